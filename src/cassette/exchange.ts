@@ -1,0 +1,54 @@
+import type { Json } from '../core/json.ts'
+
+export interface RecordedRequest {
+  method: string
+  url: string
+  /** A JSON body, as a value. Requests of one conversation share their history by reference: never mutate it. */
+  json?: Json
+  /** Any other body. */
+  bytes?: Uint8Array
+}
+
+/**
+ * How a response ended: `complete`, `reset` by the network or the server, `aborted` by the client,
+ * or still `open` when the recording was closed.
+ */
+export type Ending = 'complete' | 'reset' | 'aborted' | 'open'
+
+export interface RecordedResponse {
+  /** 0 when the exchange ended before any response. */
+  status: number
+  /** Lower-case names. */
+  headers: Record<string, string>
+  /** The decompressed body, one event each. A body that is no stream is one frame, and an empty one has none. */
+  frames: Uint8Array[]
+  /** Whole milliseconds before each frame, the first counted from sending the request. `null` when not measured. */
+  delays: number[] | null
+  end: Ending
+}
+
+export interface Exchange {
+  request: RecordedRequest
+  response: RecordedResponse
+  /** The request was edited by `respool accept`, so the reply answers an older prompt. */
+  accepted?: boolean
+  /** Where the exchange starts in the file that it was read from. */
+  line?: number
+}
+
+/** One call of a tool wrapped by `cassette.tool`. With neither `result` nor `error`, it returned `undefined`. */
+export interface ToolRecord {
+  name: string
+  args: Json[]
+  result?: Json
+  error?: { name: string; message: string }
+  line?: number
+}
+
+/** What a cassette holds. Secrets and variables are placeholders here. */
+export interface Recording {
+  exchanges: Exchange[]
+  tools: ToolRecord[]
+  /** For each variable's placeholder, a fingerprint of the text that it replaced. */
+  variables: Record<string, string>
+}

@@ -1,0 +1,23 @@
+/** A request as a transport hands it over. Lighter than `Request`, whose construction would dominate a replay. */
+export interface Call {
+  /** Upper case. */
+  method: string
+  url: URL
+  /** Read only while recording, and to keep credentials out of a miss's explanation. */
+  headers(): Headers
+  body: string | Uint8Array | null
+  signal: AbortSignal | null
+}
+
+/**
+ * Sends the call for real. The response's body is decompressed, though its headers may still say otherwise.
+ * It must stop when `signal` aborts, which happens when the call's own signal does or the recording ends.
+ */
+export type Upstream = (signal: AbortSignal) => Promise<Response>
+
+/**
+ * Records or replays one call, and behaves as `fetch` does: it rejects with a `TypeError` when the connection fails
+ * and with the signal's reason on an abort, and the body's stream errors in the same ways.
+ * The response has no `content-encoding`, `content-length` or `transfer-encoding`.
+ */
+export type Handle = (call: Call, upstream: Upstream) => Promise<Response>

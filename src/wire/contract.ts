@@ -1,0 +1,102 @@
+import type { Json, JsonObject, JsonPath } from '../core/json.ts'
+import type { CompletionResponse, ToolCall, Usage, WireName } from './completion.ts'
+import type { Framing, RawEvent } from './framing/framing.ts'
+import type { ModelRequest } from './request.ts'
+
+/** Everything that respool knows about one vendor's protocol. Code outside `wire/` works through this alone. */
+export interface Wire {
+  name: WireName
+  /** Whether a URL's path (no query) is this wire's model call, under any prefix or gateway. */
+  recognises(path: string): boolean
+  /** Forgiving: never throws, whatever the body holds. */
+  readRequest(url: URL, body: JsonObject): ModelRequest
+  writeRequest(request: ModelRequest, target: Target): HttpRequest
+  /** Folds the events of one streamed reply. */
+  accumulator(): Accumulator
+  /** Reads a reply that came as one JSON document. `undefined` if the document is not a reply of this wire. */
+  readReply(body: JsonObject): CompletionResponse | undefined
+  /** The failure that an event or a whole body reports, if it is one. */
+  readFailure(data: JsonObject, eventName: string | null): Failure | undefined
+  /** A vendor's finish reason as `end_turn`, `max_tokens`, `tool_use`, `stop_sequence`, `refusal` or `pause_turn`, else unchanged. */
+  stopReason(completion: CompletionResponse): string | null
+  /** The strings in one event that are pieces of a longer text. Whole strings need not be listed. */
+  fragments(data: JsonObject, eventName: string | null): Fragment[]
+  encoder: Encoder
+  /** How the vendor's SDKs are configured. */
+  client: ClientSettings
+}
+
+export interface Target {
+  /** What the vendor's own SDK takes as its base URL. */
+  baseUrl: string
+  apiKey: string | undefined
+}
+
+export interface HttpRequest {
+  url: string
+  headers: Record<string, string>
+  body: JsonObject
+}
+
+export interface Accumulator {
+  /** Failures never get here. An event that is not a JSON object, such as `[DONE]`, has `data` undefined. */
+  push(data: JsonObject | undefined, event: RawEvent): void
+  /** Some non-empty text, reasoning, refusal or tool fragment has arrived. */
+  readonly started: boolean
+  /** A finish reason has arrived, so the reply is whole even if the stream now stops. */
+  readonly finished: boolean
+  /** The stream's terminator has arrived, so nothing more will come. */
+  readonly terminated: boolean
+  completion(): CompletionResponse
+}
+
+export interface Failure {
+  message: string
+  /** The vendor's name for the error, such as `overloaded_error` or `insufficient_quota`. */
+  code: string | null
+  /** The HTTP status that this error stands for, when the body says or the code implies one. */
+  status: number | null
+}
+
+export interface Fragment {
+  /** Fragments of one channel, joined in order, make one text. */
+  channel: string
+  /** Where the string is in the event's data. */
+  path: JsonPath
+  /** Arrays in the event that spell the same text another way (token bytes, alternatives). They are emptied when it is scrubbed. */
+  echoes?: JsonPath[]
+}
+
+/** What a scripted model says in one reply. */
+export interface ReplyContent {
+  id: string
+  model: string
+  text: string | null
+  reasoning: string | null
+  /** Arguments that are a string are sent as that raw text, on wires that can. */
+  tool_calls: (ToolCall & { id: string })[]
+  usage: Usage
+  stop: 'end_turn' | 'tool_use' | 'max_tokens'
+}
+
+export interface Encoder {
+  /** The framing of a streamed reply to this URL. */
+  framing(url: URL): Framing
+  /** A streamed reply. `split` cuts a text into the deltas to send. */
+  events(reply: ReplyContent, split: (text: string) => string[]): RawEvent[]
+  /** The same reply as one JSON document. */
+  document(reply: ReplyContent): Json
+  /** The body and extra headers of an HTTP error that the vendor's SDK shows to its caller. */
+  httpError(status: number, message: string): { headers: Record<string, string>; body: Json }
+  /** A failure in the middle of a stream, as the vendor reports what `status` means. */
+  streamError(status: number, message: string): RawEvent
+}
+
+export interface ClientSettings {
+  /** The base URL that the vendor's SDK uses unless told otherwise. */
+  baseUrl: string
+  /** Environment variables from which its SDKs read a base URL. */
+  baseUrlVariables: string[]
+  /** Environment variables from which its SDKs read credentials. */
+  keyVariables: string[]
+}
