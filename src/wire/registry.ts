@@ -1,0 +1,35 @@
+import { RespoolError } from '../core/errors.ts'
+import { anthropic } from './anthropic/wire.ts'
+import { bedrockConverse } from './bedrock-converse/wire.ts'
+import type { Wire } from './contract.ts'
+import { gemini } from './gemini/wire.ts'
+import { ollama } from './ollama/wire.ts'
+import { openaiChat } from './openai-chat/wire.ts'
+import { openaiResponses } from './openai-responses/wire.ts'
+
+export const WIRES: readonly Wire[] = [openaiChat, openaiResponses, anthropic, gemini, bedrockConverse, ollama]
+
+export function wireNamed(name: string): Wire {
+  const wire = WIRES.find((candidate) => candidate.name === name)
+  if (wire) return wire
+  throw new RespoolError('usage', `Unknown wire "${name}". Use one of: ${WIRES.map((w) => w.name).join(', ')}.`)
+}
+
+/** The wire of a model call. `undefined` for any other request, such as a GET that lists stored completions. */
+export function wireOf(request: { method: string; url: string | URL }): Wire | undefined {
+  if (request.method !== 'POST') return undefined
+  const path = (typeof request.url === 'string' ? URL.parse(request.url) : request.url)?.pathname ?? ''
+  return WIRES.find((wire) => wire.recognises(path))
+}
+
+const EMBEDDINGS = /(\/embeddings|\/api\/embed|:(batchE|e)mbedContents?|\/models\/[^/]+:predict)$/
+const COMPLETIONS = /(\/completions|\/v1\/complete|\/responses\/compact|\/model\/.+\/invoke(-with-response-stream)?)$/
+const TOKEN_COUNTS = /(\/count[_-]tokens|\/responses\/input_tokens|:(count|compute)Tokens)$/
+
+/** Whether a path belongs to a model API: a wire's own call, or embeddings, plain completions or token counting. */
+export function isModelPath(path: string): boolean {
+  return (
+    WIRES.some((wire) => wire.recognises(path)) ||
+    [EMBEDDINGS, COMPLETIONS, TOKEN_COUNTS].some((pattern) => pattern.test(path))
+  )
+}
