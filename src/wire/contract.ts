@@ -80,12 +80,14 @@ export interface ReplyContent {
 }
 
 export interface Encoder {
+  /** How the vendor's ids begin, where that is not `resp_` and `call_`. */
+  idPrefixes?: { reply: string; call: string }
   /** The framing of a streamed reply to this URL. */
   framing(url: URL): Framing
-  /** A streamed reply. `split` cuts a text into the deltas to send. */
-  events(reply: ReplyContent, split: (text: string) => string[]): RawEvent[]
+  /** A streamed reply. `split` cuts a text into the deltas to send. `url` is the request's. */
+  events(reply: ReplyContent, split: (text: string) => string[], url?: URL): RawEvent[]
   /** The same reply as one JSON document. */
-  document(reply: ReplyContent): Json
+  document(reply: ReplyContent, url?: URL): Json
   /** The body and extra headers of an HTTP error that the vendor's SDK shows to its caller. */
   httpError(status: number, message: string): { headers: Record<string, string>; body: Json }
   /** A failure in the middle of a stream, as the vendor reports what `status` means. */
