@@ -1,0 +1,70 @@
+import { describe, expect, test } from 'vitest'
+import { splitBody } from '../../src/wire/framing/body-splitter.ts'
+import { ProviderError } from '../../src/wire/provider-error.ts'
+import { outcomeOf, readCompletion } from '../../src/wire/read-reply.ts'
+import { wireNamed, wireOf } from '../../src/wire/registry.ts'
+import { bodyBytes, conversations, exchanges } from './corpus.ts'
+
+const modelCalls = [
+  ...exchanges().filter(({ wire }) => wire !== 'other'),
+  ...conversations().flatMap(({ id, wire, exchanges }) =>
+    exchanges.map((turn, i) => ({ ...turn, wire, id: `${id} #${i}` })),
+  ),
+]
+
+/** The part of an outcome that the corpus defines. */
+function summary(outcome) {
+  if (outcome instanceof ProviderError) return { error: true }
+  const { text, tool_calls, finish_reason, model, usage } = outcome
+  const counts = usage && { prompt_tokens: usage.prompt_tokens, completion_tokens: usage.completion_tokens }
+  return { text, tool_calls, finish_reason, model, usage: counts }
+}
+
+function recorded({ wire, response }) {
+  const frames = splitBody(response.headers['content-type'], bodyBytes(response), true)
+  return outcomeOf(wireNamed(wire), { ...response, frames, delays: null, end: 'complete' })
+}
+
+function live({ wire, response }, nextSize) {
+  const bytes = bodyBytes(response)
+  let at = 0
+  const pull = (controller) => {
+    const start = at
+    at += nextSize()
+    if (start < bytes.length) controller.enqueue(bytes.subarray(start, at))
+    else controller.close()
+  }
+  return readCompletion(wire, new Response(new ReadableStream({ pull }), response)).catch((error) => error)
+}
+
+function randomSizes(seed, largest) {
+  let state = seed
+  return () => {
+    state = (state * 48271) % 2147483647
+    return 1 + (state % largest)
+  }
+}
+
+describe.each(modelCalls)('$wire $id', (exchange) => {
+  test('gives its expected result at any split of its bytes', async () => {
+    const whole = recorded(exchange)
+    expect(wireOf(exchange.request)?.name).toBe(exchange.wire)
+    expect(summary(whole)).toEqual(exchange.expected)
+    for (const sizes of [() => Infinity, () => 1, randomSizes(1, 40), randomSizes(2, 400), randomSizes(3, 4000)]) {
+      expect(await live(exchange, sizes)).toEqual(whole)
+    }
+  })
+
+  test('has a request that survives being written and read again', () => {
+    const wire = wireNamed(exchange.wire)
+    const request = wire.readRequest(new URL(exchange.request.url), exchange.request.body)
+    const written = wire.writeRequest(request, { baseUrl: wire.client.baseUrl, apiKey: undefined })
+    const { system, tools, messages } = request
+    expect(wire.readRequest(new URL(written.url), written.body)).toMatchObject({ system, tools, messages })
+  })
+})
+
+test('traffic in other formats belongs to no wire', () => {
+  const claimed = exchanges().filter(({ wire, request }) => wire === 'other' && wireOf(request))
+  expect(claimed.map(({ id }) => id)).toEqual([])
+})
