@@ -25,6 +25,8 @@ export interface RecordedResponse {
   /** Whole milliseconds before each frame, the first counted from sending the request. `null` when not measured. */
   delays: number[] | null
   end: Ending
+  /** For an abort, the milliseconds from the last frame to it. */
+  endDelay?: number
 }
 
 export interface Exchange {
@@ -34,6 +36,8 @@ export interface Exchange {
   accepted?: boolean
   /** Where the exchange starts in the file that it was read from. */
   line?: number
+  /** The reader saw no placeholder anywhere in the file, so nothing here needs filling in. */
+  verbatim?: boolean
 }
 
 /** One call of a tool wrapped by `cassette.tool`. With neither `result` nor `error`, it returned `undefined`. */
@@ -49,6 +53,6 @@ export interface ToolRecord {
 export interface Recording {
   exchanges: Exchange[]
   tools: ToolRecord[]
-  /** For each variable's placeholder, a fingerprint of the text that it replaced. */
+  /** For each variable, the fingerprints of the texts that it replaced, or for `today` the days, joined by spaces. */
   variables: Record<string, string>
 }

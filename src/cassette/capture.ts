@@ -1,0 +1,115 @@
+import { parseJson } from '../core/json.ts'
+import type { Bindings } from '../scrub/bindings.ts'
+import { credentialsInHeaders, credentialsInJson, credentialsInText, credentialsInUrl } from '../scrub/credentials.ts'
+import type { Finder } from '../scrub/edits.ts'
+import { jsonRewriter, rewriteBytes, rewriteText, searchable } from '../scrub/rewrite.ts'
+import { rewriteFrames } from '../scrub/rewrite-frames.ts'
+import type { Secrets } from '../scrub/secrets.ts'
+import { framingOf } from '../wire/framing/body-splitter.ts'
+import { wireOf } from '../wire/registry.ts'
+import type { Exchange, RecordedRequest, RecordedResponse, Recording, ToolRecord } from './exchange.ts'
+
+/** The response headers that clients act on. The rest is noise that changes every time, or may be private. */
+const KEPT_HEADERS = new Set([
+  'content-type',
+  'content-disposition',
+  'content-range',
+  'link',
+  'location',
+  'operation-location',
+  'retry-after',
+  'retry-after-ms',
+  'www-authenticate',
+  'mcp-protocol-version',
+  'mcp-session-id',
+  'x-amzn-errortype',
+  'x-goog-upload-status',
+  'x-goog-upload-url',
+  'x-should-retry',
+])
+
+/** `extra` holds lower-case names. */
+export function keptHeaders(
+  headers: Iterable<[string, string]>,
+  extra: readonly string[] = [],
+): Record<string, string> {
+  const named = [...headers].map(([name, value]) => [name.toLowerCase(), value] as const)
+  return Object.fromEntries(named.filter(([name]) => KEPT_HEADERS.has(name) || extra.includes(name)))
+}
+
+/** Deep enough for the settings of a server-side tool, and not for the arguments in a conversation's history. */
+const MODEL_CALL_LEVELS = 4
+const OTHER_LEVELS = 6
+
+export function learnFromRequest(
+  secrets: Secrets,
+  request: RecordedRequest,
+  headers: Iterable<[string, string]>,
+): void {
+  const url = URL.parse(request.url)
+  secrets.learn(credentialsInHeaders(headers))
+  if (url) secrets.learn(credentialsInUrl(url))
+  if (request.bytes) secrets.learn(credentialsInText(searchable(request.bytes).text))
+  secrets.learn(credentialsInJson(request.json, wireOf(request) ? MODEL_CALL_LEVELS : OTHER_LEVELS))
+}
+
+/** A token exchange answers with credentials. What a model says is never taken for one. */
+function learnFromResponse(secrets: Secrets, { request, response }: Exchange): void {
+  const [body] = response.frames
+  if (!body || response.frames.length > 1 || wireOf(request)) return
+  const { text } = searchable(body)
+  const json = parseJson(text)
+  secrets.learn(json === undefined ? credentialsInText(text) : credentialsInJson(json, OTHER_LEVELS))
+}
+
+export function rewriteResponse({ request, response }: Exchange, find: Finder): RecordedResponse {
+  const wire = wireOf(request)
+  const framing = framingOf(response.headers['content-type'], response.frames, wire !== undefined)
+  return { ...response, frames: rewriteFrames(response.frames, framing, wire, find) }
+}
+
+/** Rewrites requests with one finder. A host is left alone, since it must still parse. */
+export function requestRewriter(find: Finder, secrets: Secrets): (request: RecordedRequest) => RecordedRequest {
+  const rewriteJson = jsonRewriter(find)
+  return ({ method, url, json, bytes }) => {
+    const [, origin = '', target = ''] = /^(\w+:\/\/[^/?#]*)?(.*)$/s.exec(secrets.scrubUrl(url)) ?? []
+    return {
+      method,
+      url: origin + rewriteText(target, find),
+      ...(json !== undefined && { json: rewriteJson(json) }),
+      ...(bytes && { bytes: rewriteBytes(bytes, find) }),
+    }
+  }
+}
+
+/** Turns what really went by, in the order it started, into what may be stored: secrets and variables hidden. */
+export function redact(log: readonly (Exchange | ToolRecord)[], bindings: Bindings): Recording {
+  const { secrets } = bindings
+  secrets.learnEnvironment()
+  for (const entry of log) if ('request' in entry) learnFromResponse(secrets, entry)
+
+  const hideRequest = requestRewriter(bindings.hideInRequest, secrets)
+  const exchanges: Exchange[] = []
+  const tools: ToolRecord[] = []
+  for (const entry of log) {
+    if ('request' in entry) {
+      const request = hideRequest(entry.request)
+      const headers = Object.entries(entry.response.headers).map(([name, value]) => [name, secrets.scrubUrl(value)])
+      const response = { ...rewriteResponse(entry, bindings.hideInReply), headers: Object.fromEntries(headers) }
+      exchanges.push({ request, response })
+    } else {
+      const args = entry.args.map(jsonRewriter(bindings.hideInRequest))
+      tools.push(rewriteOutcome({ ...entry, args }, bindings.hideInResult))
+    }
+  }
+  return { exchanges, tools, variables: bindings.variables }
+}
+
+export function rewriteOutcome(record: ToolRecord, find: Finder): ToolRecord {
+  const rewrite = jsonRewriter(find)
+  return {
+    ...record,
+    ...(record.result !== undefined && { result: rewrite(record.result) }),
+    ...(record.error && { error: rewrite(record.error) as typeof record.error }),
+  }
+}

@@ -1,0 +1,46 @@
+import { RespoolError } from '../core/errors.ts'
+import { readText, writeAtomically } from '../core/files.ts'
+import { jsonEqual } from '../core/json.ts'
+import { LIMITS, mebibytes } from '../core/limits.ts'
+import { decodeCassette } from './decode.ts'
+import { encodeCassette } from './encode.ts'
+import type { Exchange, Recording } from './exchange.ts'
+
+export function readCassette(path: string): Recording {
+  return decodeCassette(readText(path, 'cassette'), path)
+}
+
+/** Replaces the file atomically, and only with text that reads back as `recording`. */
+export function writeCassette(path: string, recording: Recording): void {
+  writeAtomically(path, checkedText(path, recording))
+}
+
+export function checkedText(path: string, recording: Recording): string {
+  const refuse = (why: string) => new RespoolError('write-failed', `${path}: not written, and left as it was: ${why}`)
+  const text = encodeCassette(recording)
+  if (Buffer.byteLength(text) > LIMITS.fileBytes)
+    throw refuse(`it would be over the limit of ${mebibytes(LIMITS.fileBytes)}.`)
+  const back = decodeCassette(text, path).exchanges
+  const same = sameExchange()
+  const wrong = recording.exchanges.findIndex((exchange, i) => !same(exchange, back[i]))
+  if (wrong >= 0) throw refuse(`call ${wrong + 1} would not read back exactly. This is a bug in respool.`)
+  return text
+}
+
+function sameExchange(): (written: Exchange, read: Exchange | undefined) => boolean {
+  // History is shared on both sides, so each pair of parts is compared once.
+  const equalTo = new Map<unknown, unknown>()
+  const sameParts = (a: unknown[], b: unknown[]) =>
+    a.length === b.length &&
+    a.every(
+      (part, i) => equalTo.get(part) === b[i] || (jsonEqual(part as never, b[i] as never) && equalTo.set(part, b[i])),
+    )
+  const partsOf = ({ request: { json, bytes }, response }: Exchange) => ({
+    json: Object.entries(json ?? {}).flat(2),
+    bytes: Buffer.concat([bytes ?? Buffer.of(), ...response.frames]),
+  })
+  return (written, read) => {
+    const [a, b] = [partsOf(written), read && partsOf(read)]
+    return b !== undefined && sameParts(a.json, b.json) && a.bytes.equals(b.bytes)
+  }
+}

@@ -1,0 +1,72 @@
+import { isUtf8 } from 'node:buffer'
+import { brotliDecompressSync, unzipSync, zstdDecompressSync } from 'node:zlib'
+import { isObject, type Json, parseJson } from '../core/json.ts'
+import { LIMITS } from '../core/limits.ts'
+import { asBuffer } from '../wire/framing/framing.ts'
+import type { RecordedRequest } from './exchange.ts'
+
+export type RequestBody = Pick<RecordedRequest, 'json' | 'bytes'>
+
+/** The cassette's own mappings around a body take up the rest of the limit. */
+const DEEPEST_BODY = LIMITS.depth - 10
+const BOUNDARY = 'respool-boundary'
+const DECOMPRESSORS: Record<string, typeof unzipSync> = {
+  gzip: unzipSync,
+  deflate: unzipSync,
+  br: brotliDecompressSync,
+  zstd: zstdDecompressSync,
+}
+
+/** A request's body in the form that is stored and compared: JSON as a value, multipart with one fixed boundary. */
+export function readRequestBody(sent: string | Uint8Array | null, headers: () => Headers): RequestBody {
+  if (sent === null || sent.length === 0) return {}
+  const body = typeof sent === 'string' ? sent : decompressed(asBuffer(sent), headers)
+  const text = typeof body === 'string' ? body : isUtf8(body) ? body.toString() : ''
+  const json = /^\s*[[{]/.test(text) ? parseJson(text) : undefined
+  if (json !== undefined && fitsDepth(json, DEEPEST_BODY)) return { json }
+  return { bytes: withFixedBoundary(Buffer.from(body)) }
+}
+
+function decompressed(body: Buffer, headers: () => Headers): Buffer {
+  const decompress = isUtf8(body) ? undefined : DECOMPRESSORS[headers().get('content-encoding') ?? '']
+  return decompress ? decompress(body, { maxOutputLength: LIMITS.bodyBytes }) : body
+}
+
+function fitsDepth(value: Json | undefined, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return true
+  return levels > 0 && Object.values(value).every((member) => fitsDepth(member, levels - 1))
+}
+
+/** Clients draw a boundary at random, and spell the headers of the parts in either case. */
+function withFixedBoundary(body: Buffer): Buffer {
+  const boundary = /^--([^\r\n]{1,70})\r\ncontent-/i.exec(body.toString('latin1', 0, 100))?.[1]
+  if (!boundary) return body
+  const parts = body.toString('latin1').split(`--${boundary}`)
+  const normal = parts.map((part) =>
+    part.replace(/^(?:\r\n[\w-]+:[^\r\n]*)+/, (head) => head.replace(/\n[\w-]+:/g, (name) => name.toLowerCase())),
+  )
+  return Buffer.from(`${normal.join(`--${BOUNDARY}`).trimEnd()}\r\n`, 'latin1')
+}
+
+/**
+ * Makes equal parts of different requests one object. A conversation sends its whole history every turn,
+ * and this is what keeps memory, scrubbing and deltas proportional to what is new.
+ */
+export class SharedParts {
+  readonly #parts = new Map<string, Json>()
+
+  /** `onNew` is given each member, or each item of a member that is a list, the first time it is seen. */
+  share(body: Json, onNew: (part: Json) => void): Json {
+    const one = (part: Json): Json => {
+      const key = JSON.stringify(part)
+      const known = this.#parts.get(key)
+      if (known !== undefined) return known
+      this.#parts.set(key, part)
+      onNew(part)
+      return part
+    }
+    const each = (value: Json) => (Array.isArray(value) ? value.map(one) : one(value))
+    if (!isObject(body)) return each(body)
+    return Object.fromEntries(Object.entries(body).map(([key, value]) => [key, each(value ?? null)]))
+  }
+}

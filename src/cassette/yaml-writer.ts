@@ -1,0 +1,100 @@
+// The `yaml` package chooses a scalar's style by looks, and some choices lose whitespace. This chooses by what survives.
+import { isExactNumber, isObject, type Json } from '../core/json.ts'
+
+/** Characters that YAML forbids or that editors mangle, and lone surrogates. */
+export const FRAGILE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\p{Surrogate}]/u
+
+const PLAIN = /^[A-Za-z_/](?:[\w./()'?!=&%@+;,-]|:(?=\S)| (?=[\w/(']))*$/
+/** Words that YAML 1.1 tools, which may reformat the file, read as something else. */
+const RESERVED = /^(?:y|n|yes|no|on|off|true|false|null|e[-+]?\d+|[_\d.]+)$/i
+/** A block keeps neither a blank start, spaces at the end of a line once it is trimmed, nor a blank last line. */
+const UNFIT_FOR_BLOCK = /^\s|[^\S\n](?:\n|$)|\n\n$/
+const SHORT = 72
+/** A string this long is written once, and aliased where it comes again. */
+const ALIASED_LENGTH = 256
+
+/** A value with a comment on the line before its key. */
+export class Commented {
+  readonly comment: string
+  readonly value: Yaml
+
+  constructor(comment: string, value: Yaml) {
+    this.comment = comment
+    this.value = value
+  }
+}
+
+export type Yaml = Json | Commented | Yaml[] | { [key: string]: Yaml | undefined }
+
+export function writeYaml(root: Record<string, Yaml | undefined>): string {
+  const lines: string[] = []
+  const firstUse = new Map<string, { line: number; column: number; anchor?: string }>()
+  let anchors = 0
+
+  /** `head` is the start of the line: indentation, and `key: ` or `- `. */
+  function write(head: string, value: Yaml, indent: string): void {
+    const members = Array.isArray(value) ? value : isObject(value) ? definedEntries(value) : undefined
+    if (typeof value === 'string') writeString(head, value, indent)
+    else if (!members) lines.push(head + numberOrConstant(value as Json))
+    else if (members.length === 0) lines.push(head + (Array.isArray(value) ? '[]' : '{}'))
+    else {
+      // The first member of a list item shares the dash's line.
+      const inline = head.endsWith('- ')
+      if (!inline && head !== '') lines.push(head.trimEnd())
+      const lead = (i: number) => (inline && i === 0 ? head : indent)
+      if (Array.isArray(value)) for (const [i, item] of value.entries()) write(`${lead(i)}- `, item, `${indent}  `)
+      else
+        for (const [i, [key, member]] of definedEntries(value as object).entries())
+          writeMember(lead(i), key, member, indent)
+    }
+  }
+
+  function writeMember(lead: string, key: string, member: Yaml, indent: string): void {
+    if (member instanceof Commented)
+      lines.push(`${indent}# ${member.comment}`.replace(new RegExp(FRAGILE, 'gu'), '').trimEnd())
+    const value = member instanceof Commented ? member.value : member
+    const name = inline(key)
+    // YAML limits a key on the value's line to 1024 characters.
+    const head = name.length > 1000 ? `${lead}? ${name}\n${indent}: ` : `${lead}${name}: `
+    write(head, value, `${indent}  `)
+  }
+
+  function writeString(head: string, text: string, indent: string): void {
+    const first = text.length >= ALIASED_LENGTH ? firstUse.get(text) : undefined
+    if (first) {
+      if (!first.anchor) {
+        first.anchor = `text${++anchors}`
+        const line = lines[first.line] as string
+        lines[first.line] = `${line.slice(0, first.column)}&${first.anchor} ${line.slice(first.column)}`
+      }
+      lines.push(`${head}*${first.anchor}`)
+      return
+    }
+    if (text.length >= ALIASED_LENGTH) firstUse.set(text, { line: lines.length, column: head.length })
+    const wantsBlock = text.includes('\n') || (text.length > SHORT && !/^\w+:\/\/\S*$/.test(text)) || text.includes('"')
+    if (!wantsBlock || UNFIT_FOR_BLOCK.test(text) || FRAGILE.test(text)) lines.push(head + inline(text))
+    else {
+      const body = text.endsWith('\n') ? text.slice(0, -1) : text
+      lines.push(`${head}${body === text ? '|-' : '|'}`, indent + body.replace(/\n(?!\n)/g, `\n${indent}`))
+    }
+  }
+
+  write('', root, '')
+  return `${lines.join('\n')}\n`
+}
+
+function definedEntries(value: object): [string, Yaml][] {
+  return Object.entries(value).filter(([, member]) => member !== undefined)
+}
+
+function inline(text: string): string {
+  if (text.length <= 1000 && PLAIN.test(text) && !RESERVED.test(text)) return text
+  const hex = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`
+  return JSON.stringify(text).replace(new RegExp(FRAGILE, 'gu'), hex)
+}
+
+function numberOrConstant(value: Json): string {
+  if (Object.is(value, -0)) return '-0.0'
+  // YAML 1.1 takes an exponent for a number only after a decimal point.
+  return isExactNumber(value) ? value.rawJSON : JSON.stringify(value).replace(/^(-?\d+)e/, '$1.0e')
+}

@@ -1,0 +1,84 @@
+/** A calendar day as `YYYYMMDD`. */
+export type Day = string
+
+const MONTHS = 'January February March April May June July August September October November December'.split(' ')
+const WEEKDAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ')
+
+export const ISO_DATE = 'YYYY-MM-DD'
+
+const NUMERIC = 'YYYY/MM/DD M/D/YYYY MM/DD/YYYY DD/MM/YYYY D/M/YYYY DD.MM.YYYY D.M.YYYY DD-MM-YYYY MM-DD-YYYY YYYY/M/D'
+const WORDED = ['MMMM', 'MMM'].flatMap((month) =>
+  ['D', 'DD', 'Do'].flatMap((day) => [
+    `${month} ${day}, `,
+    `${month} ${day} `,
+    `${day} ${month} `,
+    `${day} ${month}, `,
+  ]),
+)
+
+/** The spellings of a date that count as today's, in the tokens that date libraries use. */
+const DATE_FORMATS = ['', 'dddd, ', 'dddd ', 'ddd, ', 'ddd '].flatMap((weekday) =>
+  [ISO_DATE, ...NUMERIC.split(' '), ...WORDED.map((start) => `${start}YYYY`)].map((format) => weekday + format),
+)
+
+const two = (value: number) => String(value).padStart(2, '0')
+
+/** Today by the caller's own `Date`, which a test may have frozen: the local day, and the UTC day. */
+export function daysNow(): Day[] {
+  const date = new Date()
+  return [
+    `${date.getFullYear()}${two(date.getMonth() + 1)}${two(date.getDate())}`,
+    `${date.getUTCFullYear()}${two(date.getUTCMonth() + 1)}${two(date.getUTCDate())}`,
+  ]
+}
+
+export function spell(day: Day, format: string): string {
+  const [year, month, date] = [Number(day.slice(0, 4)), Number(day.slice(4, 6)), Number(day.slice(6))]
+  const monthName = MONTHS[month - 1] ?? ''
+  const weekday = WEEKDAYS[new Date(Date.UTC(year, month - 1, date)).getUTCDay()] ?? ''
+  const suffix = (date < 11 || date > 13 ? ['th', 'st', 'nd', 'rd'][date % 10] : undefined) ?? 'th'
+  const parts: Record<string, string | number> = {
+    YYYY: year,
+    MMMM: monthName,
+    MMM: monthName.slice(0, 3),
+    MM: two(month),
+    M: month,
+    DD: two(date),
+    Do: date + suffix,
+    D: date,
+    dddd: weekday,
+    ddd: weekday.slice(0, 3),
+  }
+  return format.replace(/YYYY|M{1,4}|Do|DD?|d{3,4}/g, (token) => String(parts[token]))
+}
+
+export interface DateSighting {
+  start: number
+  text: string
+  day: Day
+  /** Every format that spells the day this way. On the 12th of December there are several. */
+  formats: string[]
+}
+
+/** Finds the spellings of one day. */
+export function dayFinder(day: Day): (text: string) => DateSighting[] {
+  const year = day.slice(0, 4)
+  let spellings: [text: string, formats: string[], yearAt: number][] | undefined
+  return (text) => {
+    const sightings: DateSighting[] = []
+    for (let at = text.indexOf(year); at >= 0; at = text.indexOf(year, at + 4)) {
+      spellings ??= [...Map.groupBy(DATE_FORMATS, (format) => spell(day, format))].map(([spelling, formats]) => [
+        spelling,
+        formats,
+        spelling.indexOf(year),
+      ])
+      for (const [spelling, formats, yearAt] of spellings) {
+        const start = at - yearAt
+        if (start < 0 || !text.startsWith(spelling, start)) continue
+        const inNumber = /\d/.test(text[start - 1] ?? '') || /\d/.test(text[start + spelling.length] ?? '')
+        if (!inNumber) sightings.push({ start, text: spelling, day, formats })
+      }
+    }
+    return sightings
+  }
+}

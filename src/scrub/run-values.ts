@@ -1,0 +1,159 @@
+import { homedir, tmpdir } from 'node:os'
+import { RespoolError } from '../core/errors.ts'
+import { type Day, dayFinder, daysNow } from './dates.ts'
+import { type Edit, editAt, type Finder, offsetsOfValue, type Place } from './edits.ts'
+import { offsetsOfFolder, spellingsOf } from './folders.ts'
+import { MASK, NAME, placeholder, SECRET } from './placeholders.ts'
+import { TemporaryFolders } from './temporary-folders.ts'
+
+/** A value of this run, seen in a text. */
+export interface Sighting extends Edit {
+  /** The variable's name. A temporary folder has none of its own: it gets its number from the order of requests. */
+  name: string | undefined
+  /** What this is a spelling of: a temporary folder's one true path, a `Day`, or the name again. */
+  identity: string
+  /** The spelling, unescaped. */
+  value: string
+  /** A spelling that a reply cannot be given back in, such as percent-encoding. */
+  encoded?: boolean
+  /** For a date, the formats that spell it so. */
+  formats?: string[]
+  isNumber?: boolean
+}
+
+export interface Surroundings {
+  root?: string
+  home?: string
+  tmp?: string
+}
+
+export const TODAY = 'today'
+
+/** A number this short is more likely a count than the variable. */
+const SHORTEST_NUMBER = 4
+
+/** What differs from run to run: this machine's folders, today's date, and what the user declared. */
+export class RunValues {
+  readonly masks = new Map<string, RegExp>()
+  readonly #declared = new Map<string, string[]>()
+  readonly #days = new Map<Day, ReturnType<typeof dayFinder>>()
+  readonly #surroundings: () => Surroundings
+  #folders: [name: string, spellings: string[]][] | undefined
+  #temporary: TemporaryFolders | undefined
+
+  constructor(surroundings: () => Surroundings) {
+    this.#surroundings = surroundings
+  }
+
+  static here(root: string): RunValues {
+    return new RunValues(() => ({ root, home: homedir(), tmp: tmpdir() }))
+  }
+
+  declare(name: string, value: string): void {
+    checkName('variable', name)
+    if (value === '')
+      throw new RespoolError('usage', `The variable "${name}" is empty, so it could not be found in a request.`)
+    const spellings = /^(?:[A-Za-z]:)?[\\/].*[^\\/]$/.test(value) ? spellingsOf(value) : []
+    this.#declared.set(name, [...new Set([value, ...spellings, ...(this.#declared.get(name) ?? [])])])
+  }
+
+  mask(name: string, pattern: RegExp | string): void {
+    checkName('mask', name)
+    const regex = typeof pattern === 'string' ? new RegExp(pattern.replace(/[^\w\s]/g, '\\$&')) : pattern
+    this.masks.set(name, new RegExp(regex.source, `${regex.flags.replace(/[gy]/g, '')}g`))
+  }
+
+  get declaredNames(): string[] {
+    return [...this.#declared.keys()]
+  }
+
+  readonly isDeclared = (name: string): boolean => this.#declared.has(name)
+
+  /** Called at each request, so that a run over midnight, or with a clock that a test moves, has several todays. */
+  noteToday(): void {
+    for (const day of daysNow()) if (!this.#days.has(day)) this.#days.set(day, dayFinder(day))
+  }
+
+  get today(): Day | undefined {
+    return this.#days.keys().next().value
+  }
+
+  /** This run's value of a named variable, for a reply that needs it before any request has shown it. */
+  valueOf(name: string): string | undefined {
+    return (this.#declared.get(name) ?? this.#namedFolders().find(([folder]) => folder === name)?.[1])?.[0]
+  }
+
+  /** Overlapping sightings are all given, in order of preference: the project may be a temporary folder under home. */
+  readonly sightings: Finder<Sighting> = (text, place) => {
+    const found: Sighting[] = []
+    if (place === 'json' || place === 'opaque') return found
+    for (const [name, values] of this.#declared) {
+      for (const value of values) {
+        if (place === 'text') found.push(...spelled(text, value, offsetsOfValue, { name, identity: name }))
+        else if (value === text && text.length >= SHORTEST_NUMBER) {
+          found.push(sighting(0, text, { name, identity: name, isNumber: true }))
+        }
+      }
+    }
+    if (place === 'number') return found
+    return found.concat(/[\\/%]/.test(text) ? this.#folderSightings(text) : [], this.#dateSightings(text))
+  }
+
+  masked(text: string, place: Place): Edit[] {
+    if (place === 'opaque' || place === 'number') return []
+    return [...this.masks].flatMap(([name, pattern]) =>
+      [...text.matchAll(pattern)]
+        .filter((match) => match[0] !== '')
+        .map((match) => editAt(match.index, match[0].length, () => placeholder(MASK, name))),
+    )
+  }
+
+  #namedFolders(): [string, string[]][] {
+    this.#folders ??= Object.entries(this.#surroundings()).map(([name, path]) => [name, spellingsOf(path)])
+    return this.#folders
+  }
+
+  #folderSightings(text: string): Sighting[] {
+    const named = this.#namedFolders().flatMap(([name, paths]) =>
+      this.#declared.has(name)
+        ? []
+        : paths.flatMap((path) => spelled(text, path, offsetsOfFolder, { name, identity: name })),
+    )
+    this.#temporary ??= new TemporaryFolders(this.#namedFolders().find(([name]) => name === 'tmp')?.[1] ?? [])
+    const temporary = this.#temporary.in(text)
+    return named.concat(
+      temporary.map(({ start, path, identity }) => sighting(start, path, { name: undefined, identity })),
+    )
+  }
+
+  #dateSightings(text: string): Sighting[] {
+    if (this.#declared.has(TODAY)) return []
+    return [...this.#days.values()]
+      .flatMap((find) => find(text))
+      .map(({ start, text: value, day, formats }) => sighting(start, value, { name: TODAY, identity: day, formats }))
+  }
+}
+
+type Facts = Omit<Sighting, keyof Edit | 'value'>
+
+function sighting(start: number, value: string, facts: Facts, length = value.length): Sighting {
+  return { ...editAt(start, length, () => value), value, ...facts }
+}
+
+/** Sightings of a value as it is, and as a URL or a quoted string in prose spells it. */
+function spelled(text: string, value: string, offsets: typeof offsetsOfValue, facts: Facts): Sighting[] {
+  const spellings = new Set([value])
+  if (text.includes('%')) spellings.add(encodeURIComponent(value.toWellFormed())).add(encodeURI(value.toWellFormed()))
+  if (value.includes('\\')) spellings.add(value.replaceAll('\\', '\\\\'))
+  return [...spellings].flatMap((spelling) =>
+    offsets(spelling, text).map((at) =>
+      sighting(at, value, { ...facts, encoded: spelling !== value }, spelling.length),
+    ),
+  )
+}
+
+function checkName(kind: string, name: string): void {
+  if (NAME.test(name) && (kind === 'mask' || (name !== SECRET && name !== MASK))) return
+  const rule = `use letters, digits, "_", "." and "-"${kind === 'mask' ? '' : `, and neither "${SECRET}" nor "${MASK}"`}`
+  throw new RespoolError('usage', `${JSON.stringify(name)} cannot name a ${kind}: ${rule}.`)
+}

@@ -1,0 +1,77 @@
+import { credentialsInEnvironment, isCredentialParameter } from './credentials.ts'
+import { type Edit, editAt, type Finder, offsetsOfValue } from './edits.ts'
+import { keysIn } from './key-patterns.ts'
+import { NUMBER, placeholder, SECRET } from './placeholders.ts'
+import { rewriteText } from './rewrite.ts'
+
+const HIDDEN = placeholder(SECRET)
+
+/** Dummies such as `test`, `ollama` or `placeholder` are words too, and scrubbing them would eat ordinary text. */
+function couldBeReal(value: string): boolean {
+  if (value.includes(HIDDEN)) return false
+  if (/^(?:[a-z]+|[A-Z][a-z]+|[A-Z]+)$/.test(value)) return value.length >= 14
+  return value.length >= 8 || (value.length >= 6 && /\d/.test(value) && /[a-z]/i.test(value))
+}
+
+/** The secret values that one run knows of, and the search for them and for well-known key patterns. */
+export class Secrets {
+  readonly #values = new Set<string>()
+  readonly #spellings = new Set<string>()
+
+  get values(): ReadonlySet<string> {
+    return this.#values
+  }
+
+  /** Takes a value for a secret, however short. */
+  add(value: string): void {
+    if (value === '' || this.#values.has(value)) return
+    this.#values.add(value)
+    const bytes = Buffer.from(value)
+    const encoded = encodeURIComponent(value.toWellFormed())
+    const spellings = [value, JSON.stringify(value).slice(1, -1), bytes.toString('latin1'), encoded]
+    spellings.push(encoded.replaceAll('%20', '+'))
+    if (value.length >= 12) spellings.push(bytes.toString('base64').replace(/=+$/, ''))
+    for (const spelling of spellings) this.#spellings.add(spelling)
+  }
+
+  /** Takes values that stood where a credential does, unless they are dummies. */
+  learn(values: string[]): void {
+    for (const value of values) if (couldBeReal(value.trim())) this.add(value.trim())
+  }
+
+  learnEnvironment(): void {
+    this.learn(credentialsInEnvironment(process.env))
+  }
+
+  readonly find: Finder = (text, place) => {
+    if (place === 'number') {
+      return this.#values.has(text) ? [secretAt(0, text.length, placeholder(SECRET, NUMBER))] : []
+    }
+    const edits: Edit[] = []
+    for (const spelling of this.#spellings) {
+      // In a document, only a value that spans several of its strings is not found inside them.
+      if (spelling.length > text.length || (place === 'json' && !spelling.includes('"'))) continue
+      for (const at of offsetsOfValue(spelling, text)) edits.push(secretAt(at, spelling.length))
+    }
+    if (place === 'text') for (const { start, end } of keysIn(text)) edits.push(secretAt(start, end - start))
+    return edits
+  }
+
+  scrub(text: string): string {
+    return rewriteText(text, this.find)
+  }
+
+  /** Also drops the login, and hides credential parameters whatever they hold. */
+  scrubUrl(url: string): string {
+    const hidden = url
+      .replace(/^(\w+:\/\/)[^/?#]*@/, '$1')
+      .replace(/([?&])([^=&#]+)=[^&#]*/g, (all, mark, name) =>
+        isCredentialParameter(name) ? `${mark}${name}=${HIDDEN}` : all,
+      )
+    return this.scrub(hidden)
+  }
+}
+
+function secretAt(start: number, length: number, text = HIDDEN): Edit {
+  return { ...editAt(start, length, () => text), secret: true }
+}
