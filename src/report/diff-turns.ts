@@ -1,0 +1,38 @@
+import { align } from './align.ts'
+import type { Behaviour, TurnBehaviour } from './behaviour.ts'
+import type { Finding } from './change.ts'
+import { diffValues } from './diff-values.ts'
+
+/** What changed within the turns that both runs have. Turns that only one has show as calls, and in the count. */
+export function diffTurns(a: Behaviour, b: Behaviour): Finding[] {
+  const pairs = align(a.turns, b.turns, [
+    (turn) => `${turn.key}\n${turn.text}`,
+    (turn) => turn.key,
+    (turn) => turn.calls.map((call) => call.name).join(),
+  ]).filter((pair): pair is [TurnBehaviour, TurnBehaviour] => pair.every(Boolean))
+
+  const compare = (kind: Finding['kind'], key: 'text' | 'finish_reason' | 'model', name: string, from = pairs) =>
+    from.flatMap(([x, y]) =>
+      diffValues(kind, ['turn_details', y.index, key], `The ${name} of turn ${y.index + 1}`, x[key], y[key]),
+    )
+  const knowing = (key: 'finish_reason' | 'model') => pairs.filter((pair) => pair.every((turn) => turn[key] !== null))
+  const isLast = ([x, y]: TurnBehaviour[]) => x === a.turns.at(-1) || y === b.turns.at(-1)
+
+  // The final message and the stop reason speak for the last turn, and each wire has its own finish reasons.
+  const answered = a.run.status === 'completed' || b.run.status === 'completed'
+  const spoken = pairs.filter((pair) => !(answered && isLast(pair) && pair[0].calls.length === 0))
+  const finished = a.run.api_schema === b.run.api_schema ? knowing('finish_reason').filter((p) => !isLast(p)) : []
+  const models = diffModels(a, b)
+  return [
+    ...compare('turn_text', 'text', 'text', spoken),
+    ...compare('finish_reason', 'finish_reason', 'finish reason', finished),
+    ...(models.length > 0 ? models : compare('model', 'model', 'model', knowing('model'))),
+  ]
+}
+
+/** A switch of model is one change, however many turns it served. */
+function diffModels(a: Behaviour, b: Behaviour): Finding[] {
+  const served = ({ turns }: Behaviour) => [...new Set(turns.flatMap((turn) => turn.model ?? []))].join(', ')
+  const [before, after] = [served(a), served(b)]
+  return before && after ? diffValues('model', ['turn_details'], 'The model', before, after) : []
+}

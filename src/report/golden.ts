@@ -1,0 +1,37 @@
+import { RespoolError } from '../core/errors.ts'
+import { readText, writeAtomically } from '../core/files.ts'
+import { canonicalJson } from './json-text.ts'
+import { canonicalReport, formatReport, parseReport } from './parse-report.ts'
+import type { Report } from './report.ts'
+
+/** Where the golden of a cassette is: beside it, as `<name>.report.json`. */
+export function goldenPath(cassettePath: string): string {
+  return `${cassettePath.replace(/\.ya?ml$/i, '')}.report.json`
+}
+
+/** `undefined` when there is no such file. One that cannot be read is an error. */
+export function readGolden(path: string): Report | undefined {
+  try {
+    return parseReport(readText(path, 'golden'), path)
+  } catch (error) {
+    if (error instanceof RespoolError && error.code === 'missing-file') return undefined
+    throw error
+  }
+}
+
+/** Gives whether it wrote. A file that holds the same Report stays as it is, however it has been reformatted. */
+export function writeGolden(path: string, report: Report): boolean {
+  if (holds(path, report)) return false
+  writeAtomically(path, formatReport(report))
+  return true
+}
+
+function holds(path: string, report: Report): boolean {
+  try {
+    return canonicalJson(readGolden(path)) === canonicalJson(canonicalReport(report))
+  } catch (error) {
+    // Writing again is how a damaged golden is repaired.
+    if (error instanceof RespoolError) return false
+    throw error
+  }
+}
