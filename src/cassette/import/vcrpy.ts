@@ -1,0 +1,52 @@
+import { formBody, parsedBody, storedBody } from './bodies.ts'
+import type { Format } from './format.ts'
+import { type HeaderList, headerMap, headerValue } from './headers.ts'
+import { OpaqueObject } from './python-objects.ts'
+import { BadEntry, type Fields, isFields, optionalFields, requiredFields } from './tree.ts'
+
+export const vcrpy: Format = {
+  name: 'VCR.py',
+  entries(root) {
+    const { interactions, requests, responses } = optionalFields(root)
+    if (Array.isArray(interactions)) return interactions
+    // LangChain's persister dumps VCR.py's two lists as they are in memory.
+    if (!Array.isArray(requests) || !optionalFields(requests[0]).uri) return undefined
+    const replies: unknown[] = Array.isArray(responses) ? responses : []
+    const length = Math.max(requests.length, replies.length)
+    return Array.from({ length }, (_, i) => ({ request: requests[i], response: replies[i] }))
+  },
+  closingKey: (root) => ('interactions' in root ? 'version' : undefined),
+  read(entry) {
+    const request = requiredFields(entry.request, 'request')
+    const response = requiredFields(entry.response, 'response')
+    const requestHeaders = headerMap(request.headers)
+    return {
+      method: request.method,
+      url: request.uri,
+      requestHeaders,
+      requestBody: requestBody(request, requestHeaders),
+      // Before version 6, httpx responses had a shape of their own: `status_code` and `content`.
+      status: response.status_code ?? (isFields(response.status) ? response.status.code : response.status),
+      responseHeaders: headerMap(response.headers),
+      responseBody: responseBody(response),
+    }
+  },
+}
+
+function requestBody({ body, parsed_body }: Fields, headers: HeaderList): Buffer | null {
+  if (parsed_body !== undefined) return parsedBody(parsed_body)
+  if (body instanceof OpaqueObject) return null
+  if (!isFields(body) && !Array.isArray(body)) return storedBody(body)
+  // The aiohttp stub stores the `json=` or `data=` argument as it was passed.
+  const isForm = headerValue(headers, 'content-type').includes('x-www-form-urlencoded')
+  return isForm ? formBody(Object.entries(body)) : parsedBody(body)
+}
+
+function responseBody({ body, content, parsed_body }: Fields): Buffer {
+  if (parsed_body !== undefined) return parsedBody(parsed_body)
+  if (content !== undefined) return storedBody(content)
+  if (body === undefined) throw new BadEntry('has no response body')
+  // aiohttp's empty body is an empty mapping. Any other without `string` is a custom serialiser's.
+  const isWrapped = isFields(body) && !(body instanceof OpaqueObject) && ('string' in body || !Object.keys(body).length)
+  return storedBody(isWrapped ? body.string : body)
+}

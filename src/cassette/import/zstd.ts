@@ -1,0 +1,35 @@
+import { zstdDecompressSync } from 'node:zlib'
+
+/** Node's decoder stops after one frame and passes a cut one as whole, so the frames are found here first. */
+export function unzstd(bytes: Buffer, { maxOutputLength }: { maxOutputLength: number }): Buffer {
+  const parts: Buffer[] = []
+  let room = maxOutputLength
+  for (let start = 0; start < bytes.length; ) {
+    const end = endOfFrame(bytes, start)
+    if (end > bytes.length) throw new RangeError('The last frame is cut short.')
+    const part = zstdDecompressSync(bytes.subarray(start, end), { maxOutputLength: Math.max(room, 1) })
+    parts.push(part)
+    room -= part.length
+    start = end
+  }
+  return Buffer.concat(parts)
+}
+
+const RUN_LENGTH_BLOCK = 1
+
+/** The layout is that of RFC 8878, section 3.1.1. Reading past the end throws. */
+function endOfFrame(bytes: Buffer, start: number): number {
+  const descriptor = bytes.readUInt8(start + 4)
+  const singleSegment = (descriptor >> 5) & 1
+  const windowBytes = 1 - singleSegment
+  const dictionaryBytes = (1 << (descriptor & 3)) >> 1
+  const sizeBytes = descriptor >> 6 === 0 ? singleSegment : 1 << (descriptor >> 6)
+  const checksumBytes = descriptor & 4
+  let at = start + 5 + windowBytes + dictionaryBytes + sizeBytes
+  for (let isLast = false; !isLast; ) {
+    const header = bytes.readUIntLE(at, 3)
+    isLast = (header & 1) === 1
+    at += 3 + (((header >> 1) & 3) === RUN_LENGTH_BLOCK ? 1 : header >> 3)
+  }
+  return at + checksumBytes
+}
