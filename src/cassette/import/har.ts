@@ -23,6 +23,8 @@ export const har: Format = {
     if (isOtherScheme || response.status === 101) return 'not HTTP (such as data: or a WebSocket)'
     // Chrome and Firefox write 0, and Playwright -1.
     if (!(Number(textOf(response.status)) > 0)) return 'with no response (blocked, failed or cancelled)'
+    // Some trackers answer 999, which should not cost the rest of a page's traffic.
+    if (Number(textOf(response.status)) > 599) return 'with a status above 599'
     if (isBodyMissing(request, response, content)) return 'saved without the response body'
 
     const responseHeaders = headerList(pairsOf(response.headers))

@@ -113,14 +113,16 @@ describe('a browser HAR', () => {
         at('wss://example.com/socket'),
         at(ADDRESS, { response: { status: 0, _error: 'net::ERR_BLOCKED_BY_CLIENT' } }),
         harEntry({ size: 500 }),
+        at(ADDRESS, { response: { status: 999 } }),
         harEntry(),
       ]),
     )
-    expect([traffic.length, leftOut]).toEqual([1, 4])
+    expect([traffic.length, leftOut]).toEqual([1, 5])
     expect(warnings).toEqual([
       '2 entries left out: not HTTP (such as data: or a WebSocket).',
       '1 entry left out: with no response (blocked, failed or cancelled).',
       '1 entry left out: saved without the response body.',
+      '1 entry left out: with a status above 599.',
     ])
   })
 
