@@ -15,6 +15,8 @@ export interface Route {
 /** An intercepted socket. */
 export interface Connection extends Route {
   socket: Socket
+  /** Completes the mocked connect, and leaves the request unanswered. */
+  establish(): Promise<void>
 }
 
 export function addressOf(url: URL): { host: string; port: number } {

@@ -17,6 +17,11 @@ export function refuseHttp2(scope: Scope, url: URL): RespoolError {
   return error
 }
 
+/** Before it connects, the one sign of a session on a socket is the listener that node:http2 has added. */
+export function carriesHttp2(socket: Duplex): boolean {
+  return socket.listeners('close').some((listener) => listener.name === 'socketOnClose')
+}
+
 /** node:http2 writes below the reach of MSW, so a request that a scope captures is refused before it is written. */
 export function guardHttp2(): void {
   const prototype = sessionPrototype()

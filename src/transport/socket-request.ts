@@ -18,9 +18,9 @@ export function routeRequest(event: HttpRequestEvent, connection: Connection | u
   const scope = scopeOf(author, url)
   if (!scope) return undefined
   const answer = async () => {
-    if (scope instanceof RespoolError) controller.errorWith(scope)
-    // The proxy is not dialled. A recording opens a tunnel of its own for the requests inside.
-    else if (isTunnel) controller.respondWith(new Response())
+    // Done during the client's write, a reused socket would emit `close` before the error, which would be lost.
+    if (scope instanceof RespoolError) await Promise.resolve().then(() => controller.errorWith(scope))
+    else if (isTunnel) await grantTunnel(event, connection)
     else await shared.sender.run(scope, respond, event, scope, connection)
   }
   if (!(scope instanceof RespoolError) && userServerGoesFirst(scope, url)) {
@@ -46,6 +46,13 @@ function scopeOf(author: Author, url: URL): Scope | RespoolError | undefined {
   )
   for (const scope of candidates) scope.refused?.(error)
   return error
+}
+
+/** The proxy is not dialled. A recording opens a tunnel of its own for the requests inside. */
+async function grantTunnel({ request, controller }: HttpRequestEvent, connection: Connection | undefined) {
+  // MSW crashes on entering a tunnel over a socket whose connect it has only announced, as it does for undici.
+  await connection?.establish()
+  if (!request.signal.aborted) controller.respondWith(new Response())
 }
 
 async function respond({ request, controller }: HttpRequestEvent, scope: Scope, connection: Connection | undefined) {

@@ -5,8 +5,8 @@ import type { HttpRequestEvent } from '@mswjs/interceptors'
 import type * as MswHttp from '@mswjs/interceptors/http'
 import type * as MswNet from '@mswjs/interceptors/net'
 import { carrierOf, notesOf } from './clients.ts'
-import { type Connection, ownSymbol } from './connection.ts'
-import { refuseHttp2 } from './http2.ts'
+import type { Connection } from './connection.ts'
+import { carriesHttp2, refuseHttp2 } from './http2.ts'
 import { listenAsRespool, requestSource } from './msw-bridge.ts'
 import { scopeFor, shared } from './scope.ts'
 import { routeRequest } from './socket-request.ts'
@@ -61,6 +61,11 @@ function onConnection({ socket: serverSide, controller, connectionOptions }: Con
     secure: socket instanceof TLSSocket,
     options: { ...connectionOptions } as Connection['options'],
     carrier: carrier && connections.get(carrier),
+    async establish() {
+      controller.claim()
+      await soon()
+      controller.reset()
+    },
   }
   const reference = new WeakRef(connection)
   connections.set(socket, connection)
@@ -69,7 +74,7 @@ function onConnection({ socket: serverSide, controller, connectionOptions }: Con
   const realPassthrough = controller.passthrough.bind(controller)
   controller.passthrough = (...args) => (written || !notesOf(socket).http ? realPassthrough(...args) : socket)
 
-  if (ownSymbol(socket, 'boundSession')) refuseCapturedOrigin(connection) || passThrough()
+  if (carriesHttp2(socket)) refuseCapturedOrigin(connection) || passThrough()
   // Left pending, a database client or a port probe would be told that it has connected when nothing listens.
   else if (!mayCarryHttp(connection)) passThrough()
 }
