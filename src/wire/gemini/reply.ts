@@ -1,4 +1,4 @@
-import { asArray, asObject, asString, type JsonObject, type JsonPath } from '../../core/json.ts'
+import { asArray, asObject, type JsonObject, type JsonPath } from '../../core/json.ts'
 import type { CompletionResponse } from '../completion.ts'
 import type { Fragment } from '../contract.ts'
 import { GeminiAccumulator } from './accumulator.ts'

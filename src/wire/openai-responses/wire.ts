@@ -14,8 +14,8 @@ const BASES = [
   '',
   /.*\/v\d+(?:(?:alpha|beta)\d*)?/.source,
   /.*\/deployments\/[^/]+/.source,
-  /.*\/[\w-]*(?:openai|azure|openrouter|litellm|llm)[\w-]*/.source,
-  /.*\/(?:ai|codex|compat|deepseek|gateway|grok|groq|inference|proxy|serving-endpoints|xai)/.source,
+  /.*\/[\w-]*(?:openai|azure|openrouter|litellm)[\w-]*/.source,
+  /.*\/(?:ai|codex|compat|deepseek|gateway|grok|groq|inference|llm|proxy|serving-endpoints|xai)/.source,
 ]
 const PATH = new RegExp(`^(?:${BASES.join('|')})/+responses/?$`, 'i')
 

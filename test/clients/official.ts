@@ -1,0 +1,195 @@
+// The vendors' own SDKs. Each `ask` makes one model call, and adds what the SDK's documentation says to the history.
+import Anthropic from '@anthropic-ai/sdk'
+import { BedrockRuntimeClient, ConverseCommand, ConverseStreamCommand } from '@aws-sdk/client-bedrock-runtime'
+import { GoogleGenAI } from '@google/genai'
+import { NodeHttpHandler } from '@smithy/node-http-handler'
+import { Ollama } from 'ollama'
+import OpenAI, { AzureOpenAI } from 'openai'
+import { apiKey, model, system, weather } from './task.ts'
+
+const { name, description, parameters } = weather
+const functionTool = { type: 'function', function: { name, description, parameters } }
+
+function chatSession(client, prompt, stream) {
+  const messages = [
+    { role: 'system', content: system },
+    { role: 'user', content: prompt },
+  ]
+  const { completions } = client.chat
+  return {
+    async ask() {
+      const body = { model, messages, tools: [functionTool] }
+      const { choices, usage } = await (stream
+        ? completions.stream({ ...body, stream_options: { include_usage: true } }).finalChatCompletion()
+        : completions.create(body))
+      const { message, finish_reason: stop } = choices[0]
+      messages.push(message)
+      const calls = (message.tool_calls ?? []).map(({ id, function: f }) => [id, f.name, JSON.parse(f.arguments)])
+      return { text: message.content, calls, stop, tokens: [usage.prompt_tokens, usage.completion_tokens] }
+    },
+    answer: (id, content) => messages.push({ role: 'tool', tool_call_id: id, content }),
+  }
+}
+
+function responsesSession(client, prompt, stream, chained = false) {
+  let input = [{ role: 'user', content: prompt }]
+  let previous_response_id: string | undefined
+  return {
+    async ask() {
+      const tools = [{ type: 'function', ...functionTool.function }]
+      const body = { model, instructions: system, input, tools, previous_response_id }
+      const response = await (stream ? client.responses.stream(body).finalResponse() : client.responses.create(body))
+      const { output, output_text: text, status, incomplete_details, usage } = response
+      if (chained) previous_response_id = response.id
+      input = chained ? [] : [...input, ...output]
+      const calls = output.filter((item) => item.call_id).map((c) => [c.call_id, c.name, JSON.parse(c.arguments)])
+      const stop = incomplete_details?.reason ?? status
+      return { text, calls, stop, tokens: [usage.input_tokens, usage.output_tokens] }
+    },
+    answer: (call_id, output) => input.push({ type: 'function_call_output', call_id, output }),
+  }
+}
+
+function anthropicSession({ baseUrl, prompt, stream }) {
+  const client = new Anthropic({ baseURL: baseUrl, apiKey })
+  const messages = [{ role: 'user', content: prompt }]
+  return {
+    async ask() {
+      const body = { model, max_tokens: 99, system, messages, tools: [{ name, description, input_schema: parameters }] }
+      const reply = await (stream ? client.messages.stream(body).finalMessage() : client.messages.create(body))
+      const { content, stop_reason: stop, usage } = reply
+      messages.push({ role: 'assistant', content })
+      const calls = content.filter((block) => block.type === 'tool_use').map((c) => [c.id, c.name, c.input])
+      const text = content.map((block) => block.text ?? '').join('')
+      return { text, calls, stop, tokens: [usage.input_tokens, usage.output_tokens] }
+    },
+    answer: (tool_use_id, content) =>
+      messages.push({ role: 'user', content: [{ type: 'tool_result', tool_use_id, content }] }),
+  }
+}
+
+function geminiSession({ baseUrl, prompt, stream }, vertexai = false) {
+  const tools = [{ functionDeclarations: [{ name, description, parametersJsonSchema: parameters }] }]
+  const client = new GoogleGenAI({ apiKey, vertexai, httpOptions: { baseUrl } })
+  const chat = client.chats.create({ model, config: { systemInstruction: system, tools } })
+  let message = prompt
+  return {
+    async ask() {
+      const chunks = stream
+        ? await Array.fromAsync(await chat.sendMessageStream({ message }))
+        : [await chat.sendMessage({ message })]
+      const { candidates, usageMetadata: usage } = chunks.at(-1)
+      const parts = chunks.flatMap((chunk) => chunk.candidates[0].content.parts)
+      return {
+        text: parts.map((part) => (part.thought ? '' : (part.text ?? ''))).join(''),
+        calls: chunks.flatMap((chunk) => chunk.functionCalls ?? []).map((c) => [c.id, c.name, c.args]),
+        stop: candidates[0].finishReason,
+        tokens: [usage.promptTokenCount, usage.candidatesTokenCount],
+      }
+    },
+    answer(id, output) {
+      message = [{ functionResponse: { id, name, response: { output } } }]
+    },
+  }
+}
+
+/** The AWS SDK has no accumulator. */
+async function foldConverse({ stream }) {
+  const events = await Array.fromAsync(stream)
+  const content = []
+  for (const { contentBlockStart: opened, contentBlockDelta: sent } of events) {
+    if (opened) content[opened.contentBlockIndex] = { toolUse: { ...opened.start.toolUse, input: '' } }
+    if (!sent || sent.delta.reasoningContent) continue
+    content[sent.contentBlockIndex] ??= { text: '' }
+    const block = content[sent.contentBlockIndex]
+    if (block.toolUse) block.toolUse.input += sent.delta.toolUse.input
+    else block.text += sent.delta.text
+  }
+  for (const { toolUse } of content.flat()) if (toolUse) toolUse.input = JSON.parse(toolUse.input)
+  const { messageStop, metadata } = Object.assign({}, ...events)
+  return { output: { message: { role: 'assistant', content: content.flat() } }, ...messageStop, ...metadata }
+}
+
+export function bedrockSession({ baseUrl, prompt, stream }, options = { requestHandler: new NodeHttpHandler() }) {
+  const credentials = { accessKeyId: 'test', secretAccessKey: 'test' }
+  const client = new BedrockRuntimeClient({ endpoint: baseUrl, region: 'us-east-1', credentials, ...options })
+  const messages = [{ role: 'user', content: [{ text: prompt }] }]
+  const toolConfig = { tools: [{ toolSpec: { name, description, inputSchema: { json: parameters } } }] }
+  return {
+    async ask() {
+      const input = { modelId: model, system: [{ text: system }], messages, toolConfig }
+      const { output, stopReason, usage } = await (stream
+        ? client.send(new ConverseStreamCommand(input)).then(foldConverse)
+        : client.send(new ConverseCommand(input)))
+      const { content } = output.message
+      messages.push(output.message)
+      return {
+        text: content.map((block) => block.text ?? '').join(''),
+        calls: content.flatMap((block) => block.toolUse ?? []).map((c) => [c.toolUseId, c.name, c.input]),
+        stop: stopReason,
+        tokens: [usage.inputTokens, usage.outputTokens],
+      }
+    },
+    answer: (toolUseId, text) =>
+      messages.push({ role: 'user', content: [{ toolResult: { toolUseId, content: [{ text }] } }] }),
+  }
+}
+
+function ollamaSession({ baseUrl, prompt, stream }) {
+  const client = new Ollama({ host: baseUrl })
+  const messages = [
+    { role: 'system', content: system },
+    { role: 'user', content: prompt },
+  ]
+  return {
+    async ask() {
+      const reply = await client.chat({ model, messages, tools: [functionTool], stream })
+      const chunks = stream ? await Array.fromAsync(reply) : [reply]
+      const text = chunks.map((chunk) => chunk.message.content).join('')
+      const tool_calls = chunks.flatMap((chunk) => chunk.message.tool_calls ?? [])
+      const { done_reason: stop, prompt_eval_count, eval_count } = chunks.at(-1)
+      messages.push({ role: 'assistant', content: text, tool_calls })
+      const calls = tool_calls.map(({ id, function: f }) => [id, f.name, f.arguments])
+      return { text, calls, stop, tokens: [prompt_eval_count, eval_count] }
+    },
+    answer: (_id, content) => messages.push({ role: 'tool', tool_name: name, content }),
+  }
+}
+
+const openai = (baseURL) => new OpenAI({ baseURL, apiKey })
+const azure = (baseUrl) => new AzureOpenAI({ endpoint: new URL(baseUrl).origin, apiKey, apiVersion: '2025-04-01' })
+
+/** One for each wire. */
+export const SDKS = [
+  ['openai, chat', 'openai-chat', (run) => chatSession(openai(run.baseUrl), run.prompt, run.stream)],
+  ['openai, Responses', 'openai-responses', (run) => responsesSession(openai(run.baseUrl), run.prompt, run.stream)],
+  ['@anthropic-ai/sdk', 'anthropic', anthropicSession],
+  ['@google/genai', 'gemini', geminiSession],
+  ['@aws-sdk/client-bedrock-runtime', 'bedrock-converse', bedrockSession],
+  ['ollama', 'ollama', ollamaSession],
+]
+
+/** The same SDKs on other paths, or keeping their history another way. */
+export const VARIANTS = [
+  ['openai, Azure chat', 'openai-chat', (run) => chatSession(azure(run.baseUrl), run.prompt, run.stream)],
+  [
+    'openai, Azure Responses',
+    'openai-responses',
+    (run) => responsesSession(azure(run.baseUrl), run.prompt, run.stream),
+  ],
+  [
+    'openai, previous_response_id',
+    'openai-responses',
+    (run) => responsesSession(openai(run.baseUrl), run.prompt, run.stream, true),
+  ],
+  ['@google/genai, Vertex', 'gemini', (run) => geminiSession(run, true)],
+]
+
+/** A harness's loop over one of the sessions above. It gives the answer. */
+export async function converse(session) {
+  for (;;) {
+    const { text, calls } = await session.ask()
+    if (calls.length === 0) return text
+    for (const [id, , args] of calls) session.answer(id, weather.execute(args))
+  }
+}
