@@ -1,13 +1,14 @@
 import { type HttpHandler, http } from 'msw/http'
 import { passthrough } from 'msw/utils/passthrough'
-import { type Scope, scopeFor, shared } from '../transport/scope.ts'
+import { scopeFor, shared } from '../transport/scope.ts'
 import { answerOnSocket } from '../transport/socket-answer.ts'
+import type { Cassette } from './cassette.ts'
 
 /**
  * Request handlers that record to a cassette, or replay from it, inside your own MSW server.
  * What the cassette does not capture is left to the handlers that come after them.
  */
-export function handlers({ scope }: { readonly scope: Scope }): HttpHandler[] {
+export function handlers({ scope }: Cassette): HttpHandler[] {
   const captured = ({ request }: { request: Request }) =>
     request.method !== 'CONNECT' &&
     !request.headers.has('upgrade') &&

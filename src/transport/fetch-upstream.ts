@@ -10,7 +10,7 @@ export const UPSTREAM_HEADER = 'x-respool-upstream'
 /** Sends one hop to the real network, past any interception. */
 export async function fetchUpstream(realFetch: typeof fetch, hop: Hop, signal: AbortSignal): Promise<Response> {
   const headers = hop.headers()
-  if (shared.installing) headers.set(UPSTREAM_HEADER, '1')
+  if (shared.installed) headers.set(UPSTREAM_HEADER, '1')
   const init: RequestInit = { ...hop.init, method: hop.method, headers, body: hop.body, redirect: 'manual', signal }
   const response = await shared.sender.run('upstream', realFetch, hop.input, init)
   if (!response.body || response.headers.get('content-encoding') !== 'zstd') return response

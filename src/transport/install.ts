@@ -8,11 +8,12 @@ import { handleOf, requestSource, userServerGoesFirst } from './msw-bridge.ts'
 import { scopeFor, shared } from './scope.ts'
 import { interceptSockets } from './sockets.ts'
 
-export function install(): void {
+export async function install(): Promise<void> {
+  await interceptFromFirstConnection()
   wrapFetch()
   guardHttp2()
   watchClients()
-  interceptFromFirstConnection()
+  shared.installed = true
 }
 
 /** The global `fetch` is served above the socket, which keeps event boundaries and is several times faster. */
@@ -28,22 +29,28 @@ function wrapFetch(): void {
 }
 
 /** Loading MSW takes longer than most replays, which open no socket. So it waits until something connects. */
-function interceptFromFirstConnection(): void {
+async function interceptFromFirstConnection(): Promise<void> {
   let started = false
-  const start = () => {
-    started = true
-    // `connect` cannot wait for an import.
-    const require = createRequire(import.meta.url)
-    interceptSockets(require('@mswjs/interceptors/http'), require('@mswjs/interceptors/net'))
-  }
   // A server that is listening already would, when it closes, take away any patch made on top of its own.
-  if (requestSource()) start()
+  if (requestSource() || !canRequireWhileImporting()) {
+    interceptSockets(await import('@mswjs/interceptors/http'), await import('@mswjs/interceptors/net'))
+    started = true
+  }
 
   const realConnect = net.Socket.prototype.connect
   net.Socket.prototype.connect = function connect(this: net.Socket, ...args: unknown[]) {
     noteConnect(this)
     if (started) return Reflect.apply(realConnect, this, args)
-    start()
+    // `connect` cannot wait for an import.
+    const require = createRequire(import.meta.url)
+    interceptSockets(require('@mswjs/interceptors/http'), require('@mswjs/interceptors/net'))
+    started = true
     return Reflect.apply(net.Socket.prototype.connect, this, args)
   }
+}
+
+/** Older versions of Node fail to `require` a module that an `import` elsewhere has only half linked. */
+function canRequireWhileImporting(): boolean {
+  const [major = 0, minor = 0] = process.versions.node.split('.').map(Number)
+  return major >= 26 || (major === 24 && minor >= 16)
 }

@@ -24,6 +24,7 @@ interface Shared {
   redirects: WeakMap<Scope, string[]>
   fallback?: Scope | undefined
   installing?: Promise<void>
+  installed?: boolean
 }
 
 // The patches last as long as the process, while a test runner may evaluate this module again for every file.

@@ -88,7 +88,10 @@ test('it can stand in for the global fetch', async () => {
   expect(await (await fetch(server.origin)).text()).toBe('live')
 })
 
-test('importing patches nothing, and a replay through the global fetch loads none of MSW', () => {
+const [major, minor] = process.versions.node.split('.').map(Number)
+const loadsLazily = major >= 26 || (major === 24 && minor >= 16)
+
+test.runIf(loadsLazily)('importing patches nothing, and a replay through the global fetch loads none of MSW', () => {
   const script = `
     const before = fetch
     const { intercept } = await import(${JSON.stringify(new URL('../../src/transport/intercept.ts', import.meta.url))})
