@@ -148,7 +148,13 @@ function readTool(fields: Fields): ToolRecord {
     name: fields.required('name', 'text'),
     args: fields.required('args', 'list'),
     ...(result !== undefined && { result }),
-    ...(failure && { error: { name: failure.required('name', 'text'), message: failure.required('message', 'text') } }),
+    ...(failure && {
+      error: {
+        ...fields.texts('error'),
+        name: failure.required('name', 'text'),
+        message: failure.required('message', 'text'),
+      },
+    }),
     line,
   }
 }

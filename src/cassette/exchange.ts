@@ -45,7 +45,7 @@ export interface ToolRecord {
   name: string
   args: Json[]
   result?: Json
-  error?: { name: string; message: string }
+  error?: { name: string; message: string; code?: string }
   line?: number
 }
 

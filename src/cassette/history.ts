@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../core/json.ts'
+import { isObject, type Json } from '../core/json.ts'
 import { type Delta, deltaBetween } from './delta.ts'
 import type { RecordedRequest } from './exchange.ts'
 
@@ -21,7 +21,7 @@ export function continuations(requests: RecordedRequest[]): (Continuation | unde
     if (!isObject(json)) return undefined
     const parts = Object.values(json)
       .flatMap((member = null) => member)
-      .map(textOf)
+      .map((part) => textOf(part as Json))
     // Each part votes, with its size, for the last request that had it.
     const votes = new Map<number, number>(index > 0 ? [[index - 1, 0]] : [])
     let size = 0
@@ -35,7 +35,7 @@ export function continuations(requests: RecordedRequest[]): (Continuation | unde
     let bestSize = size + 16 * Object.keys(json).length
     for (const [base] of [...votes].sort((a, b) => b[1] - a[1]).slice(0, MOST_CANDIDATES)) {
       const earlier = requests[base]?.json
-      const delta = isObject(earlier) ? deltaBetween(earlier as JsonObject, json) : undefined
+      const delta = isObject(earlier) ? deltaBetween(earlier, json) : undefined
       const deltaSize = delta && JSON.stringify([delta.append, delta.changes]).length + DELTA_OVERHEAD
       if (!delta || !deltaSize || deltaSize >= bestSize) continue
       best = { base, ...delta }

@@ -10,7 +10,7 @@ export type RequestBody = Pick<RecordedRequest, 'json' | 'bytes'>
 /** The cassette's own mappings around a body take up the rest of the limit. */
 const DEEPEST_BODY = LIMITS.depth - 10
 const BOUNDARY = 'respool-boundary'
-const DECOMPRESSORS: Record<string, typeof unzipSync> = {
+const DECOMPRESSORS: Record<string, (body: Buffer, options: { maxOutputLength: number }) => Buffer> = {
   gzip: unzipSync,
   deflate: unzipSync,
   br: brotliDecompressSync,

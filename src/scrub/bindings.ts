@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { type Day, ISO_DATE, spell } from './dates.ts'
-import type { Edit, Finder } from './edits.ts'
+import type { Edit, Finder, Place } from './edits.ts'
 import {
   MASK,
   NUMBER,
@@ -119,14 +119,23 @@ export class Bindings {
     )
 
   /** Finds the placeholders that this run has a value for. Secrets stay hidden. */
-  readonly fill: Finder = (text, place) =>
-    this.placeholdersIn(text).flatMap((found) => {
+  readonly fill: Finder = (text, place) => this.#filling(this.placeholdersIn(text), place)
+
+  /** Like `fill`, but only with values that a request has bound. */
+  readonly fillBound: Finder = (text, place) => {
+    const bound = this.placeholdersIn(text).filter(({ name, escaped }) => escaped || this.#bound.has(name))
+    return this.#filling(bound, place)
+  }
+
+  #filling(placeholders: Placeholder[], place: Place): Edit[] {
+    return placeholders.flatMap((found) => {
       const value = this.valueFor(found)
       const quoted = found.end - found.start > found.source.length
-      // In a document, a number's placeholder is replaced with its quotes, and all others inside their strings.
-      const here = place === 'json' ? quoted : found.form !== NUMBER || found.escaped
+      // A number's placeholder is replaced with its quotes, and all others inside their strings.
+      const here = quoted || (place !== 'json' && (found.form !== NUMBER || found.escaped))
       return here && value !== undefined ? [replacing(found, value)] : []
     })
+  }
 
   valueFor(found: Placeholder): string | undefined {
     const { name, form, source } = found
@@ -138,7 +147,7 @@ export class Bindings {
     return sent && sent.identity === day ? sent.value : day && spell(day, form ?? ISO_DATE)
   }
 
-  #hideAlways(...[text, place]: Parameters<Finder>): Edit[] {
+  #hideAlways(text: string, place: Place): Edit[] {
     // A secret's placeholder matches itself and is never filled, so it needs no escape.
     const lookalikes = place === 'json' ? [] : this.placeholdersIn(text).filter(({ name }) => name !== SECRET)
     const escapes = lookalikes.map((found) => replacing(found, found.source.replace('{{', '{{!')))

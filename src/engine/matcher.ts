@@ -1,0 +1,140 @@
+import type { RecordedRequest } from '../cassette/exchange.ts'
+import { isExactNumber, isObject, type Json, type JsonPath, jsonEqual, keysOfBoth, own } from '../core/json.ts'
+import type { Bindings } from '../scrub/bindings.ts'
+import { matchText } from '../scrub/match-text.ts'
+import { jsonRewriter, searchable } from '../scrub/rewrite.ts'
+import { ignorer } from './ignore.ts'
+import type { LiveRequest } from './live-request.ts'
+import { type Route, routeOf } from './route.ts'
+
+type Value = Json | undefined
+
+/** The first place where two values differ. */
+export interface Unequal {
+  path: JsonPath
+  recorded: Value
+  live: Value
+}
+
+/** Decides whether a live request is a recorded one: strictly, by content, with placeholders standing for values. */
+export class Matcher {
+  readonly bindings: Bindings
+  /** A body without its ignored paths. */
+  readonly compared: (body: Json) => Json
+  readonly #ignoredParameters: string[]
+  /** The JSON text of recorded parts as this run would send them, good for one state of the bindings. */
+  #texts = new Map<Json, string>()
+  #textsFor: object | undefined
+
+  constructor(bindings: Bindings, ignore: readonly string[] = []) {
+    this.bindings = bindings
+    this.compared = ignorer(ignore.filter((path) => !path.startsWith('?')))
+    this.#ignoredParameters = ignore.filter((path) => path.startsWith('?')).map((path) => path.slice(1))
+  }
+
+  /** Binds the request's variables if it matches, and nothing if not. */
+  matches(recorded: RecordedRequest, live: LiveRequest): boolean {
+    return this.bindings.trial(
+      () =>
+        this.sameRoute(recorded, live) &&
+        (this.#sameText(recorded.json, live.text) || this.same(this.bodyOf(recorded), this.bodyOf(live.read()))),
+    )
+  }
+
+  route(url: string): Route {
+    return routeOf(url, this.#ignoredParameters)
+  }
+
+  sameRoute(recorded: RecordedRequest, live: Pick<LiveRequest, 'method' | 'url'>): boolean {
+    if (recorded.method !== live.method) return false
+    if (recorded.url === live.url) return true
+    const [a, b] = [this.route(recorded.url), this.route(live.url)]
+    return (a.host === undefined || b.host === undefined || this.same(a.host, b.host)) && this.same(a.target, b.target)
+  }
+
+  /** What is compared of a body: its JSON, or else its text. */
+  bodyOf({ json, bytes }: RecordedRequest): Value {
+    return json === undefined ? bytes && searchable(bytes).text : this.compared(json)
+  }
+
+  same(recorded: Value, live: Value): boolean {
+    return this.bindings.trial(() => this.firstUnequal(recorded, live) === undefined)
+  }
+
+  /** Binds what it passes on the way. */
+  firstUnequal(recorded: Value, live: Value): Unequal | undefined {
+    if (Array.isArray(recorded) && Array.isArray(live)) {
+      for (let i = 0; i < Math.max(recorded.length, live.length); i++) {
+        const found = this.firstUnequal(recorded[i], live[i])
+        if (found) return { ...found, path: [i, ...found.path] }
+      }
+      return undefined
+    }
+    if (isObject(recorded) && isObject(live)) {
+      const keyed = Object.keys(recorded).some((key) => key.includes('{{'))
+        ? this.#withLiveKeys(recorded, live)
+        : recorded
+      for (const key of keysOfBoth(keyed, live)) {
+        const found = this.firstUnequal(own(keyed, key), own(live, key))
+        if (found) return { ...found, path: [key, ...found.path] }
+      }
+      return undefined
+    }
+    return this.#sameLeaf(recorded, live) ? undefined : { path: [], recorded, live }
+  }
+
+  #sameLeaf(recorded: Value, live: Value): boolean {
+    if (typeof recorded !== 'string') return jsonEqual(recorded, live)
+    if (typeof live === 'string') return matchText(recorded, live, this.bindings)
+    const isNumber = typeof live === 'number' || isExactNumber(live)
+    return isNumber && recorded.endsWith(':number}}') && matchText(`"${recorded}"`, JSON.stringify(live), this.bindings)
+  }
+
+  /** Keys can hold variables too, as in a map from paths to contents. */
+  #withLiveKeys(recorded: Record<string, Value>, live: Record<string, Value>): Record<string, Value> {
+    const free = new Set(Object.keys(live))
+    return Object.fromEntries(
+      Object.entries(recorded).map(([key, value]) => {
+        const liveKey = (key.includes('{{') && free.values().find((other) => this.same(key, other))) || key
+        free.delete(liveKey)
+        return [liveKey, value]
+      }),
+    )
+  }
+
+  /** The short cut: the live text is what `JSON.stringify` makes of the recording. History is stringified only once. */
+  #sameText(recorded: Value, live: string | undefined): boolean {
+    if (live === undefined || !isObject(recorded)) return false
+    if (this.#textsFor !== this.bindings.state) [this.#texts, this.#textsFor] = [new Map(), this.bindings.state]
+    let at = 0
+    const take = (text: string) => {
+      at += text.length
+      return live.slice(at - text.length, at) === text
+    }
+    let lead = '{'
+    for (const key in recorded) {
+      const member = recorded[key] ?? null
+      if (!take(`${lead}${JSON.stringify(key)}:`)) return false
+      lead = ','
+      if (!Array.isArray(member) || member.length === 0) {
+        if (!take(this.#textOf(member))) return false
+      } else if (
+        !member.every((item, i) => live[at++] === (i === 0 ? '[' : ',') && take(this.#textOf(item))) ||
+        !take(']')
+      ) {
+        return false
+      }
+    }
+    return take('}') && at === live.length
+  }
+
+  #textOf(part: Json): string {
+    let text = this.#texts.get(part)
+    if (text === undefined) {
+      text = JSON.stringify(part)
+      if (text.includes('{{')) text = JSON.stringify(jsonRewriter(this.bindings.fillBound)(part))
+      this.#texts.set(part, text)
+    }
+    return text
+  }
+}

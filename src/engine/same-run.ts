@@ -1,0 +1,73 @@
+import { requestRewriter, rewriteResponse } from '../cassette/capture.ts'
+import type { Exchange, Recording, ToolRecord } from '../cassette/exchange.ts'
+import { isObject, type Json, jsonEqual, keysOfBoth, own, parseJson } from '../core/json.ts'
+import { editAt, type Finder, offsetsOfValue } from '../scrub/edits.ts'
+import { jsonRewriter, searchable } from '../scrub/rewrite.ts'
+import { isServerIssued } from '../wire/opaque.ts'
+import { ProviderError } from '../wire/provider-error.ts'
+import { outcomeOf } from '../wire/read-reply.ts'
+import { wireOf } from '../wire/registry.ts'
+import { filledResponse } from './fill.ts'
+import { liveRequest } from './live-request.ts'
+import type { Matcher } from './matcher.ts'
+import { Queue } from './queue.ts'
+
+/**
+ * Whether a run that was just recorded would replay from an older recording and get the same answers,
+ * once the ids that the server issued anew are mapped to the old ones. `matcher` is for the older recording.
+ */
+export function replaysFrom(old: Recording, log: readonly (Exchange | ToolRecord)[], matcher: Matcher): boolean {
+  const { bindings } = matcher
+  const { secrets } = bindings
+  const [exchanges, tools] = [new Queue(old.exchanges), new Queue(old.tools)]
+  const oldIds = new Map<string, string>()
+  const findIds: Finder = (text, place) => {
+    const whole = oldIds.get(text)
+    if (whole !== undefined && place !== 'number') return [editAt(0, text.length, () => whole)]
+    const ids = place === 'text' ? [...oldIds] : []
+    return ids.flatMap(([id, oldId]) => offsetsOfValue(id, text).map((at) => editAt(at, id.length, () => oldId)))
+  }
+  const withOldIds = requestRewriter(findIds, secrets)
+
+  const replays = (entry: Exchange | ToolRecord) => {
+    if (!('request' in entry)) {
+      const args = entry.args.map(jsonRewriter(findIds))
+      const record = old.tools[tools.take((it) => it.name === entry.name && matcher.same(it.args, args)) ?? -1]
+      const outcome = ({ result, error }: ToolRecord) => ({ result, error })
+      return record !== undefined && matcher.same(outcome(record), outcome(entry))
+    }
+    const live = liveRequest(withOldIds(entry.request))
+    const recorded = old.exchanges[exchanges.take(({ request }) => matcher.matches(request, live)) ?? -1]
+    if (!recorded) return false
+    const before = meaningOf({ ...recorded, response: filledResponse(recorded, bindings) })
+    return equalButForIds(before, meaningOf({ ...entry, response: rewriteResponse(entry, secrets.find) }), oldIds)
+  }
+  return log.every(replays) && exchanges.unused().length + tools.unused().length === 0
+}
+
+/** A reply without its fragmenting, timing and token counts. */
+function meaningOf({ request, response }: Exchange): Json {
+  const { status, end, frames } = response
+  const wire = wireOf(request)
+  const outcome = wire && outcomeOf(wire, response)
+  if (outcome instanceof ProviderError) return { status, end, kind: outcome.kind, message: outcome.message }
+  if (outcome) return { status, end, completion: { ...outcome, usage: null, ttft_ms: null } as unknown as Json }
+  const { text } = searchable(Buffer.concat(frames))
+  return { status, end, body: parseJson(text) ?? text }
+}
+
+function equalButForIds(old: Json | undefined, fresh: Json | undefined, oldIds: Map<string, string>): boolean {
+  if (Array.isArray(old) && Array.isArray(fresh)) {
+    return old.length === fresh.length && old.every((item, i) => equalButForIds(item, fresh[i], oldIds))
+  }
+  if (!isObject(old) || !isObject(fresh)) return jsonEqual(old, fresh)
+  return keysOfBoth(old, fresh).every((key) => {
+    const [a, b] = [own(old, key), own(fresh, key)]
+    // An id among a tool's arguments is the model's choice, not the server's.
+    if (key === 'arguments') return jsonEqual(a, b)
+    if (!isServerIssued(key, old.type) || typeof a !== typeof b || typeof a === 'object')
+      return equalButForIds(a, b, oldIds)
+    if (typeof a === 'string' && typeof b === 'string' && a !== b && b !== '') oldIds.set(b, a)
+    return true
+  })
+}
