@@ -11,6 +11,13 @@ function withObjectInput(block: Json): Json {
   return isObject(toolUse) && !isObject(toolUse.input) ? { toolUse: { ...toolUse, input: {} } } : block
 }
 
+/** Models say "\n\n" before a call, and the API refuses that back. A turn with signed reasoning must not change. */
+function withoutBlankText(blocks: Json[]): Json[] {
+  const has = (kind: string) => blocks.some((block) => asObject(block)[kind])
+  const isBlank = ({ text }: JsonObject) => typeof text === 'string' && text.trim() === ''
+  return has('toolUse') && !has('reasoningContent') ? blocks.filter((block) => !isBlank(asObject(block))) : blocks
+}
+
 function assistantBlocks({ content, tool_calls = [], native }: AssistantMessage): Json[] {
   if (native?.wire === 'bedrock-converse') return asArray(asObject(native.message).content)
   const calls = tool_calls.map(({ id, name, arguments: input }) => ({ toolUse: { toolUseId: id, name, input } }))
@@ -30,7 +37,7 @@ function resultBlock({ id, ok, content }: ToolResult): Json {
 }
 
 function blocksOf(message: Message): Json[] {
-  if (message.role === 'assistant') return assistantBlocks(message).map(withObjectInput)
+  if (message.role === 'assistant') return withoutBlankText(assistantBlocks(message)).map(withObjectInput)
   if (message.role === 'tool') return message.results.map(resultBlock)
   return [...textBlocks(message.content), ...(message.attachments ?? [])]
 }

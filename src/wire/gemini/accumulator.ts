@@ -2,7 +2,7 @@ import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonOb
 import { type CompletionResponse, completionResponse, type Usage } from '../completion.ts'
 import type { Accumulator } from '../contract.ts'
 import { withPartialArg } from './partial-args.ts'
-import { firstCandidate, listOf, readParts } from './parts.ts'
+import { firstCandidate, listOf, readParts, unwrapped } from './parts.ts'
 
 /** Google's gRPC-style clients ask for enums as numbers. Vertex and the Gemini API agree on these and no more. */
 const FINISH_REASONS = ['', 'STOP', 'MAX_TOKENS', 'SAFETY', 'RECITATION', 'OTHER']
@@ -49,8 +49,9 @@ export class GeminiAccumulator implements Accumulator {
     return this.#finishReason !== ''
   }
 
-  push(data: JsonObject | undefined): void {
-    if (!data) return
+  push(event: JsonObject | undefined): void {
+    if (!event) return
+    const data = unwrapped(event)
     const candidate = firstCandidate(data)
     for (const part of listOf(asObject(candidate.content).parts)) this.#pushPart(part)
     for (const name of SOURCES) if (candidate[name]) this.#pushSources(name, asObject(candidate[name]))

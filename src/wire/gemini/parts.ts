@@ -15,6 +15,11 @@ export function listOf(value: Json | undefined): JsonObject[] {
   return (Array.isArray(value) ? value : [value]).filter(isObject).map(camelKeys)
 }
 
+/** Code Assist, which the Gemini CLI calls, wraps each reply or chunk in a `response` member. */
+export function unwrapped(data: JsonObject): JsonObject {
+  return isObject(data.response) ? data.response : data
+}
+
 /** The first candidate of a reply or a chunk. Its index, being 0, is often left out. */
 export function firstCandidate(reply: JsonObject): JsonObject {
   return asObject(asArray(reply.candidates).find((candidate) => !asObject(candidate).index))

@@ -78,14 +78,16 @@ function takeOutputSchema(options: JsonObject): Json | null {
 }
 
 export function readRequest(url: URL, body: JsonObject): ModelRequest {
-  const { contents, systemInstruction, tools, ...options } = camelKeys(body)
-  const [, collection, name, method] = /([^/]*)\/([^/]+)(?::|%3A)(\w+)$/i.exec(url.pathname) ?? []
+  // Code Assist wraps the request, and names the model beside it.
+  const { contents, systemInstruction, tools, ...options } = camelKeys(body.request ?? body)
+  const [, collection, name] = /\/(models|tunedModels|endpoints)\/([^/]+)(?::|%3A)\w+$/i.exec(url.pathname) ?? []
+  const named = collection === 'models' ? name : collection && `${collection}/${name}`
   return {
-    model: name ? (collection === 'models' ? name : `${collection}/${name}`) : null,
+    model: named || asString(body.model) || null,
     system: textsOf(partsOf(systemInstruction)).join('\n\n') || null,
     messages: readContents(listOf(contents)),
     tools: listOf(tools).flatMap(readTools),
-    stream: method?.startsWith('stream') ?? false,
+    stream: /streamGenerateContent$/i.test(url.pathname),
     outputSchema: takeOutputSchema(options),
     previous: null,
     options,

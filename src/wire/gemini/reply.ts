@@ -2,9 +2,11 @@ import { asArray, asObject, type JsonObject, type JsonPath } from '../../core/js
 import type { CompletionResponse } from '../completion.ts'
 import type { Fragment } from '../contract.ts'
 import { GeminiAccumulator } from './accumulator.ts'
+import { unwrapped } from './parts.ts'
 
 export function readReply(body: JsonObject): CompletionResponse | undefined {
-  if (!Array.isArray(body.candidates) && !body.promptFeedback && !body.usageMetadata) return undefined
+  const { candidates, promptFeedback, usageMetadata } = unwrapped(body)
+  if (!Array.isArray(candidates) && !promptFeedback && !usageMetadata) return undefined
   const accumulator = new GeminiAccumulator()
   accumulator.push(body)
   return accumulator.completion()
@@ -31,13 +33,15 @@ function fragmentsOfPart(part: JsonObject, channel: string, path: JsonPath, echo
 }
 
 export function fragments(data: JsonObject): Fragment[] {
-  return asArray(data.candidates).flatMap((candidate, at) => {
+  const reply = unwrapped(data)
+  const root = reply === data ? ['candidates'] : ['response', 'candidates']
+  return asArray(reply.candidates).flatMap((candidate, at) => {
     const { index, content, logprobsResult } = asObject(candidate)
     const echoes = ['topCandidates', 'chosenCandidates']
       .filter((name) => Array.isArray(asObject(logprobsResult)[name]))
-      .map((name) => ['candidates', at, 'logprobsResult', name])
+      .map((name) => [...root, at, 'logprobsResult', name])
     return asArray(asObject(content).parts).flatMap((part, i) =>
-      fragmentsOfPart(asObject(part), String(index ?? 0), ['candidates', at, 'content', 'parts', i], echoes),
+      fragmentsOfPart(asObject(part), String(index ?? 0), [...root, at, 'content', 'parts', i], echoes),
     )
   })
 }

@@ -1,4 +1,5 @@
 import { asObject, isObject, type Json, type JsonObject } from '../../core/json.ts'
+import { toolArguments } from '../completion.ts'
 import type { HttpRequest, Target } from '../contract.ts'
 import { bearer, compact, endpoint } from '../messages.ts'
 import type { AssistantMessage, Message, ModelRequest, ToolSpec } from '../request.ts'
@@ -16,7 +17,8 @@ function modelParts({ content, tool_calls = [], native }: AssistantMessage, need
 /** The API takes only an object as a call's arguments, so broken ones cannot go back as they came. */
 function withObjectArgs(part: JsonObject): JsonObject {
   const call = part.functionCall
-  return isObject(call) && !isObject(call.args ?? {}) ? { ...part, functionCall: { ...call, args: {} } } : part
+  if (!isObject(call) || isObject(call.args ?? {})) return part
+  return { ...part, functionCall: { ...call, args: asObject(toolArguments(call.args)) } }
 }
 
 function writeContents(messages: Message[], model: string): Json[] {

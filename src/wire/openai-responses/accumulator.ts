@@ -58,6 +58,7 @@ export class ResponsesAccumulator implements Accumulator {
     const text = STREAMED_TEXTS.get(stem)
     if (text) this.#pushText(text, step, data)
     else if (stem === 'response.output_item') this.#pushItem(step, asObject(data.item), data.output_index)
+    else if (step === 'done' && isObject(data.part)) this.#pushPart(data.part, data)
     else if (isObject(data.response)) this.#pushResponse(type, data.response)
   }
 
@@ -66,9 +67,10 @@ export class ResponsesAccumulator implements Accumulator {
     return completionFrom(this.finished ? this.#response : { ...this.#response, status: null }, this.#items())
   }
 
-  #pushText(text: StreamedText, step: string, data: JsonObject): void {
+  /** Gives the object that holds the text. */
+  #pushText(text: StreamedText, step: string, data: JsonObject): JsonObject | undefined {
     const piece = asString(step === 'delta' ? data.delta : data[text.member])
-    if (!piece) return
+    if (!piece) return undefined
     const draft =
       this.#find(text.item, data.item_id, data.output_index) ??
       this.#open(text.item === 'message' ? { type: text.item, role: 'assistant' } : { type: text.item }, data)
@@ -76,6 +78,14 @@ export class ResponsesAccumulator implements Accumulator {
     holder[text.member] = step === 'delta' ? asString(holder[text.member]) + piece : piece
     if (data.name) draft.item.name ||= data.name
     this.started = true
+    return holder
+  }
+
+  /** A finished part has its citations as well as its text. */
+  #pushPart(part: JsonObject, data: JsonObject): void {
+    const text = [...STREAMED_TEXTS.values()].find((known) => known.part && known.part.type === part.type)
+    const holder = text && this.#pushText(text, 'done', { ...data, [text.member]: part[text.member] })
+    if (holder) Object.assign(holder, part)
   }
 
   #pushItem(step: string, item: JsonObject, index: Json | undefined): void {

@@ -65,3 +65,8 @@ test('what is written reads back', () => {
   expect(body.toolConfig.tools[0].toolSpec).not.toHaveProperty('description')
   expect(read(body, url)).toEqual(request)
 })
+
+test('blank text before a call is not sent back', () => {
+  const messages = [{ role: 'assistant', content: '\n\n', tool_calls: [{ id: 'a', name: 'f', arguments: {} }] }]
+  expect(write({ messages }).body.messages[0].content).toEqual([{ toolUse: { toolUseId: 'a', name: 'f', input: {} } }])
+})

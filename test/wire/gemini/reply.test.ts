@@ -2,6 +2,7 @@ import { expect, test } from 'vitest'
 import { jsonArray, sse } from '../../../src/wire/framing/text-framings.ts'
 import { gemini as wire } from '../../../src/wire/gemini/wire.ts'
 import { readCompletion } from '../../../src/wire/read-reply.ts'
+import { channelTexts } from '../streams.ts'
 
 const chunk = (parts, more = {}) => ({ candidates: [{ content: { role: 'model', parts }, ...more }] })
 const stop = chunk([{ text: '' }], { finishReason: 'STOP' })
@@ -102,4 +103,11 @@ test('text, thoughts and each streamed argument have their own channels', () => 
     '1.text',
     '2.functionCall.partialArgs.0.stringValue',
   ])
+})
+
+test("Code Assist's wrapped chunks read like plain ones", async () => {
+  const chunks = [chunk([{ text: 'a' }]), chunk([{ text: 'b' }]), stop]
+  const wrapped = chunks.map((response) => ({ response, traceId: 't' }))
+  expect(await stream(wrapped)).toEqual(await stream(chunks))
+  expect(channelTexts(wire, wrapped)).toEqual(['ab'])
 })

@@ -99,3 +99,8 @@ test('what is written reads back', () => {
   expect([headers['x-goog-api-key'], body.tools[1]]).toEqual(['k', { googleSearch: {} }])
   expect(read(body, url)).toEqual(request)
 })
+
+test("Code Assist's wrapped request reads like a plain one", () => {
+  const request = { contents: [{ role: 'user', parts: [{ text: 'Hi' }] }] }
+  expect(read({ model: 'gemini-3-pro', request }, 'http://localhost/v1internal:generateContent')).toEqual(read(request))
+})

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest'
 import { sse } from '../../../src/wire/framing/text-framings.ts'
 import { openaiResponses as wire } from '../../../src/wire/openai-responses/wire.ts'
 import { readCompletion } from '../../../src/wire/read-reply.ts'
+import { channelTexts } from '../streams.ts'
 
 const event = (type, data = {}) => ({ type: `response.${type}`, ...data })
 const added = (item, output_index = 0) => event('output_item.added', { item, output_index })
@@ -154,4 +155,18 @@ test('each streamed text has its own channel', () => {
     { path: ['delta'], echoes: [['logprobs']] },
   ])
   expect(wire.fragments(event('audio.delta', { delta: 'AAAA' }), null)).toEqual([])
+})
+
+test('a part that is done keeps its citations, though its item never is', async () => {
+  const part = { type: 'output_text', text: 'ab', annotations: [{ type: 'url_citation', url: 'u' }] }
+  const finished = event('content_part.done', { output_index: 0, content_index: 0, part })
+  const completion = await stream(added(message('')), said('a'), finished, completed())
+  expect(completion.native.message[0].content).toEqual([part])
+})
+
+test('the tokens that spell a whole copy of a text are fragments', () => {
+  const logprobs = ['a', 'b'].map((token) => ({ token, bytes: [1] }))
+  const item = { type: 'message', content: [{ type: 'output_text', text: 'ab', logprobs }] }
+  const copies = [event('output_text.done', { logprobs }), done(item), completed([item])]
+  expect(channelTexts(wire, copies)).toEqual(['ab', 'ab', 'ab'])
 })
