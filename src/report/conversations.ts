@@ -27,13 +27,15 @@ export function conversationsOf(exchanges: readonly Exchange[]): Conversation[] 
 /**
  * Where several calls carry on from one reply (a second try at a good reply, a request for a summary), the branch
  * that goes furthest continues the conversation, and each other branch is a conversation of its own.
+ * Between equal branches it is the one that keeps the system prompt, then the latest.
  */
 function chainsOf(links: Link[]): ModelCall[][] {
   const turns = new Map<Link | undefined, number>()
   const heirs = new Map<Link, Link | undefined>()
   const turnsFrom = (link: Link | undefined) => turns.get(link) ?? 0
   for (const link of links.toReversed()) {
-    const heir = link.followers.toSorted((a, b) => turnsFrom(a) - turnsFrom(b)).at(-1)
+    const alike = ({ call }: Link) => Number(call.request.system === link.call.request.system)
+    const heir = link.followers.toSorted((a, b) => turnsFrom(a) - turnsFrom(b) || alike(a) - alike(b)).at(-1)
     heirs.set(link, heir)
     turns.set(link, turnsFrom(heir) + (link.call.reply ? 1 : 0))
   }

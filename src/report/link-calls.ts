@@ -57,7 +57,9 @@ class Linker {
     const answered = this.#answered(call)
     // A harness that trims or edits its history extends only some early request, but still answers the latest reply.
     if (!answered || !extended) return answered ?? extended
-    return extended.from < answered.from && extended.link !== answered.link ? answered : extended
+    if (extended.link === answered.link) return extended
+    const echoesIt = echoScore(extended.link.call.reply, call.request.messages.slice(extended.from)) >= SURE
+    return echoesIt && extended.from >= answered.from ? extended : answered
   }
 
   /** Of the calls with the longest history that this one extends, the one whose reply it echoes best. */
@@ -82,7 +84,7 @@ class Linker {
     const id = added.find((message) => message.role === 'tool')?.results[0]?.id
     const link = this.#byCallId
       .get(id ?? '')
-      ?.findLast((it) => openEnd(it) && (echo < 0 || echoScore(it.call.reply, added) >= SAME_IDS + SAME_CALLS))
+      ?.findLast((it) => openEnd(it) && (echo < 0 || echoScore(it.call.reply, added) >= SURE))
     // The echo of one reply may be several messages.
     const from = messages.findLastIndex(({ role }, i) => i < echo && (role === 'user' || role === 'tool')) + 1
     return link && { link, from }
@@ -122,6 +124,7 @@ function best(links: Link[], scores: (link: Link) => number[]): Link | undefined
 }
 
 const [SAME_CALLS, SAME_IDS, SAME_NAMES, SAME_TEXT] = [8, 4, 2, 1]
+const SURE = SAME_CALLS + SAME_IDS
 
 /** How surely the messages that a request adds start with this reply. */
 function echoScore(reply: CompletionResponse | undefined, added: Message[]): number {

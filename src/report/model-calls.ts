@@ -6,6 +6,7 @@ import { ProviderError } from '../wire/provider-error.ts'
 import { outcomeOf } from '../wire/read-reply.ts'
 import { wireOf } from '../wire/registry.ts'
 import type { Message, ModelRequest } from '../wire/request.ts'
+import { RequestReader } from './request-reader.ts'
 
 /** An exchange on a known wire, in no vendor's terms. */
 export interface ModelCall {
@@ -26,11 +27,12 @@ export function isEmptyReply(completion: CompletionResponse): boolean {
 }
 
 export function modelCallsOf(exchanges: readonly Exchange[]): ModelCall[] {
+  const reader = new RequestReader()
   return exchanges.flatMap((exchange, index) => {
     const wire = wireOf(exchange.request)
     const { url, json } = exchange.request
     if (!wire || !isObject(json) || isRedirect(exchange.response.status)) return []
-    const request = wire.readRequest(new URL(url), json)
+    const request = reader.read(wire, new URL(url), json)
     const outcome = outcomeOf(wire, exchange.response)
     const reply = outcome instanceof ProviderError || isEmptyReply(outcome) ? undefined : outcome
     return [{ exchange, index, wire, request, outcome, reply, added: request.messages }]
