@@ -1,0 +1,3 @@
+import type { Command } from 'commander'
+
+export function addAccept(_program: Command): void {}
