@@ -24,6 +24,7 @@ const CLIENTS = [
   ...FRAMEWORKS,
 ]
 
+// Not `tempDir`: that belongs to the main package's copy of Vitest.
 const folder = mkdtempSync(join(tmpdir(), 'respool-clients-'))
 afterAll(() => rmSync(folder, { recursive: true }))
 const newPath = () => join(folder, `${crypto.randomUUID()}.yaml`)
