@@ -17,6 +17,8 @@ export interface Connection extends Route {
   socket: Socket
   /** Completes the mocked connect, and leaves the request unanswered. */
   establish(): Promise<void>
+  /** Stops listening to the real server that an earlier request passed through to. False if there is none. */
+  ignoreServer(): boolean
 }
 
 export function addressOf(url: URL): { host: string; port: number } {

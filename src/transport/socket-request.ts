@@ -56,10 +56,13 @@ async function grantTunnel({ request, controller }: HttpRequestEvent, connection
 }
 
 async function respond({ request, controller }: HttpRequestEvent, scope: Scope, connection: Connection | undefined) {
+  // If that server hangs up, this reply must not be cut short. The socket is then fit for no further request.
+  const isLast = connection?.ignoreServer()
   try {
     const { answerOnSocket } = await import('./socket-answer.ts')
     if (request.headers.get('expect') === '100-continue') connection?.socket.push('HTTP/1.1 100 Continue\r\n\r\n')
     const response = await answerOnSocket(request, scope, handleOf(scope, 'socket'), connection)
+    if (isLast) response.headers.set('connection', 'close')
     if (request.signal.aborted) await response.body?.cancel()
     else controller.respondWith(response)
   } catch (error) {

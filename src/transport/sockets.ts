@@ -47,6 +47,7 @@ export function interceptSockets(
 
 function onConnection({ socket: serverSide, controller, connectionOptions }: ConnectionEvent): void {
   let written = false
+  let dialled = false
   const passThrough = () => controller.readyState === PENDING && !socket.destroyed && controller.passthrough()
   // The server side is a proxy, whose `on` returns the client's own socket.
   const socket: Socket = serverSide.on('data', (chunk: Buffer) => {
@@ -66,13 +67,21 @@ function onConnection({ socket: serverSide, controller, connectionOptions }: Con
       await soon()
       controller.reset()
     },
+    ignoreServer() {
+      if (dialled) controller.corkReads()
+      return dialled
+    },
   }
   const reference = new WeakRef(connection)
   connections.set(socket, connection)
 
   // MSW takes a silent client for one that waits for its server to speak, and dials. A replay must not.
   const realPassthrough = controller.passthrough.bind(controller)
-  controller.passthrough = (...args) => (written || !notesOf(socket).http ? realPassthrough(...args) : socket)
+  controller.passthrough = (...args) => {
+    if (!written && notesOf(socket).http) return socket
+    dialled = true
+    return realPassthrough(...args)
+  }
 
   if (carriesHttp2(socket)) refuseCapturedOrigin(connection) || passThrough()
   // Left pending, a database client or a port probe would be told that it has connected when nothing listens.

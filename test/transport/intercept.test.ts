@@ -92,6 +92,16 @@ describe.each(['global fetch', 'a fetch captured earlier', 'node:http', 'undici'
     expect(JSON.stringify(server.requests[0].headers)).not.toContain('respool')
   })
 
+  test('a reply outlives the server that its connection was kept alive with', async () => {
+    const server = await live()
+    await post(client, `${server.origin}/app`)
+    await sleep(5)
+    const scope = stubScope('', () => server.stop().then(() => sleep(10, new Response('late'))))
+    await intercept(scope, async () => {
+      for (let turn = 0; turn < 3; turn++) expect(await post(client, server.origin + MODEL)).toBe('late')
+    })
+  })
+
   test('works under fake timers', async () => {
     const server = await live()
     vi.useFakeTimers()
