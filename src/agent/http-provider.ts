@@ -25,6 +25,9 @@ export interface HttpProviderOptions {
   options?: JsonObject
 }
 
+/** A replay arrives at once, so its reply says how long the recorded one took: milliseconds, or 0 if unmeasured. */
+const RECORDED_TTFT = 'respool-ttft-ms'
+
 /** A provider's request as a wire takes it. */
 export function modelRequest(
   { system = null, messages, tools = [], outputSchema = null }: CompletionRequest,
@@ -55,7 +58,10 @@ export function httpProvider(settings: HttpProviderOptions): Provider {
       const send = settings.fetch ?? globalThis.fetch
       try {
         const sentAt = now()
-        return await readTimedCompletion(wire, await send(written.url, init), sentAt, signal)
+        const response = await send(written.url, init)
+        const completion = await readTimedCompletion(wire, response, sentAt, signal)
+        const recorded = response.headers.get(RECORDED_TTFT)
+        return recorded === null ? completion : { ...completion, ttft_ms: Number(recorded) || null }
       } catch (error) {
         signal?.throwIfAborted()
         throw withoutSecrets(classified(error, baseUrl), secrets)
