@@ -4,6 +4,7 @@ import { classify } from './classify.ts'
 import { type CompletionResponse, measuredTtft } from './completion.ts'
 import type { Accumulator, Failure, Wire } from './contract.ts'
 import { describeError } from './error-body.ts'
+import { EventParser } from './event-parser.ts'
 import type { Framing, RawEvent } from './framing/framing.ts'
 import { ProviderError } from './provider-error.ts'
 
@@ -25,6 +26,7 @@ export class ReplyReader {
   readonly #status: number
   readonly #headers: Record<string, string>
   readonly #accumulator: Accumulator
+  readonly #parser = new EventParser()
   /** The frames of a body that is read at its end: an HTTP error, or one document. */
   readonly #held: Uint8Array[] = []
   #error: ProviderError | undefined
@@ -70,7 +72,7 @@ export class ReplyReader {
   #event(event: RawEvent): void {
     if (this.settled) return
     const opensObject = event.data.trimStart().startsWith('{')
-    const data = opensObject ? (parseJson(event.data) as JsonObject | undefined) : undefined
+    const data = opensObject ? (this.#parser.parse(event.data) as JsonObject | undefined) : undefined
     if (opensObject && !data) {
       this.#unreadable(event)
       return

@@ -1,8 +1,11 @@
+import Anthropic from '@anthropic-ai/sdk'
 import { describe, expect, test } from 'vitest'
-import { splitBody } from '../../src/wire/framing/body-splitter.ts'
+import { isObject, parseJson } from '../../src/core/json.ts'
+import { framingOf, splitBody } from '../../src/wire/framing/body-splitter.ts'
 import { ProviderError } from '../../src/wire/provider-error.ts'
 import { outcomeOf, readCompletion } from '../../src/wire/read-reply.ts'
 import { wireNamed, wireOf } from '../../src/wire/registry.ts'
+import { channelTexts, sentBack } from '../wire/streams.ts'
 import { bodyBytes, conversations, exchanges } from './corpus.ts'
 
 const modelCalls = [
@@ -67,4 +70,30 @@ describe.each(modelCalls)('$wire $id', (exchange) => {
 test('traffic in other formats belongs to no wire', () => {
   const claimed = exchanges().filter(({ wire, request }) => wire === 'other' && wireOf(request))
   expect(claimed.map(({ id }) => id)).toEqual([])
+})
+
+const streams = modelCalls.filter(
+  ({ expected, response }) => !expected.error && parseJson(response.body ?? '') === undefined,
+)
+const streamsOn = (...wires) => streams.filter(({ wire }) => wires.includes(wire))
+
+test.each(streamsOn('openai-chat', 'anthropic', 'ollama'))(
+  'the fragments of $id spell its text and reasoning',
+  (exchange) => {
+    const { headers } = exchange.response
+    const frames = splitBody(headers['content-type'], bodyBytes(exchange.response), true)
+    const framing = framingOf(headers['content-type'], frames, true)
+    const events = frames.flatMap((frame) => framing.read(frame)).map(({ data }) => parseJson(data))
+    const { text, reasoning, refusal } = recorded(exchange)
+    const texts = channelTexts(wireNamed(exchange.wire), events.filter(isObject))
+    expect(texts).toEqual(expect.arrayContaining([text, reasoning, refusal].filter(Boolean)))
+  },
+)
+
+test.each(streamsOn('anthropic'))("$id goes back as Anthropic's SDK assembles it", async (exchange) => {
+  const fetch = async () => new Response(exchange.response.body, exchange.response)
+  const client = new Anthropic({ apiKey: 'dummy', baseURL: 'http://127.0.0.1', fetch })
+  const { content } = await client.messages.stream({ model: 'm', max_tokens: 1, messages: [] }).finalMessage()
+  const [sent] = sentBack(wireNamed('anthropic'), recorded(exchange))
+  expect(sent.content).toEqual(content.filter((block) => block.text !== ''))
 })

@@ -44,7 +44,17 @@ export const sse: Framing = {
   contentType: 'text/event-stream',
   splitter: () => splitterOf(blankLineScanner()),
   read(frame) {
-    const text = decode(frame).replace(/^\ufeff/, '')
+    const sent = decode(frame)
+    // Nearly every frame is one line of data.
+    if (
+      sent.startsWith('data: ') &&
+      sent.indexOf('\n') === sent.length - 2 &&
+      sent.endsWith('\n') &&
+      !sent.includes('\r')
+    ) {
+      return [{ name: null, data: sent.slice('data: '.length, -2) }]
+    }
+    const text = sent.replace(/^\ufeff/, '')
     parsed = []
     // The parser withholds a last event that lacks its blank line, and providers do send those.
     sseParser.feed(text.endsWith('\n\n') ? text : `${text}\n\n`)

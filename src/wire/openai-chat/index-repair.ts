@@ -1,4 +1,13 @@
-import { asArray, asNumber, asObject, asString, isObject, type JsonObject, parseJson } from '../../core/json.ts'
+import {
+  asArray,
+  asNumber,
+  asObject,
+  asString,
+  isObject,
+  type Json,
+  type JsonObject,
+  parseJson,
+} from '../../core/json.ts'
 import { jsonText } from '../messages.ts'
 
 /**
@@ -10,19 +19,32 @@ export class IndexRepair {
 
   /** The chunk with its tool fragments renumbered. The one passed in is not changed. */
   repair(chunk: JsonObject): JsonObject {
-    const choices = asArray(chunk.choices)
-    if (!choices.some((choice) => asObject(asObject(choice).delta).tool_calls)) return chunk
-    return { ...chunk, choices: choices.map((choice) => this.#repairChoice(asObject(choice))) }
+    return withItems(chunk, 'choices', this.#repairChoice)
   }
 
-  #repairChoice(choice: JsonObject): JsonObject {
+  readonly #repairChoice = (choice: JsonObject): JsonObject => {
+    const sent = asObject(choice.delta)
+    if (!sent.tool_calls) return choice
     const index = asNumber(choice.index) ?? 0
     const sorter = this.#choices.get(index) ?? new CallSorter()
     this.#choices.set(index, sorter)
-    const delta = asObject(choice.delta)
-    const fragments = asArray(delta.tool_calls).filter(isObject)
-    return { ...choice, delta: { ...delta, tool_calls: fragments.map((fragment) => sorter.place(fragment)) } }
+    const delta = withItems(sent, 'tool_calls', (fragment) => sorter.place(fragment))
+    return delta === sent ? choice : { ...choice, delta }
   }
+}
+
+/** Maps the objects in one list, and copies nothing unless one changes: most streams need no repair. */
+function withItems(holder: JsonObject, key: string, map: (item: JsonObject) => JsonObject): JsonObject {
+  const items = asArray(holder[key])
+  let copy: Json[] | undefined
+  for (let i = 0; i < items.length; i++) {
+    const item = items[i]
+    const mapped = isObject(item) ? map(item) : undefined
+    if (!mapped || mapped === item) continue
+    copy ??= [...items]
+    copy[i] = mapped
+  }
+  return copy ? { ...holder, [key]: copy } : holder
 }
 
 interface Call {
@@ -45,14 +67,15 @@ class CallSorter {
     const sent = asObject(fragment.function)
     const [id, name, text] = [asString(fragment.id), asString(sent.name), jsonText(sent.arguments ?? '')]
     const occupant = sentIndex === null ? this.#latest : this.#bySentIndex.get(sentIndex)
-    const current = occupant && id !== occupant.id ? (this.#byId.get(id) ?? occupant) : occupant
+    const current = occupant && id && id !== occupant.id ? (this.#byId.get(id) ?? occupant) : occupant
     const call = current && !opensCall(current, id, name, text) ? current : this.#open(sentIndex)
     call.id ||= id
     call.name = name || current?.name || ''
     call.arguments.add(text)
-    if (call.id) this.#byId.set(call.id, call)
-    this.#bySentIndex.set(sentIndex ?? call.index, call)
+    if (id) this.#byId.set(call.id, call)
+    if (call !== occupant) this.#bySentIndex.set(sentIndex ?? call.index, call)
     this.#latest = call
+    if (call === current && call.index === sentIndex && (!id || id === call.id)) return fragment
     return { ...fragment, index: call.index, id: call.id, function: { name: call.name, arguments: text } }
   }
 
