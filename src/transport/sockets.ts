@@ -57,6 +57,8 @@ function onConnection({ socket: serverSide, controller, connectionOptions }: Con
     written = true
   })
   const carrier = carrierOf(socket)
+  // Under MSW a TLS socket no longer closes the one beneath it, which would keep the process alive.
+  if (carrier) socket.once('close', () => carrier.destroy())
   const connection: Connection = {
     socket,
     secure: socket instanceof TLSSocket,

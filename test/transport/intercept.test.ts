@@ -135,6 +135,22 @@ test('a node:http body that is written late, or after 100 Continue, dials nothin
   expect(server.connections()).toBe(0)
 })
 
+test('HTTP written by hand on a raw socket is captured', async () => {
+  const server = await live()
+  await intercept(stubScope(), async () => {
+    const socket = net.connect(server.port, '127.0.0.1')
+    await once(socket, 'connect')
+    socket.write(`POST ${MODEL} HTTP/1.1\r\nhost: a\r\ncontent-length: 2\r\n\r\nhi`)
+    let reply = ''
+    for await (const chunk of socket) {
+      reply += chunk
+      if (reply.endsWith('0\r\n\r\n')) break
+    }
+    expect(reply).toContain('stub:hi')
+  })
+  expect(server.requests).toEqual([])
+})
+
 describe('a capped pool', () => {
   const inScopes = (scopes, send) => Promise.allSettled(scopes.map((scope) => intercept(scope, send)))
 
