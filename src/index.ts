@@ -23,9 +23,9 @@ export {
   type Usage,
   type WireName,
 } from './wire/completion.ts'
-export { ChatCompletionAccumulator } from './wire/openai-chat/accumulator.ts'
+export { ChatCompletionAccumulator, type ChatMessage } from './wire/openai-chat/accumulator.ts'
 export { ProviderError } from './wire/provider-error.ts'
 export { readCompletion } from './wire/read-reply.ts'
 export type { Message } from './wire/request.ts'
 export { type ScriptedReply, scriptedResponse } from './wire/scripted.ts'
-export { startScriptedServer } from './wire/scripted-server.ts'
+export { type Script, type ScriptedServer, startScriptedServer } from './wire/scripted-server.ts'

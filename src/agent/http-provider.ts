@@ -1,9 +1,11 @@
 import { now } from '../core/clock.ts'
 import { messageOf, RespoolError } from '../core/errors.ts'
 import type { JsonObject } from '../core/json.ts'
+import { recordingBehind } from '../engine/play.ts'
 import type { WireName } from '../wire/completion.ts'
+import type { Wire } from '../wire/contract.ts'
 import { ProviderError } from '../wire/provider-error.ts'
-import { readTimedCompletion } from '../wire/read-reply.ts'
+import { readTimedCompletion, recordedTtft } from '../wire/read-reply.ts'
 import { wireNamed } from '../wire/registry.ts'
 import type { ModelRequest } from '../wire/request.ts'
 import { type CompletionRequest, missIn, type Provider } from './provider.ts'
@@ -24,9 +26,6 @@ export interface HttpProviderOptions {
   /** More members for the request's body, in the vendor's form, such as `temperature`. */
   options?: JsonObject
 }
-
-/** A replay arrives at once, so its reply says how long the recorded one took: milliseconds, or 0 if unmeasured. */
-const RECORDED_TTFT = 'respool-ttft-ms'
 
 /** A provider's request as a wire takes it. */
 export function modelRequest(
@@ -58,16 +57,20 @@ export function httpProvider(settings: HttpProviderOptions): Provider {
       const send = settings.fetch ?? globalThis.fetch
       try {
         const sentAt = now()
-        const response = await send(written.url, init)
-        const completion = await readTimedCompletion(wire, response, sentAt, signal)
-        const recorded = response.headers.get(RECORDED_TTFT)
-        return recorded === null ? completion : { ...completion, ttft_ms: Number(recorded) || null }
+        return await readReply(wire, await send(written.url, init), sentAt, signal)
       } catch (error) {
         signal?.throwIfAborted()
         throw withoutSecrets(classified(error, baseUrl), secrets)
       }
     },
   }
+}
+
+/** A replay arrives at once, so its time to the first token is the recorded one. */
+export async function readReply(wire: Wire, response: Response, sentAt: number | null, signal?: AbortSignal | null) {
+  const completion = await readTimedCompletion(wire, response, sentAt, signal)
+  const recorded = recordingBehind(response)
+  return recorded ? { ...completion, ttft_ms: recordedTtft(wire, recorded) } : completion
 }
 
 function checkSettings(baseUrl: string, model: string, apiKey: string | undefined): void {

@@ -3,9 +3,9 @@ import { RespoolError } from '../core/errors.ts'
 import type { Replay } from '../engine/replay.ts'
 import type { Wire } from '../wire/contract.ts'
 import { ProviderError } from '../wire/provider-error.ts'
-import { outcomeOf, readTimedCompletion } from '../wire/read-reply.ts'
+import { outcomeOf } from '../wire/read-reply.ts'
 import { wireOf } from '../wire/registry.ts'
-import { modelRequest } from './http-provider.ts'
+import { modelRequest, readReply } from './http-provider.ts'
 import type { Provider } from './provider.ts'
 
 export interface ReplayProviderOptions {
@@ -51,15 +51,13 @@ export function replayProvider(
         throw error instanceof RespoolError && error.code === 'miss' ? new ProviderError('miss', error.message) : error
       })
       const wire = wireOf(exchange.request) as Wire
-      const recorded = outcomeOf(wire, reply)
-      // Read for its pace, its retry hints and the signal. Only the recording knows the time to the first token.
-      const played = await response
-        .then((it) => readTimedCompletion(wire, it, null, signal))
-        .catch((error) => {
-          signal?.throwIfAborted()
-          throw error instanceof ProviderError || !(recorded instanceof ProviderError) ? error : recorded
-        })
-      return { ...played, ttft_ms: recorded instanceof ProviderError ? null : recorded.ttft_ms }
+      try {
+        return await readReply(wire, await response, null, signal)
+      } catch (error) {
+        signal?.throwIfAborted()
+        // A recorded reset or abort arrives as `fetch` would raise it, and the recording can classify it.
+        throw error instanceof ProviderError ? error : outcomeOf(wire, reply)
+      }
     },
   }
 }

@@ -3,11 +3,13 @@ import { WIRES } from '../wire/registry.ts'
 
 const NORMAL = ['end_turn', 'max_tokens', 'tool_use', 'stop_sequence', 'refusal', 'pause_turn']
 
-/** A completion's finish reason, normalised. A test double speaks no wire, so any wire that knows its word will do. */
+/**
+ * A completion's finish reason, normalised. A test double speaks no wire and a fallback chain several,
+ * so after the expected wire, any that knows the word will do.
+ */
 export function stopReasonOf(completion: CompletionResponse, apiSchema: string): string | null {
-  const wire = WIRES.find(({ name }) => name === (completion.native?.wire ?? apiSchema))
-  if (wire) return wire.stopReason(completion)
-  const word = completion.finish_reason
-  if (word === null || NORMAL.includes(word)) return word
+  const expected = WIRES.find(({ name }) => name === (completion.native?.wire ?? apiSchema))
+  const word = expected ? expected.stopReason(completion) : completion.finish_reason
+  if (word === null || NORMAL.includes(word) || completion.native) return word
   return WIRES.map((it) => it.stopReason(completion)).find((reason) => NORMAL.includes(reason ?? '')) ?? word
 }

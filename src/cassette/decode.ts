@@ -41,7 +41,9 @@ export function decodeCassette(source: string, path: string): Recording {
     requests: new Map(),
     verbatim: !text.includes('{{'),
   }
+  const test = root.optional('test', 'list')?.map(String)
   return {
+    ...(test && { test }),
     exchanges: root.mappings('exchanges', true).map((exchange, i) => readExchange(exchange, i, context)),
     tools: root.mappings('tools').map(readTool),
     variables: root.texts('variables'),
@@ -84,14 +86,20 @@ function readRequest(fields: Fields, { requests, budget }: Context): RecordedReq
   if (continues === undefined) {
     const json = fields.optional('body', 'value')
     const [bytes] = readBytes(fields)
-    return { method, url: fields.required('url', 'text'), ...(json === undefined ? bytes && { bytes } : { json }) }
+    return { method, url: readUrl(fields), ...(json === undefined ? bytes && { bytes } : { json }) }
   }
   const base = requests.get(continues)
   if (base?.json === undefined)
     throw fields.fault(`there is no call ${continues} with a JSON body before this one.`, 'continues')
   const [changes, append] = [fields.optional('changes', 'list') ?? [], fields.optional('append', 'mapping') ?? {}]
   const json = fields.within('continues', () => applyDelta(base.json as Json, changes, append, budget))
-  return { method, url: fields.optional('url', 'text') ?? base.url, json }
+  return { method, url: fields.has('url') ? readUrl(fields) : base.url, json }
+}
+
+function readUrl(fields: Fields): string {
+  const url = fields.required('url', 'text')
+  if (URL.canParse(url)) return url
+  throw fields.fault('"url" must be a whole URL, such as https://api.example/v1/messages.', 'url')
 }
 
 function readBytes(fields: Fields): Uint8Array[] {

@@ -20,12 +20,13 @@ const unlessEmpty = <T extends object>(value: T) => (Object.keys(value).length >
 const block = (lines: string[]) => (lines.length > 0 ? `${lines.join('\n')}\n` : undefined)
 
 /** The text of a cassette. docs/cassettes.md describes the format. */
-export function encodeCassette({ exchanges, tools, variables }: Recording): string {
+export function encodeCassette({ test, exchanges, tools, variables }: Recording): string {
   const bases = continuations(exchanges.map(({ request }) => request))
   const streams = exchanges.map(packStream)
   const shared = shareValues(streams.filter((stream) => stream !== undefined))
   return writeYaml({
     respool: FORMAT_VERSION,
+    test,
     variables: unlessEmpty(variables),
     exchanges: exchanges.map((exchange, i) => {
       const base = bases[i]

@@ -51,6 +51,8 @@ export interface ToolRecord {
 
 /** What a cassette holds. Secrets and variables are placeholders here. */
 export interface Recording {
+  /** The test that owns the cassette: its file, suites and title. `respool prune` goes by this. */
+  test?: string[]
   exchanges: Exchange[]
   tools: ToolRecord[]
   /** For each variable, the fingerprints of the texts that it replaced, or for `today` the days, joined by spaces. */

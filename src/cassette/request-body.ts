@@ -1,21 +1,15 @@
 import { isUtf8 } from 'node:buffer'
-import { brotliDecompressSync, unzipSync, zstdDecompressSync } from 'node:zlib'
 import { isObject, type Json, parseJson } from '../core/json.ts'
 import { LIMITS } from '../core/limits.ts'
 import { asBuffer } from '../wire/framing/framing.ts'
 import type { RecordedRequest } from './exchange.ts'
+import { inflate, isCoding } from './inflate.ts'
 
 export type RequestBody = Pick<RecordedRequest, 'json' | 'bytes'>
 
 /** The cassette's own mappings around a body take up the rest of the limit. */
 const DEEPEST_BODY = LIMITS.depth - 10
 const BOUNDARY = 'respool-boundary'
-const DECOMPRESSORS: Record<string, (body: Buffer, options: { maxOutputLength: number }) => Buffer> = {
-  gzip: unzipSync,
-  deflate: unzipSync,
-  br: brotliDecompressSync,
-  zstd: zstdDecompressSync,
-}
 
 /** A request's body in the form that is stored and compared: JSON as a value, multipart with one fixed boundary. */
 export function readRequestBody(sent: string | Uint8Array | null, headers: () => Headers): RequestBody {
@@ -27,9 +21,11 @@ export function readRequestBody(sent: string | Uint8Array | null, headers: () =>
   return { bytes: withFixedBoundary(Buffer.from(body)) }
 }
 
+/** A body that does not decompress is stored as it was sent. */
 function decompressed(body: Buffer, headers: () => Headers): Buffer {
-  const decompress = isUtf8(body) ? undefined : DECOMPRESSORS[headers().get('content-encoding') ?? '']
-  return decompress ? decompress(body, { maxOutputLength: LIMITS.bodyBytes }) : body
+  const coding = isUtf8(body) ? null : headers().get('content-encoding')
+  const plain = isCoding(coding) ? inflate(body, coding, LIMITS.bodyBytes) : body
+  return typeof plain === 'string' ? body : plain
 }
 
 function fitsDepth(value: Json | undefined, levels: number): boolean {

@@ -1,5 +1,7 @@
 // The `yaml` package chooses a scalar's style by looks, and some choices lose whitespace. This chooses by what survives.
+
 import { isExactNumber, isObject, type Json } from '../core/json.ts'
+import { unicodeEscape } from '../core/printable.ts'
 
 /** Characters that YAML forbids or that editors mangle, and lone surrogates. */
 export const FRAGILE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\p{Surrogate}]/u
@@ -89,8 +91,7 @@ function definedEntries(value: object): [string, Yaml][] {
 
 function inline(text: string): string {
   if (text.length <= 1000 && PLAIN.test(text) && !RESERVED.test(text)) return text
-  const hex = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`
-  return JSON.stringify(text).replace(new RegExp(FRAGILE, 'gu'), hex)
+  return JSON.stringify(text).replace(new RegExp(FRAGILE, 'gu'), unicodeEscape)
 }
 
 function numberOrConstant(value: Json): string {

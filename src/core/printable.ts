@@ -1,8 +1,10 @@
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g
 
+export const unicodeEscape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`
+
 /** Shows control characters as `\u001b`, so that model text cannot drive a terminal. Newlines and tabs stay. */
 export function printable(text: string): string {
-  return text.replace(CONTROLS, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  return text.replace(CONTROLS, unicodeEscape)
 }
 
 /** The start of a text on one printable line. */

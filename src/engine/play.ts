@@ -36,8 +36,15 @@ export async function play(reply: RecordedResponse, playback: Playback): Promise
   else void playOut(reply, feed, playback)
   const hurry = speed === undefined && isRetryableStatus(reply.status)
   const headers = hurry ? { ...reply.headers, 'retry-after-ms': '1', 'retry-after': '0' } : reply.headers
-  return responseOf(feed, reply.status, headers)
+  const response = responseOf(feed, reply.status, headers)
+  recordings.set(response, reply)
+  return response
 }
+
+const recordings = new WeakMap<Response, RecordedResponse>()
+
+/** What a response is a replay of, if it is one. */
+export const recordingBehind = (response: Response): RecordedResponse | undefined => recordings.get(response)
 
 async function playOut(reply: RecordedResponse, feed: Feed, { speed, closed }: Playback): Promise<void> {
   const gone = new AbortController()

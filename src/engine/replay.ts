@@ -33,13 +33,14 @@ export interface ReplayHooks {
   /** Gives the reply to play in place of the recorded one. */
   reply?(match: Match): RecordedResponse | Promise<RecordedResponse>
   miss?(request: RecordedRequest): void
+  /** A harness may give up after a fault, and leave the rest of the recording unused. */
+  allowsUnused?(): boolean
 }
 
 export interface ReplaySettings {
   path: string
   speed: number | undefined
   advice: Advice
-  hooks: ReplayHooks | undefined
   /** Take changed prompts, tools and options into the recording, where a miss would be. */
   accepting: boolean
 }
@@ -55,6 +56,7 @@ export class Replay {
   readonly recording: Recording
   /** The first miss. Later ones mostly follow from it. */
   miss: RespoolError | undefined
+  hooks: ReplayHooks | undefined
   readonly accepted: AcceptedChange[] = []
   readonly #matcher: Matcher
   readonly #settings: ReplaySettings
@@ -147,7 +149,7 @@ export class Replay {
   /** The failure for what the run never asked for, if there is any. */
   unused(): RespoolError | undefined {
     const [exchanges, tools] = [this.#exchanges.unused(), this.#tools.unused()]
-    if (exchanges.length + tools.length === 0) return undefined
+    if (exchanges.length + tools.length === 0 || this.hooks?.allowsUnused?.()) return undefined
     return new RespoolError(
       'unused',
       this.#explainer.unused(
@@ -168,9 +170,7 @@ export class Replay {
 
   #replyAt(index: number, request: () => RecordedRequest): RecordedResponse | Promise<RecordedResponse> {
     const reply = filledResponse(this.recording.exchanges[index] as Exchange, this.#matcher.bindings)
-    return (
-      this.#settings.hooks?.reply?.({ index, request, reply, putBack: () => this.#exchanges.putBack(index) }) ?? reply
-    )
+    return this.hooks?.reply?.({ index, request, reply, putBack: () => this.#exchanges.putBack(index) }) ?? reply
   }
 
   #acceptOrExplain(
@@ -206,7 +206,7 @@ export class Replay {
     )
     const lead = this.#settings.accepting ? `This cannot be accepted: ${refusal}.\n` : ''
     this.miss ??= new RespoolError('miss', lead + explanation.message)
-    this.#settings.hooks?.miss?.(live)
+    this.hooks?.miss?.(live)
     return explanation
   }
 }

@@ -11,8 +11,8 @@ import { jsonRewriter, searchable } from '../scrub/rewrite.ts'
 import type { RunValues } from '../scrub/run-values.ts'
 import type { Secrets } from '../scrub/secrets.ts'
 import { BodySplitter } from '../wire/framing/body-splitter.ts'
+import { isSettled } from '../wire/read-reply.ts'
 import { wireOf } from '../wire/registry.ts'
-import { ReplyReader } from '../wire/reply-reader.ts'
 import { Feed, responseOf } from './feed.ts'
 import type { Call, Handle, Upstream } from './handler.ts'
 
@@ -80,6 +80,7 @@ export class Tape {
   async #forward(call: Call, upstream: Upstream): Promise<Response> {
     const exchange = this.#begin(call)
     const { response } = exchange
+    const wire = wireOf(call)
     const stop = new AbortController()
     const sentAt = now()
     let elapsed = 0
@@ -103,7 +104,7 @@ export class Tape {
       call.signal?.removeEventListener('abort', abort)
       keep(splitter?.end() ?? [])
       // A client may hang up as soon as it has the terminator. Nothing is missing then.
-      response.end = how !== 'reset' && (how === 'complete' || isSettled(exchange, splitter)) ? 'complete' : how
+      response.end = how !== 'reset' && (how === 'complete' || (wire && isSettled(wire, response))) ? 'complete' : how
       if (response.end === 'aborted') response.endDelay = lap()
       if (how === 'open') feed?.finish()
       if (how !== 'complete') stop.abort(call.signal?.reason)
@@ -120,7 +121,7 @@ export class Tape {
     this.#secrets.learn(credentialsInHeaders(real.headers))
     response.status = real.status
     response.headers = keptHeaders(real.headers, this.#headers)
-    const cutter = new BodySplitter(response.headers['content-type'], wireOf(call) !== undefined)
+    const cutter = new BodySplitter(response.headers['content-type'], wire !== undefined)
     const body = new Feed(call.signal)
     splitter = cutter
     feed = body
@@ -149,14 +150,6 @@ export class Tape {
     for (const name of ['content-encoding', 'content-length', 'transfer-encoding']) headers.delete(name)
     return responseOf(body, real.status, headers, real.statusText)
   }
-}
-
-function isSettled({ request, response }: Exchange, splitter: BodySplitter | undefined): boolean {
-  const wire = wireOf(request)
-  if (!wire || !splitter) return false
-  const reader = new ReplyReader(wire, response.status, response.headers)
-  for (const frame of response.frames) reader.push(splitter.framing, frame, null)
-  return reader.settled
 }
 
 function tooLarge({ method, url }: Call, secrets: Secrets): RespoolError {

@@ -1,9 +1,10 @@
 import { exchangesAsWritten } from '../cassette/as-written.ts'
 import { RespoolError } from '../core/errors.ts'
 import { shownPath } from '../engine/explain.ts'
-import type { Handle } from '../engine/handler.ts'
+import type { Call, Handle } from '../engine/handler.ts'
 import type { Replay } from '../engine/replay.ts'
 import type { Report } from '../report/report.ts'
+import { credentialsInHeaders, credentialsInUrl } from '../scrub/credentials.ts'
 import type { RunValues } from '../scrub/run-values.ts'
 import type { Secrets } from '../scrub/secrets.ts'
 import { fetchThrough } from '../transport/fetch.ts'
@@ -30,6 +31,7 @@ export class Cassette {
   readonly #secrets: Secrets
   #refusal: RespoolError | undefined
   #ending: Promise<void> | undefined
+  #lastCall: Call | undefined
 
   /** @internal */
   constructor(path: string, session: Session, run: RunValues, secrets: Secrets, options: CassetteOptions) {
@@ -38,8 +40,10 @@ export class Cassette {
     this.#session = session
     this.#run = run
     this.#secrets = secrets
-    const handle: Handle = (call, upstream) =>
-      this.#ending ? Promise.reject(this.#closedError()) : session.handle(call, upstream)
+    const handle: Handle = (call, upstream) => {
+      this.#lastCall = call
+      return this.#ending ? Promise.reject(this.#closedError()) : session.handle(call, upstream)
+    }
     const captured = fetchThrough(handle)
     const passed = fetchThrough((call, upstream) => upstream(call.signal ?? new AbortController().signal))
     this.fetch = (input, init) => (this.#isInsideTool() ? passed : captured)(input, init)
@@ -66,6 +70,14 @@ export class Cassette {
   /** @internal */
   get replay(): Replay | undefined {
     return this.#session instanceof ReplaySession ? this.#session.replay : undefined
+  }
+
+  /** @internal Hides the secrets that this cassette knows of. A replay does not read headers as it goes, for speed. */
+  scrub(text: string): string {
+    const call = this.#lastCall
+    if (call) this.#secrets.learn([...credentialsInHeaders(call.headers()), ...credentialsInUrl(call.url)])
+    this.#secrets.learnEnvironment()
+    return this.#secrets.scrub(text)
   }
 
   /** This run's `value` stands for the recorded one, in requests and in replies. Returns `value`. */

@@ -25,6 +25,8 @@ export interface CassetteOptions {
   advice?: Advice
   /** @internal */
   hooks?: ReplayHooks
+  /** @internal The test that owns the cassette. */
+  test?: string[]
 }
 
 /** Set by `respool accept` for its test command: the folder where edited cassettes wait for that command's success. */
@@ -55,6 +57,7 @@ const RULES: Record<keyof CassetteOptions, [expected: string, fits: (value: unkn
   root: ['a path', (value) => typeof value === 'string'],
   advice: ['', () => true],
   hooks: ['', () => true],
+  test: ['', () => true],
 }
 
 export function checkOptions(options: CassetteOptions): void {

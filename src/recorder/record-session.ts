@@ -31,7 +31,7 @@ export class RecordSession implements Session {
   readonly #path: string
   readonly #run: RunValues
   readonly #secrets: Secrets
-  readonly #ignore: string[] | undefined
+  readonly #options: CassetteOptions
   readonly #tape: Tape
   /** What the file holds once the run has finished. */
   #saved: Recording | undefined
@@ -40,7 +40,7 @@ export class RecordSession implements Session {
     this.#path = path
     this.#run = run
     this.#secrets = secrets
-    this.#ignore = options.ignore
+    this.#options = options
     this.#tape = new Tape(run, secrets, options.headers?.map((name) => name.toLowerCase()) ?? [])
     this.handle = this.#tape.handle
   }
@@ -76,7 +76,7 @@ export class RecordSession implements Session {
 
   async finish(golden: Report | undefined): Promise<void> {
     await this.#tape.stop(true)
-    const fresh = this.#tape.recording()
+    const fresh = { ...this.#tape.recording(), test: this.#options.test?.map((name) => this.#secrets.scrub(name)) }
     const old = unlessUnreadable(() => readCassette(this.#path))
     const problem = whyWorthless(fresh, old)
     if (problem) {
@@ -107,7 +107,7 @@ export class RecordSession implements Session {
   }
 
   async #isSameRun(old: Recording, fresh: Recording): Promise<boolean> {
-    const matcher = new Matcher(new Bindings(this.#run, this.#secrets, old.variables), this.#ignore)
+    const matcher = new Matcher(new Bindings(this.#run, this.#secrets, old.variables), this.#options.ignore)
     if (
       old.exchanges.some((exchange) => exchange.accepted) ||
       this.#run.declaredNames.some((name) => !Object.hasOwn(old.variables, name)) ||

@@ -23,7 +23,8 @@ export class ReplaySession implements Session {
   constructor(path: string, recording: Recording, matcher: Matcher, options: CassetteOptions, advice: Advice) {
     const { speed, hooks } = options
     this.#path = path
-    this.replay = new Replay(recording, matcher, { path, speed, advice, hooks, accepting: Boolean(this.#stage) })
+    this.replay = new Replay(recording, matcher, { path, speed, advice, accepting: Boolean(this.#stage) })
+    this.replay.hooks = hooks
     this.handle = this.replay.handle
   }
 

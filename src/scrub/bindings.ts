@@ -94,7 +94,10 @@ export class Bindings {
   readonly hideInRequest: Finder = (text, place) => [
     ...this.#hideAlways(text, place),
     ...this.run.masked(text, place),
-    ...this.run.sightings(text, place).map((seen) => ({ ...seen, text: () => this.#appear(seen) })),
+    ...this.run
+      .sightings(text, place)
+      .filter(isParticular)
+      .map((seen) => ({ ...seen, text: () => this.#appear(seen) })),
   ]
 
   /** In a reply, a variable is hidden only once it has appeared in a request. */
@@ -174,6 +177,9 @@ export class Bindings {
     return `tmp${number}`
   }
 }
+
+/** `/tmp` itself is on every POSIX machine, so it is more likely meant literally than as this one's choice. */
+const isParticular = ({ value, name }: Sighting) => value !== '/tmp' || name !== 'tmp'
 
 function placeholderFor(name: string, { formats, isNumber }: Pick<Sighting, 'formats' | 'isNumber'>): string {
   const format = formats?.[0] === ISO_DATE ? undefined : formats?.[0]

@@ -1,5 +1,6 @@
 import { homedir, tmpdir } from 'node:os'
 import { RespoolError } from '../core/errors.ts'
+import { decoded } from './credentials.ts'
 import { type Day, dayFinder, daysNow } from './dates.ts'
 import { type Edit, editAt, type Finder, offsetsOfValue, type Place } from './edits.ts'
 import { offsetsOfFolder, spellingsOf } from './folders.ts'
@@ -120,10 +121,14 @@ export class RunValues {
         : paths.flatMap((path) => spelled(text, path, offsetsOfFolder, { name, identity: name })),
     )
     this.#temporary ??= new TemporaryFolders(this.#namedFolders().find(([name]) => name === 'tmp')?.[1] ?? [])
-    const temporary = this.#temporary.in(text)
-    return named.concat(
-      temporary.map(({ start, path, identity }) => sighting(start, path, { name: undefined, identity })),
+    const plain = this.#temporary
+      .in(text)
+      .map(({ start, path, identity }) => sighting(start, path, { name: undefined, identity }))
+    const inUrls = /%2F|%5C/.test(text) ? this.#temporary.in(decoded(text)) : []
+    const encoded = [...new Map(inUrls.map(({ path, identity }) => [path, identity]))].flatMap(([path, identity]) =>
+      spelled(text, path, offsetsOfFolder, { name: undefined, identity }),
     )
+    return named.concat(plain, encoded)
   }
 
   #dateSightings(text: string): Sighting[] {

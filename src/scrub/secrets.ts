@@ -1,5 +1,6 @@
+import { unicodeEscape } from '../core/printable.ts'
 import { credentialsInEnvironment, isCredentialParameter } from './credentials.ts'
-import { type Edit, editAt, type Finder, offsetsOfValue } from './edits.ts'
+import { type Edit, editAt, type Finder, offsetsOf, offsetsOfValue } from './edits.ts'
 import { keysIn } from './key-patterns.ts'
 import { NUMBER, placeholder, SECRET } from './placeholders.ts'
 import { rewriteText } from './rewrite.ts'
@@ -13,10 +14,23 @@ function couldBeReal(value: string): boolean {
   return value.length >= 8 || (value.length >= 6 && /\d/.test(value) && /[a-z]/i.test(value))
 }
 
+/** This much of a token tells it from ordinary text. */
+const TELLING_LENGTH = 12
+
+const jsonEscaped = (text: string) => JSON.stringify(text).slice(1, -1)
+
+/** As JavaScript, Python and PHP write a string. */
+const JSON_DIALECTS = [
+  jsonEscaped,
+  (text: string) => jsonEscaped(text).replace(/[^\0-\x7f]/g, unicodeEscape),
+  (text: string) => jsonEscaped(text).replaceAll('/', '\\/'),
+]
+
 /** The secret values that one run knows of, and the search for them and for well-known key patterns. */
 export class Secrets {
   readonly #values = new Set<string>()
   readonly #spellings = new Set<string>()
+  readonly #tokens = new Set<string>()
 
   get values(): ReadonlySet<string> {
     return this.#values
@@ -28,10 +42,17 @@ export class Secrets {
     this.#values.add(value)
     const bytes = Buffer.from(value)
     const encoded = encodeURIComponent(value.toWellFormed())
-    const spellings = [value, JSON.stringify(value).slice(1, -1), bytes.toString('latin1'), encoded]
-    spellings.push(encoded.replaceAll('%20', '+'))
-    if (value.length >= 12) spellings.push(bytes.toString('base64').replace(/=+$/, ''))
+    const spellings = [value, bytes.toString('latin1'), encoded, encoded.replaceAll('%20', '+')]
+    if (value.length >= TELLING_LENGTH) spellings.push(bytes.toString('base64').replace(/=+$/, ''))
+    // JSON is searched in its decoded strings, but not where it is quoted in the middle of prose.
+    for (const encode of JSON_DIALECTS) {
+      for (let level = 0, text = value; level < 3; level++) {
+        text = level === 0 ? encode(text) : jsonEscaped(text)
+        spellings.push(text)
+      }
+    }
     for (const spelling of spellings) this.#spellings.add(spelling)
+    if (/^[\w+/=.-]+$/.test(value) && value.length > TELLING_LENGTH) this.#tokens.add(value)
   }
 
   /** Takes values that stood where a credential does, unless they are dummies. */
@@ -53,6 +74,7 @@ export class Secrets {
       if (spelling.length > text.length || (place === 'json' && !spelling.includes('"'))) continue
       for (const at of offsetsOfValue(spelling, text)) edits.push(secretAt(at, spelling.length))
     }
+    if (place === 'text') for (const token of this.#tokens) edits.push(...cutShort(token, text))
     if (place === 'text') for (const { start, end } of keysIn(text)) edits.push(secretAt(start, end - start))
     return edits
   }
@@ -70,6 +92,15 @@ export class Secrets {
       )
     return this.scrub(hidden)
   }
+}
+
+/** The start of a token where a text breaks off: in a cut stream, a clipped output, or a message that is sent again as it grows. */
+function cutShort(token: string, text: string): Edit[] {
+  return offsetsOf(token.slice(0, TELLING_LENGTH), text).flatMap((start) => {
+    let length = TELLING_LENGTH
+    while (length < token.length && text[start + length] === token[length]) length++
+    return /^(?:$|"|…|\.\.\.)/.test(text.slice(start + length, start + length + 3)) ? [secretAt(start, length)] : []
+  })
 }
 
 function secretAt(start: number, length: number, text = HIDDEN): Edit {

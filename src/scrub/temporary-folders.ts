@@ -19,7 +19,9 @@ export class TemporaryFolders {
   constructor(system: string[]) {
     const [first] = system
     this.#bases = new Map(
-      first === undefined ? [] : [['/tmp', '/tmp'], ...system.map((base) => [base, first] as const)],
+      first === undefined
+        ? []
+        : [...system.map((base) => [base, first] as const), ['/tmp', system.includes('/tmp') ? first : '/tmp']],
     )
   }
 
@@ -48,6 +50,8 @@ const LONGEST_PATH = 240
 const GENERATED = /[\da-f]{8}-[\da-f]{4}-|\d{9}|(?=[a-f]*\d)[\da-f]{12}|^\.?tmp\.?(?=\w*[\d_A-Z])\w{6,10}(?:\.\w+)?$/i
 /** `mkdtemp` or a counter may have made this name. */
 const PERHAPS_GENERATED = /\d|[-_.][A-Za-z]{6}$|[a-z][A-Z]|[A-Z]{2}|^\.?tmp.{6}/
+/** For a folder that is not on disk, yet or any more, the name is all there is to go by. */
+const RANDOM_ENDING = /(?=[A-Za-z\d]{6}$)(?:.*\d.*[A-Za-z]|.+[A-Z])/
 const DEEPEST = 4
 
 /**
@@ -66,7 +70,7 @@ function temporaryPart(base: string, rest: string): string {
     const isFile = mode === undefined && /\.[a-z]\w{0,4}$/.test(name)
     const temporary =
       depth === 0
-        ? mode !== undefined || GENERATED.test(name) || (!isFile && name.length >= 6 && PERHAPS_GENERATED.test(name))
+        ? mode !== undefined || GENERATED.test(name) || (!isFile && RANDOM_ENDING.test(name))
         : !isFile && (GENERATED.test(name) || (mode === 0o700 && PERHAPS_GENERATED.test(name)))
     if (temporary) found = walked
   }

@@ -32,7 +32,7 @@ export function listenAsRespool(listen: () => void): void {
  * offered to the user's own MSW server, if one is listening: their mocks stay in force, also for a test with no cassette.
  */
 export function userServerGoesFirst(scope: Scope, url: URL): boolean {
-  return listeners() > ownListeners && (scope === shared.fallback || !isModelPath(url.pathname))
+  return listeners() > ownListeners && (scope.lastResort || scope === shared.fallback || !isModelPath(url.pathname))
 }
 
 /** Opens a socket that MSW leaves alone. */

@@ -11,6 +11,8 @@ export interface Scope {
   refused?(error: RespoolError): void
   /** Sends the global `fetch` through MSW's handler chain, which a replay skips for speed. */
   recording?: boolean
+  /** The user's own MSW server is asked first, even for a model call. */
+  lastResort?: boolean
 }
 
 /** Who made a request: a scope's code, respool itself on the way to the real network, or nobody that we know. */

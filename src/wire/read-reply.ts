@@ -19,19 +19,37 @@ export interface RecordedReply {
 }
 
 /** What a recorded reply came to: its completion, or the error that the caller met. */
-export function outcomeOf(wire: Wire, { status, headers, frames, delays, end }: RecordedReply): Outcome {
-  if (status === 0) {
-    const what = end === 'aborted' ? 'The request was aborted' : 'The connection failed'
+export function outcomeOf(wire: Wire, reply: RecordedReply): Outcome {
+  if (reply.status === 0) {
+    const what = reply.end === 'aborted' ? 'The request was aborted' : 'The connection failed'
     return new ProviderError('transport', `${what} before any reply arrived.`)
   }
+  const { reader, framing } = readUntil(wire, reply, ({ settled }) => settled)
+  return reader.outcome(framing, reply.end)
+}
+
+export function recordedTtft(wire: Wire, reply: RecordedReply): number | null {
+  return reply.delays && readUntil(wire, reply, ({ ttft }) => ttft !== null).reader.ttft
+}
+
+/** Whether a stream reached its terminator or an error, so that nothing after that matters. */
+export function isSettled(wire: Wire, reply: RecordedReply): boolean {
+  return readUntil(wire, reply, ({ settled }) => settled).reader.settled
+}
+
+function readUntil(
+  wire: Wire,
+  { status, headers, frames, delays }: RecordedReply,
+  done: (reader: ReplyReader) => boolean,
+) {
   const reader = new ReplyReader(wire, status, headers)
   const framing = framingOf(headers['content-type'], frames, true)
   let elapsed = 0
-  for (let i = 0; i < frames.length && !reader.settled; i++) {
+  for (let i = 0; i < frames.length && !done(reader); i++) {
     elapsed += delays?.[i] ?? 0
     reader.push(framing, frames[i] as Uint8Array, delays && elapsed)
   }
-  return reader.outcome(framing, end)
+  return { reader, framing }
 }
 
 /** Like `outcomeOf`, but throws the `ProviderError`. */

@@ -47,6 +47,10 @@ export class ReplyReader {
     return this.#error !== undefined || this.#accumulator.terminated
   }
 
+  get ttft(): number | null {
+    return this.#ttft
+  }
+
   /** `elapsed` is the time from sending the request to this frame, if anything measured it. */
   push(framing: Framing, frame: Uint8Array, elapsed: number | null): void {
     if (this.#status >= 300 || framing.name === 'whole') {

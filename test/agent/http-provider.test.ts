@@ -100,14 +100,6 @@ test('an abort rejects with its reason', async () => {
   await expect(provider.complete({ ...request, signal: control.signal })).rejects.toBe('enough')
 })
 
-test.each([
-  ['312', 312],
-  ['0', null],
-])('a replayed reply that says its wait was %s has that ttft_ms', async (recorded, ttft_ms) => {
-  const { provider } = await served('openai-chat', [{ text: 'Hi', headers: { 'respool-ttft-ms': recorded } }])
-  expect(await provider.complete(request)).toMatchObject({ ttft_ms })
-})
-
 test('sends extra headers and options', async () => {
   const { provider, server } = await served('openai-chat', ['Hi'], { headers: { 'X-Team': 'a' }, options: { seed: 1 } })
   await provider.complete(request)

@@ -1,22 +1,9 @@
 import { isUtf8 } from 'node:buffer'
-import * as zlib from 'node:zlib'
 import { LIMITS, mebibytes } from '../../core/limits.ts'
+import { type Coding, inflate } from '../inflate.ts'
 import { BadEntry } from './tree.ts'
-import { unzstd } from './zstd.ts'
-
-type Coding = 'gzip' | 'zstd' | 'deflate' | 'br'
 
 const MAX_LAYERS = 4
-
-const isZlib = (bytes: Buffer) => bytes.length > 2 && (bytes[0] ?? 0) % 16 === 8 && bytes.readUInt16BE() % 31 === 0
-
-const INFLATE: Record<Coding, (bytes: Buffer, options: { maxOutputLength: number }) => Buffer> = {
-  gzip: zlib.gunzipSync,
-  zstd: unzstd,
-  br: zlib.brotliDecompressSync,
-  // Servers disagree on whether `deflate` has the zlib wrapper.
-  deflate: (bytes, options) => (isZlib(bytes) ? zlib.inflateSync : zlib.inflateRawSync)(bytes, options),
-}
 
 const MAGIC: [Coding, RegExp][] = [
   ['gzip', /^1f8b08/],
@@ -28,15 +15,6 @@ const MAGIC: [Coding, RegExp][] = [
 export function codingByMagic(bytes: Buffer): Coding | undefined {
   const start = bytes.toString('hex', 0, 4)
   return MAGIC.find(([, magic]) => magic.test(start))?.[0]
-}
-
-/** The bytes, or why there are none. */
-export function inflate(bytes: Buffer, coding: Coding, limit: number): Buffer | 'too-big' | 'damaged' {
-  try {
-    return INFLATE[coding](bytes, { maxOutputLength: limit })
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE' ? 'too-big' : 'damaged'
-  }
 }
 
 /**

@@ -1,0 +1,51 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { dirname, join, normalize } from 'node:path'
+import { expect, test } from 'vitest'
+import { WIRES } from '../src/wire/registry.ts'
+
+const SRC = join(import.meta.dirname, '../src')
+/** A layer imports only from itself and those before it. The two front ends share the last place. */
+const LAYERS =
+  'core wire scrub cassette report engine transport agent recorder properties workflows vitest|cli index.ts'.split(' ')
+
+const sources = new Map(
+  readdirSync(SRC, { recursive: true })
+    .filter((file) => file.endsWith('.ts'))
+    .map((file) => [file, readFileSync(join(SRC, file), 'utf8')]),
+)
+const folderOf = (file) => file.split(/[\\/]/)[0]
+const rankOf = (file) => LAYERS.findIndex((layer) => layer.split('|').includes(folderOf(file)))
+
+function importsOf(file, pattern = /(?:from |import\(|^import )'([^']+)'/gm) {
+  return [...sources.get(file).matchAll(pattern)].map(([, to]) =>
+    to.startsWith('.') ? normalize(join(dirname(file), to)) : to,
+  )
+}
+
+test('every file is in a layer, and imports point one way', () => {
+  const against = [...sources.keys()].flatMap((file) => {
+    if (rankOf(file) < 0) return [`${file} is in no layer`]
+    const wrong = importsOf(file).filter(
+      (to) => sources.has(to) && folderOf(to) !== folderOf(file) && rankOf(to) >= rankOf(file),
+    )
+    return wrong.map((to) => `${file} imports ${to}`)
+  })
+  expect(against).toEqual([])
+})
+
+test('importing respool loads neither Vitest, fast-check nor MSW', () => {
+  const loaded = new Set(['index.ts'])
+  for (const file of loaded) {
+    if (sources.has(file))
+      for (const to of importsOf(file, /^(?:import|export) (?!type )[^']*from '([^']+)'/gm)) loaded.add(to)
+  }
+  expect(loaded).toContain(normalize('recorder/with-cassette.ts'))
+  expect([...loaded].filter((name) => /^(vitest|fast-check|msw|@mswjs)/.test(name))).toEqual([])
+})
+
+test('outside wire/, no code imports one wire or compares with its name', () => {
+  const names = WIRES.map(({ name }) => name).join('|')
+  const singlesOut = new RegExp(`wire/(${names})/|([=!]==|case) '(${names})'`)
+  const outside = [...sources].filter(([file]) => folderOf(file) !== 'wire' && file !== 'index.ts')
+  expect(outside.filter(([, text]) => singlesOut.test(text)).map(([file]) => file)).toEqual([])
+})
