@@ -1,0 +1,88 @@
+// The flags that every command with a proxy takes: what they do to a cassette, and how messages repeat them.
+import { messageOf, RespoolError } from '../core/errors.ts'
+import { shellWord } from '../core/printable.ts'
+import type { Advice } from '../engine/advice.ts'
+import type { Cassette } from '../recorder/cassette.ts'
+import { openCassette } from '../recorder/open-cassette.ts'
+import type { CassetteOptions } from '../recorder/options.ts'
+import { credentialsInHeaders } from '../scrub/credentials.ts'
+import { Secrets } from '../scrub/secrets.ts'
+
+export interface ProxyFlags {
+  /** Each is `name=value`. */
+  variable?: string[]
+  /** Each is `name=regex`. */
+  mask?: string[]
+  ignore?: string[]
+  /** Names of environment variables. */
+  secret?: string[]
+  speed?: number
+}
+
+/** Opens a cassette as the flags say. `command` is for advice: without one, that names `respool serve`. */
+export async function openWithFlags(
+  path: string,
+  command: string[] | undefined,
+  flags: ProxyFlags,
+  options: CassetteOptions,
+): Promise<Cassette> {
+  const variables = (flags.variable ?? []).map((text) => pairIn(text, '--variable', 'value'))
+  const masks = (flags.mask ?? []).map(maskIn)
+  const secrets = (flags.secret ?? []).map(secretIn)
+  const { ignore, speed } = flags
+  const cassette = await openCassette(path, { ignore, speed, advice: proxyAdvice(path, command, flags), ...options })
+  for (const [name, value] of variables) cassette.variable(name, value)
+  for (const [name, pattern] of masks) cassette.mask(name, pattern)
+  for (const secret of secrets) cassette.secret(secret)
+  return cassette
+}
+
+export function proxyAdvice(path: string, command: string[] | undefined, flags: ProxyFlags): Advice {
+  const given = (['variable', 'mask', 'ignore', 'secret'] as const).flatMap((flag) =>
+    (flags[flag] ?? []).flatMap((value) => [`--${flag}`, value]),
+  )
+  // The command may have a key among its arguments.
+  const secrets = new Secrets()
+  secrets.learnEnvironment()
+  secrets.learn(credentialsInHeaders((command ?? []).map(asHeader)))
+  for (const name of flags.secret ?? []) secrets.add(secretIn(name)?.trim() ?? '')
+  const line = (...words: string[]) => `npx respool ${words.map((word) => shellWord(secrets.scrub(word))).join(' ')}`
+  const run = (verb: string) => line(verb, path, ...given, '--', ...(command ?? []))
+  return {
+    record: command ? run('record') : line('serve', path, '--record', ...given),
+    accept: `npx respool accept -- ${command ? run('replay') : '<your test command>'}`,
+    mask: (name, { source, ignoreCase }) => `--mask ${shellWord(`${name}=${ignoreCase ? '(?i)' : ''}${source}`)}`,
+    variable: (name) => `--variable ${name}="$${name.toUpperCase()}"`,
+    ignore: (bodyPath) => `--ignore ${shellWord(bodyPath)}`,
+  }
+}
+
+function asHeader(word: string): [string, string] {
+  const [, name = '', value = ''] = /^([\w-]+): *(.*)$/.exec(word) ?? []
+  return [name, value]
+}
+
+function pairIn(text: string, flag: string, what: string): [name: string, value: string] {
+  const at = text.indexOf('=')
+  if (at > 0 && at < text.length - 1) return [text.slice(0, at), text.slice(at + 1)]
+  throw new RespoolError('usage', `${flag} takes name=${what}, with neither empty, and got ${JSON.stringify(text)}.`)
+}
+
+function maskIn(text: string): [name: string, pattern: RegExp] {
+  const [name, source] = pairIn(text, '--mask', 'regex')
+  const [lead = '', flags] = /^\(\?([imsu]+)\)/.exec(source) ?? []
+  try {
+    return [name, new RegExp(source.slice(lead.length), flags)]
+  } catch (cause) {
+    throw new RespoolError('usage', `--mask ${name}: ${messageOf(cause)}. Use JavaScript's syntax.`, { cause })
+  }
+}
+
+/** It may be unset, as keys are in CI. */
+function secretIn(name: string): string | undefined {
+  if (/^[A-Za-z_]\w*$/.test(name)) return process.env[name]
+  throw new RespoolError(
+    'usage',
+    '--secret takes the name of an environment variable, such as DB_PASSWORD, not its value.',
+  )
+}
