@@ -3,44 +3,48 @@ import { decoded } from '../scrub/credentials.ts'
 import { wireOf } from '../wire/registry.ts'
 import { withoutV1 } from '../wire/vendors.ts'
 
-const pathOf = (url: string) => decoded(url.replace(/^\w+:\/\/[^/?#]*|[?#].*$/g, ''))
-
 /** A replayed program knows only the proxy. The gateway prefix that it was recorded behind comes from the cassette. */
 export class RecordedUrls {
-  readonly #requests: { exchange: Exchange; path: string; wire: unknown }[]
+  readonly #exchanges: Exchange[]
   readonly #used: () => Exchange[]
+  /** For each endpoint asked for so far, the exchanges that it may mean, with their prefixes. */
+  readonly #candidates = new Map<string, { exchange: Exchange; prefix: string }[]>()
 
   constructor(exchanges: Exchange[], used: () => Exchange[]) {
-    this.#requests = exchanges.map((exchange) => ({
-      exchange,
-      path: pathOf(exchange.request.url),
-      wire: wireOf(exchange.request),
-    }))
+    this.#exchanges = exchanges
     this.#used = used
   }
 
-  has(url: URL): boolean {
-    const wanted = decoded(url.pathname)
-    return this.#requests.some(({ path }) => path === wanted)
+  has({ origin, pathname }: URL): boolean {
+    return this.#exchanges.some(
+      ({ request }) => decoded(request.url.replace(/\?.*/, '')) === decoded(origin + pathname),
+    )
   }
 
   /** `endpoint` under the prefix that the cassette has for it. */
   pathFor(method: string, endpoint: string): string {
+    const key = `${method} ${endpoint}`
+    const found = this.#candidates.get(key) ?? this.#find(method, endpoint)
+    this.#candidates.set(key, found)
+    // Behind several gateways, the calls are taken to come in their recorded order.
+    const used = new Set(found.some(({ prefix }) => prefix !== found[0]?.prefix) ? this.#used() : [])
+    const next = found.find(({ exchange }) => !used.has(exchange)) ?? found[0]
+    return next ? next.prefix + withoutV1(endpoint) : endpoint
+  }
+
+  #find(method: string, endpoint: string) {
     const wire = wireOf({ method, url: `http://localhost${endpoint}` })
-    const rest = withoutV1(endpoint)
-    const tail = decoded(rest)
+    const similar = this.#exchanges.filter(({ request }) => request.method === method && wireOf(request) === wire)
+    const before = (offsetIn: (path: string) => number) =>
+      similar.flatMap((exchange) => {
+        const path = decoded(exchange.request.url.replace(/^\w+:\/\/[^/?#]*|[?#].*$/g, ''))
+        const at = offsetIn(path)
+        return at < 0 ? [] : [{ exchange, prefix: path.slice(0, at) }]
+      })
+    const tail = decoded(withoutV1(endpoint))
+    const whole = before((path) => (path.endsWith(tail) ? path.length - tail.length : -1))
     // Where the endpoint holds a variable, or a model that has changed, its first segment is all there is to go by.
     const head = /^\/[^/]+\//.exec(tail)?.[0]
-    const similar = this.#requests.filter((one) => one.wire === wire && one.exchange.request.method === method)
-    let found = similar.flatMap((one) =>
-      one.path.endsWith(tail) ? [{ ...one, at: one.path.length - tail.length }] : [],
-    )
-    if (found.length === 0 && head) {
-      found = similar.map((one) => ({ ...one, at: one.path.lastIndexOf(head) })).filter(({ at }) => at >= 0)
-    }
-    // Behind several gateways, the calls are taken to come in their recorded order.
-    const used = new Set(found.some(({ path }) => path !== found[0]?.path) ? this.#used() : [])
-    const next = found.find(({ exchange }) => !used.has(exchange)) ?? found[0]
-    return next ? next.path.slice(0, next.at) + rest : endpoint
+    return whole.length > 0 || !head ? whole : before((path) => path.lastIndexOf(head))
   }
 }

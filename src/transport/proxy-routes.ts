@@ -89,7 +89,7 @@ export class Routes {
   #place({ method, path: whole, query, headers }: Arrival): Placed {
     const mount = this.#mounts.find(({ at }) => whole === at || whole.startsWith(`${at}/`))
     if (!mount) return { mount: this.#mountOf(vendorOf(method, whole, headers)), path: whole, guessed: true }
-    const path = whole.slice(mount.at.length).replace(/^\/*/, '/')
+    const path = whole.slice(mount.at.length).replace(/^(\/v1(?=\/))?\/*/, '$1/')
     const [vendor, diverted = path] = (!mount.chosen && divertedCall(mount.vendor, path, query)) || []
     const other = this.#mountOf(vendor)
     return other ? { mount: other, path: diverted, guessed: false } : { mount, path, guessed: false }

@@ -132,7 +132,7 @@ async function follow(first: Hop, context: Context): Promise<Response | string> 
     // Read to the end, since cancelling would be recorded as an abort.
     await response.arrayBuffer().catch(() => {})
     const target = redirectTarget(location, hop.url)
-    if (!target || !(context.recorded?.has(target) ?? target.origin === first.url.origin)) {
+    if (!target || !(target.origin === hop.url.origin || context.recorded?.has(target))) {
       return `the upstream redirected to ${target?.origin ?? 'an invalid URL'}, where nothing is forwarded. If you trust it, record with that as --upstream.`
     }
     hop = nextHop(hop, response.status, target)

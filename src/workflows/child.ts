@@ -88,7 +88,7 @@ function whyNotStarted(program: string, error: unknown): string {
 
 async function interrupt(child: ChildProcess, tree: ProcessTree, exited: Promise<unknown>, signal?: NodeJS.Signals) {
   if (process.platform === 'win32') spawn('taskkill', ['/pid', String(child.pid), '/t', '/f'], { stdio: 'ignore' })
-  else if (signal) tree.signal(signal)
+  else if (signal) tree.forward(signal)
   else tree.list()
   await within(GRACE_MS, exited)
   await tree.end()
@@ -109,10 +109,10 @@ async function within(ms: number, work: Promise<unknown>): Promise<void> {
 
 /** Until `release`, a signal that would end this process is noted instead, as is an abort. */
 export function watchStops(abort?: AbortSignal) {
-  const { promise, resolve } = Promise.withResolvers<void>()
+  const { promise, resolve } = Promise.withResolvers<NodeJS.Signals>()
   const stop = (signal: NodeJS.Signals) => {
     stops.seen ??= signal
-    resolve()
+    resolve(signal)
   }
   const aborted = () => stop('SIGTERM')
   const stops = {
@@ -137,6 +137,7 @@ function hasTerminal(): boolean {
   }
 }
 
-function codeOf(signal: NodeJS.Signals): number {
+/** The exit code that a shell gives for a signal. */
+export function codeOf(signal: NodeJS.Signals): number {
   return 128 + constants.signals[signal]
 }

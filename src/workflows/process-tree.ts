@@ -38,14 +38,16 @@ export class ProcessTree {
     return [...this.#members]
   }
 
-  signal(signal: NodeJS.Signals): void {
-    for (const pid of this.list()) send(pid, signal)
+  /** As a terminal would, this leaves other groups to whoever started them, so that none gets the signal twice. */
+  forward(signal: NodeJS.Signals): void {
+    const members = this.list()
+    for (const pid of this.#older ? members : [-this.#root]) send(pid, signal)
   }
 
   /** Asks every member to end, then kills those that do not. */
   async end(): Promise<void> {
     for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
-      this.signal(signal)
+      for (const pid of this.list()) send(pid, signal)
       for (const deadline = now() + GRACE_MS; now() < deadline; await sleep(10)) {
         if (this.list().length === 0) return
       }

@@ -4,7 +4,7 @@ import { plural } from '../core/printable.ts'
 import { shownPath } from '../engine/explain.ts'
 import type { Cassette } from '../recorder/cassette.ts'
 import type { CassetteOptions } from '../recorder/options.ts'
-import { watchStops } from './child.ts'
+import { codeOf, watchStops } from './child.ts'
 import { type CassetteProxy, proxyFor, runBehindProxy } from './proxy.ts'
 import { openWithFlags, type ProxyFlags } from './proxy-flags.ts'
 
@@ -33,18 +33,20 @@ export async function runWithCassette(job: ProxyJob, command: string[]): Promise
   }
 }
 
-/** Serves until a signal comes. Then it saves a recording, or throws on a miss or an unused exchange. */
-export async function serveCassette(job: ProxyJob, ready: (proxy: CassetteProxy) => void): Promise<void> {
-  const miss = ({ method }: { method: string }) =>
-    job.warn(`respool: a ${method} request has no recorded reply. Stop the server to see why.`)
+/** Serves until a signal comes. SIGINT and SIGTERM end the run as a success would, and any other as a failure. */
+export async function serveCassette(job: ProxyJob, ready: (proxy: CassetteProxy) => void): Promise<number> {
+  const miss = () => job.warn('respool: a request has no recorded reply. The reason follows when the server stops.')
   const cassette = await open(job, undefined, { hooks: { miss } })
   const proxy = await proxyFor(cassette, job)
   const stops = watchStops()
   try {
     ready(proxy)
-    await stops.first
-    await finish(cassette, job)
+    const signal = await stops.first
+    if (signal === 'SIGINT' || signal === 'SIGTERM') return await finish(cassette, job).then(() => 0)
+    if (cassette.fault) job.warn(cassette.fault.message)
+    return codeOf(signal)
   } finally {
+    await cassette.discard()
     await proxy.close()
     stops.release()
   }

@@ -35,7 +35,7 @@ export function addProxyCommands(program: Command): void {
         throw new RespoolError('usage', 'A replay has no upstream. Add --record, or leave out --upstream.')
       }
       const { serveCassette } = await import('../../workflows/proxy-commands.ts')
-      await serveCassette(jobOf(path, flags.record ? 'record' : 'replay', flags), ({ url, env }) =>
+      process.exitCode = await serveCassette(jobOf(path, flags.record ? 'record' : 'replay', flags), ({ url, env }) =>
         console.log(flags.json ? JSON.stringify({ url, env }) : url),
       )
     })
