@@ -68,7 +68,7 @@ function diffResult(a: CallBehaviour, b: CallBehaviour): Finding[] {
 }
 
 /** Most wires carry a tool's value as JSON text, so to the model a value and its text are the same output. */
-function asSeenBeside(output: Json, other: Json): Json {
+export function asSeenBeside(output: Json, other: Json): Json {
   if (typeof output !== 'string' || typeof other === 'string') return output
   const value = parseJson(output)
   return value === undefined ? output : value

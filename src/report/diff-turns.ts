@@ -3,13 +3,18 @@ import type { Behaviour, TurnBehaviour } from './behaviour.ts'
 import type { Finding } from './change.ts'
 import { diffValues } from './diff-values.ts'
 
+/** What makes two turns the same one, from strict to loose. */
+export const TURN_KEYS: ((turn: TurnBehaviour) => string)[] = [
+  (turn) => `${turn.key}\n${turn.text}`,
+  (turn) => turn.key,
+  (turn) => turn.calls.map((call) => call.name).join(),
+]
+
 /** What changed within the turns that both runs have. Turns that only one has show as calls, and in the count. */
 export function diffTurns(a: Behaviour, b: Behaviour): Finding[] {
-  const pairs = align(a.turns, b.turns, [
-    (turn) => `${turn.key}\n${turn.text}`,
-    (turn) => turn.key,
-    (turn) => turn.calls.map((call) => call.name).join(),
-  ]).filter((pair): pair is [TurnBehaviour, TurnBehaviour] => pair.every(Boolean))
+  const pairs = align(a.turns, b.turns, TURN_KEYS).filter((pair): pair is [TurnBehaviour, TurnBehaviour] =>
+    pair.every(Boolean),
+  )
 
   const compare = (kind: Finding['kind'], key: 'text' | 'finish_reason' | 'model', name: string, from = pairs) =>
     from.flatMap(([x, y]) =>

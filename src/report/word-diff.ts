@@ -32,7 +32,7 @@ const CONTEXT = 40
 const SEARCH_LINES = 400
 const SEARCH_CHARACTERS = 800
 
-const WORDS = /[\p{L}\p{M}\p{N}_]+|\s+|./gsu
+export const WORDS = /[\p{L}\p{M}\p{N}_]+|\s+|./gsu
 const ELLIPSIS: Segment = { text: '…', changed: false }
 
 /** A short excerpt around the first differences between two texts. */
@@ -51,7 +51,7 @@ export function wordDiff(before: string, after: string): WordDiff {
   return { hunks: shown.map((block) => hunkOf(block, start)), more: cutShort || tooTall || blocks.length > HUNKS }
 }
 
-const linesOf = (text: string) => (text === '' ? [] : text.split('\n'))
+export const linesOf = (text: string) => (text === '' ? [] : text.split('\n'))
 
 function commonStart(a: ArrayLike<string>, b: ArrayLike<string>): number {
   let length = 0

@@ -1,3 +1,22 @@
 import type { Command } from 'commander'
+import { printable } from '../../core/printable.ts'
 
-export function addReport(_program: Command): void {}
+export function addReport(program: Command): void {
+  program
+    .command('report')
+    .description("Print a cassette's Report as JSON")
+    .argument('<cassette>', 'the cassette to read')
+    .addHelpText('after', '\nExample:\n  respool report cassettes/agent.yaml | jq .tool_calls')
+    .action(async (path: string) => {
+      const { readCassette } = await import('../../cassette/file.ts')
+      const { formatReport } = await import('../../report/parse-report.ts')
+      const { reportOfRecording } = await import('../../workflows/read-run.ts')
+      const report = await reportOfRecording(readCassette(path))
+      if (report.api_schema === 'unknown') {
+        const notice =
+          'there is no conversation with a model here, so the Report is empty. `respool show` lists the traffic.'
+        console.error(printable(`${path}: ${notice}`))
+      }
+      process.stdout.write(formatReport(report))
+    })
+}

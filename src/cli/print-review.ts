@@ -1,0 +1,37 @@
+import { printable } from '../core/printable.ts'
+import { type Review, type RunState, reviewData } from '../report/render/review.ts'
+import { reviewMarkdown } from '../report/render/review-markdown.ts'
+import { safeJson } from '../report/render/spell.ts'
+import type { Format } from './format-option.ts'
+import { hasColour } from './terminal.ts'
+
+const EXIT_CODES: Record<RunState, number> = {
+  unreadable: 2,
+  failed: 1,
+  changed: 1,
+  removed: 1,
+  added: 1,
+  updated: 0,
+  unchanged: 0,
+}
+
+/** Where one command's output differs from another's. */
+interface Layout {
+  text(colour: boolean): string
+  data?: unknown
+}
+
+/** Prints a review, names its unreadable files on stderr, and sets the exit code. */
+export async function printReview(review: Review, format: Format, { text, data }: Layout): Promise<void> {
+  const formats = {
+    text: () => text(hasColour(process.stdout)),
+    json: () => safeJson(data ?? reviewData(review)),
+    markdown: () => reviewMarkdown(review),
+    html: async () => (await import('../report/render/html/review-page.ts')).reviewPage(review),
+  }
+  for (const { state, problems } of review.runs)
+    if (state === 'unreadable') console.error(printable(problems.join('\n')))
+  const output = await formats[format]()
+  if (output) process.stdout.write(`${output}\n`)
+  process.exitCode = review.runs.reduce((worst, run) => Math.max(worst, EXIT_CODES[run.state]), 0)
+}

@@ -1,0 +1,33 @@
+// How values read to a person, in every format.
+import { isObject, type Json } from '../../core/json.ts'
+import { printable } from '../../core/printable.ts'
+
+/** A name or a message, whole, on one printable line. */
+export const oneLine = (text: string): string => printable(text).replaceAll('\n', '\\n')
+
+/** Text of many lines, safe to show. A CRLF is a line's end, and not worth spelling out on every line. */
+export const manyLines = (text: string): string => printable(text.replaceAll('\r\n', '\n'))
+
+export const indent = (text: string, by = '  '): string => text.replace(/(^|\n)(?=[^\n])/g, `$1${by}`)
+
+const SHORT_JSON = 80
+
+/** Text as it is, and an object as a line for each member, so that a file in a tool's arguments reads as a file. */
+export function valueText(value: Json): string {
+  if (typeof value === 'string') return value
+  if (!isObject(value)) return jsonText(value)
+  const members = Object.entries(value).map(([key, member = null]) => {
+    const name = /^[\w$.-]+$/.test(key) ? key : JSON.stringify(key)
+    const isBlock = typeof member === 'string' && member.includes('\n')
+    return isBlock ? `${name}: |\n${indent(member)}` : `${name}: ${jsonText(member)}`
+  })
+  return members.join('\n') || '{}'
+}
+
+function jsonText(value: Json): string {
+  const compact = JSON.stringify(value)
+  return compact.length <= SHORT_JSON ? compact : JSON.stringify(value, null, 2)
+}
+
+/** Indented JSON. The escapes that keep it from driving a terminal read back as the same characters. */
+export const safeJson = (value: unknown): string => printable(JSON.stringify(value, null, 2))

@@ -1,0 +1,55 @@
+import * as fs from 'node:fs'
+import { join, normalize, resolve } from 'node:path'
+import { invalidFile, messageOf, type RespoolError } from '../core/errors.ts'
+
+export const YAML_SUFFIX = /\.ya?ml$/i
+export const GOLDEN_SUFFIX = /\.report\.json$/
+
+export interface Candidate {
+  path: string
+  /** The user named this very file, so it must be a cassette. */
+  named: boolean
+  /** Why a folder could not be searched. */
+  error?: RespoolError
+}
+
+/** The files among `paths`, and the YAML files under the folders, once each. A golden stands for its cassette. */
+export function findCandidates(paths: string[]): Candidate[] {
+  const visited = new Set<string>()
+  const found = new Map<string, Candidate>()
+  for (const path of paths.map(normalize)) {
+    for (const candidate of isFolder(path) ? walk(path, visited) : [{ path: cassetteFor(path), named: true }]) {
+      const key = resolve(candidate.path)
+      if (candidate.named || !found.has(key)) found.set(key, candidate)
+    }
+  }
+  return [...found.values()]
+}
+
+const isFolder = (path: string) => fs.existsSync(path) && fs.statSync(path).isDirectory()
+
+function cassetteFor(path: string): string {
+  if (!GOLDEN_SUFFIX.test(path)) return path
+  const short = path.replace(GOLDEN_SUFFIX, '.yml')
+  return fs.existsSync(short) ? short : path.replace(GOLDEN_SUFFIX, '.yaml')
+}
+
+function* walk(folder: string, visited: Set<string>): Generator<Candidate> {
+  let entries: fs.Dirent[]
+  try {
+    // Links are followed, and may form a loop.
+    const real = fs.realpathSync(folder)
+    if (visited.has(real)) return
+    visited.add(real)
+    entries = fs.readdirSync(folder, { withFileTypes: true })
+  } catch (error) {
+    yield { path: folder, named: false, error: invalidFile(folder, messageOf(error)) }
+    return
+  }
+  for (const entry of entries) {
+    if (entry.name === 'node_modules' || entry.name === '.git') continue
+    const path = join(folder, entry.name)
+    if (entry.isDirectory() || (entry.isSymbolicLink() && isFolder(path))) yield* walk(path, visited)
+    else if (YAML_SUFFIX.test(entry.name)) yield { path, named: false }
+  }
+}
