@@ -18,3 +18,4 @@ export {
   toolCallsComeFirst,
   usageAddsUp,
 } from './invariants.ts'
+export * from './harness/index.ts'

@@ -1,0 +1,57 @@
+import { RespoolError } from '../../core/errors.ts'
+import { adviceFor } from '../../engine/advice.ts'
+import { shownPath } from '../../engine/explain.ts'
+import type { Cassette } from '../../recorder/cassette.ts'
+import { installInterception, intercept } from '../../transport/intercept.ts'
+import { absolutePath, type Finding } from './harness-failure.ts'
+import { checkHarnessOptions, type HarnessOptions } from './options.ts'
+import { type HarnessSummary, search } from './search.ts'
+import type { Runner } from './trial.ts'
+
+/**
+ * Runs a harness on a cassette, and then on generated variations of it. It only replays, and never writes the cassette.
+ * Rejects with a `HarnessFailure` that holds the smallest variation found to break the harness.
+ * `run` gets a `signal` that aborts when a run that hangs is given up.
+ */
+export async function checkHarness<Result>(
+  path: string | URL,
+  run: (cassette: Cassette, context: { signal: AbortSignal }) => Result | Promise<Result>,
+  options: HarnessOptions<Result> = {},
+): Promise<HarnessSummary> {
+  if (typeof run !== 'function' || !(typeof path === 'string' || path instanceof URL)) {
+    throw new RespoolError(
+      'usage',
+      'Call checkHarness(path, run, options). `run` runs your agent and returns its result.',
+    )
+  }
+  checkHarnessOptions(options)
+  const { ignore, capture, root, saveTo } = options
+  await installInterception()
+  const runner: Runner = (cassette, signal) =>
+    intercept(cassette.scope, () => {
+      const givenUp = new Promise((resolve) => signal.addEventListener('abort', resolve))
+      return Promise.race([run(cassette, { signal }), givenUp])
+    })
+  const front = {
+    path: absolutePath(path),
+    run: runner,
+    options: { ignore, capture, root },
+    advice: adviceFor(),
+    external: false,
+    shortestTimeout: 1000,
+    failureAdvice: 'If that is how it reports a failure, say so with the option isFailure: (result) => boolean.',
+    adviceOn: (finding: Finding) => adviceOn(finding, saveTo),
+  }
+  return search(front, options as HarnessOptions)
+}
+
+function adviceOn({ seed, varied }: Finding, saveTo: string | URL | undefined): string[] {
+  if (varied.applied.length === 0) return ['  If your provider allows this:  { rules: false }']
+  const pace = varied.timed ? ', and replay that with { speed: 1 }' : ''
+  return [
+    `  Repeat it:              { seed: ${seed} }`,
+    saveTo === undefined
+      ? `  Save it as a cassette:  { saveTo: 'regression.yaml' }, or error.save(path)${pace}`
+      : `  Saved as a cassette:    ${shownPath(absolutePath(saveTo))}${pace}`,
+  ]
+}

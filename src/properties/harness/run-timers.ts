@@ -1,0 +1,59 @@
+import { AsyncLocalStorage, createHook } from 'node:async_hooks'
+
+const { setTimeout: startTimer, clearTimeout: stopTimer } = process.getBuiltinModule('node:timers')
+
+/** Node has no public way to read or change a timer's delay. Should these go, a back-off just takes its real time. */
+type Timer = NodeJS.Timeout & { _idleTimeout?: number; _repeat?: number | null; _destroyed?: boolean }
+
+/** Scaled, and not cut to nothing, so that timers keep their order. */
+const SPEED_UP = 100
+/** A longer timer is a time-out and no back-off. */
+const LONGEST_BACK_OFF_MS = 60_000
+
+const current = new AsyncLocalStorage<RunTimers>()
+let watchers = 0
+
+// A hook sees every kind of timer, also through a `setTimeout` that was captured earlier, and patches nothing.
+const hookOptions = {
+  init(_id: number, type: string, _trigger: number, resource: object) {
+    if (type === 'Timeout') current.getStore()?.started(resource as Timer)
+  },
+  trackPromises: false,
+}
+const hook = createHook(hookOptions)
+
+/** The timers that one run of a harness starts. Those that were unref'd are some library's housekeeping, and are left alone. */
+export class RunTimers {
+  /** While this is set, the harness is taken to be backing off, and its new timers run fast. */
+  hurrying = false
+  readonly #timers: Timer[] = []
+
+  constructor() {
+    if (watchers++ === 0) hook.enable()
+  }
+
+  run<T>(fn: () => T): T {
+    return current.run(this, fn)
+  }
+
+  started(timer: Timer): void {
+    this.#timers.push(timer)
+    // Not at once: the time-out of the retry itself starts just before the retry is seen.
+    if (this.hurrying) current.exit(() => startTimer(() => this.#shorten(timer), 1))
+  }
+
+  #shorten(timer: Timer): void {
+    const delay = timer._idleTimeout ?? 0
+    if (!this.hurrying || timer._destroyed || timer._repeat || !timer.hasRef()) return
+    if (delay < 5 || delay > LONGEST_BACK_OFF_MS) return
+    timer._idleTimeout = Math.ceil(delay / SPEED_UP)
+    timer.refresh()
+  }
+
+  /** `abandon` cancels what is pending, so that a harness that hung stops polling and lets the process end. */
+  end(abandon: boolean): void {
+    this.hurrying = false
+    if (--watchers === 0) hook.disable()
+    if (abandon) for (const timer of this.#timers) if (timer.hasRef()) stopTimer(timer)
+  }
+}

@@ -1,0 +1,148 @@
+// The search that `checkHarness` and `respool fuzz` share: a baseline, then variations, then shrinking.
+import { randomInt } from 'node:crypto'
+import { existsSync } from 'node:fs'
+import { assert, property } from 'fast-check'
+import { readCassette } from '../../cassette/file.ts'
+import { RespoolError } from '../../core/errors.ts'
+import { shownPath } from '../../engine/explain.ts'
+import {
+  BASELINE_TIMEOUT_MS,
+  baselineResult,
+  brokenByRecording,
+  repeatBaseline,
+  subjectOf,
+  unvaried,
+} from './baseline.ts'
+import { type Finding, HarnessFailure } from './harness-failure.ts'
+import { type HarnessOptions, selectionOf } from './options.ts'
+import { Plans } from './plans.ts'
+import { replyOf } from './recorded-reply.ts'
+import { type Bench, runTrial } from './trial.ts'
+import type { Plan } from './variation.ts'
+import { vary } from './vary.ts'
+import { brokenByMisses, judge, type Standard } from './verdict.ts'
+
+export interface HarnessSummary {
+  seed: number
+  /** The runs under variations. The baseline's are not among them. */
+  runs: number
+  /** Of those, the ones that ended at a sound request that the cassette has no reply for. */
+  inconclusive: number
+}
+
+/** What differs between the two front ends. */
+export interface FrontEnd extends Bench {
+  shortestTimeout: number
+  failureAdvice: string
+  /** The lines on how to repeat a failure and keep it. */
+  adviceOn(finding: Finding): string[]
+}
+
+const DEFAULT_RUNS = 100
+
+export async function search(front: FrontEnd, options: HarnessOptions): Promise<HarnessSummary> {
+  const { path } = front
+  const { seed = randomInt(2 ** 31), rules = true, isFailure } = options
+  const selection = selectionOf(options)
+  const recording = load(front)
+  const replies = recording.exchanges.map(replyOf)
+  const fail = (found: Omit<Finding, 'path' | 'seed'>) => {
+    const finding = { ...found, path, seed }
+    return new HarnessFailure(finding, front.adviceOn(finding))
+  }
+
+  const plain = unvaried(recording)
+  // A short timeout is meant for hangs, and should not fail a first run that is still loading its modules.
+  const patience = Math.max(options.timeout ?? BASELINE_TIMEOUT_MS, 5000)
+  const first = await runTrial(front, plain, patience)
+  const problem =
+    rules && (first.fault ? brokenByMisses(first, plain, { replies }) : brokenByRecording(recording, replies))
+  if (problem) throw fail({ varied: plain, problem, runs: 0 })
+  const baseline = baselineResult(front, first)
+  const second = await repeatBaseline(front, recording, baseline, patience, 1)
+
+  const subject = subjectOf(recording, replies, second, front.external)
+  const standard = { subject, baseline, rules, isFailure, failureAdvice: front.failureAdvice }
+  const plans = new Plans(subject, selection)
+  if (plans.aimed === 0) {
+    const advice = 'Faults and quirks need a successful model call, on a wire that the provider speaks.'
+    throw new RespoolError('usage', `None of the chosen variations applies to ${shownPath(path)}. ${advice}`)
+  }
+  const timeout = options.timeout ?? Math.max(front.shortestTimeout, 10 * second.ms)
+  const runs = options.runs ?? Math.max(DEFAULT_RUNS, plans.aimed)
+  const { found, ...counts } = await explore(front, standard, plans, { ...options, seed, runs, timeout })
+  if (!found) return { seed, ...counts }
+  // A harness that differs only now and then may have got through the first two runs.
+  if (found.problem.kind !== 'hang') await repeatBaseline(front, recording, baseline, patience, 8)
+  const failure = fail({ ...found, runs: counts.runs })
+  if (options.saveTo !== undefined) failure.save(options.saveTo)
+  throw failure
+}
+
+function load({ path, advice }: Bench) {
+  if (!existsSync(path)) {
+    const remedy = 'Checks only replay: record it first, in an ordinary test or with `respool record`.'
+    throw new RespoolError('missing-file', `${shownPath(path)}: there is no such cassette. ${remedy}`)
+  }
+  const recording = readCassette(path)
+  if (recording.exchanges.length > 0) return recording
+  throw new RespoolError('usage', `${shownPath(path)} holds no exchange to vary.\n  Record it:   ${advice.record}`)
+}
+
+type Settings = HarnessOptions & { seed: number; runs: number; timeout: number }
+
+/** A plan may turn out to change nothing. After this many of those for each run, there is nothing left to try. */
+const PLANS_PER_RUN = 4
+
+async function explore(front: FrontEnd, standard: Standard, plans: Plans, settings: Settings) {
+  const { subject } = standard
+  const state: { runs: number; inconclusive: number; found?: Omit<Finding, 'path' | 'seed' | 'runs'> } = {
+    runs: 0,
+    inconclusive: 0,
+  }
+  const tried = new Set<string>()
+  let fatal: { error: unknown } | undefined
+
+  async function holds(plan: Plan): Promise<boolean> {
+    const varied = vary(subject, plan)
+    const key = JSON.stringify(varied.applied.map(({ variation }) => variation))
+    if (varied.applied.length === 0 || tried.has(key)) return true
+    tried.add(key)
+    const delay = varied.timed ? totalDelay(varied) : 0
+    const trial = await runTrial(front, varied, settings.timeout + delay, subject.concurrent)
+    if (trial.fault && trial.fault.code !== 'miss') throw trial.fault
+    const verdict = judge(trial, varied, standard)
+    if (!state.found) {
+      state.runs++
+      if (verdict === 'inconclusive') state.inconclusive++
+      settings.onProgress?.(state.runs, settings.runs)
+    }
+    if (typeof verdict === 'string') return true
+    state.found = { varied, problem: verdict, toolsBeforeFault: trial.toolsBeforeFault }
+    return false
+  }
+
+  // An error of ours, or of a callback, is no counterexample: it ends the search and is thrown as it is.
+  const predicate = async (plan: Plan) => {
+    if (fatal || (!state.found && state.runs >= settings.runs)) return true
+    return holds(plan).catch((error) => {
+      fatal = { error }
+      return true
+    })
+  }
+  const numRuns = settings.runs * PLANS_PER_RUN + plans.aimed
+  await assert(property(plans, predicate), {
+    seed: settings.seed,
+    numRuns,
+    noGlobalPlugins: true,
+    endOnFailure: false,
+  }).catch((error) => {
+    if (!state.found) throw error
+  })
+  if (fatal) throw fatal.error
+  return state
+}
+
+function totalDelay({ recording }: Finding['varied']): number {
+  return recording.exchanges.flatMap(({ response }) => response.delays ?? []).reduce((sum, delay) => sum + delay, 0)
+}
