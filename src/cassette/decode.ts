@@ -10,10 +10,18 @@ import type { Ending, Exchange, RecordedRequest, RecordedResponse, Recording, To
 import { Fields } from './fields.ts'
 import { FORMAT_VERSION } from './format-version.ts'
 import { readShapes, type Unpacked, unpack } from './unpack.ts'
-import { readYaml } from './yaml-reader.ts'
+import { type Dialect, plainValue, readYaml } from './yaml/read.ts'
 
 const ENDINGS: Ending[] = ['complete', 'reset', 'aborted', 'open']
 const RECORD_AGAIN = 'Restore it from version control, or record it again.'
+
+const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?$/
+
+const CASSETTE: Dialect = {
+  scalar: (text, { type, tag }) => (type === 'PLAIN' && !tag?.endsWith(':str') ? plainValue(text, NUMBER) : text),
+  // Spaces mean nothing at the start of a row.
+  keepsIndentation: (path) => path.at(-1) === 'events' && path.join('.') === '.exchanges.-.response.events',
+}
 
 /** Reads the text of a cassette. `path` is for error messages. */
 export function decodeCassette(source: string, path: string): Recording {
@@ -22,8 +30,8 @@ export function decodeCassette(source: string, path: string): Recording {
   rejectConflict(text, path)
   // A later format may not even parse as this one does, so its version is looked for first.
   checkVersion(Number(/^respool: *(\d+) *$/m.exec(text.slice(0, 1000))?.[1]), path)
-  const yaml = readYaml(text, path)
-  const document = asObject(yaml.value)
+  const yaml = readYaml(text, path, CASSETTE)
+  const document = asObject(yaml.root)
   if (!Number.isInteger(document.respool) || (document.respool as number) < 1) {
     const hint = 'For a file that another tool recorded, use `respool import`.'
     throw invalidFile(path, `this is not a respool cassette: it has no "respool: ${FORMAT_VERSION}" line. ${hint}`)

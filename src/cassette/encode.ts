@@ -12,7 +12,7 @@ import { FORMAT_VERSION } from './format-version.ts'
 import { type Continuation, continuations } from './history.ts'
 import { type Packed, pack, shareValues } from './pack.ts'
 import { readShapes, unpack } from './unpack.ts'
-import { Commented, writeYaml, type Yaml } from './yaml-writer.ts'
+import { Commented, writeYaml, type Yaml } from './yaml/write.ts'
 
 type Members = Record<string, Yaml | undefined>
 

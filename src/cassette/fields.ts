@@ -2,7 +2,7 @@ import { invalidFile, type RespoolError } from '../core/errors.ts'
 import { lineAt } from '../core/files.ts'
 import { isObject, type Json, type JsonObject } from '../core/json.ts'
 import { FormatError } from './budget.ts'
-import type { YamlFile } from './yaml-reader.ts'
+import type { YamlFile } from './yaml/read.ts'
 
 interface Kinds {
   text: string

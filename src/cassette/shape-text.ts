@@ -1,6 +1,6 @@
 // Shapes and rows are lines of a YAML block, so whatever a line cannot hold is spelled with these marks.
 import { FormatError } from './budget.ts'
-import { FRAGILE } from './yaml-writer.ts'
+import { FRAGILE } from './yaml/write.ts'
 
 /** Where a shape takes the next literal of a row. */
 export const HOLE = '§'

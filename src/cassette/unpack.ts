@@ -16,7 +16,8 @@ interface Shape {
 const [LF, SPACE, QUOTE, DASH, ZERO, BACKSLASH] = [0x0a, 0x20, 0x22, 0x2d, 0x30, 0x5c]
 /** What a frame costs in memory besides its bytes. */
 const FRAME_BYTES = 96
-const LARGEST_SLAB = 1 << 20
+/** Small enough that the allocator reuses freed memory, and need not map fresh pages. */
+const SLAB_BYTES = 64 * 1024
 
 export function readShapes(block: string, shared: string[], budget: Budget): Shape[] {
   return block
@@ -40,7 +41,8 @@ export function unpack(shapes: Shape[], block: string, budget: Budget): Unpacked
   const frames: Uint8Array[] = []
   const delays: number[] = []
   let timed = true
-  let slab = new Uint8Array(0)
+  let memory = new ArrayBuffer(0)
+  let slab = new Uint8Array(memory)
   let used = 0
   let total = 0
   let at = 0
@@ -77,8 +79,9 @@ export function unpack(shapes: Shape[], block: string, budget: Budget): Unpacked
     const most = shape.size + lineEnd - at
     if (used + most > slab.length) {
       // A guess at the rest of the stream from this row, so that a short stream takes a small slab.
-      const guess = (most * (rows.length - at)) / (lineEnd - at + 8)
-      slab = new Uint8Array(Math.max(most, Math.min(Math.ceil(guess), LARGEST_SLAB, 2 * total + 16_384)))
+      const guess = Math.ceil((most * (rows.length - at)) / (lineEnd - at + 12))
+      memory = new ArrayBuffer(Math.max(most, Math.min(guess, SLAB_BYTES)))
+      slab = new Uint8Array(memory)
       used = 0
     }
 
@@ -105,7 +108,7 @@ export function unpack(shapes: Shape[], block: string, budget: Budget): Unpacked
     total += used - start
     if (total > LIMITS.bodyBytes)
       throw fail(`this body unpacks to more than the limit of ${mebibytes(LIMITS.bodyBytes)}.`)
-    frames.push(slab.subarray(start, used))
+    frames.push(new Uint8Array(memory, start, used - start))
   }
   budget.spend(total + frames.length * FRAME_BYTES)
   return { frames, delays: timed ? delays : null }

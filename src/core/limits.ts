@@ -10,6 +10,11 @@ export const LIMITS = {
   unpackedBytes: 1024 * MiB,
   /** Levels of nesting in JSON or YAML. */
   depth: 200,
+  /** Syntax tokens in one file. A parsed value costs far more memory than its text. */
+  tokens: 5_000_000,
 }
+
+export const TOO_DEEP = `nested deeper than the limit of ${LIMITS.depth} levels.`
+export const TOO_MANY_TOKENS = `the file is over the limit of ${LIMITS.tokens / 1e6} million tokens. Split it up.`
 
 export const mebibytes = (bytes: number): string => `${Math.round(bytes / MiB)} MiB`

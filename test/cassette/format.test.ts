@@ -153,7 +153,7 @@ describe('bad input gets one clear message', () => {
     edited('14 0 " read it."', '14 0 " read it.', 'a string in this row has no closing quote'),
     edited('14 0 " read it."', '14 0', 'this row has 0 values'),
     edited('end: reset', 'end: maybe', '"end" must be one of'),
-    edited('method: GET', 'method: GET: x', 'not valid YAML'),
+    edited('method: GET', 'method: GET: x', 'this is not valid YAML'),
   ])('%s', ([message, content, line]) => {
     const path = saved(content)
     expect(() => readCassette(path)).toThrow(`${path}${line ? `:${line}` : ''}: ${message}`)

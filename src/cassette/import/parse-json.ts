@@ -1,8 +1,9 @@
 import { invalidFile, messageOf } from '../../core/errors.ts'
 import { lineAt } from '../../core/files.ts'
 import { parseJson } from '../../core/json.ts'
-import { LIMITS } from '../../core/limits.ts'
-import { type Fields, isFields, MAX_TOKENS, RESTORE, TOO_DEEP, TOO_MANY_TOKENS, type Tree } from './tree.ts'
+import { LIMITS, TOO_DEEP, TOO_MANY_TOKENS } from '../../core/limits.ts'
+import { RESTORE } from '../yaml/syntax.ts'
+import { type Fields, isFields, type Tree } from './tree.ts'
 
 export function parseJsonTree(text: string, path: string): Tree {
   const excess = excessIn(text)
@@ -21,7 +22,7 @@ export function excessIn(text: string): { problem: string; offset: number } | un
     if (char === '{' || char === '[') depth++
     else if (char !== ',') depth--
     if (depth > LIMITS.depth) return { problem: TOO_DEEP, offset }
-    if (++tokens > MAX_TOKENS) return { problem: TOO_MANY_TOKENS, offset }
+    if (++tokens > LIMITS.tokens) return { problem: TOO_MANY_TOKENS, offset }
   }
   return undefined
 }

@@ -1,5 +1,4 @@
 import { isExactNumber } from '../../core/json.ts'
-import { LIMITS } from '../../core/limits.ts'
 
 /** A mapping in another tool's file. Its values are JSON, or bytes where YAML said `!!binary`. */
 export type Fields = { [key: string]: unknown }
@@ -8,12 +7,6 @@ export interface Tree {
   root: unknown
   lineOf(fields: Fields): number | undefined
 }
-
-/** A parsed value costs far more memory than its text, so the limit on a file's size does not bound it. */
-export const MAX_TOKENS = 5_000_000
-export const TOO_MANY_TOKENS = `the file is over the limit of ${MAX_TOKENS / 1e6} million tokens. Split it up.`
-export const TOO_DEEP = `nested deeper than the limit of ${LIMITS.depth} levels. No recorder writes that.`
-export const RESTORE = 'If the file was cut short or edited, restore it or record it again.'
 
 /** What is wrong with one entry. The caller adds the path and the entry's line. */
 export class BadEntry extends Error {}

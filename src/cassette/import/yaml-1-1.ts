@@ -1,5 +1,5 @@
 import type { Scalar } from 'yaml'
-import { MAX_TOKENS } from './tree.ts'
+import { LIMITS } from '../../core/limits.ts'
 
 // Python, Ruby and Go write YAML 1.1, and the parser reads 1.2. They differ in line ends and in where a quote may close.
 
@@ -23,8 +23,8 @@ export function withoutAddedBreaks(text: string, type: Scalar.Type | undefined):
 function withQuotesIndented(text: string): string {
   // Deeper than any body's key. Each quote is a token, so splitting stops where the file would be refused anyway.
   const indent = ' '.repeat(12)
-  const parts = text.split(/\n\r?\n'(?=\r?$)/m, MAX_TOKENS)
-  return parts.length > 1 && parts.length < MAX_TOKENS ? parts.join(`\n\n${indent}'`) : text
+  const parts = text.split(/\n\r?\n'(?=\r?$)/m, LIMITS.tokens)
+  return parts.length > 1 && parts.length < LIMITS.tokens ? parts.join(`\n\n${indent}'`) : text
 }
 
 /** Unicode's next-line, line and paragraph separators end a line, so the indentation after them is not part of the text. */

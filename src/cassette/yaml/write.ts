@@ -1,15 +1,18 @@
-// The `yaml` package chooses a scalar's style by looks, and some choices lose whitespace. This chooses by what survives.
-
-import { isExactNumber, isObject, type Json } from '../core/json.ts'
-import { unicodeEscape } from '../core/printable.ts'
+// The `yaml` package picks a scalar's style by looks, and some picks lose whitespace. This picks by what survives.
+import { isExactNumber, isObject, type Json } from '../../core/json.ts'
+import { unicodeEscape } from '../../core/printable.ts'
 
 /** Characters that YAML forbids or that editors mangle, and lone surrogates. */
 export const FRAGILE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\p{Surrogate}]/u
+const EVERY_FRAGILE = new RegExp(FRAGILE, 'gu')
 
 const PLAIN = /^[A-Za-z_/](?:[\w./()'?!=&%@+;,-]|:(?=\S)| (?=[\w/(']))*$/
 /** Words that YAML 1.1 tools, which may reformat the file, read as something else. */
 const RESERVED = /^(?:y|n|yes|no|on|off|true|false|null|e[-+]?\d+|[_\d.]+)$/i
-/** A block keeps neither a blank start, spaces at the end of a line once it is trimmed, nor a blank last line. */
+/**
+ * A block keeps neither a blank last line, nor spaces at the end of a line once an editor has trimmed it.
+ * A blank start needs an indentation indicator, which Prettier gets wrong.
+ */
 const UNFIT_FOR_BLOCK = /^\s|[^\S\n](?:\n|$)|\n\n$/
 const SHORT = 72
 /** A string this long is written once, and aliased where it comes again. */
@@ -33,32 +36,32 @@ export function writeYaml(root: Record<string, Yaml | undefined>): string {
   const firstUse = new Map<string, { line: number; column: number; anchor?: string }>()
   let anchors = 0
 
-  /** `head` is the start of the line: indentation, and `key: ` or `- `. */
+  /** `head` is the start of the line: indentation, and `key: ` or `- `. `indent` is for the lines below it. */
   function write(head: string, value: Yaml, indent: string): void {
     const members = Array.isArray(value) ? value : isObject(value) ? definedEntries(value) : undefined
     if (typeof value === 'string') writeString(head, value, indent)
     else if (!members) lines.push(head + numberOrConstant(value as Json))
     else if (members.length === 0) lines.push(head + (Array.isArray(value) ? '[]' : '{}'))
     else {
-      // The first member of a list item shares the dash's line.
-      const inline = head.endsWith('- ')
-      if (!inline && head !== '') lines.push(head.trimEnd())
-      const lead = (i: number) => (inline && i === 0 ? head : indent)
-      if (Array.isArray(value)) for (const [i, item] of value.entries()) write(`${lead(i)}- `, item, `${indent}  `)
-      else
-        for (const [i, [key, member]] of definedEntries(value as object).entries())
-          writeMember(lead(i), key, member, indent)
+      // The first member of a list's item shares the line of the dash.
+      const afterDash = head.endsWith('- ')
+      if (!afterDash && head !== '') lines.push(head.trimEnd())
+      // Dashes go right under their key, which saves two bytes on most lines of a cassette.
+      const margin = Array.isArray(value) && !afterDash ? indent.slice(2) : indent
+      for (const [i, member] of members.entries()) {
+        const lead = afterDash && i === 0 ? head : margin
+        if (Array.isArray(value)) write(`${lead}- `, member, `${margin}  `)
+        else writeMember(lead, ...(member as [string, Yaml]), margin)
+      }
     }
   }
 
   function writeMember(lead: string, key: string, member: Yaml, indent: string): void {
-    if (member instanceof Commented)
-      lines.push(`${indent}# ${member.comment}`.replace(new RegExp(FRAGILE, 'gu'), '').trimEnd())
-    const value = member instanceof Commented ? member.value : member
+    if (member instanceof Commented) lines.push(`${indent}# ${member.comment.replace(EVERY_FRAGILE, '')}`.trimEnd())
     const name = inline(key)
     // YAML limits a key on the value's line to 1024 characters.
     const head = name.length > 1000 ? `${lead}? ${name}\n${indent}: ` : `${lead}${name}: `
-    write(head, value, `${indent}  `)
+    write(head, member instanceof Commented ? member.value : member, `${indent}  `)
   }
 
   function writeString(head: string, text: string, indent: string): void {
@@ -74,10 +77,10 @@ export function writeYaml(root: Record<string, Yaml | undefined>): string {
     }
     if (text.length >= ALIASED_LENGTH) firstUse.set(text, { line: lines.length, column: head.length })
     const wantsBlock = text.includes('\n') || (text.length > SHORT && !/^\w+:\/\/\S*$/.test(text)) || text.includes('"')
-    if (!wantsBlock || UNFIT_FOR_BLOCK.test(text) || FRAGILE.test(text)) lines.push(head + inline(text))
+    if (!wantsBlock || UNFIT_FOR_BLOCK.test(text) || FRAGILE.test(text)) lines.push(head + inLines(text, indent))
     else {
       const body = text.endsWith('\n') ? text.slice(0, -1) : text
-      lines.push(`${head}${body === text ? '|-' : '|'}`, indent + body.replace(/\n(?!\n)/g, `\n${indent}`))
+      lines.push(`${head}|${body === text ? '-' : ''}`, indent + body.replace(/\n(?!\n)/g, `\n${indent}`))
     }
   }
 
@@ -89,9 +92,17 @@ function definedEntries(value: object): [string, Yaml][] {
   return Object.entries(value).filter(([, member]) => member !== undefined)
 }
 
+const quoted = (text: string) => JSON.stringify(text).replace(EVERY_FRAGILE, unicodeEscape)
+
 function inline(text: string): string {
-  if (text.length <= 1000 && PLAIN.test(text) && !RESERVED.test(text)) return text
-  return JSON.stringify(text).replace(new RegExp(FRAGILE, 'gu'), unicodeEscape)
+  return text.length <= 1000 && PLAIN.test(text) && !RESERVED.test(text) ? text : quoted(text)
+}
+
+/** In quotes, a text still gets a line of the file for each of its own: `\` at the end of a line joins it to the next. */
+function inLines(text: string, indent: string): string {
+  if (text.length <= SHORT || !text.includes('\n')) return inline(text)
+  const lines = text.split(/(?<=\n)/).map((line) => quoted(line).slice(1, -1).replace(/^ /, '\\ '))
+  return `"${lines.join(`\\\n${indent}`).replace(/^\\ /, ' ')}"`
 }
 
 function numberOrConstant(value: Json): string {

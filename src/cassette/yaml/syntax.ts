@@ -1,0 +1,102 @@
+// Drives the `yaml` package's stages by hand, to stop at the first fault and to bound the work that a file can cause.
+import { Composer, CST, Lexer, type ParsedNode, Parser } from 'yaml'
+import { parseJson } from '../../core/json.ts'
+import { LIMITS, TOO_DEEP, TOO_MANY_TOKENS } from '../../core/limits.ts'
+import { excerpt } from '../../core/printable.ts'
+
+export const RESTORE = 'If the file was cut short or edited, restore it or record it again.'
+
+export type Refuse = (problem: string, offset: number) => Error
+
+export type LongScalar = CST.FlowScalar | CST.BlockScalar
+
+export interface Syntax {
+  top: ParsedNode | null
+  /** The long scalars, by offset. Their nodes are empty: see `textOfLong`. */
+  long: Map<number, LongScalar>
+}
+
+const invalid = (refuse: Refuse, message: string, offset: number) =>
+  // After a colon the parser quotes the file, which may hold a secret.
+  refuse(`this is not valid YAML (${excerpt(message.split(/(?<! ): /)[0] ?? '')}). ${RESTORE}`, offset)
+
+/** The one document of a file, with no scalar typed and no tag resolved. */
+export function parseSyntax(text: string, refuse: Refuse): Syntax {
+  rejectTokenFlood(text, refuse)
+  const syntax: Syntax = { top: null, long: new Map() }
+  for (const token of withoutDebugSwitches(() => tokensOf(text, refuse))) {
+    if (token.type === 'error') throw invalid(refuse, token.message, token.offset)
+    if (token.type !== 'document' || !token.value) continue
+    if (syntax.top) throw refuse('a second YAML document starts here. Keep one cassette in a file.', token.offset)
+    liftLongScalars(token.value, syntax.long)
+    // The package's own check for repeated keys is quadratic.
+    const composer = new Composer({ schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false })
+    for (const { errors, contents } of withoutDebugSwitches(() => [...composer.compose([token])])) {
+      if (errors[0]) throw invalid(refuse, errors[0].message, errors[0].pos[0])
+      syntax.top = contents
+    }
+  }
+  return syntax
+}
+
+/** For every token the package asks the environment whether to log it to stdout. That is a sixth of its time. */
+function withoutDebugSwitches<T>(parse: () => T): T {
+  const { env } = process
+  process.env = {}
+  try {
+    return parse()
+  } finally {
+    process.env = env
+  }
+}
+
+function tokensOf(text: string, refuse: Refuse): CST.Token[] {
+  const parser = new Parser()
+  const tokens: CST.Token[] = []
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) if (tokens.push(token) && token.type === 'error') return tokens
+    // The stack also holds the document and the current scalar.
+    if (parser.stack.length > LIMITS.depth + 2) throw refuse(TOO_DEEP, parser.offset)
+  }
+  return [...tokens, ...parser.end()]
+}
+
+/** Lexing alone keeps nothing in memory. */
+function rejectTokenFlood(text: string, refuse: Refuse): void {
+  if (text.length < LIMITS.tokens / 2) return
+  let tokens = 0
+  let offset = 0
+  for (const lexeme of new Lexer().lex(text)) {
+    if (++tokens > LIMITS.tokens) throw refuse(TOO_MANY_TOKENS, offset)
+    // A control character is the lexer's own marker, not part of the text.
+    if (lexeme !== '\x1f') offset += lexeme.length
+  }
+}
+
+const LONG = 200
+
+function liftLongScalars(token: CST.Token, long: Syntax['long']): void {
+  if ('items' in token) {
+    for (const { value } of token.items) if (value) liftLongScalars(value, long)
+  } else if ((token.type === 'double-quoted-scalar' || token.type === 'block-scalar') && token.source.length >= LONG) {
+    long.set(token.offset, { ...token })
+    // As blank space after itself, the text keeps its place: the composer measures keys from where a value ends.
+    const { offset, indent, source } = token
+    if (token.type === 'block-scalar') token.props = [...token.props, { type: 'space', offset, indent, source }]
+    else token.end = [{ type: 'space', offset, indent, source: source.slice(2) }, ...(token.end ?? [])]
+    token.source = token.type === 'block-scalar' ? '' : '""'
+  }
+}
+
+/** A line that `\` joins to the next one. Without these, what we quote is JSON. */
+const JOINED_LINE = /(?<=\\n)\\\n *(?:\\( ))?/g
+
+/** The package builds a quoted text a character at a time, which is slow, and holds 30 bytes for each until it is copied. */
+export function textOfLong(token: LongScalar, refuse: Refuse): string {
+  const asJson = token.type === 'double-quoted-scalar' ? parseJson(token.source.replace(JOINED_LINE, '$1')) : undefined
+  if (typeof asJson === 'string') return asJson
+  const { value } = CST.resolveAsScalar(token, true, (offset, _code, message) => {
+    throw invalid(refuse, message, offset)
+  })
+  return token.type === 'block-scalar' ? value : structuredClone(value)
+}
