@@ -26,15 +26,17 @@ export async function openWithFlags(
   flags: ProxyFlags,
   options: CassetteOptions,
 ): Promise<Cassette> {
-  const variables = (flags.variable ?? []).map((text) => pairIn(text, '--variable', 'value'))
-  const masks = (flags.mask ?? []).map(maskIn)
-  const secrets = (flags.secret ?? []).map(secretIn)
   const { ignore, speed } = flags
   const cassette = await openCassette(path, { ignore, speed, advice: proxyAdvice(path, command, flags), ...options })
-  for (const [name, value] of variables) cassette.variable(name, value)
-  for (const [name, pattern] of masks) cassette.mask(name, pattern)
-  for (const secret of secrets) cassette.secret(secret)
+  applyFlags(cassette, flags)
   return cassette
+}
+
+/** Declares the variables, masks and secrets. `ignore` and `speed` are options, given when the cassette is opened. */
+export function applyFlags(cassette: Cassette, { variable = [], mask = [], secret = [] }: ProxyFlags): void {
+  for (const text of variable) cassette.variable(...pairIn(text, '--variable', 'value'))
+  for (const text of mask) cassette.mask(...maskIn(text))
+  for (const name of secret) cassette.secret(secretIn(name))
 }
 
 export function proxyAdvice(path: string, command: string[] | undefined, flags: ProxyFlags): Advice {
