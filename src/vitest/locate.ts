@@ -1,7 +1,7 @@
 import { join, relative, resolve, sep } from 'node:path'
 import type { RunnerTestCase } from 'vitest'
 import type { Advice } from '../engine/advice.ts'
-import { cassetteFolder, cassetteNames } from '../workflows/cassette-names.ts'
+import { cassetteFolder, cassetteNames, DEFAULT_DIR } from '../workflows/cassette-names.ts'
 import { rerunAdvice } from './rerun.ts'
 import { settings, workerConfig } from './worker.ts'
 
@@ -11,7 +11,7 @@ const files = new WeakMap<object, { folder: string; names: ReturnType<typeof cas
 export function locate(task: RunnerTestCase): { path: string; root: string; test: string[]; advice: Advice } {
   const { file } = task
   const { root } = workerConfig()
-  const { dir = 'cassettes', flags = [] } = settings()
+  const { dir = DEFAULT_DIR, flags = [] } = settings()
   const { folder, names } = files.get(file) ?? {
     folder: cassetteFolder(root, resolve(root, dir), file.filepath),
     names: cassetteNames(file),

@@ -1,10 +1,11 @@
-import { extname, join, relative } from 'node:path'
+import { dirname, extname, join, relative, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
 import type { Plugin } from 'vitest/config'
-import type { VitestPluginContext } from 'vitest/node'
+import type { TestProject, VitestPluginContext } from 'vitest/node'
 import { RespoolError } from '../core/errors.ts'
 import { checkOptions, modeOf } from '../recorder/options.ts'
+import { cassetteFolder, DEFAULT_DIR } from '../workflows/cassette-names.ts'
 import type { PluginOptions } from './settings.ts'
 import { SummaryReporter } from './summary.ts'
 
@@ -15,15 +16,19 @@ const SETUP_FILE = join(here, `../setup${extname(here)}`).replaceAll('\\', '/')
 
 /** Keeps tests that have no cassette off the models, and sums up replayed and live calls. */
 export function respool(options: PluginOptions = {}): Plugin {
+  checkPluginOptions(options)
   return {
     name: 'respool',
+    // Named this early, the file is run again for every test file, even in a worker that several share.
+    config: () => ({ test: { setupFiles: [SETUP_FILE] } }),
     configureVitest({ vitest, project }: VitestPluginContext) {
-      checkPluginOptions(options)
       const { config } = project
       project.provide('respool', { ...options, ...fromCommandLine(project.name) })
       // First and in order, because the user's set-up files may build a client or call a model.
       config.setupFiles = [SETUP_FILE, ...config.setupFiles.filter((file) => file !== SETUP_FILE)]
       config.sequence.setupFiles = 'list'
+      // A recording that reran itself on saving would be paid for without end.
+      if (vitest.config.watch && modeOf(options) === 'replay') rerunOnCassetteEdits(project, options)
       // Added here and not in the config, which `--reporter` would replace.
       const { reporters } = vitest.config
       if (!reporters.some((reporter) => reporter.constructor.name === SummaryReporter.name)) {
@@ -31,6 +36,22 @@ export function respool(options: PluginOptions = {}): Plugin {
       }
     },
   }
+}
+
+function rerunOnCassetteEdits({ vitest, config: { root } }: TestProject, { dir = DEFAULT_DIR }: PluginOptions): void {
+  const ownersOf = (cassette: string) =>
+    vitest.state
+      .getFilepaths()
+      .filter((file) => cassetteFolder(root, resolve(root, dir), resolve(file)) === dirname(resolve(cassette)))
+  const trigger = {
+    pattern: /\.yaml$/,
+    testsToRun(file: string) {
+      const owners = ownersOf(file)
+      // Even an empty list would stop Vitest from looking for the tests that import the file.
+      return owners.length > 0 ? owners : undefined
+    },
+  }
+  vitest.config.watchTriggerPatterns = [...(vitest.config.watchTriggerPatterns ?? []), trigger]
 }
 
 function fromCommandLine(project: string) {
@@ -56,7 +77,7 @@ function fromCommandLine(project: string) {
 const isListOf = (value: unknown, fits: (item: unknown) => boolean) => Array.isArray(value) && value.every(fits)
 
 function checkPluginOptions(options: PluginOptions): void {
-  const { dir = 'cassettes', guard = true, passThrough = [], dummyKeys = [], ...shared } = options
+  const { dir = DEFAULT_DIR, guard = true, passThrough = [], dummyKeys = [], ...shared } = options
   const problems: [boolean, string][] = [
     [typeof dir !== 'string' || dir === '', '"dir" must be a path'],
     [typeof guard !== 'boolean', '"guard" must be true or false'],

@@ -3,6 +3,9 @@ import { hash } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { dirname, join, relative, sep } from 'node:path'
 
+/** Where cassettes are, relative to a project's root. */
+export const DEFAULT_DIR = 'cassettes'
+
 /** The part of Vitest's task tree that names depend on. A file is the task with no parent. */
 export interface TaskNode {
   name: string
@@ -10,7 +13,7 @@ export interface TaskNode {
 }
 
 /** Every test under `parent`, skipped or not, in the order written, with its suites' titles and its own. */
-export function testsIn(parent: TaskNode, above: string[] = []): { task: TaskNode; titles: string[] }[] {
+function testsIn(parent: TaskNode, above: string[] = []): { task: TaskNode; titles: string[] }[] {
   return (parent.tasks ?? []).flatMap((task) => {
     const titles = [...above, task.name]
     return task.tasks ? testsIn(task, titles) : [{ task, titles }]

@@ -5,7 +5,7 @@ import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import type * as VitestNode from 'vitest/node'
 import { messageOf, RespoolError } from '../core/errors.ts'
-import { cassetteFolder, type TaskNode } from './cassette-names.ts'
+import { cassetteFolder, DEFAULT_DIR, type TaskNode } from './cassette-names.ts'
 
 export interface Project {
   root: string
@@ -57,7 +57,7 @@ async function loadVitest(): Promise<typeof VitestNode> {
 
 function projectOf(project: VitestNode.TestProject): Project {
   const root = resolve(project.config.root)
-  return { root, cassettes: resolve(root, project.getProvidedContext().respool?.dir ?? 'cassettes') }
+  return { root, cassettes: resolve(root, project.getProvidedContext().respool?.dir ?? DEFAULT_DIR) }
 }
 
 async function collectFrom(vitest: VitestNode.Vitest): Promise<{ projects: Project[]; files: TestFile[] }> {
