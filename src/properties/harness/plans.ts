@@ -11,6 +11,7 @@ import { type Subject, vary } from './vary.ts'
 type Target = (random: Random) => Plan
 
 const PLACES: Place[] = ['arguments', 'text', 'name', 'between', 'end', 'early', 'start']
+const CALLS_NEEDED: Partial<Record<Place, number>> = { name: 1, arguments: 1, between: 2 }
 const STATUSES = [429, 500, 502, 503, 504, 529]
 const MOST_LATE = 8
 
@@ -150,7 +151,8 @@ export class Plans extends Arbitrary<Plan> {
     }
     const recorded = placesOf(false)
     const { text, tool_calls } = (this.#subject.replies[index] as Reply).completion
-    const mayOpen = place === 'text' ? text !== null : tool_calls.length > 0
+    // Splitting a long reply is slow, so it is tried only where it could help.
+    const mayOpen = place === 'text' ? text !== null : tool_calls.length >= (CALLS_NEEDED[place] ?? Infinity)
     return { afters: recorded ?? (mayOpen ? placesOf(true) : undefined) ?? [], finer: !recorded }
   }
 

@@ -11,9 +11,15 @@ function isTiming(key: string, value: unknown): boolean {
   return measures && TIMING.test(key.replace(/(?<=[a-z])[A-Z]/g, '_$&').toLowerCase())
 }
 
+/** A result may be JSON as text, as a program's output is. */
+function withoutTiming(text: string): string {
+  return text.replace(/"(\w{1,40})": ?(?:[\d.]+|null)/g, (member, key) => (isTiming(key, 0) ? `"${key}":0` : member))
+}
+
 /** Any value as JSON. What JSON has no form for gets one that keeps unequal values apart. */
 export function snapshot(value: unknown, parents: unknown[] = []): Json {
-  if (typeof value === 'string' || typeof value === 'boolean' || value === null) return value
+  if (typeof value === 'string') return withoutTiming(value)
+  if (typeof value === 'boolean' || value === null) return value
   if (typeof value === 'number') return Number.isFinite(value) ? value : String(value)
   if (typeof value === 'function') return '[function]'
   if (typeof value !== 'object') return `[${String(value)}]`

@@ -5,7 +5,7 @@ import type { CompletionResponse } from '../../wire/completion.ts'
 import { wireOf } from '../../wire/registry.ts'
 import { actedOnPartialCall } from './partial-calls.ts'
 import { brokenRules } from './request-rules.ts'
-import { describeDifference } from './snapshot.ts'
+import { describeDifference, snapshot } from './snapshot.ts'
 import type { Trial } from './trial.ts'
 import type { Subject, Varied } from './vary.ts'
 
@@ -51,10 +51,11 @@ export function judge(trial: Trial, varied: Varied, standard: Standard): Verdict
 }
 
 function judgeResult(trial: Trial, returned: unknown, varied: Varied, standard: Standard, faulted: boolean): Verdict {
-  const result = trial.hide(returned)
+  // Most results have nothing to hide, and looking for it costs more than comparing them.
+  const result = jsonEqual(snapshot(returned), standard.baseline) ? standard.baseline : trial.hide(returned)
   const unused = !faulted && trial.unused()
   if (!jsonEqual(result, standard.baseline)) {
-    const failed = reportsFailure(returned) || Boolean(standard.isFailure?.(returned))
+    const failed = [returned, ...membersOf(returned)].some(reportsFailure) || Boolean(standard.isFailure?.(returned))
     const difference = describeDifference(standard.baseline, result)
     if (faulted && failed) return 'held'
     if (faulted) {
@@ -67,6 +68,8 @@ function judgeResult(trial: Trial, returned: unknown, varied: Varied, standard: 
   }
   return unused ? { kind: 'request', text: `The harness stopped early. ${unused.message.split('\n', 1)[0]}` } : 'held'
 }
+
+const membersOf = (value: unknown): unknown[] => (typeof value === 'object' ? Object.values(value ?? {}) : [])
 
 function reportsFailure(result: unknown): boolean {
   const { schema_version, status } = asObject(result)

@@ -47,6 +47,7 @@ export const anthropicVariations: WireVariations = {
   ],
   rules: {
     misplaced,
+    refersToServer: ({ thread }) => Boolean(asObject(thread).previous_message_id),
     signatures: (message) =>
       asArray(asObject(message).content)
         .map(asObject)

@@ -3,7 +3,8 @@ import { asArray, asObject, asString, isObject, type Json, type JsonObject, json
 import { compact, omit } from '../messages.ts'
 import type { Cutter, JsonEvent } from '../variation-contract.ts'
 
-const TEXTS = ['reasoning_content', 'reasoning', 'refusal', 'content']
+/** Not reasoning: it is no part of OpenAI's own API, and its SDK keeps only the last delta of it. */
+const TEXTS = ['refusal', 'content']
 
 /** The choice of a chunk that has exactly one. */
 export function choiceOf({ choices }: JsonObject): JsonObject | undefined {
@@ -93,5 +94,11 @@ export function joinChunks(first: JsonEvent, second: JsonEvent): JsonEvent | und
   const [a, b] = [deltaOf(first.data), deltaOf(second.data)]
   const both =
     subject === 'tool_calls' ? joinCalls([...callsOf(a), ...callsOf(b)]) : asString(a[subject]) + asString(b[subject])
-  return { ...second, data: withChoice({ ...first.data, ...second.data }, { delta: { ...b, ...a, [subject]: both } }) }
+  return {
+    ...second,
+    data: withChoice(
+      { ...first.data, ...second.data },
+      { delta: { ...a, ...b, role: a.role ?? b.role, [subject]: both } },
+    ),
+  }
 }

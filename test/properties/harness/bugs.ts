@@ -3,7 +3,8 @@ import { expect, test } from 'vitest'
 import { checkHarness, HarnessFailure } from '../../../src/properties/harness/index.ts'
 import { withCassette } from '../../../src/recorder/with-cassette.ts'
 import { tempDir } from '../../support/temp-dir.ts'
-import { agent, BUGS, failureOf, record } from './harnesses.ts'
+import { agent } from './agent.ts'
+import { BUGS, failureOf, record } from './harnesses.ts'
 
 /** Tests that each buggy harness is caught on each seed, with one variation that a plain replay reproduces. */
 export function testBugs(seeds) {
@@ -23,7 +24,7 @@ export function testBugs(seeds) {
 
       const saved = failure.save(join(tempDir(), 'saved.yaml'))
       const outcomeOf = async (run) => {
-        let outcome
+        let outcome = null
         await withCassette(saved, {}, async () => {
           outcome = await run().catch((error) => error)
         }).catch((error) => {

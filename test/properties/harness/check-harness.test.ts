@@ -1,4 +1,5 @@
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
+import { request } from 'node:http'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as wait } from 'node:timers/promises'
@@ -7,8 +8,9 @@ import { httpProvider, replayProvider, runAgent, withCassette } from '../../../s
 import { checkHarness } from '../../../src/properties/harness/index.ts'
 import { WIRES } from '../../../src/wire/registry.ts'
 import { tempDir } from '../../support/temp-dir.ts'
+import { agent } from './agent.ts'
 import { testBugs } from './bugs.ts'
-import { agent, failureOf, record, SCRIPT } from './harnesses.ts'
+import { failureOf, record, SCRIPT } from './harnesses.ts'
 
 const recordSound = () => record('openai-chat', (url) => agent(url))
 const tools = [{ name: 'write_file', execute: ({ path }) => `Wrote ${path}` }]
@@ -38,7 +40,7 @@ describe('sound harnesses', () => {
         const provider = httpProvider({ wire, baseUrl, model: 'scripted' })
         const report = await runAgent({ provider, prompt: `${folder}\n${label}`, tools })
         rmSync(folder, { recursive: true })
-        return { report, folder, startedAt: new Date(), elapsedMs: Math.random() }
+        return { report, printed: JSON.stringify(report), folder, startedAt: new Date(), elapsedMs: Math.random() }
       }
       const script = ({ messages }, index) => {
         const [folder, label] = messages[0].content.split('\n')
@@ -140,6 +142,26 @@ describe('faults', () => {
     const { path, baseUrl } = await record('openai-chat', (url) => agent(url), SCRIPT, { split: (text) => [text] })
     const failure = await failureOf(checkHarness(path, () => agent(baseUrl, { runsCutCalls: true })))
     expect(failure.variations).toEqual([expect.stringMatching(/deltas split, .* inside the arguments of write_file/)])
+  })
+
+  test('a harness on node:http that never hears of a reset is caught', async () => {
+    const run = (baseUrl) =>
+      new Promise((resolve, reject) => {
+        const sent = request(`${baseUrl}/chat/completions`, { method: 'POST' }, (response) => {
+          let text = ''
+          response.setEncoding('utf8').on('data', (chunk) => {
+            text += chunk
+          })
+          response.on('end', () => (/"finish_reason":"/.test(text) ? resolve('Done.') : reject(new Error('Cut.'))))
+        })
+        sent.on('error', reject).end('{"stream":true}')
+      })
+    const { path, agent } = await record('openai-chat', run, ['A short answer.'])
+    const failure = await failureOf(checkHarness(path, agent, { timeout: 500 }))
+    expect(failure).toMatchObject({
+      kind: 'hang',
+      variations: [expect.stringMatching('the connection is reset after')],
+    })
   })
 
   test('a hang leaves no timer running, and aborts the signal', async () => {
