@@ -1,8 +1,10 @@
-import { isObject, type Json, type JsonObject, own } from '../core/json.ts'
-import { LIMITS } from '../core/limits.ts'
+import { fitsDepth, isObject, type Json, type JsonObject, own } from '../core/json.ts'
+import { LIMITS, TOO_DEEP } from '../core/limits.ts'
 import { type Budget, FormatError } from './budget.ts'
 
 const POINTER_BYTES = 8
+/** An edited text is a copy on the heap, where there is less room than for the bytes of a stream. */
+const EDITED_TEXT_WEIGHT = 4
 
 /** A new body that shares with `base` everything that the delta leaves alone. The delta is as read, and unchecked. */
 export function applyDelta(base: Json, changes: Json[], append: JsonObject, budget: Budget): Json {
@@ -28,8 +30,9 @@ function applyChange(body: Json, change: JsonObject, budget: Budget): Json {
     .split('/')
     .slice(1)
     .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'))
-  if (path.length === 0 || path.length > LIMITS.depth)
-    throw new FormatError(`"${kind}" needs a JSON Pointer to a part of the body.`)
+  if (!fitsDepth(change.insert ?? change.to, LIMITS.depth - path.length) || path.length > LIMITS.depth)
+    throw new FormatError(TOO_DEEP)
+  if (path.length === 0) throw new FormatError(`"${kind}" needs a JSON Pointer to a part of the body.`)
   const { to, at, drop, insert, old, new: fresh } = change
 
   return updated(body, path, budget, (value) => {
@@ -53,7 +56,7 @@ function applyChange(body: Json, change: JsonObject, budget: Budget): Json {
       typeof fresh === 'string' &&
       value.includes(old)
     ) {
-      budget.spend(value.length)
+      budget.spend(value.length * EDITED_TEXT_WEIGHT)
       return value.replace(old, () => fresh)
     }
     throw new FormatError(`the change "${kind}: ${pointer}" does not fit the request that this one continues.`)

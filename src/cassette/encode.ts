@@ -59,7 +59,7 @@ function encodeRequest(
 }
 
 function textOrBase64(bytes: Uint8Array): Members {
-  return isUtf8(bytes) ? { text: asBuffer(bytes).toString() } : { base64: base64(bytes) }
+  return isUtf8(bytes) && !bytes.includes(0) ? { text: asBuffer(bytes).toString() } : { base64: base64(bytes) }
 }
 
 const base64 = (bytes: Uint8Array) => asBuffer(bytes).toString('base64')

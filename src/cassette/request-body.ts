@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import { isObject, type Json, parseJson } from '../core/json.ts'
+import { fitsDepth, isObject, type Json, parseJson } from '../core/json.ts'
 import { LIMITS } from '../core/limits.ts'
 import { asBuffer } from '../wire/framing/framing.ts'
 import type { RecordedRequest } from './exchange.ts'
@@ -26,11 +26,6 @@ function decompressed(body: Buffer, headers: () => Headers): Buffer {
   const coding = isUtf8(body) ? null : headers().get('content-encoding')
   const plain = isCoding(coding) ? inflate(body, coding, LIMITS.bodyBytes) : body
   return typeof plain === 'string' ? body : plain
-}
-
-function fitsDepth(value: Json | undefined, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return true
-  return levels > 0 && Object.values(value).every((member) => fitsDepth(member, levels - 1))
 }
 
 /** Clients draw a boundary at random, and spell the headers of the parts in either case. */

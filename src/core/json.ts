@@ -47,6 +47,12 @@ export function jsonEqual(a: Json | undefined, b: Json | undefined): boolean {
   return isObject(a) && isObject(b) && keysOfBoth(a, b).every((key) => jsonEqual(own(a, key), own(b, key)))
 }
 
+/** Whether a value nests at most `levels` deep. */
+export function fitsDepth(value: Json | undefined, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return true
+  return levels > 0 && Object.values(value).every((member) => fitsDepth(member, levels - 1))
+}
+
 export function keysOfBoth(a: JsonObject, b: JsonObject): string[] {
   return [...Object.keys(a), ...Object.keys(b).filter((key) => !Object.hasOwn(a, key))]
 }

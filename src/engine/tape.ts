@@ -134,8 +134,13 @@ export class Tape {
         if (stop.signal.aborted) return
         size += chunk.length
         this.#lastHeard = now()
-        if (size <= LIMITS.bodyBytes) keep(cutter.push(Buffer.from(chunk)))
-        else this.fault ??= tooLarge(call, this.#secrets)
+        if (size > LIMITS.bodyBytes) {
+          splitter = undefined
+          Object.assign(response, { frames: [], delays: [] })
+          this.fault ??= tooLarge(call, this.#secrets)
+          throw this.fault
+        }
+        keep(cutter.push(Buffer.from(chunk)))
         body.push([chunk])
       }
       end('complete')

@@ -1,6 +1,7 @@
 import { isObject, type Json, type JsonPath, parseJson } from '../core/json.ts'
 import { LIMITS } from '../core/limits.ts'
 import type { Fragment, Wire } from '../wire/contract.ts'
+import { EventParser } from '../wire/event-parser.ts'
 import type { Framing, RawEvent } from '../wire/framing/framing.ts'
 import { applyEdits, type Edit, editAt, editsIn, type Finder, intoLiteral, shifted, winners } from './edits.ts'
 import { pathKey, type Span, spansByPath } from './json-text.ts'
@@ -27,31 +28,51 @@ export function rewriteFrames(
   find: Finder,
 ): Uint8Array[] {
   if (framing.name === 'whole' && !wire) return frames.map((frame) => rewriteBytes(frame, find))
+  const parser = new EventParser()
+  const channels = new Map<string, Piece[]>()
   const events = frames.map((frame) =>
-    framing.read(frame).map((event) => ({ ...event, pieces: piecesOf(event, wire) })),
+    framing.read(frame).map(({ name, data }): ReadEvent => {
+      const pieces = piecesOf(name, data, data.startsWith('{') ? parser.parse(data) : parseJson(data), wire)
+      for (const piece of pieces) channels.get(piece.channel)?.push(piece) ?? channels.set(piece.channel, [piece])
+      return { name, data, pieces }
+    }),
   )
-  const pieces = events.flat().flatMap((event) => event.pieces)
-  for (const channel of Map.groupBy(pieces, (piece) => piece.channel).values()) shareEdits(channel, find)
+  for (const channel of channels.values()) shareEdits(channel, find)
 
+  const texts = frames.map(framing.toText)
+  const suspect = suspectsAmong(texts, find)
   return frames.map((frame, i) => {
-    const text = framing.toText(frame)
+    const [text, own] = [texts[i], events[i] as ReadEvent[]]
     if (text === undefined) return rewriteBytes(frame, find)
-    const rewritten = rewriteFrame(text, events[i] as ReadEvent[], find, wire !== undefined)
+    if (!suspect[i] && !own.some(({ pieces }) => pieces.some(({ edits }) => edits.length > 0))) return frame
+    const rewritten = rewriteFrame(text, own, find, wire !== undefined)
     return rewritten === text ? frame : framing.fromText(rewritten)
   })
 }
 
-function piecesOf(event: RawEvent, wire: Wire | undefined): Piece[] {
-  const data = parseJson(event.data)
-  // Data that is not JSON is taken for a piece of plain text.
-  if (typeof data !== 'object' || data === null) {
-    return wire ? [] : [{ channel: '', path: [], value: event.data, edits: [] }]
-  }
-  const fragments = wire && isObject(data) ? wire.fragments(data, event.name) : everyString(data, [])
-  return fragments.flatMap((fragment) => {
-    const value = fragment.path.reduce<unknown>((parent, key) => (parent as Record<string, unknown>)?.[key], data)
-    return typeof value === 'string' ? [{ ...fragment, value, edits: [] }] : []
+/** Which frames need a close look. One search of the whole body clears most: all but those where an escape could hide a value. */
+function suspectsAmong(texts: (string | undefined)[], find: Finder): boolean[] {
+  const found = find(texts.join('\n'), 'text').map(({ start }) => start)
+  const starts = found.sort((a, b) => b - a)
+  let end = 0
+  return texts.map((text = '') => {
+    const count = starts.length
+    end += text.length + 1
+    while ((starts.at(-1) ?? end) < end) starts.pop()
+    return starts.length < count || text.includes('\\')
   })
+}
+
+function piecesOf(name: string | null, text: string, data: Json | undefined, wire: Wire | undefined): Piece[] {
+  // Data that is not JSON is taken for a piece of plain text.
+  if (typeof data !== 'object' || data === null) return wire ? [] : [{ channel: '', path: [], value: text, edits: [] }]
+  const pieces: Piece[] = []
+  for (const { channel, path, echoes } of wire && isObject(data) ? wire.fragments(data, name) : everyString(data, [])) {
+    let value: unknown = data
+    for (const key of path) value = (value as Record<string, unknown> | undefined)?.[key]
+    if (typeof value === 'string') pieces.push({ channel, path, echoes, value, edits: [] })
+  }
+  return pieces
 }
 
 /** In a format that no wire knows, any string may continue the one at the same place in the event before. */

@@ -1,0 +1,53 @@
+// How a test consumes the replies. Each client gives `(origin, afterTurn?) => results`, to be checked after the timing.
+import assert from 'node:assert/strict'
+import { eventsOf, requestsOf } from './workloads.js'
+
+export function fetchClient(talk) {
+  const bodies = requestsOf(talk).map((body) => JSON.stringify(body))
+  const headers = { 'content-type': 'application/json', authorization: 'Bearer test' }
+  return async (origin, afterTurn) => {
+    const replies = []
+    for (const body of bodies) {
+      const response = await fetch(`${origin}/v1/chat/completions`, { method: 'POST', headers, body })
+      const chunks = []
+      for await (const chunk of response.body) chunks.push(chunk)
+      replies.push(chunks)
+      afterTurn?.()
+    }
+    return replies
+  }
+}
+
+export async function sdkClient(talk) {
+  const { default: OpenAI } = await import('openai')
+  const bodies = requestsOf(talk)
+  return async (origin) => {
+    const client = new OpenAI({ apiKey: 'test', baseURL: `${origin}/v1` })
+    const replies = []
+    for (const body of bodies) {
+      let text = ''
+      for await (const chunk of await client.chat.completions.create(body))
+        text += chunk.choices[0]?.delta.content ?? ''
+      replies.push(text)
+    }
+    return replies
+  }
+}
+
+/** Throws unless the replies are the recorded bytes, or where that cannot be asked, the recorded text. */
+export function check(talk, replies, exact = true) {
+  assert.equal(replies.length, talk.turns.length)
+  for (const [i, turn] of talk.turns.entries()) {
+    const body = typeof replies[i] === 'string' ? undefined : Buffer.concat(replies[i]).toString()
+    if (body !== undefined && exact)
+      assert.ok(body === eventsOf(turn).join(''), `The bytes of turn ${i + 1} are wrong.`)
+    else
+      assert.ok(
+        (body === undefined ? replies[i] : textOf(body)) === turn.deltas.join(''),
+        `The text of turn ${i + 1} is wrong.`,
+      )
+  }
+}
+
+const textOf = (body) =>
+  [...body.matchAll(/^data: (\{.*)/gm)].map(([, data]) => JSON.parse(data).choices[0]?.delta.content ?? '').join('')

@@ -1,0 +1,3 @@
+import { fromMemory } from './floor.js'
+
+export const replay = fromMemory((events) => events)

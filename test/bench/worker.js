@@ -1,0 +1,21 @@
+// One contestant in a process of its own, since each patches the globals. It times one job for each message.
+import { check, fetchClient, sdkClient } from './clients.js'
+import { conversation, WORKLOADS } from './workloads.js'
+
+const contestant = await import(`./contestants/${process.argv[2]}.js`)
+const prepared = new Map()
+
+process.on('message', async ({ action, workload, client, ...place }) => {
+  const key = `${workload} ${client}`
+  if (!prepared.has(key)) {
+    const talk = conversation(WORKLOADS[workload])
+    prepared.set(key, { talk, run: await (client === 'sdk' ? sdkClient : fetchClient)(talk) })
+  }
+  const { talk, run } = prepared.get(key)
+  if (!contestant[action]) return process.send(0)
+  const start = performance.now()
+  const replies = await contestant[action]({ ...place, talk }, run)
+  const ms = performance.now() - start
+  check(talk, replies, contestant.exact)
+  process.send(ms)
+})
