@@ -1,7 +1,8 @@
 import { RespoolError } from '../../core/errors.ts'
 import { plural } from '../../core/printable.ts'
 import type { Cassette } from '../../recorder/cassette.ts'
-import { BREAKS, type Fault, faulty, finerReply, finishOf, placesIn } from './fault.ts'
+import { BREAKS, type Fault, faulty, finishOf } from './fault.ts'
+import { spotsAt } from './fault-targets.ts'
 import { type Reply, replyOf } from './recorded-reply.ts'
 
 const SPOTS = ['start', 'text', 'arguments', 'end'] as const
@@ -83,11 +84,8 @@ function faultOf(reply: Reply, { call = 1, kind, after }: FaultChoice): Fault {
       `call ${call} has ${plural(finish, 'event')} before its finish reason, so \`after\` can be ${finish} at most`,
     )
   }
-  for (const finer of [false, true]) {
-    const source = finer ? finerReply(reply) : reply
-    const afters = source && placesIn(source).get(after)
-    if (afters) return { kind, after: afters[(afters.length - 1) >> 1] as number, finer }
-  }
+  const spots = spotsAt(reply, after)
+  if (spots) return { kind, after: spots.afters[(spots.afters.length - 1) >> 1] as number, finer: spots.finer }
   throw usage(
     `call ${call} cannot be broken at its ${after}: it streams none in pieces. Give \`after\` as a count of events`,
   )

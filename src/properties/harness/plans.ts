@@ -1,21 +1,13 @@
 // Which variations are tried. The places where harnesses are known to break come first, so no seed can miss them.
 import { Arbitrary, type Random, Value } from 'fast-check'
 import { VARIATIONS } from '../../wire/variation-registry.ts'
-import { BREAKS, type Break, type Fault, finerReply, finishOf, type Place, placesIn } from './fault.ts'
+import { anyFault, faultTargets, pick, type Target } from './fault-targets.ts'
 import type { Selection } from './options.ts'
 import type { Reply } from './recorded-reply.ts'
 import type { Change, Plan, Span, Variation } from './variation.ts'
 import { type Subject, vary } from './vary.ts'
 
-/** A plan that is settled except for what the seed picks. */
-type Target = (random: Random) => Plan
-
-const PLACES: Place[] = ['arguments', 'text', 'name', 'between', 'end', 'early', 'start']
-const CALLS_NEEDED: Partial<Record<Place, number>> = { name: 1, arguments: 1, between: 2 }
-const STATUSES = [429, 500, 502, 503, 504, 529]
 const MOST_LATE = 8
-
-const pick = <T>(random: Random, items: readonly T[]) => items[random.nextInt(0, items.length - 1)] as T
 
 const FRAMINGS: ((random: Random) => Change)[] = [
   (random) => ({ kind: 'split-bytes', aim: 'characters', salt: random.nextInt(0, 9999) }),
@@ -37,7 +29,6 @@ export class Plans extends Arbitrary<Plan> {
   readonly #targets: Target[]
   /** The exchanges that are successful model calls. */
   readonly #calls: number[]
-  readonly #places = new Map<string, Map<Place, number[]>>()
 
   constructor(subject: Subject, selection: Selection) {
     super()
@@ -46,7 +37,7 @@ export class Plans extends Arbitrary<Plan> {
     this.#calls = [...subject.replies.keys()].filter((index) => subject.replies[index])
     const groups = [
       selection.framing ? this.#framingTargets() : [],
-      selection.faults && this.#calls.length > 0 ? this.#faultTargets() : [],
+      selection.faults && this.#calls.length > 0 ? faultTargets(subject.replies, this.#calls) : [],
       this.#quirkTargets(),
     ]
     // In turns, so that a small number of runs still has some of each.
@@ -113,56 +104,6 @@ export class Plans extends Arbitrary<Plan> {
     ]
   }
 
-  #faultTargets(): Target[] {
-    const anywhere =
-      (fault: Fault): Target =>
-      (random) => [{ kind: 'fault', fault, index: pick(random, this.#calls) }]
-    const breaks = PLACES.flatMap((place) => {
-      const has = (index: number) => this.#placesAt(index, place).afters.length > 0
-      // The first call and the last: an answer is taken in another way than a tool call is.
-      const indexes = [...new Set([this.#calls.findLast(has), this.#calls.find(has)])].filter((it) => it !== undefined)
-      return indexes.flatMap((index) =>
-        BREAKS.map(
-          (kind): Target =>
-            (random) => [this.#breakAt(random, index, place, kind)],
-        ),
-      )
-    })
-    const others = [
-      anywhere({ kind: 'status', status: 429 }),
-      anywhere({ kind: 'status', status: 500 }),
-      anywhere({ kind: 'refused' }),
-      anywhere({ kind: 'cut', after: 0, partway: true }),
-      anywhere({ kind: 'status', status: 503 }),
-    ]
-    return [...breaks.slice(0, BREAKS.length), ...others, ...breaks.slice(BREAKS.length)]
-  }
-
-  /** The counts of events that leave a reply at this kind of place: as it was recorded, or else with finer deltas. */
-  #placesAt(index: number, place: Place): { afters: number[]; finer: boolean } {
-    const placesOf = (finer: boolean) => {
-      const key = `${index} ${finer}`
-      if (!this.#places.has(key)) {
-        const recorded = this.#subject.replies[index] as Reply
-        const reply = finer ? finerReply(recorded) : recorded
-        this.#places.set(key, reply ? placesIn(reply) : new Map())
-      }
-      return this.#places.get(key)?.get(place)
-    }
-    const recorded = placesOf(false)
-    const { text, tool_calls } = (this.#subject.replies[index] as Reply).completion
-    // Splitting a long reply is slow, so it is tried only where it could help.
-    const mayOpen = place === 'text' ? text !== null : tool_calls.length >= (CALLS_NEEDED[place] ?? Infinity)
-    return { afters: recorded ?? (mayOpen ? placesOf(true) : undefined) ?? [], finer: !recorded }
-  }
-
-  #breakAt(random: Random, index: number, place: Place, kind: Break['kind']): Variation {
-    const { afters, finer } = this.#placesAt(index, place)
-    // Near the end, too little may be missing to show: a closing brace, or white space that the harness trims.
-    const after = pick(random, afters.slice(0, Math.ceil(afters.length / 2)))
-    return { kind: 'fault', index, fault: { kind, after, finer } }
-  }
-
   #quirks() {
     const wires = new Set(this.#calls.map((index) => (this.#subject.replies[index] as Reply).wire.name))
     const { quirks: chosen } = this.#selection
@@ -201,18 +142,11 @@ export class Plans extends Arbitrary<Plan> {
       ...(quirks.length > 0 ? ['quirk'] : []),
     ])
     if (extra === 'quirk') plan.push({ kind: 'quirk', name: pick(random, quirks).name, index })
-    if (extra === 'fault') plan.push({ kind: 'fault', fault: this.#anyFault(random, index), index })
+    if (extra === 'fault')
+      plan.push({ kind: 'fault', fault: anyFault(random, this.#subject.replies[index] as Reply), index })
     if (extra === 'none' && this.#subject.concurrent && random.nextInt(0, 3) === 0) {
       plan.push({ kind: 'late', index: random.nextInt(0, this.#subject.replies.length - 1) })
     }
     return plan
-  }
-
-  #anyFault(random: Random, index: number): Fault {
-    const roll = random.nextInt(0, 11)
-    if (roll === 0) return { kind: 'refused' }
-    if (roll < 3) return { kind: 'status', status: pick(random, STATUSES) }
-    const after = random.nextInt(0, finishOf(this.#subject.replies[index] as Reply))
-    return { kind: pick(random, BREAKS), after, partway: random.nextInt(0, 3) === 0 }
   }
 }
