@@ -14,7 +14,7 @@ export function align<T>(before: T[], after: T[], [key, ...looser]: ((item: T) =
   if (!key || before.length === 0 || after.length === 0) {
     return [...before.map((item): Pair<T> => [item, undefined]), ...after.map((item): Pair<T> => [undefined, item])]
   }
-  const parts = diffArrays(before.map(key), after.map(key), { maxEditLength: MAX_EDITS }) ?? []
+  const parts = editsBetween(before.map(key), after.map(key))
   const runs: Pair<T>[][] = []
   let [i, j, gapI, gapJ] = [0, 0, 0, 0]
   for (const { added, removed, count } of parts) {
@@ -28,4 +28,14 @@ export function align<T>(before: T[], after: T[], [key, ...looser]: ((item: T) =
     if (!removed) j += count
   }
   return [...runs, align(before.slice(gapI), after.slice(gapJ), looser)].flat()
+}
+
+function editsBetween(before: string[], after: string[]): { added: boolean; removed: boolean; count: number }[] {
+  const edits = diffArrays(before, after, { maxEditLength: MAX_EDITS }) ?? []
+  const kept = edits.reduce((sum, { added, removed, count }) => (added || removed ? sum : sum + count), 0)
+  const inPlace = before.map((item, i) => item === after[i])
+  if (before.length !== after.length || inPlace.filter(Boolean).length < kept) return edits
+  // Where items repeat, the search may slide a match along, and so turn one edited item into a removal and an addition.
+  const edit = (added: boolean, removed: boolean) => ({ added, removed, count: 1 })
+  return inPlace.flatMap((same) => (same ? edit(false, false) : [edit(false, true), edit(true, false)]))
 }

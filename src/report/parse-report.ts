@@ -94,13 +94,16 @@ function readObject(source: Json, fields: Fields, path: JsonPath, complain: Comp
     complain(path, 'an object')
     return source
   }
-  const known = Object.entries(fields).map(([key, field]) => {
+  const known: JsonObject = {}
+  for (const key in fields) {
+    const field = fields[key] as Field
     // Older producers wrote a wait of 0 for "not measured".
-    const value = key === 'ttft_ms' && source[key] === 0 ? null : source[key]
-    return [key, readField(value ?? field.absent, field, [...path, key], complain)]
-  })
-  const unknown = Object.entries(source).filter(([key]) => !Object.hasOwn(fields, key))
-  return Object.fromEntries([...known.filter(([, value]) => value !== undefined), ...unknown])
+    const written = key === 'ttft_ms' && source[key] === 0 ? null : source[key]
+    const value = readField(written ?? field.absent, field, [...path, key], complain)
+    if (value !== undefined) known[key] = value
+  }
+  const unknown = Object.keys(source).filter((key) => !Object.hasOwn(fields, key))
+  return unknown.length === 0 ? known : { ...known, ...Object.fromEntries(unknown.map((key) => [key, source[key]])) }
 }
 
 function readField(value: Json | undefined, field: Field, path: JsonPath, complain: Complain): Json | undefined {

@@ -10,7 +10,7 @@ import { type Review, type RunReview, reviewOf, runReview } from '../report/rend
 import type { Report } from '../report/report.ts'
 import { GOLDEN_SUFFIX, YAML_SUFFIX } from './find-cassettes.ts'
 import { type GitChanges, gitChanges } from './git-changes.ts'
-import { acceptedNotes, kindOfYaml, reportOfRecording } from './read-run.ts'
+import { acceptedNotes, kindOfYaml, reportOfRecording, reportScrubber } from './read-run.ts'
 
 /** One file, at the revision and in the working tree. */
 interface Versions {
@@ -81,7 +81,12 @@ async function reviewRun(name: string, git: GitChanges, ref: string): Promise<Ru
     now.notes.push(`There is nothing to compare with: ${error.message}`)
     return { notes: [] }
   })
-  return compare(name, old, now, cassette?.changed === true)
+  return compare(name, scrubbed(old), scrubbed(now), cassette?.changed === true)
+}
+
+function scrubbed({ recorded, golden, notes }: Side): Side {
+  const scrub = reportScrubber()
+  return { recorded: recorded && scrub(recorded), golden: golden && scrub(golden), notes }
 }
 
 async function readSide(

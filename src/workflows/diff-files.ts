@@ -4,7 +4,7 @@ import { decodeFile, readText } from '../core/files.ts'
 import { diffReports } from '../report/diff-reports.ts'
 import { type Review, reviewOf, runReview } from '../report/render/review.ts'
 import type { Report } from '../report/report.ts'
-import { readRun } from './read-run.ts'
+import { readRun, reportScrubber } from './read-run.ts'
 
 const nameOf = (path: string) => (path === '-' ? 'stdin' : path)
 
@@ -16,7 +16,8 @@ async function read(path: string): Promise<Report> {
 /** How behaviour differs between two Reports or cassettes. `-` is stdin. */
 export async function diffFiles(a: string, b: string): Promise<Review> {
   if (a === '-' && b === '-') throw new RespoolError('usage', 'Only one side can be stdin. Give a file for the other.')
-  const [before, after] = [await read(a), await read(b)]
+  const scrub = reportScrubber()
+  const [before, after] = [scrub(await read(a)), scrub(await read(b))]
   const changes = diffReports(before, after)
   const run = runReview(nameOf(b), changes.length > 0 ? 'changed' : 'unchanged', { before, after, changes })
   return reviewOf('Changes in behaviour', [nameOf(a), nameOf(b)], [run])

@@ -3,12 +3,22 @@ import { exchangesAsWritten } from '../cassette/as-written.ts'
 import { decodeCassette } from '../cassette/decode.ts'
 import type { Recording } from '../cassette/exchange.ts'
 import { invalidFile } from '../core/errors.ts'
+import type { Json } from '../core/json.ts'
 import { parseReport } from '../report/parse-report.ts'
 import type { Report } from '../report/report.ts'
+import { jsonRewriter } from '../scrub/rewrite.ts'
+import { Secrets } from '../scrub/secrets.ts'
 
 export const reportOfRecording = (recording: Recording): Promise<Report> => reportOf(exchangesAsWritten(recording))
 
-const VERSION_LINE = /^[ {]{0,4}["']?respool["']?: *\d/m
+/** Hides secrets in Reports about to be compared. A program's own Report, or an old revision, may still hold one. */
+export function reportScrubber(): (report: Report) => Report {
+  const secrets = new Secrets()
+  secrets.learnEnvironment()
+  return (report) => jsonRewriter(secrets.find)(report as unknown as Json) as unknown as Report
+}
+
+const VERSION_LINE = /^["']?respool["']?:|^[ {]*"respool": *\d+,?\r?$/m
 const OTHER_LINES = /^(?:complete: true|exchanges:\s+- (?:call|request):)/m
 const ANY_YAML = /^(?:[\w"'$./][^\n:]*:(?:\s|$)|- |---|#)/m
 

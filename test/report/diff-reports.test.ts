@@ -155,3 +155,12 @@ test('formats changes for a terminal, with a word diff where the summary has no 
   ])
   expect(formatChanges(changes, { colour: true })).toContain('\x1b[32m')
 })
+
+test('an edit to one of several equal calls is a changed argument, wherever it is', () => {
+  const withEdit = (at) => report({ tool_calls: [0, 1, 2].map((i) => call('poll', i === at ? { wait: 1 } : {})) })
+  for (const at of [0, 1, 2]) {
+    expect(diffReports(withEdit(at), withEdit(-1))).toMatchObject([
+      { kind: 'tool_args', where: `tool_calls[${at}].args.wait` },
+    ])
+  }
+})

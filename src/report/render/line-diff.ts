@@ -34,10 +34,9 @@ function changedLine(before: string | undefined, after: string | undefined): Lin
   const [a, b] = [before, after].map((line) => line?.match(WORDS))
   const parts = a && b && diffArrays<string>(a, b, { maxEditLength: MOST_WORD_EDITS })
   // Marking every word of an unrelated line would say no more than the line's own colour does.
-  if (!parts || !parts.some((part) => !part.added && !part.removed && part.value.join('').trim())) {
-    const whole = (text: string | undefined) =>
-      text === undefined ? undefined : [{ text, changed: Boolean(parts) && text.length < 40 }]
-    return { before: whole(before), after: whole(after) }
+  if (!parts?.some((part) => !part.added && !part.removed && part.value.join('').trim())) {
+    const plain = (text: string | undefined) => (text === undefined ? undefined : [{ text, changed: false }])
+    return { before: plain(before), after: plain(after) }
   }
   const side = (without: 'added' | 'removed') =>
     joined(

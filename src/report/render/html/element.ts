@@ -4,7 +4,7 @@
 type Attributes = Record<string, string | number | boolean | { __html: string }>
 
 /** An element. Its members are Preact's business. */
-interface Element {
+export interface Element {
   readonly type: string
 }
 

@@ -1,0 +1,135 @@
+import { pathToFileURL } from 'node:url'
+import { afterAll, expect, onTestFinished, test } from 'vitest'
+import { recordHostile } from '../support/hostile.ts'
+import { calling, recordRun } from '../support/record-script.ts'
+import { sampleProject } from '../support/respool.ts'
+import { launchChromium } from './chromium.ts'
+
+const browser = await launchChromium()
+afterAll(() => browser.close())
+
+/** Opens what a command prints. `noise` gathers every other request, and every complaint of the browser's. */
+async function open(project, args, options = {}) {
+  project.write('page.html', (await project.respool(args)).stdout)
+  const url = pathToFileURL(project.path('page.html')).href
+  const page = await browser.newPage(options)
+  onTestFinished(() => page.close())
+  const noise = []
+  page.on('request', (request) => request.url() !== url && noise.push(request.url()))
+  page.on('console', (message) => noise.push(message.text()))
+  page.on('pageerror', (error) => noise.push(error.message))
+  await page.goto(url)
+  return { page, noise }
+}
+
+const DIFF = ['diff', 'a.yaml', 'b.yaml', '--format', 'html']
+const SHOW = ['show', 'a.yaml', '--html']
+
+/** Two runs that read `turns` files, of which the second reads others at the turns in `changed`. */
+async function twoRuns(turns, changed) {
+  const project = sampleProject()
+  const script = (moved) => [
+    ...Array.from({ length: turns - 1 }, (_, i) => ({
+      ...calling('read', { path: `${moved.includes(i + 1) ? 'lib' : 'src'}/file${i + 1}.js` }, `Reading ${i + 1}.`),
+      usage: { prompt_tokens: 100 * (i + 1), completion_tokens: 0 },
+    })),
+    'Done.',
+  ]
+  await recordRun(project.path('a.yaml'), script([]), { delayMs: turns < 10 ? 2 : 0 })
+  await recordRun(project.path('b.yaml'), script(changed))
+  return project
+}
+
+const focused = (page) => page.evaluate(() => document.activeElement.textContent)
+const overflows = (page) => page.evaluate(() => document.documentElement.scrollWidth > innerWidth)
+
+test('a diff puts the runs side by side, marks the words and folds the rest', async () => {
+  const { page, noise } = await open(await twoRuns(6, [3]), DIFF)
+  expect(await page.locator('del, ins').allTextContents()).toEqual(['src', 'lib'])
+  const [left, right] = [await page.locator('del').boundingBox(), await page.locator('ins').boundingBox()]
+  expect([left.y, left.x < right.x]).toEqual([right.y, true])
+  expect(await page.getByText('2 unchanged turns').count()).toBe(2)
+  expect(await page.getByText('Reading 1.').first().isVisible()).toBe(false)
+  expect(noise).toEqual([])
+})
+
+test('the keyboard reaches every change and fold', async () => {
+  const { page } = await open(await twoRuns(6, [2, 5]), DIFF)
+  const press = async (...keys) => {
+    for (const key of keys) await page.keyboard.press(key)
+    return focused(page)
+  }
+  expect(await press('j')).toMatch(/^Turn 2/)
+  expect(await press('j', 'j')).toMatch(/^Turn 5/)
+  expect(await press('k')).toMatch(/^Turn 2/)
+  expect(await press('Tab', 'Enter')).toMatch(/^2 unchanged turns/)
+  expect(await page.getByText('Reading 3.').first().isVisible()).toBe(true)
+  await press('e')
+  expect(await page.locator('details:not([open])').count()).toBe(0)
+  await press('e')
+  expect(await page.locator('.fold[open]').count()).toBe(0)
+})
+
+test('folds work without scripts', async () => {
+  const { page } = await open(await twoRuns(3, [2]), DIFF, { javaScriptEnabled: false })
+  await page.getByText('1 unchanged turn').click()
+  expect(await page.getByText('Reading 1.').first().isVisible()).toBe(true)
+  expect(await page.getByRole('button').count()).toBe(0)
+})
+
+test('a transcript plots the calls and the context, and its bars lead to their turns', async () => {
+  const { page, noise } = await open(await twoRuns(4, []), SHOW)
+  expect(await page.getByRole('img', { name: 'Timeline' }).locator('title').allTextContents()).toEqual(
+    [1, 2, 3, 4].map((call) => expect.stringMatching(new RegExp(`^Call ${call}: first token \\d+ ms`))),
+  )
+  const bars = page.getByRole('img', { name: 'Context size' }).locator('a')
+  const [first, third] = [await bars.nth(0).boundingBox(), await bars.nth(2).boundingBox()]
+  expect(third.height / first.height).toBeCloseTo(3, 1)
+  await bars.nth(2).click()
+  expect(await focused(page)).toMatch(/^Turn 3.*src\/file3.js/)
+  expect(noise).toEqual([])
+})
+
+test.each([[DIFF], [SHOW]])('hostile text stays text in %j, even on a phone', async (args) => {
+  const project = sampleProject()
+  await recordHostile(project.path('a.yaml'), 'one')
+  await recordHostile(project.path('b.yaml'), 'two')
+  const { page, noise } = await open(project, args, { viewport: { width: 360, height: 700 } })
+  await page.keyboard.press('e')
+  expect(await page.locator('main').textContent()).toContain('<script>window.pwned = 1</script>')
+  expect(await page.locator('main :is(script, img, i, style)').count()).toBe(0)
+  expect([await page.evaluate(() => window.pwned), await overflows(page), noise]).toEqual([undefined, false, []])
+})
+
+test('the policy would stop a script that did get in', async () => {
+  const { page, noise } = await open(sampleProject(), ['verify', '--format', 'html'])
+  await page.evaluate(() =>
+    document.body.append(Object.assign(document.createElement('script'), { text: 'window.pwned = 1' })),
+  )
+  expect(await page.evaluate(() => window.pwned)).toBeUndefined()
+  await expect.poll(() => noise.join()).toMatch(/Content Security Policy/)
+})
+
+test('follows the light or dark setting', async () => {
+  const { page } = await open(sampleProject(), ['show', 'cassettes/retry.yaml', '--html'])
+  const isDark = async (colorScheme) => {
+    await page.emulateMedia({ colorScheme })
+    const { color, backgroundColor } = await page.evaluate(() => ({ ...getComputedStyle(document.body) }))
+    return Number(/\d+/.exec(backgroundColor)) < Number(/\d+/.exec(color))
+  }
+  expect([await isDark('light'), await isDark('dark')]).toEqual([false, true])
+})
+
+test('a 500-turn run is whole, and its diff opens on the changes alone', async () => {
+  const project = await twoRuns(500, [7, 480])
+  const diff = await open(project, DIFF)
+  expect(await diff.page.locator('.block:visible').count()).toBe(3)
+  await diff.page.keyboard.type('jj')
+  const { y } = await diff.page.locator(':focus').boundingBox()
+  expect([await focused(diff.page), y >= 0 && y < 720]).toEqual([expect.stringMatching(/^Turn 480/), true])
+
+  const show = await open(project, SHOW)
+  expect(await show.page.locator('.block').count()).toBe(500)
+  expect(await show.page.locator('svg a').count()).toBe(1000)
+  expect([...diff.noise, ...show.noise]).toEqual([])
+})

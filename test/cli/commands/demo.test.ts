@@ -1,0 +1,26 @@
+import { readdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { respool, sampleProject } from '../../support/respool.ts'
+import { tempDir } from '../../support/temp-dir.ts'
+
+test('records, replays, explains a miss and diffs, leaving only its own folder', async () => {
+  const [cwd, TMPDIR] = [tempDir(), tempDir()]
+  const { code, stdout, stderr } = await respool(['demo'], { cwd, env: { TMPDIR, RESPOOL_MODE: 'record' } })
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' })
+  expect(stdout).toMatch(/matches the golden.*The system prompt changed.*\+ Never run.*run_tests\(\{\}\) was removed/s)
+  const [folder, ...others] = readdirSync(TMPDIR)
+  expect([...others, ...readdirSync(cwd)]).toEqual([])
+  expect(await respool(['verify', join(TMPDIR, folder)])).toMatchObject({ code: 0, stdout: '2 runs: 2 unchanged\n' })
+})
+
+test("never replaces the user's files", async () => {
+  const { write, read, respool } = sampleProject()
+  write('mine/fix-sum.report.json', 'mine')
+  expect(await respool(['demo', 'mine'])).toMatchObject({ code: 0, stdout: expect.stringContaining('fix-sum-2.yaml') })
+  expect(await respool(['demo', 'mine/fix-sum.report.json'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/needs a folder/),
+  })
+  expect(read('mine/fix-sum.report.json')).toBe('mine')
+})

@@ -1,0 +1,61 @@
+import { execFile } from 'node:child_process'
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { tempDir } from './temp-dir.ts'
+
+const ROOT = join(import.meta.dirname, '../..')
+export const MAIN = join(ROOT, 'src/cli/main.ts')
+export const SAMPLES = join(ROOT, 'cassettes')
+
+// Saves each child from stripping the same types again.
+const NODE_COMPILE_CACHE = join(ROOT, 'node_modules/.cache/respool-tests')
+// Neither the machine's git settings, nor a hook that runs these tests, may reach the repositories that they make.
+const { GIT_DIR, GIT_INDEX_FILE, GIT_WORK_TREE, ...inherited } = process.env
+const ENV = { ...inherited, NODE_COMPILE_CACHE, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' }
+
+export function run(program, args, { cwd = undefined, env = {}, input = '' } = {}) {
+  return new Promise((resolve) => {
+    const options = { cwd, env: { ...ENV, ...env }, maxBuffer: 2 ** 28 }
+    const child = execFile(program, args, options, (_error, stdout, stderr) =>
+      resolve({ code: child.exitCode, stdout, stderr }),
+    )
+    child.stdin.on('error', () => {}).end(input)
+  })
+}
+
+/** Runs the CLI from source, in a process of its own. */
+export const respool = (args, options = {}) => run(process.execPath, [MAIN, ...args], options)
+
+export const sample = (name) => readFileSync(join(SAMPLES, name), 'utf8')
+
+/** A temporary folder to run the CLI in, with the sample cassettes in `cassettes/`. */
+export function sampleProject() {
+  const cwd = tempDir()
+  cpSync(SAMPLES, join(cwd, 'cassettes'), { recursive: true })
+  const path = (name) => join(cwd, name)
+  const read = (name) => readFileSync(path(name), 'utf8')
+  const write = (name, content) => {
+    mkdirSync(dirname(path(name)), { recursive: true })
+    writeFileSync(path(name), content)
+  }
+  return {
+    cwd,
+    path,
+    read,
+    write,
+    edit(name, from, to) {
+      if (read(name).replace(from, to) === read(name)) throw new Error(`${name} has no ${from}`)
+      write(name, read(name).replace(from, to))
+    },
+    respool: (args, options = {}) => respool(args, { cwd, ...options }),
+    async git(...args) {
+      const { code, stdout, stderr } = await run(
+        'git',
+        ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...args],
+        { cwd },
+      )
+      if (code !== 0) throw new Error(stderr)
+      return stdout
+    },
+  }
+}
