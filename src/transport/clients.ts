@@ -1,5 +1,5 @@
 import { subscribe } from 'node:diagnostics_channel'
-import http from 'node:http'
+import type { ClientRequest } from 'node:http'
 import net from 'node:net'
 import { UPSTREAM_HEADER } from './fetch-upstream.ts'
 import { type Sender, scopeFor, shared } from './scope.ts'
@@ -52,9 +52,11 @@ export function noteConnect(socket: net.Socket): void {
 
 /** Follows each request of node:http and of every copy of undici from its author to the socket that it is given. */
 export function watchClients(): void {
+  // Importing node:http would read its WebSocket getter, and so load undici into tests that never fetch.
+  const http = process.getBuiltinModule('node:http')
   const { onSocket } = http.ClientRequest.prototype
   // An agent calls this in the request's own async context, also after queueing it.
-  http.ClientRequest.prototype.onSocket = function (this: http.ClientRequest, socket, ...rest) {
+  http.ClientRequest.prototype.onSocket = function (this: ClientRequest, socket, ...rest) {
     if (socket) assign(socket, shared.sender.getStore(), `${this.protocol}//${this.getHeader('host')}`, this.path)
     Reflect.apply(onSocket, this, [socket, ...rest])
   }

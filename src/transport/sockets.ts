@@ -1,4 +1,3 @@
-import { METHODS } from 'node:http'
 import type { Socket } from 'node:net'
 import { TLSSocket } from 'node:tls'
 import type { HttpRequestEvent } from '@mswjs/interceptors'
@@ -22,6 +21,7 @@ interface Emitter {
 }
 const emitterOf = (interceptor: object | undefined) => (interceptor as { emitter: Emitter }).emitter
 
+const { METHODS } = process.getBuiltinModule('node:http')
 const PENDING = 0
 const connections = new WeakMap<Socket, Connection>()
 
