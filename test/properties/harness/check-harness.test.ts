@@ -204,7 +204,8 @@ describe('concurrent calls', () => {
   test('results that are kept in order of completion are caught, and saved with their pace', async () => {
     const run = async (url) => {
       const answers = []
-      await Promise.all(['cats', 'dogs'].map(async (topic) => answers.push(await ask(url, topic))))
+      const add = async (topic) => answers.push(await ask(url, topic))
+      await Promise.all([add('cats'), wait(1).then(() => add('dogs'))])
       return answers
     }
     const { path, baseUrl } = await record(
@@ -214,8 +215,8 @@ describe('concurrent calls', () => {
     )
     const saveTo = join(tempDir(), 'late.yaml')
     const failure = await failureOf(checkHarness(path, () => run(baseUrl), { ...options, saveTo }))
-    expect(failure.variations).toHaveLength(1)
-    const replayed = await withCassette(saveTo, failure.timed ? { speed: 1 } : {}, () => run(baseUrl))
+    expect(failure).toMatchObject({ variations: [expect.stringMatching(/^call 1: the reply comes late/)], timed: true })
+    const replayed = await withCassette(saveTo, { speed: 1 }, () => run(baseUrl))
     expect(replayed).toEqual(['About dogs.', 'About cats.'])
   })
 
