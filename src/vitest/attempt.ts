@@ -26,6 +26,8 @@ export interface Loan {
 export class Attempt implements Scope {
   readonly task: RunnerTestCase
   loan: Loan | undefined
+  /** One of the user's `aroundEach` hooks threw, which the task's result does not show yet. */
+  hookFailed = false
   readonly #guard: Guard | undefined
   /** A retry keeps the errors of the tries before it. */
   readonly #firstError: number
@@ -76,7 +78,7 @@ export class Attempt implements Scope {
     const result = this.task.result as Result | undefined
     if (result?.pending || result?.state === 'skip') return 'skipped'
     // Under `test.fails`, either the body has failed or Vitest is about to fail the test.
-    return result?.state === 'pass' && !fails ? 'passed' : 'failed'
+    return result?.state === 'pass' && !fails && !this.hookFailed ? 'passed' : 'failed'
   }
 
   /** Whatever the app made of a miss, the miss is the cause. Its own error could quote a secret, so it is left out. */

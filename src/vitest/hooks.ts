@@ -1,6 +1,6 @@
 // The hooks that put every test of a file into an attempt.
 import { AsyncLocalStorage } from 'node:async_hooks'
-import { afterAll, type TestContext, TestRunner } from 'vitest'
+import { afterAll, type RunnerTestSuite, type TestContext, TestRunner } from 'vitest'
 import { installInterception, intercept, setFallbackScope } from '../transport/intercept.ts'
 import { Attempt } from './attempt.ts'
 import { Guard } from './guard.ts'
@@ -41,6 +41,26 @@ export function wrapTests(guarded?: Settings): void {
     }
     await attempt.settle()
   })
+  TestRunner.getCurrentSuite().on('beforeAll', watchAroundHooks)
+}
+
+/** Vitest holds back the errors of inner `aroundEach` hooks until ours has ended, too late to stop a save. */
+function watchAroundHooks(suite: Readonly<RunnerTestSuite>): void {
+  const hooks = TestRunner.getSuiteHooks(suite)
+  hooks.aroundEach = hooks.aroundEach.map((hook) => {
+    const watched: typeof hook = async (...args) => {
+      try {
+        await hook(...args)
+      } catch (error) {
+        const attempt = current.getStore()
+        if (attempt) attempt.hookFailed = true
+        throw error
+      }
+    }
+    // The hook's time-out is one of its properties.
+    return Object.assign(watched, hook)
+  })
+  for (const task of suite.tasks) if (task.type === 'suite') watchAroundHooks(task)
 }
 
 /** Takes the model calls that are made in no test's async context. */

@@ -1,10 +1,11 @@
 import { WIRES } from './registry.ts'
 
-/** Providers that speak one of the wires, and whose SDKs read a key of their own. */
+/** Other well-known providers, whose SDKs read a key of their own. */
 const COMPATIBLE = [
   'AI_GATEWAY_API_KEY',
   'AZURE_API_KEY',
   'CEREBRAS_API_KEY',
+  'COHERE_API_KEY',
   'DEEPINFRA_API_KEY',
   'DEEPSEEK_API_KEY',
   'FIREWORKS_API_KEY',
@@ -12,6 +13,7 @@ const COMPATIBLE = [
   'MISTRAL_API_KEY',
   'OPENROUTER_API_KEY',
   'PERPLEXITY_API_KEY',
+  'TOGETHER_AI_API_KEY',
   'TOGETHER_API_KEY',
   'XAI_API_KEY',
 ]

@@ -120,7 +120,8 @@ test('the example replays from its committed cassettes, with the package linked 
 
 test('it replays on another date, in another temporary folder and checkout, with another key', async () => {
   const copy = checkout('else where/second')
-  const TMPDIR = project('other tmp').dir
+  const TMPDIR = copy.path('../linked tmp')
+  symlinkSync(project('other tmp').dir, TMPDIR)
   const env = { ...envWith(SECRETS.other), TODAY: '2031-07-19T12:00:00Z', TMPDIR, CI: '1' }
   const { code, output } = await offline(() => copy.vitest([], env))
   expect(code, output).toBe(0)
@@ -205,6 +206,21 @@ describe('recording again', () => {
     expect(code, output).toBe(0)
     expect(output).toContain('0 calls replayed, 30 live')
     expect(copy.files()).toEqual(first.files())
+  })
+
+  test('shows a change in a sub-agent only, in the golden', async () => {
+    const copy = checkout('sub-agent')
+    const detour = { toolCalls: [{ name: 'list_files' }] }
+    onRequest = ({ messages }) =>
+      messages[0].content === 'What does sum.js compute?'
+        ? messages.length > 1
+          ? 'It subtracts b from a.'
+          : detour
+        : undefined
+    const { code, output } = await copy.vitest(['agent.test.ts'], recording())
+    onRequest = undefined
+    expect(code, output).toBe(0)
+    expect(output.match(/This recording changes .*\n.*What does sum.js compute/g), output).toHaveLength(WIRES.length)
   })
 
   test('keeps the old cassette when it fails, and shows no key from a 401', async () => {

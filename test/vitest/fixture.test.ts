@@ -4,7 +4,7 @@ import { type ScriptedServer, startScriptedServer } from '../../src/wire/scripte
 import { ASK, configWith, echo, RECORD, type Run, workspace } from './project.ts'
 
 const HEAD = `
-import { afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'respool/vitest'
+import { afterEach, aroundEach, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'respool/vitest'
 import { ask } from './ask.ts'
 const { CASE } = process.env
 `
@@ -18,6 +18,7 @@ const ENDINGS = [
   'fails when finished',
   'fails in teardown',
   'is marked',
+  'around > fails in around each',
 ]
 const ODD_TITLES = [
   'costs $5 (or "more")? [y/n]',
@@ -45,6 +46,10 @@ afterEach(({ task }) => { if (task.name === 'fails in after each') fail() })
 test('fails when finished', async ({ cassette }) => { await begin(); onTestFinished(fail) })
 test.extend({ thing: [async ({}, use) => { await use(1); fail() }, { auto: true }] })('fails in teardown', async ({ cassette }) => { await begin() })
 test('is marked', { fails: bad }, async ({ cassette }) => { await begin(); fail() })
+describe('around', () => {
+  aroundEach(async (runTest) => { await runTest(); if (CASE === 'fail') fail() })
+  test('fails in around each', async ({ cassette }) => { await begin() })
+})
 test('stops early', async ({ cassette }) => { await ask('first'); if (CASE === 'miss') throw new Error('own failure'); await ask('second') })
 `,
   'features.test.ts': `${HEAD}
@@ -115,12 +120,6 @@ test('swallows', () => ask('live').catch(() => {}))
 test('is innocent', () => {})
 describe('hook', () => { beforeEach(() => ask('live').catch(() => {})); test('swallows', () => {}) })
 describe.concurrent('together', () => { test('guilty', () => ask('live')); test('innocent', () => new Promise((resolve) => setTimeout(resolve, 20))) })
-test('records by hand', async () => {
-  const { openCassette } = await import('respool')
-  const cassette = await openCassette(process.env.TMPDIR + '/by-hand.yaml', { mode: 'record' })
-  expect((await cassette.fetch(process.env.MODEL_URL + '/v1/embeddings')).status).toBe(404)
-  await cassette.close()
-})
 recorded('was never recorded', async ({ cassette }) => { await ask('live').catch(() => {}) })
 describe('msw', () => {
   const mock = http.post('*/chat/completions', async ({ request }) =>
@@ -130,6 +129,12 @@ describe('msw', () => {
   afterAll(() => server.close())
   test('mocks the model', async () => { expect(await ask('mocked')).toBe('mock') })
   test('leaves a call unhandled', () => ask('live').catch(() => {}))
+})
+test('records by hand', async () => {
+  const { openCassette } = await import('respool')
+  const cassette = await openCassette(process.env.TMPDIR + '/by-hand.yaml', { mode: 'record' })
+  expect((await cassette.fetch(process.env.MODEL_URL + '/v1/embeddings')).status).toBe(404)
+  await cassette.close()
 })
 `,
 }
@@ -179,7 +184,7 @@ test('a recording has a file for each test, five minutes, and no dummy key', () 
   expect(cassettes['features/is-retried.yaml'].match(/url:/g)).toHaveLength(1)
   expect(cassettes['features/hooks--share-the-cassette.yaml']).toMatch(/before.*body.*after/s)
   expect(recording.tests['features.test.ts > notes its setting'].meta).toEqual({ timeout: 300_000 })
-  expect(recording.stderr).toContain(`0 calls replayed, ${server.requests.length} live, 36 cassettes recorded`)
+  expect(recording.stderr).toContain(`0 calls replayed, ${server.requests.length} live, 37 cassettes recorded`)
 })
 
 test.each(['forks', 'threads'])('it replays offline with no key in the %s pool, and the guard holds', async (pool) => {

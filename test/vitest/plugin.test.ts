@@ -28,9 +28,12 @@ afterAll(() => server.close())
 
 test('merged shards give one summary, with the calls of all', async () => {
   const shard = (n) =>
-    app.run(app.vitestCommand(`--shard=${n}/2`, '--reporter=blob'), { ...env, PLUGIN_MODE: 'missing' })
+    app.run(app.vitestCommand(`--shard=${n}/2`, '--reporter=blob', `--outputFile=blobs/${n}.json`), {
+      ...env,
+      PLUGIN_MODE: 'missing',
+    })
   expect((await Promise.all([shard(1), shard(2)])).map(({ code }) => code)).toEqual([0, 0])
-  const merged = await app.run(app.vitestCommand('--merge-reports', '--reporter=default'))
+  const merged = await app.run(app.vitestCommand('--merge-reports=blobs', '--reporter=default'))
   expect(merged.stdout).toContain('3 passed')
   expect(merged.stderr.trim()).toBe('respool  4 calls replayed, 2 live, 1 cassette recorded')
   expect(Object.keys(app.files('tapes'))).toEqual(['a/same/asks.yaml', 'b/same/asks.yaml', 'c/same/asks.yaml'])
