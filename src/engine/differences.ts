@@ -17,6 +17,8 @@ export interface Difference {
   live: Json | undefined
   /** Where that is in the body, when it has such a place. */
   path?: JsonPath
+  /** Text on the cassette's line for this, where the recorded side itself would not be found. */
+  landmark?: string
 }
 
 export interface Comparison {
@@ -100,16 +102,23 @@ function toolDifferences(recorded: ToolSpec[], live: ToolSpec[], matcher: Matche
       const [old, fresh] = [before, after].map((spec) => spec && `${name}: ${spec.description}`)
       return [{ headline: `The tool ${excerpt(name)} was ${before ? 'removed' : 'added'}`, recorded: old, live: fresh }]
     }
+    const changes: Omit<Difference, 'section'>[] = []
+    if (!matcher.same(before.description, after.description)) {
+      changes.push({
+        headline: `The description of ${tool} changed`,
+        recorded: before.description,
+        live: after.description,
+      })
+    }
     const schema = matcher.firstUnequal(before.parameters, after.parameters)
-    const where = schema?.path.length ? ` at ${dotted(schema.path)}` : ''
-    return [
-      ...(matcher.same(before.description, after.description)
-        ? []
-        : [{ headline: `The description of ${tool} changed`, recorded: before.description, live: after.description }]),
-      ...(schema
-        ? [{ headline: `The schema of ${tool} changed${where}`, recorded: schema.recorded, live: schema.live }]
-        : []),
-    ]
+    if (schema) {
+      const headline = `The schema of ${tool} changed${schema.path.length > 0 ? ` at ${dotted(schema.path)}` : ''}`
+      const [old, fresh] = [schema.recorded, schema.live].map((side) =>
+        side === undefined ? side : `${schema.path.at(-1) ?? 'schema'}: ${JSON.stringify(side)}`,
+      )
+      changes.push({ headline, recorded: old, live: fresh, landmark: `name: ${name}` })
+    }
+    return changes
   })
   const [before, after] = [recorded, live].map((tools) => names(tools).join(', '))
   if (found.length === 0 && before !== after)

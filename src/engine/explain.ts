@@ -1,15 +1,14 @@
-import { existsSync, readFileSync } from 'node:fs'
-import { isAbsolute, relative } from 'node:path'
 import type { Exchange, RecordedRequest, Recording, ToolRecord } from '../cassette/exchange.ts'
 import type { Json } from '../core/json.ts'
-import { excerpt, plural, printable } from '../core/printable.ts'
-import { formatWordDiff } from '../report/word-diff.ts'
+import { excerpt, plural } from '../core/printable.ts'
 import { jsonRewriter } from '../scrub/rewrite.ts'
-import { ProviderError } from '../wire/provider-error.ts'
 import { outcomeOf } from '../wire/read-reply.ts'
 import { wireOf } from '../wire/registry.ts'
+import type { Message } from '../wire/request.ts'
 import type { Advice } from './advice.ts'
-import { type Difference, modelRequestOf, type Section } from './differences.ts'
+import { answered, asText, callText, diffOf, MOST_SHOWN, sent, shownPath, unchanged } from './describe.ts'
+import { type Difference, modelRequestOf } from './differences.ts'
+import { lineOf } from './locate.ts'
 import type { Matcher } from './matcher.ts'
 import type { Nearest } from './nearest.ts'
 import { noiseAdvice } from './noise.ts'
@@ -21,16 +20,7 @@ export interface Explanation {
 }
 
 const OFFLINE = 'Nothing was sent to the network.'
-const MOST_SHOWN = 3
-
-/** A path as its reader would type it. */
-export function shownPath(path: string): string {
-  const near = relative('.', path)
-  return printable(near.startsWith('..') || isAbsolute(near) ? path : near)
-}
-
-const asText = (value: Json | undefined) => (typeof value === 'string' ? value : (JSON.stringify(value, null, 2) ?? ''))
-const listed = (words: string[]) => new Intl.ListFormat('en-GB').format(words)
+const NOT_RUN = 'It did not run.'
 
 /** Words the failures of one replay. Whatever comes from the live run is scrubbed first. */
 export class Explainer {
@@ -46,15 +36,13 @@ export class Explainer {
     this.#advice = advice
   }
 
-  /** `refusal` says why `respool accept` cannot take this change, and is `undefined` if it can. */
-  miss(live: RecordedRequest, nearest: Nearest | undefined, refusal: string | undefined): Explanation {
-    const request = this.#route(live)
-    const total = this.#recording.exchanges.length
-    if (!nearest)
-      return this.#explain(`${request} is not in the cassette, which holds no exchange`, undefined, [OFFLINE])
-    const { differences, exchange, index } = nearest
-    const call = `call ${index + 1} of ${total}`
-    const [first] = differences.map((difference) => this.shown(difference))
+  /** `acceptable` says whether `respool accept` could take this change. */
+  miss(live: RecordedRequest, nearest: Nearest | undefined, acceptable: boolean): Explanation {
+    const { exchanges } = this.#recording
+    if (!nearest) return this.#explain(`${this.#route(live)} is not in the cassette`, undefined, [OFFLINE])
+    const { differences, exchange, index, used } = nearest
+    const call = `call ${index + 1} of ${exchanges.length}`
+    const [first, ...others] = differences.slice(0, MOST_SHOWN).map((difference) => this.shown(difference))
     if (!first) {
       const why =
         'An equal request has already used up its reply, so the agent now repeats a call or retries more often.'
@@ -63,99 +51,75 @@ export class Explainer {
         OFFLINE,
       ])
     }
-
-    const unrelated = first.section === 'URL' && differences.length === 1 && wireOf(live) === undefined
-    const headline = unrelated
-      ? `${request} is not in the cassette (the nearest is ${call})`
-      : `${first.headline} (${call})`
-    const others = differences.slice(1, MOST_SHOWN).map((difference) => this.shown(difference))
-    const more = differences.length - MOST_SHOWN
-    return this.#explain(
-      headline,
-      this.#lineOf(first, index),
-      [
-        ...[diffOf(first), ...others.map((other) => `${other.headline}:\n${diffOf(other)}`)].map(
-          (block) => `${block}\n`,
-        ),
-        ...(more > 0 ? [`And ${plural(more, 'more difference')}.`] : []),
-        ...this.#conversation(index),
-        ...(nearest.used ? [`Call ${index + 1} has already been replayed, and no later one is nearer.`] : []),
-        [...unchanged(nearest, wireOf(live) !== undefined), OFFLINE].join(' '),
-        ...noiseAdvice(first, this.#advice),
-      ],
-      refusal === undefined,
-    )
-  }
-
-  toolMiss(name: string, args: Json[], nearest: { record: ToolRecord; used: boolean } | undefined): Explanation {
-    const tool = `The tool ${excerpt(name)}`
-    if (!nearest)
-      return this.#explain(`${tool} was called, and the cassette has no call of it`, undefined, ['It did not run.'])
-    const { record } = nearest
-    const unequal = this.#matcher.firstUnequal(record.args, args)
-    if (!unequal)
-      return this.#explain(`${tool} was called once more than it was recorded`, record.line, ['It did not run.'])
-    const shown = this.shown({ section: 'body', headline: '', recorded: unequal.recorded, live: unequal.live })
-    const lines = [`${diffOf(shown)}\n`, 'It did not run.', ...noiseAdvice(shown, this.#advice)]
-    return this.#explain(`${tool} was called with other arguments`, record.line, lines)
-  }
-
-  unused(indexes: number[], tools: ToolRecord[]): string {
-    const { exchanges } = this.#recording
-    const [first] = indexes
-    const next = first === undefined ? undefined : (exchanges[first] as Exchange)
-    if (!next) {
-      const calls = tools
-        .slice(0, MOST_SHOWN)
-        .map(({ name, args }) => `  ${excerpt(`${name}(${JSON.stringify(args).slice(1, -1)})`, 120)}`)
-      const headline = `The agent left ${plural(tools.length, 'recorded tool call')} unused`
-      return this.#explain(headline, tools[0]?.line, ['It would have called:', ...calls, '']).message
+    const last = modelRequestOf(live, this.#matcher)?.messages.at(-1)
+    if (used && last && nearest.sharedMessages === 0 && nearest.otherMessages > 0 && others.length > 0) {
+      const what = `It sends ${sent(this.#hidden(last as unknown as Json) as unknown as Message)}, and no unused recording is like it.`
+      return this.#explain('The agent made a call that was not recorded', undefined, [what, OFFLINE])
     }
-    const numbers =
-      indexes
-        .slice(0, 8)
-        .map((index) => index + 1)
-        .join(', ') + (indexes.length > 8 ? ', …' : '')
-    const headline = `The agent stopped early: ${indexes.length} of ${plural(exchanges.length, 'recorded call')} went unused (call ${numbers})`
-    const lines = [...this.#nextStep(next), '', ...this.#conversation(first as number)]
-    return this.#explain(headline, next.line, lines).message
+
+    const elsewhere = first.section === 'URL' && !last
+    const headline = elsewhere
+      ? `${this.#route(live)} is not in the cassette (the nearest is ${call})`
+      : `${first.headline} (${call})`
+    const more = differences.length - MOST_SHOWN
+    const body = [
+      `${diffOf(first)}\n`,
+      ...others.map((other) => `${other.headline}:\n${diffOf(other)}\n`),
+      ...(more > 0 ? [`And ${plural(more, 'more difference')}.`] : []),
+      ...this.#conversation(index),
+      ...(used ? [`Call ${index + 1} has already been replayed, and no unused one is nearer.`] : []),
+      [...unchanged(differences), OFFLINE].join(' '),
+      ...noiseAdvice(first, this.#advice),
+    ]
+    return this.#explain(headline, lineOf(first, exchanges, index, this.#path), body, acceptable)
+  }
+
+  toolMiss(name: string, args: Json[], nearest: ToolRecord | undefined): Explanation {
+    const tool = `The tool ${excerpt(name)}`
+    if (!nearest) return this.#explain(`${tool} was called, and the cassette has no call of it`, undefined, [NOT_RUN])
+    const unequal = this.#matcher.firstUnequal(nearest.args, args)
+    if (!unequal) return this.#explain(`${tool} was called once more than it was recorded`, nearest.line, [NOT_RUN])
+    const shown = this.shown({ section: 'body', headline: '', recorded: unequal.recorded, live: unequal.live })
+    const body = [`${diffOf(shown)}\n`, NOT_RUN, ...noiseAdvice(shown, this.#advice)]
+    return this.#explain(`${tool} was called with other arguments`, nearest.line, body)
+  }
+
+  unusedExchanges(indexes: [number, ...number[]]): string {
+    const { exchanges } = this.#recording
+    const { request, response, line } = exchanges[indexes[0]] as Exchange
+    const numbers = indexes.slice(0, 8).map((index) => index + 1)
+    const which = `call ${numbers.join(', ')}${indexes.length > numbers.length ? ', …' : ''}`
+    const headline = `The agent stopped early: ${indexes.length} of ${plural(exchanges.length, 'recorded call')} went unused (${which})`
+    const [wire, last] = [wireOf(request), modelRequestOf(request, this.#matcher)?.messages.at(-1)]
+    const next =
+      wire && last
+        ? `${sent(last)},\nand the model would have ${answered(outcomeOf(wire, response))}`
+        : this.#route(request)
+    return this.#explain(headline, line, [`Next it would have sent ${next}.`, '', ...this.#conversation(indexes[0])])
+      .message
+  }
+
+  unusedTools(tools: ToolRecord[]): string {
+    const calls = tools
+      .slice(0, MOST_SHOWN)
+      .map(({ name, args }) => `  ${callText(name, JSON.stringify(args).slice(1, -1))}`)
+    const headline = `The agent left ${plural(tools.length, 'recorded tool call')} unused`
+    return this.#explain(headline, tools[0]?.line, ['It would have called:', ...calls, '']).message
   }
 
   /** A difference with its live side as it would have been recorded. */
   shown(difference: Difference): Difference {
-    const { bindings } = this.#matcher
-    bindings.secrets.learnEnvironment()
-    const hide = (value: Json | undefined, find = bindings.secrets.find) =>
-      value === undefined ? value : jsonRewriter(find)(value)
-    const live = bindings.trial(
-      () => hide(difference.live, bindings.hideInRequest),
-      () => false,
-    )
-    const recorded = hide(difference.recorded)
+    const live = this.#hidden(difference.live)
+    const scrubbed = (value: Json | undefined) => value && jsonRewriter(this.#matcher.bindings.secrets.find)(value)
+    const recorded = scrubbed(difference.recorded)
     // Two values can differ and yet be hidden alike, as when a folder stands where another was bound.
-    const alike = asText(live) === asText(recorded)
-    return { ...difference, recorded, live: alike ? hide(difference.live) : live }
+    return { ...difference, recorded, live: asText(live) === asText(recorded) ? scrubbed(difference.live) : live }
   }
 
-  #nextStep({ request, response }: Exchange): string[] {
-    const wire = wireOf(request)
-    const last = modelRequestOf(request, this.#matcher)?.messages.at(-1)
-    if (!wire || !last) return [`Next it would have sent ${this.#route(request)}.`]
-    const sent =
-      last.role === 'tool'
-        ? `the result of ${listed(last.results.map(({ name }) => excerpt(name ?? 'a tool')))}`
-        : `the ${last.role} message "${excerpt(last.content ?? '')}"`
-    const outcome = outcomeOf(wire, response)
-    const answer =
-      outcome instanceof ProviderError
-        ? [`failed: ${excerpt(outcome.message)}`]
-        : [
-            ...(outcome.text ? [`said "${excerpt(outcome.text, 160)}"`] : []),
-            ...outcome.tool_calls
-              .slice(0, MOST_SHOWN)
-              .map((call) => `called ${excerpt(`${call.name}(${JSON.stringify(call.arguments)})`, 120)}`),
-          ]
-    return [`Next it would have sent ${sent},`, `and the model would have ${listed(answer) || 'said nothing'}.`]
+  #hidden(live: Json | undefined): Json | undefined {
+    const { bindings } = this.#matcher
+    bindings.secrets.learnEnvironment()
+    return live && bindings.tentatively(() => jsonRewriter(bindings.hideInRequest)(live))
   }
 
   /** Names a sub-agent's conversation. */
@@ -167,31 +131,13 @@ export class Explainer {
     }
     const { exchanges } = this.#recording
     const [main, own] = [promptOf(exchanges.find(({ request }) => wireOf(request))), promptOf(exchanges[index])]
-    return own !== undefined && own !== main
-      ? [`This is in another conversation than the first, one that starts "${excerpt(own)}".`]
-      : []
+    if (own === undefined || own === main) return []
+    return [`This is in another conversation than the first, one that starts "${excerpt(own)}".`]
   }
 
   #route({ method, url }: RecordedRequest): string {
     const { host = '', target } = this.#matcher.route(this.#matcher.bindings.secrets.scrubUrl(url))
     return `${method} ${excerpt(host + target, 120)}`
-  }
-
-  /** The line that holds the recorded text at the difference. History is stored once, so it may be in an earlier call. */
-  #lineOf({ recorded, live }: Difference, index: number): number | undefined {
-    const { exchanges } = this.#recording
-    const start = exchanges[index]?.line
-    const after = asText(live).split('\n')
-    const wanted = asText(recorded)
-      .split('\n')
-      .find((line, i) => line !== after[i])
-      ?.trim()
-      .slice(0, 60)
-    if (!wanted || wanted.length < 4 || start === undefined || !existsSync(this.#path)) return start
-    const lines = readFileSync(this.#path, 'utf8').split('\n', (exchanges[index + 1]?.line ?? 2 ** 31) - 1)
-    const holds = (line: string) => line.includes(wanted) && !/^\s*(?:# ["-]|[\d-]+ \d+ ")/.test(line)
-    const own = lines.findIndex((line, i) => i >= start - 1 && holds(line))
-    return (own >= 0 ? own : lines.findLastIndex(holds)) + 1 || start
   }
 
   #explain(headline: string, line: number | undefined, body: string[], acceptable = false): Explanation {
@@ -205,22 +151,4 @@ export class Explainer {
     ]
     return { headline: secrets.scrub(headline), message: secrets.scrub(lines.join('\n')) }
   }
-}
-
-export function diffOf({ recorded, live }: Difference): string {
-  // Without quotes, the text "1" and the number 1 would look the same.
-  const mixed = recorded !== undefined && live !== undefined && typeof recorded !== typeof live
-  const [before, after] = [recorded, live].map((side) => (mixed || side === '' ? JSON.stringify(side) : asText(side)))
-  return formatWordDiff(before ?? '', after ?? '')
-}
-
-function unchanged({ differences }: Nearest, isModelCall: boolean): string[] {
-  const sections: Section[] = ['model', 'system prompt', 'tools', 'messages']
-  const same = sections.filter((section) => !differences.some((difference) => difference.section === section))
-  if (!isModelCall || same.length === 0 || differences.some(({ section }) => section === 'URL' || section === 'body'))
-    return []
-  const subject = listed(same)
-  return [
-    `${subject[0]?.toUpperCase()}${subject.slice(1)} ${same.length > 1 || subject.endsWith('s') ? 'are' : 'is'} the same.`,
-  ]
 }

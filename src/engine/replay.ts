@@ -7,8 +7,9 @@ import { wireOf } from '../wire/registry.ts'
 import type { ModelRequest } from '../wire/request.ts'
 import { acceptedBody, whyNotAcceptable } from './accept.ts'
 import type { Advice } from './advice.ts'
+import { diffOf } from './describe.ts'
 import { type Comparison, compareModelRequests, compareRequests, modelRequestOf } from './differences.ts'
-import { diffOf, Explainer, type Explanation } from './explain.ts'
+import { Explainer, type Explanation } from './explain.ts'
 import { filledResponse } from './fill.ts'
 import type { Call, Handle } from './handler.ts'
 import { liveCall } from './live-request.ts'
@@ -141,22 +142,18 @@ export class Replay {
       named.find(({ record }) => this.#matcher.same(record.args, args)) ??
       named.find(({ used }) => !used) ??
       named.at(-1)
-    const error = new RespoolError('miss', this.#explainer.toolMiss(name, args, nearest).message)
+    const error = new RespoolError('miss', this.#explainer.toolMiss(name, args, nearest?.record).message)
     this.miss ??= error
     throw error
   }
 
   /** The failure for what the run never asked for, if there is any. */
   unused(): RespoolError | undefined {
-    const [exchanges, tools] = [this.#exchanges.unused(), this.#tools.unused()]
-    if (exchanges.length + tools.length === 0 || this.hooks?.allowsUnused?.()) return undefined
-    return new RespoolError(
-      'unused',
-      this.#explainer.unused(
-        exchanges,
-        tools.map((i) => this.recording.tools[i] as ToolRecord),
-      ),
-    )
+    if (this.hooks?.allowsUnused?.()) return undefined
+    const [first, ...rest] = this.#exchanges.unused()
+    if (first !== undefined) return new RespoolError('unused', this.#explainer.unusedExchanges([first, ...rest]))
+    const tools = this.recording.tools.filter((_, index) => !this.#tools.isUsed(index))
+    return tools.length > 0 ? new RespoolError('unused', this.#explainer.unusedTools(tools)) : undefined
   }
 
   /** Ends the replies that are being held open. */
@@ -181,10 +178,7 @@ export class Replay {
     const { bindings } = matcher
     const isUsed = (index: number) => this.#exchanges.isUsed(index)
     const nearest = nearestTo(live, this.recording.exchanges, isUsed, (recorded) =>
-      bindings.trial(
-        () => compare(recorded),
-        () => false,
-      ),
+      bindings.tentatively(() => compare(recorded)),
     )
     const refusal = whyNotAcceptable(live, nearest, matcher)
     if (this.#settings.accepting && nearest && refusal === undefined) {
@@ -196,14 +190,11 @@ export class Replay {
       this.recording.variables = bindings.variables
       return this.#exchanges.takeAt(index)
     }
-    const explanation = bindings.trial(
-      () => {
-        // What the nearest recording binds decides which placeholders the live side is shown with.
-        if (nearest) compare(nearest.exchange.request)
-        return this.#explainer.miss(live, nearest, refusal)
-      },
-      () => false,
-    )
+    const explanation = bindings.tentatively(() => {
+      // What the nearest recording binds decides which placeholders the live side is shown with.
+      if (nearest) compare(nearest.exchange.request)
+      return this.#explainer.miss(live, nearest, refusal === undefined)
+    })
     const lead = this.#settings.accepting ? `This cannot be accepted: ${refusal}.\n` : ''
     this.miss ??= new RespoolError('miss', lead + explanation.message)
     this.hooks?.miss?.(live)

@@ -10,6 +10,7 @@ export {
   wireName,
 } from './arbitraries.ts'
 export { cassettesAreExact, replayRepeatsTheRecording, secretsStayOut, ttftIsNeverZero } from './cassette-invariants.ts'
+export * from './harness/index.ts'
 export {
   diffSeesBehaviour,
   framingDoesNotMatter,
@@ -18,4 +19,3 @@ export {
   toolCallsComeFirst,
   usageAddsUp,
 } from './invariants.ts'
-export * from './harness/index.ts'

@@ -1,6 +1,6 @@
 import { exchangesAsWritten } from '../cassette/as-written.ts'
 import { RespoolError } from '../core/errors.ts'
-import { shownPath } from '../engine/explain.ts'
+import { shownPath } from '../engine/describe.ts'
 import type { Call, Handle } from '../engine/handler.ts'
 import type { Replay } from '../engine/replay.ts'
 import type { Report } from '../report/report.ts'

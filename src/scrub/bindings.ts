@@ -66,11 +66,19 @@ export class Bindings {
     return name === TODAY && !this.run.isDeclared(TODAY)
   }
 
-  /** Runs `attempt`, and keeps what it bound only if `keep` accepts its result. */
-  trial<T>(attempt: () => T, keep: (result: T) => boolean = Boolean): T {
+  /** Runs `attempt`, and keeps what it bound only if it succeeds. */
+  trial(attempt: () => boolean): boolean {
     const before = this.#bound
-    const result = attempt()
-    if (!keep(result)) this.#bound = before
+    const succeeded = attempt()
+    if (!succeeded) this.#bound = before
+    return succeeded
+  }
+
+  /** Runs `look`, and undoes what it bound. */
+  tentatively<T>(look: () => T): T {
+    const before = this.#bound
+    const result = look()
+    this.#bound = before
     return result
   }
 

@@ -1,6 +1,6 @@
 import type { RunnerTestCase } from 'vitest'
 import { RespoolError } from '../core/errors.ts'
-import { shownPath } from '../engine/explain.ts'
+import { shownPath } from '../engine/describe.ts'
 import type { Cassette } from '../recorder/cassette.ts'
 import { openCassette } from '../recorder/open-cassette.ts'
 import { type CassetteOptions, isCaptured } from '../recorder/options.ts'

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { RespoolError } from '../core/errors.ts'
-import { shownPath } from '../engine/explain.ts'
+import { shownPath } from '../engine/describe.ts'
 import type { Cassette } from '../recorder/cassette.ts'
 import { ACCEPT_VARIABLE } from '../recorder/options.ts'
 import { diffReports } from '../report/diff-reports.ts'

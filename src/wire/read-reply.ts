@@ -2,7 +2,7 @@ import { now } from '../core/clock.ts'
 import { RespoolError } from '../core/errors.ts'
 import type { CompletionResponse, WireName } from './completion.ts'
 import type { Wire } from './contract.ts'
-import { BodySplitter, framingOf } from './framing/body-splitter.ts'
+import { BodySplitter } from './framing/body-splitter.ts'
 import { ProviderError } from './provider-error.ts'
 import { wireNamed } from './registry.ts'
 import { type Outcome, type ReplyEnd, ReplyReader } from './reply-reader.ts'
@@ -43,13 +43,16 @@ function readUntil(
   done: (reader: ReplyReader) => boolean,
 ) {
   const reader = new ReplyReader(wire, status, headers)
-  const framing = framingOf(headers['content-type'], frames, true)
+  // A saved counterexample may hold chunks that are not whole events.
+  const splitter = new BodySplitter(headers['content-type'], true)
   let elapsed = 0
-  for (let i = 0; i < frames.length && !done(reader); i++) {
+  for (let i = 0; i <= frames.length && !done(reader); i++) {
+    const chunk = frames[i]
     elapsed += delays?.[i] ?? 0
-    reader.push(framing, frames[i] as Uint8Array, delays && elapsed)
+    for (const frame of chunk ? splitter.push(chunk) : splitter.end())
+      reader.push(splitter.framing, frame, delays && elapsed)
   }
-  return { reader, framing }
+  return { reader, framing: splitter.framing }
 }
 
 /** Like `outcomeOf`, but throws the `ProviderError`. */

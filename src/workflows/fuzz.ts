@@ -1,7 +1,7 @@
 // `respool fuzz`: the search of `checkHarness`, on a program behind the proxy.
 import { RespoolError } from '../core/errors.ts'
 import { shellWord } from '../core/printable.ts'
-import { shownPath } from '../engine/explain.ts'
+import { shownPath } from '../engine/describe.ts'
 import { absolutePath, type Finding } from '../properties/harness/harness-failure.ts'
 import { checkHarnessOptions, type HarnessOptions } from '../properties/harness/options.ts'
 import { type FrontEnd, type HarnessSummary, search } from '../properties/harness/search.ts'

@@ -1,7 +1,7 @@
 // `respool record`, `replay` and `serve`: a proxy, and what becomes of its cassette afterwards.
 import { RespoolError } from '../core/errors.ts'
 import { plural } from '../core/printable.ts'
-import { shownPath } from '../engine/explain.ts'
+import { shownPath } from '../engine/describe.ts'
 import type { Cassette } from '../recorder/cassette.ts'
 import type { CassetteOptions } from '../recorder/options.ts'
 import { codeOf, watchStops } from './child.ts'

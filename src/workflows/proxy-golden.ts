@@ -1,6 +1,6 @@
 import { RespoolError } from '../core/errors.ts'
 import { printable } from '../core/printable.ts'
-import { shownPath } from '../engine/explain.ts'
+import { shownPath } from '../engine/describe.ts'
 import type { Cassette } from '../recorder/cassette.ts'
 import { diffReports } from '../report/diff-reports.ts'
 import { formatChanges } from '../report/format-changes.ts'

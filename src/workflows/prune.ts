@@ -2,7 +2,7 @@ import { existsSync, globSync, readdirSync, readFileSync, rmdirSync, rmSync, sta
 import { basename, dirname, join, resolve, sep } from 'node:path'
 import { readCassette } from '../cassette/file.ts'
 import { messageOf, RespoolError } from '../core/errors.ts'
-import { shownPath } from '../engine/explain.ts'
+import { shownPath } from '../engine/describe.ts'
 import { goldenPath } from '../report/golden.ts'
 import { cassetteFolder, cassetteNames } from './cassette-names.ts'
 import { collectTests, type Project, type TestFile } from './prune-collect.ts'

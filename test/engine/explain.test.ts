@@ -61,7 +61,7 @@ describe.for(WIRES.map(({ name }) => name))('on %s, a miss names', (wire) => {
   test.for([
     [
       { type: 'number' },
-      /^The schema of the tool read_file changed at properties.path.type \(call 1.*- string\n.*\+ number.*accept/s,
+      /^The schema of the tool read_file changed at properties.path.type \(call 1.*- type: "string"\n.*\+ type: "number".*accept/s,
     ],
     [
       { output: 'let a = 2' },
@@ -77,7 +77,7 @@ describe.for(WIRES.map(({ name }) => name))('on %s, a miss names', (wire) => {
 
 test.for([
   ['a UUID', () => `id ${crypto.randomUUID()}`],
-  ['a timestamp', (n) => `at ${new Date(Date.now() + n).toISOString()}`],
+  ['a timestamp', (n) => `at ${new Date(Date.now() + n * 1000).toISOString()}`],
   ['a time of day', (n) => `Start at 13:04:0${n}`],
   ['a port', (n) => `http://localhost:4${n}123/`],
   ['a duration', (n) => `ok in ${n}1.5ms`],
@@ -136,4 +136,15 @@ test('a miss answers at once with a short 400, and only the first is reported', 
   )
   expect(message).toContain('+ two')
   expect(message).not.toMatch(/three|\x1b|!{200}/)
+})
+
+test('an extra call is not taken for a changed one', async () => {
+  const { record, replay } = stubbed()
+  await record(REPLIES, agent())
+  const thank = (parts) => agent()(parts).then(() => runAgent({ provider: parts.provider(), prompt: 'Thanks' }))
+  expect(await failureOf(replay(thank))).toMatch(/^The agent made a call that was not recorded.*user message "Thanks"/s)
+})
+
+test("a changed schema points at its tool's line", async () => {
+  expect((await missOf({ type: 'number' })).line).toContain('name: read_file')
 })

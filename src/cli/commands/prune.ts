@@ -19,7 +19,7 @@ export function addPrune(program: Command): void {
     .addHelpText('after', HELP)
     .action(async (options: { delete?: boolean; check?: boolean; config?: string }) => {
       const { deleteOrphans, findOrphans } = await import('../../workflows/prune.ts')
-      const { shownPath } = await import('../../engine/explain.ts')
+      const { shownPath } = await import('../../engine/describe.ts')
       const orphans = await findOrphans(options.config)
       const { gone, kept } = orphans
       for (const { path, reason } of kept) console.error(`Kept ${shownPath(path)}: ${printable(reason)}.`)

@@ -1,6 +1,6 @@
 import { RespoolError } from '../../core/errors.ts'
 import { adviceFor } from '../../engine/advice.ts'
-import { shownPath } from '../../engine/explain.ts'
+import { shownPath } from '../../engine/describe.ts'
 import type { Cassette } from '../../recorder/cassette.ts'
 import { installInterception, intercept } from '../../transport/intercept.ts'
 import { absolutePath, type Finding } from './harness-failure.ts'

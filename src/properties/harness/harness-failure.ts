@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url'
 import type { ToolRecord } from '../../cassette/exchange.ts'
 import { writeCassette } from '../../cassette/file.ts'
 import { RespoolError } from '../../core/errors.ts'
-import { shownPath } from '../../engine/explain.ts'
+import { shownPath } from '../../engine/describe.ts'
 import type { Varied } from './vary.ts'
 import type { Problem, ProblemKind } from './verdict.ts'
 

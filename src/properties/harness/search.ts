@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs'
 import { assert, property } from 'fast-check'
 import { readCassette } from '../../cassette/file.ts'
 import { RespoolError } from '../../core/errors.ts'
-import { shownPath } from '../../engine/explain.ts'
+import { shownPath } from '../../engine/describe.ts'
 import {
   BASELINE_TIMEOUT_MS,
   baselineResult,

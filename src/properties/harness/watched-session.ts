@@ -9,7 +9,6 @@ import { ReplaySession } from '../../recorder/replay-session.ts'
 import { credentialsInHeaders } from '../../scrub/credentials.ts'
 import { wireOf } from '../../wire/registry.ts'
 import { VARIATIONS } from '../../wire/variation-registry.ts'
-import { replyOf } from './recorded-reply.ts'
 
 /** Something that the harness asked for and the recording lacks. */
 export type Miss = { request: RecordedRequest } | { tool: string; args: Json[] }
@@ -84,12 +83,6 @@ export class WatchedSession extends ReplaySession {
       }
       throw error
     }
-  }
-
-  /** A Report is read an event at a time, whatever chunks the harness was given. */
-  override traffic() {
-    const { exchanges, variables } = super.traffic()
-    return { exchanges: exchanges.map((it) => ({ ...it, response: replyOf(it)?.response ?? it.response })), variables }
   }
 
   override async finish(): Promise<void> {}

@@ -25,7 +25,17 @@ export const VERTEX_CALL =
   /\/publishers\/anthropic\/models\/(?!count-tokens)([^/]+?)(?::|%3A)(?:rawPredict|streamRawPredict)$/i
 const VERTEX_BASE = /\/projects\/[^/]+\/locations\/[^/]+\/?$/
 
-const READ = ['model', 'system', 'messages', 'tools', 'stream', 'cache_control', 'output_config', 'output_format']
+const READ = [
+  'thread',
+  'model',
+  'system',
+  'messages',
+  'tools',
+  'stream',
+  'cache_control',
+  'output_config',
+  'output_format',
+]
 const RESULT_BLOCKS = ['text', 'image', 'document', 'search_result', 'tool_reference']
 /** The API requires a limit. */
 const MAX_TOKENS = 8192
@@ -42,7 +52,7 @@ export function readMessagesRequest(url: URL, body: JsonObject): ModelRequest {
     tools: asArray(withoutCacheMarkers(body.tools)).map(asObject).map(readTool),
     stream: body.stream === true,
     outputSchema: asObject(format).schema ?? null,
-    previous: null,
+    previous: asString(asObject(body.thread).previous_message_id) || null,
     options: { ...omit(body, READ), ...(Object.keys(config).length > 0 && { output_config: config }) },
   }
 }

@@ -47,7 +47,6 @@ export const anthropicVariations: WireVariations = {
   ],
   rules: {
     misplaced,
-    refersToServer: ({ thread }) => Boolean(asObject(thread).previous_message_id),
     signatures: (message) =>
       asArray(asObject(message).content)
         .map(asObject)
