@@ -1,6 +1,7 @@
+// dev.js [--in <package folder>] [command…]
 // Runs a command in this checkout, after getting what it needs: a current Node, the packages and a build.
 import { spawnSync } from 'node:child_process'
-import { existsSync, statSync } from 'node:fs'
+import { existsSync, readdirSync, statSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { nodeIsCurrent, OLDEST_NODE } from './node-version.js'
@@ -9,10 +10,10 @@ const root = fileURLToPath(new URL('..', import.meta.url))
 const path = [join(root, 'node_modules/.bin'), process.env.PATH]
 
 /** Ends this process if the command fails. Set-up writes to stderr, so stdout holds only the last command's output. */
-function run(command, args, { stdout = 2, ifAbsent = `${command} was not found.` } = {}) {
+function run(command, args, { cwd = root, stdout = 2, ifAbsent = `${command} was not found.` } = {}) {
   const env = { ...process.env, PATH: path.join(delimiter) }
   const shell = process.platform === 'win32'
-  const { status, error } = spawnSync(command, args, { cwd: root, env, shell, stdio: [0, stdout, 2] })
+  const { status, error } = spawnSync(command, args, { cwd, env, shell, stdio: [0, stdout, 2] })
   if (error) console.error(error.code === 'ENOENT' ? ifAbsent : error.message)
   if (status !== 0) process.exit(status ?? 2)
 }
@@ -28,10 +29,17 @@ if (!nodeIsCurrent) {
   path.unshift(join(prefix, 'bin'))
 }
 
-const changed = (file) => statSync(join(root, file), { throwIfNoEntry: false })?.mtimeMs ?? 0
-if (changed('node_modules/.package-lock.json') < changed('package-lock.json')) run('npm', ['ci', '--ignore-scripts'])
+const changed = (...path) => statSync(join(...path), { throwIfNoEntry: false })?.mtimeMs ?? 0
 
-const [command, ...args] = process.argv.slice(2)
-if (command !== 'tsc' && command !== 'biome') run('tsc', ['--noCheck'])
-if (command === 'respool') run('node', ['bin/respool.js', ...args], { stdout: 1 })
-else run(command, args, { stdout: 1 })
+function install(cwd) {
+  if (changed(cwd, 'node_modules/.package-lock.json') < changed(cwd, 'package-lock.json'))
+    run('npm', ['ci', '--ignore-scripts'], { cwd })
+}
+
+const words = process.argv.slice(2)
+const cwd = words[0] === '--in' ? join(root, words.splice(0, 2)[1]) : root
+for (const folder of new Set([root, cwd])) install(folder)
+const sources = ['.', '../bin/build.js', ...readdirSync(join(root, 'src'), { recursive: true })]
+const built = changed(root, 'dist/index.d.ts')
+if (sources.some((file) => changed(root, 'src', file) > built)) run('npm', ['run', '--silent', 'prepare'])
+if (words.length > 0) run(words[0], words.slice(1), { cwd, stdout: 1 })

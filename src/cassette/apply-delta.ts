@@ -1,4 +1,4 @@
-import { fitsDepth, isObject, type Json, type JsonObject, own } from '../core/json.ts'
+import { depthOf, isObject, type Json, type JsonObject, own } from '../core/json.ts'
 import { LIMITS, TOO_DEEP } from '../core/limits.ts'
 import { type Budget, FormatError } from './budget.ts'
 
@@ -30,8 +30,7 @@ function applyChange(body: Json, change: JsonObject, budget: Budget): Json {
     .split('/')
     .slice(1)
     .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'))
-  if (!fitsDepth(change.insert ?? change.to, LIMITS.depth - path.length) || path.length > LIMITS.depth)
-    throw new FormatError(TOO_DEEP)
+  if (path.length + depthOf(change.insert ?? change.to) > LIMITS.depth) throw new FormatError(TOO_DEEP)
   if (path.length === 0) throw new FormatError(`"${kind}" needs a JSON Pointer to a part of the body.`)
   const { to, at, drop, insert, old, new: fresh } = change
 

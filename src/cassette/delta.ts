@@ -1,5 +1,5 @@
 // A request body as the changes to an earlier one. This knows JSON, and nothing of messages or vendors.
-import { diffArrays } from 'diff'
+import { diffArrays } from 'diff/lib/diff/array.js'
 import { isObject, type Json, type JsonObject, jsonEqual, own } from '../core/json.ts'
 
 export type Change =

@@ -14,6 +14,9 @@ import { type Packed, pack, shareValues } from './pack.ts'
 import { readShapes, unpack } from './unpack.ts'
 import { Commented, writeYaml, type Yaml } from './yaml/write.ts'
 
+/** exchanges, an item, request, body, messages, an item: down to here, every member has a line of its own. */
+const MESSAGE_DEPTH = 6
+
 type Members = Record<string, Yaml | undefined>
 
 const unlessEmpty = <T extends object>(value: T) => (Object.keys(value).length > 0 ? value : undefined)
@@ -24,26 +27,29 @@ export function encodeCassette({ test, exchanges, tools, variables }: Recording)
   const bases = continuations(exchanges.map(({ request }) => request))
   const streams = exchanges.map(packStream)
   const shared = shareValues(streams.filter((stream) => stream !== undefined))
-  return writeYaml({
-    respool: FORMAT_VERSION,
-    test,
-    variables: unlessEmpty(variables),
-    exchanges: exchanges.map((exchange, i) => {
-      const base = bases[i]
-      const response = encodeResponse(exchange.response, streams[i])
-      const summary = summaryOf(exchange)
-      return {
-        call: i + 1,
-        accepted: exchange.accepted || undefined,
-        request: encodeRequest(exchange.request, base, base && exchanges[base.base]?.request),
-        response: summary ? new Commented(summary, response) : response,
-      }
-    }),
-    tools: unlessEmpty(tools.map(({ name, args, result, error }) => ({ name, args, result, error }))),
-    shared: block(shared),
-    // A file that was cut short is often still valid YAML. This last line is how the reader can tell.
-    complete: true,
-  })
+  return writeYaml(
+    {
+      respool: FORMAT_VERSION,
+      test,
+      variables: unlessEmpty(variables),
+      exchanges: exchanges.map((exchange, i) => {
+        const base = bases[i]
+        const response = encodeResponse(exchange.response, streams[i])
+        const summary = summaryOf(exchange)
+        return {
+          call: i + 1,
+          accepted: exchange.accepted || undefined,
+          request: encodeRequest(exchange.request, base, base && exchanges[base.base]?.request),
+          response: summary ? new Commented(summary, response) : response,
+        }
+      }),
+      tools: unlessEmpty(tools.map(({ name, args, result, error }) => ({ name, args, result, error }))),
+      shared: block(shared),
+      // A file that was cut short is often still valid YAML. This last line is how the reader can tell.
+      complete: true,
+    },
+    MESSAGE_DEPTH,
+  )
 }
 
 function encodeRequest(

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import { fitsDepth, isObject, type Json, parseJson } from '../core/json.ts'
+import { depthOf, isObject, type Json, parseJson } from '../core/json.ts'
 import { LIMITS } from '../core/limits.ts'
 import { asBuffer } from '../wire/framing/framing.ts'
 import type { RecordedRequest } from './exchange.ts'
@@ -17,7 +17,7 @@ export function readRequestBody(sent: string | Uint8Array | null, headers: () =>
   const body = typeof sent === 'string' ? sent : decompressed(asBuffer(sent), headers)
   const text = typeof body === 'string' ? body : isUtf8(body) ? body.toString() : ''
   const json = /^\s*[[{]/.test(text) ? parseJson(text) : undefined
-  if (json !== undefined && fitsDepth(json, DEEPEST_BODY)) return { json }
+  if (json !== undefined && depthOf(json) <= DEEPEST_BODY) return { json }
   return { bytes: withFixedBoundary(Buffer.from(body)) }
 }
 

@@ -32,7 +32,7 @@ export function readText(path: string, what: string): string {
 
 /** Throws if git left conflict markers in the text. */
 export function rejectConflict(text: string, path: string): void {
-  const at = text.startsWith('<<<<<<< ') ? 0 : text.indexOf('\n<<<<<<< ') + 1 || -1
+  const at = text.includes('<<<<<<< ') ? text.search(/^<{7} /m) : -1
   if (at < 0) return
   throw invalidFile(
     path,

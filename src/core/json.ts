@@ -1,3 +1,5 @@
+import { LIMITS } from './limits.ts'
+
 export type Json = null | boolean | number | string | ExactNumber | Json[] | JsonObject
 export type JsonObject = { [key: string]: Json | undefined }
 export type JsonPath = (string | number)[]
@@ -47,10 +49,12 @@ export function jsonEqual(a: Json | undefined, b: Json | undefined): boolean {
   return isObject(a) && isObject(b) && keysOfBoth(a, b).every((key) => jsonEqual(own(a, key), own(b, key)))
 }
 
-/** Whether a value nests at most `levels` deep. */
-export function fitsDepth(value: Json | undefined, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return true
-  return levels > 0 && Object.values(value).every((member) => fitsDepth(member, levels - 1))
+/** How many levels a value nests. Past the limit it stops looking, so that no value can overflow the stack. */
+export function depthOf(value: Json | undefined, room = LIMITS.depth): number {
+  if (typeof value !== 'object' || value === null) return 0
+  let deepest = 0
+  if (room > 0) for (const member of Object.values(value)) deepest = Math.max(deepest, depthOf(member, room - 1))
+  return deepest + 1
 }
 
 export function keysOfBoth(a: JsonObject, b: JsonObject): string[] {

@@ -17,7 +17,7 @@ export interface Difference {
   live: Json | undefined
   /** Where that is in the body, when it has such a place. */
   path?: JsonPath
-  /** Text on the cassette's line for this, where the recorded side itself would not be found. */
+  /** A value on the cassette's line for this, where the recorded side itself would not be found. */
   landmark?: string
 }
 
@@ -116,7 +116,7 @@ function toolDifferences(recorded: ToolSpec[], live: ToolSpec[], matcher: Matche
       const [old, fresh] = [schema.recorded, schema.live].map((side) =>
         side === undefined ? side : `${schema.path.at(-1) ?? 'schema'}: ${JSON.stringify(side)}`,
       )
-      changes.push({ headline, recorded: old, live: fresh, landmark: `name: ${name}` })
+      changes.push({ headline, recorded: old, live: fresh, landmark: name })
     }
     return changes
   })

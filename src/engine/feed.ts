@@ -1,3 +1,5 @@
+import { quickStream } from './quick-stream.ts'
+
 /** A stream's own queue gets slow when it is long, so chunks wait here and go over a batch at a time. */
 const BATCH = 64
 
@@ -10,13 +12,14 @@ export class Feed {
   #controller!: ReadableStreamDefaultController<Uint8Array>
   #chunks: Uint8Array[] = []
   #next = 0
+  #batch = BATCH
   #wanted = false
   #ending: { error?: unknown } | undefined
   #over = false
 
   constructor(signal: AbortSignal | null) {
     this.#signal = signal
-    this.stream = new ReadableStream(
+    this.stream = quickStream(
       {
         start: (controller) => {
           this.#controller = controller
@@ -27,7 +30,7 @@ export class Feed {
         },
         cancel: () => this.#leave(),
       },
-      { highWaterMark: 0 },
+      () => this.#takeDirectly(),
     )
     if (signal?.aborted) this.#abort()
     else signal?.addEventListener('abort', this.#abort)
@@ -45,12 +48,19 @@ export class Feed {
     this.#deliver()
   }
 
+  /** The next chunk, for a reader that need not go through the stream's queue. From then on that queue is kept empty. */
+  #takeDirectly(): Uint8Array | undefined {
+    this.#batch = 1
+    const ready = !this.#over && this.#next < this.#chunks.length && this.#controller.desiredSize === 0
+    return ready ? this.#chunks[this.#next++] : undefined
+  }
+
   #deliver(): void {
     if (!this.#wanted || this.#over) return
     if (this.#next < this.#chunks.length) {
       this.#wanted = false
       // Enqueueing can call `pull` again, which must find the position already moved on.
-      for (let left = BATCH; left > 0 && this.#next < this.#chunks.length; left--) {
+      for (let left = this.#batch; left > 0 && this.#next < this.#chunks.length; left--) {
         this.#controller.enqueue(this.#chunks[this.#next++] as Uint8Array)
       }
     } else if (this.#ending) {

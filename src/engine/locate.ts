@@ -21,7 +21,9 @@ export function lineOf(
   const wanted = (difference.landmark ?? changed)?.trim().slice(0, 60)
   if (!wanted || wanted.length < 4 || start === undefined || !existsSync(path)) return start
   const lines = readFileSync(path, 'utf8').split('\n', (exchanges[index + 1]?.line ?? 2 ** 31) - 1)
-  const holds = (line: string) => line.includes(wanted) && !OF_A_REPLY.test(line)
+  const holds = (line: string) =>
+    (difference.landmark ? line.endsWith(`: ${wanted}`) || line.includes(`:"${wanted}"`) : line.includes(wanted)) &&
+    !OF_A_REPLY.test(line)
   // History is stored once, so the text may stand in an earlier call.
   const own = lines.findIndex((line, i) => i >= start - 1 && holds(line))
   return (own >= 0 ? own : lines.findLastIndex(holds)) + 1 || start

@@ -1,4 +1,4 @@
-import { diffArrays } from 'diff'
+import { diffArrays } from 'diff/lib/diff/array.js'
 
 /** An item on both sides, or on one only. */
 export type Pair<T> = [T, T] | [T, undefined] | [undefined, T]

@@ -1,4 +1,4 @@
-import { diffArrays } from 'diff'
+import { diffArrays } from 'diff/lib/diff/array.js'
 import { align, type Pair } from './align.ts'
 import { paint } from './paint.ts'
 import { visible } from './visible.ts'

@@ -1,7 +1,7 @@
 // What applies to a whole worker: its settings, its time-outs and its environment.
 import { inject, vi } from 'vitest'
 import { modeOf } from '../recorder/options.ts'
-import { KEY_VARIABLES } from '../wire/key-variables.ts'
+import { KEY_VARIABLES } from '../wire/vendors.ts'
 import type { Settings } from './settings.ts'
 
 const RECORDING_TIMEOUT_MS = 5 * 60_000

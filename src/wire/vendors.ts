@@ -6,7 +6,7 @@ import { gemini } from './gemini/wire.ts'
 import { ollama } from './ollama/wire.ts'
 import { openaiChat } from './openai-chat/wire.ts'
 import { openaiResponses } from './openai-responses/wire.ts'
-import { wireOf } from './registry.ts'
+import { WIRES, wireOf } from './registry.ts'
 
 type Environment = NodeJS.ProcessEnv
 
@@ -92,10 +92,18 @@ export const VENDORS: readonly Vendor[] = [
 
 /** Providers that speak one of the wires, and have a key of their own. */
 const OTHER_KEYS =
-  /^(?:AI_GATEWAY|CEREBRAS|CO|COHERE|DASHSCOPE|DEEPINFRA|DEEPSEEK|FIREWORKS(?:_AI)?|GROQ|MINIMAX|MISTRAL|MOONSHOT|NVIDIA|OPENROUTER|PERPLEXITY(?:AI)?|SAMBANOVA|TOGETHER(?:_?AI)?|VOYAGE|XAI|ZAI)_API_KEY$/
+  `AI_GATEWAY CEREBRAS CO COHERE DASHSCOPE DEEPINFRA DEEPSEEK FIREWORKS FIREWORKS_AI GROQ MINIMAX MISTRAL
+  MOONSHOT NVIDIA OPENROUTER PERPLEXITY PERPLEXITYAI SAMBANOVA TOGETHER TOGETHERAI TOGETHER_AI VOYAGE XAI ZAI`
+    .split(/\s+/)
+    .map((provider) => `${provider}_API_KEY`)
+
+/** The environment variables that model SDKs need a value in, if they are to start with no key given. */
+export const KEY_VARIABLES = [
+  ...new Set([...WIRES.flatMap(({ client }) => client.keyVariables), 'AZURE_API_KEY', ...OTHER_KEYS]),
+]
 
 const isKeyVariable = (name: string) =>
-  OTHER_KEYS.test(name) || VENDORS.some(({ keyVariables }) => keyVariables.includes(name))
+  KEY_VARIABLES.includes(name) || VENDORS.some(({ keyVariables }) => keyVariables.includes(name))
 
 export const withoutV1 = (path: string): string => path.replace(/^(?:\/v1)+(?=\/|$)/, '')
 

@@ -197,3 +197,10 @@ describe('bad input gets one clear message', () => {
     await fc.assert(property, { seed: 1, numRuns: 600 * Number(process.env.PROPERTY_RUNS ?? 1) })
   })
 })
+
+test('a line of a text that only looks like a JSON member stays text', () => {
+  const body = { config: { a: { b: { c: [1, 2, 3, 4, 5] } } }, text: 'first\nkey: {"a":1}\nlist: [{"b":2}]\n' }
+  const text = encode(ofBodies([body]))
+  expect(text).toContain('b: {"c":[1,2,3,4,5]}')
+  expect(decodeCassette(text, 'x').exchanges[0].request.json).toEqual(body)
+})

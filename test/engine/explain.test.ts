@@ -146,5 +146,5 @@ test('an extra call is not taken for a changed one', async () => {
 })
 
 test("a changed schema points at its tool's line", async () => {
-  expect((await missOf({ type: 'number' })).line).toContain('name: read_file')
+  expect((await missOf({ type: 'number' })).line).toContain('"name":"read_file"')
 })

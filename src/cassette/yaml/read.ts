@@ -1,9 +1,10 @@
 import { type Alias, isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from 'yaml'
 import { invalidFile } from '../../core/errors.ts'
 import { lineAt } from '../../core/files.ts'
-import { isObject, numberFrom } from '../../core/json.ts'
+import { depthOf, isObject, type Json, numberFrom } from '../../core/json.ts'
 import { LIMITS, mebibytes, TOO_DEEP } from '../../core/limits.ts'
 import { excerpt } from '../../core/printable.ts'
+import type { InlineJson } from './inline-json.ts'
 import { parseSyntax, RESTORE, type Refuse, textOfLong } from './syntax.ts'
 
 type Mapping = Record<string, unknown>
@@ -30,7 +31,7 @@ const NODE_BYTES = 64
 export function readYaml(text: string, file: string, dialect: Dialect): YamlFile {
   const refuse: Refuse = (problem, offset) =>
     invalidFile(file, problem, lineAt(text, Math.min(offset, text.trimEnd().length)))
-  const { top, long } = parseSyntax(text, refuse)
+  const { top, long, json } = parseSyntax(text, refuse)
   const nodes = new Map<object, YAMLMap.Parsed>()
   const anchors = new Map<string, { value: unknown; bytes: number; height: number }>()
   /** The keys down to the current node, with `-` for a list's item. */
@@ -77,12 +78,20 @@ export function readYaml(text: string, file: string, dialect: Dialect): YamlFile
     reach(path.length, node.range[0])
     bytes += NODE_BYTES
     if (isScalar(node)) {
+      const inline = json.get(node.range[0])
+      if (inline) return readInline(inline, node.range[0])
       const content = textOf(node)
       bytes += content.length
       return dialect.scalar(content, node, refuse)
     }
     const value = isMap(node) ? readMap(node) : node.items.map((item) => read(item, '-'))
     return node.tag && dialect.tagged ? dialect.tagged(node.tag, value) : value
+  }
+
+  function readInline({ value, length }: InlineJson, offset: number): Json {
+    bytes += length
+    reach(path.length + depthOf(value), offset)
+    return value
   }
 
   function textOf(node: Scalar.Parsed): string {

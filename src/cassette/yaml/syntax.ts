@@ -1,8 +1,10 @@
 // Drives the `yaml` package's stages by hand, to stop at the first fault and to bound the work that a file can cause.
+
 import { Composer, CST, Lexer, type ParsedNode, Parser } from 'yaml'
 import { parseJson } from '../../core/json.ts'
 import { LIMITS, TOO_DEEP, TOO_MANY_TOKENS } from '../../core/limits.ts'
 import { excerpt } from '../../core/printable.ts'
+import { findInlineJson, type InlineJson, STAND_IN, withStandIns } from './inline-json.ts'
 
 export const RESTORE = 'If the file was cut short or edited, restore it or record it again.'
 
@@ -14,6 +16,8 @@ export interface Syntax {
   top: ParsedNode | null
   /** The long scalars, by offset. Their nodes are empty: see `textOfLong`. */
   long: Map<number, LongScalar>
+  /** The values that were read as JSON, by offset. Their nodes are stand-ins. */
+  json: Map<number, InlineJson>
 }
 
 const invalid = (refuse: Refuse, message: string, offset: number) =>
@@ -23,12 +27,20 @@ const invalid = (refuse: Refuse, message: string, offset: number) =>
 /** The one document of a file, with no scalar typed and no tag resolved. */
 export function parseSyntax(text: string, refuse: Refuse): Syntax {
   rejectTokenFlood(text, refuse)
-  const syntax: Syntax = { top: null, long: new Map() }
-  for (const token of withoutDebugSwitches(() => tokensOf(text, refuse))) {
+  const json = findInlineJson(text)
+  const syntax = json.size > 0 ? parseWith(json, text, refuse) : undefined
+  return syntax?.json.size === json.size ? syntax : parseWith(syntax?.json ?? json, text, refuse)
+}
+
+/** Gives in `json` those of `candidates` that were nodes. If any was not, the rest of the result is wrong. */
+function parseWith(candidates: Syntax['json'], text: string, refuse: Refuse): Syntax {
+  const syntax: Syntax = { top: null, long: new Map(), json: new Map() }
+  for (const token of withoutDebugSwitches(() => tokensOf(withStandIns(text, candidates), refuse))) {
     if (token.type === 'error') throw invalid(refuse, token.message, token.offset)
     if (token.type !== 'document' || !token.value) continue
     if (syntax.top) throw refuse('a second YAML document starts here. Keep one cassette in a file.', token.offset)
-    liftLongScalars(token.value, syntax.long)
+    lift(token.value, syntax, candidates)
+    if (syntax.json.size < candidates.size) break
     // The package's own check for repeated keys is quadratic.
     const composer = new Composer({ schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false })
     for (const { errors, contents } of withoutDebugSwitches(() => [...composer.compose([token])])) {
@@ -75,11 +87,15 @@ function rejectTokenFlood(text: string, refuse: Refuse): void {
 
 const LONG = 200
 
-function liftLongScalars(token: CST.Token, long: Syntax['long']): void {
+/** Takes out of the composer's way what can be read quicker without it. */
+function lift(token: CST.Token, syntax: Syntax, candidates: Syntax['json']): void {
   if ('items' in token) {
-    for (const { value } of token.items) if (value) liftLongScalars(value, long)
+    for (const { value } of token.items) if (value) lift(value, syntax, candidates)
+  } else if (token.type === 'scalar') {
+    const json = token.source === STAND_IN ? candidates.get(token.offset) : undefined
+    if (json) syntax.json.set(token.offset, json)
   } else if ((token.type === 'double-quoted-scalar' || token.type === 'block-scalar') && token.source.length >= LONG) {
-    long.set(token.offset, { ...token })
+    syntax.long.set(token.offset, { ...token })
     // As blank space after itself, the text keeps its place: the composer measures keys from where a value ends.
     const { offset, indent, source } = token
     if (token.type === 'block-scalar') token.props = [...token.props, { type: 'space', offset, indent, source }]

@@ -31,13 +31,14 @@ export class Commented {
 
 export type Yaml = Json | Commented | Yaml[] | { [key: string]: Yaml | undefined }
 
-export function writeYaml(root: Record<string, Yaml | undefined>): string {
+/** Members that are nested more than `structure` levels deep may be written as JSON, on one line. */
+export function writeYaml(root: Record<string, Yaml | undefined>, structure: number): string {
   const lines: string[] = []
   const firstUse = new Map<string, { line: number; column: number; anchor?: string }>()
   let anchors = 0
 
   /** `head` is the start of the line: indentation, and `key: ` or `- `. `indent` is for the lines below it. */
-  function write(head: string, value: Yaml, indent: string): void {
+  function write(head: string, value: Yaml, indent: string, depth: number): void {
     const members = Array.isArray(value) ? value : isObject(value) ? definedEntries(value) : undefined
     if (typeof value === 'string') writeString(head, value, indent)
     else if (!members) lines.push(head + numberOrConstant(value as Json))
@@ -50,18 +51,20 @@ export function writeYaml(root: Record<string, Yaml | undefined>): string {
       const margin = Array.isArray(value) && !afterDash ? indent.slice(2) : indent
       for (const [i, member] of members.entries()) {
         const lead = afterDash && i === 0 ? head : margin
-        if (Array.isArray(value)) write(`${lead}- `, member, `${margin}  `)
-        else writeMember(lead, ...(member as [string, Yaml]), margin)
+        if (Array.isArray(value)) write(`${lead}- `, member, `${margin}  `, depth + 1)
+        else writeMember(lead, ...(member as [string, Yaml]), margin, depth + 1)
       }
     }
   }
 
-  function writeMember(lead: string, key: string, member: Yaml, indent: string): void {
+  function writeMember(lead: string, key: string, member: Yaml, indent: string, depth: number): void {
     if (member instanceof Commented) lines.push(`${indent}# ${member.comment.replace(EVERY_FRAGILE, '')}`.trimEnd())
     const name = inline(key)
     // YAML limits a key on the value's line to 1024 characters.
     const head = name.length > 1000 ? `${lead}? ${name}\n${indent}: ` : `${lead}${name}: `
-    write(head, member instanceof Commented ? member.value : member, `${indent}  `)
+    const json = depth > structure && oneLineJson(member as Json)
+    if (json) lines.push(head + json)
+    else write(head, member instanceof Commented ? member.value : member, `${indent}  `, depth)
   }
 
   function writeString(head: string, text: string, indent: string): void {
@@ -84,8 +87,24 @@ export function writeYaml(root: Record<string, Yaml | undefined>): string {
     }
   }
 
-  write('', root, '')
+  write('', root, '', 0)
   return `${lines.join('\n')}\n`
+}
+
+const LONGEST_LINE = 1500
+const LONGEST_LABEL = 240
+
+/** A schema or a tool call is more structure than prose. As JSON it takes a line for twenty, and is far quicker to read. */
+function oneLineJson(value: Json): string | undefined {
+  let nodes = 0
+  const fits = (part: Json | undefined): boolean => {
+    if (++nodes > LONGEST_LINE / 2) return false
+    if (typeof part === 'string') return part.length <= LONGEST_LABEL
+    if (Array.isArray(part) || isObject(part)) return Object.values(part).every(fits)
+    return part === undefined || numberOrConstant(part) === JSON.stringify(part)
+  }
+  const json = fits(value) && nodes > 4 ? JSON.stringify(value) : ''
+  return json.length > LONGEST_LINE || FRAGILE.test(json) ? undefined : json
 }
 
 function definedEntries(value: object): [string, Yaml][] {

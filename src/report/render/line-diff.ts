@@ -1,4 +1,4 @@
-import { diffArrays } from 'diff'
+import { diffArrays } from 'diff/lib/diff/array.js'
 import { align } from '../align.ts'
 import { linesOf, type Segment, WORDS } from '../word-diff.ts'
 
