@@ -20,6 +20,8 @@ const MESSAGE_DEPTH = 6
 type Members = Record<string, Yaml | undefined>
 
 const unlessEmpty = <T extends object>(value: T) => (Object.keys(value).length > 0 ? value : undefined)
+/** One character past Latin-1 doubles the size of the whole file's text in memory, and slows every step of reading it. */
+const narrow = (comment: string) => comment.replaceAll('…', '...')
 const block = (lines: string[]) => (lines.length > 0 ? `${lines.join('\n')}\n` : undefined)
 
 /** The text of a cassette. docs/cassettes.md describes the format. */
@@ -40,7 +42,7 @@ export function encodeCassette({ test, exchanges, tools, variables }: Recording)
           call: i + 1,
           accepted: exchange.accepted || undefined,
           request: encodeRequest(exchange.request, base, base && exchanges[base.base]?.request),
-          response: summary ? new Commented(summary, response) : response,
+          response: summary ? new Commented(narrow(summary), response) : response,
         }
       }),
       tools: unlessEmpty(tools.map(({ name, args, result, error }) => ({ name, args, result, error }))),

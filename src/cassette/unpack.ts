@@ -13,7 +13,13 @@ interface Shape {
   size: number
 }
 
-const [LF, SPACE, QUOTE, DASH, ZERO, BACKSLASH] = [0x0a, 0x20, 0x22, 0x2d, 0x30, 0x5c]
+const LF = 0x0a
+const SPACE = 0x20
+const QUOTE = 0x22
+const DASH = 0x2d
+const ZERO = 0x30
+const BACKSLASH = 0x5c
+
 /** What a frame costs in memory besides its bytes. */
 const FRAME_BYTES = 96
 /** Small enough that the allocator reuses freed memory, and need not map fresh pages. */
@@ -35,51 +41,47 @@ export function readShapes(block: string, shared: string[], budget: Budget): Sha
     })
 }
 
-/** Works on bytes and writes straight into shared slabs, since this is most of the time that loading takes. */
+/** Holds the rows of one stream at a time, for all but long ones. */
+const scratch = Buffer.allocUnsafe(128 * 1024)
+
+const BAD_START = 'a row of "events" starts with a delay (or "-") and the number of a shape.'
+
+/**
+ * This is the hot loop of loading. It works on bytes, writes straight into slabs that the frames share,
+ * and keeps its position in a local that no closure captures.
+ */
 export function unpack(shapes: Shape[], block: string, budget: Budget): Unpacked {
-  const rows = Buffer.from(`${unescapeRows(block).trimEnd()}\n`)
+  const text = unescapeRows(block)
+  // Measuring the text first would take as long as encoding it. The line feed ends the last row.
+  const rows = 3 * text.length < scratch.length ? scratch : Buffer.allocUnsafe(3 * text.length + 1)
+  const end = rows.write(text)
+  rows[end] = LF
   const frames: Uint8Array[] = []
   const delays: number[] = []
-  let timed = true
+  const fail = (problem: string) => new FormatError(problem, frames.length)
   let memory = new ArrayBuffer(0)
   let slab = new Uint8Array(memory)
   let used = 0
   let total = 0
-  let at = 0
 
-  const fail = (problem: string) => new FormatError(problem, frames.length)
-  const skipSpaces = () => {
-    while (rows[at] === SPACE) at++
-  }
-  const readCount = () => {
-    const start = at
-    let value = 0
-    for (let digit = (rows[at] as number) - ZERO; digit >= 0 && digit <= 9; digit = (rows[++at] as number) - ZERO) {
-      value = value * 10 + digit
-    }
-    if (at === start || at - start > 15)
-      throw fail('a row of "events" starts with a delay (or "-") and the number of a shape.')
-    skipSpaces()
-    return value
-  }
-
-  for (; at < rows.length; at++) {
-    skipSpaces()
+  for (let at = 0; at < end; at++) {
+    at = pastSpaces(rows, at)
     if (rows[at] === LF) continue
-    if (rows[at] === DASH) {
-      timed = false
-      at++
-      skipSpaces()
-    } else delays.push(readCount())
-    const shape = shapes[readCount()]
+    const delayEnd = rows[at] === DASH ? at + 1 : pastDigits(rows, at)
+    const indexStart = pastSpaces(rows, delayEnd)
+    const indexEnd = pastDigits(rows, indexStart)
+    if (indexStart === delayEnd || indexEnd === indexStart || delayEnd - at > 15) throw fail(BAD_START)
+    if (rows[at] !== DASH) delays.push(numberAt(rows, at, delayEnd))
+    const shape = shapes[numberAt(rows, indexStart, indexEnd)]
     if (!shape) throw fail(`this row names a shape past the last, which is ${shapes.length - 1}.`)
+    at = pastSpaces(rows, indexEnd)
 
     let lineEnd = at
     while (rows[lineEnd] !== LF) lineEnd++
     const most = shape.size + lineEnd - at
     if (used + most > slab.length) {
       // A guess at the rest of the stream from this row, so that a short stream takes a small slab.
-      const guess = Math.ceil((most * (rows.length - at)) / (lineEnd - at + 12))
+      const guess = Math.ceil((most * (end - at)) / (lineEnd - at + 12))
       memory = new ArrayBuffer(Math.max(most, Math.min(guess, SLAB_BYTES)))
       slab = new Uint8Array(memory)
       used = 0
@@ -93,15 +95,10 @@ export function unpack(shapes: Shape[], block: string, budget: Budget): Unpacked
       used += part.length
       if (i === parts.length - 1) break
       if (at === lineEnd) throw fail(`this row has ${i} values, and its shape takes ${parts.length - 1}.`)
-      if (rows[at] === QUOTE) {
-        do {
-          if (rows[at] === BACKSLASH) slab[used++] = rows[at++] as number
-          slab[used++] = rows[at++] as number
-        } while (at < lineEnd && rows[at] !== QUOTE)
-        if (at >= lineEnd) throw fail('a string in this row has no closing quote.')
-        slab[used++] = rows[at++] as number
-      } else while (at < lineEnd && rows[at] !== SPACE) slab[used++] = rows[at++] as number
-      skipSpaces()
+      const valueEnd = pastValue(rows, at, lineEnd)
+      if (valueEnd > lineEnd) throw fail('a string in this row has no closing quote.')
+      while (at < valueEnd) slab[used++] = rows[at++] as number
+      at = pastSpaces(rows, at)
     }
     if (at !== lineEnd) throw fail(`this row has more values than the ${parts.length - 1} that its shape takes.`)
 
@@ -111,5 +108,34 @@ export function unpack(shapes: Shape[], block: string, budget: Budget): Unpacked
     frames.push(new Uint8Array(memory, start, used - start))
   }
   budget.spend(total + frames.length * FRAME_BYTES)
-  return { frames, delays: timed ? delays : null }
+  return { frames, delays: delays.length === frames.length ? delays : null }
+}
+
+function pastSpaces(rows: Uint8Array, from: number): number {
+  let at = from
+  while (rows[at] === SPACE) at++
+  return at
+}
+
+function pastDigits(rows: Uint8Array, from: number): number {
+  let at = from
+  while ((rows[at] as number) >= ZERO && (rows[at] as number) <= ZERO + 9) at++
+  return at
+}
+
+function numberAt(rows: Uint8Array, from: number, to: number): number {
+  let value = 0
+  for (let at = from; at < to; at++) value = value * 10 + (rows[at] as number) - ZERO
+  return value
+}
+
+/** Past `lineEnd` if a string is left open. */
+function pastValue(rows: Uint8Array, from: number, lineEnd: number): number {
+  let at = from + 1
+  if (rows[from] !== QUOTE) {
+    while (at < lineEnd && rows[at] !== SPACE) at++
+    return at
+  }
+  while (at < lineEnd && rows[at] !== QUOTE) at += rows[at] === BACKSLASH ? 2 : 1
+  return at + 1
 }

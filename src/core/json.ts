@@ -30,7 +30,7 @@ const MAY_OVERFLOW = /(?:^|[:,[\s])-?(?:\d{16}|[\d.]+[eE]\+?\d{3})/
 /** `JSON.parse` with exact big integers. Gives `undefined` for text that is not JSON. */
 export function parseJson(text: string): Json | undefined {
   try {
-    if (!MAY_OVERFLOW.test(text)) return JSON.parse(text)
+    if (text[0] === '"' || !MAY_OVERFLOW.test(text)) return JSON.parse(text)
     return Source.parse(text, (_key, value, { source }) => (typeof value === 'number' ? numberFrom(source) : value))
   } catch {
     return undefined

@@ -158,7 +158,8 @@ export class Replay {
 
   /** Ends the replies that are being held open. */
   stop(): void {
-    this.#closing.abort()
+    // A reason saves building the default one, with its stack.
+    this.#closing.abort('closed')
   }
 
   #playback(signal: AbortSignal | null) {

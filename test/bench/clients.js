@@ -34,18 +34,27 @@ export async function sdkClient(talk) {
   }
 }
 
+const recorded = new WeakMap()
+
 /** Throws unless the replies are the recorded bytes, or where that cannot be asked, the recorded text. */
 export function check(talk, replies, exact = true) {
   assert.equal(replies.length, talk.turns.length)
   for (const [i, turn] of talk.turns.entries()) {
-    const body = typeof replies[i] === 'string' ? undefined : Buffer.concat(replies[i]).toString()
-    if (body !== undefined && exact)
-      assert.ok(body === eventsOf(turn).join(''), `The bytes of turn ${i + 1} are wrong.`)
-    else
-      assert.ok(
-        (body === undefined ? replies[i] : textOf(body)) === turn.deltas.join(''),
-        `The text of turn ${i + 1} is wrong.`,
-      )
+    const reply = replies[i]
+    if (typeof reply === 'string' || !exact) {
+      const text = typeof reply === 'string' ? reply : textOf(Buffer.concat(reply).toString())
+      assert.ok(text === turn.deltas.join(''), `The text of turn ${i + 1} is wrong.`)
+      continue
+    }
+    // Compared in place, so that the check leaves no garbage for the next replay to collect.
+    if (!recorded.has(turn)) recorded.set(turn, Buffer.from(eventsOf(turn).join('')))
+    const bytes = recorded.get(turn)
+    const end = reply.reduce(
+      (at, chunk) =>
+        at >= 0 && bytes.compare(chunk, 0, chunk.length, at, at + chunk.length) === 0 ? at + chunk.length : -1,
+      0,
+    )
+    assert.equal(end, bytes.length, `The bytes of turn ${i + 1} are wrong.`)
   }
 }
 

@@ -1,4 +1,4 @@
-// node main.js [peers] [features]
+// node main.js [peers] [features] [growth]
 import { mkdtempSync, rmSync } from 'node:fs'
 import { cpus, tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -7,6 +7,7 @@ import '../support/setup.ts'
 const PARTS = {
   peers: async (scratch) => (await import('./peers.js')).comparePeers(scratch),
   features: async (scratch) => (await import('./features.js')).timeFeatures(scratch),
+  growth: async (scratch) => (await import('./features.js')).timeGrowth(scratch),
 }
 
 const scratch = mkdtempSync(join(tmpdir(), 'respool-bench-'))

@@ -41,13 +41,14 @@ export async function comparePeers(scratch) {
   }
 
   heading('Measure', ...NAMES, 'Against the best peer')
-  for (const [workload, client, rounds] of [
-    ['small', 'fetch', 301],
-    ['agent', 'fetch', 31],
-    ['long', 'fetch', 31],
-    ['agent', 'sdk', 15],
+  // A turn is several replays, so that it does not measure only how the turn before emptied the processor's caches.
+  for (const [workload, client, rounds, times] of [
+    ['small', 'fetch', 31, 25],
+    ['agent', 'fetch', 15, 3],
+    ['long', 'fetch', 15, 5],
+    ['agent', 'sdk', 15, 1],
   ]) {
-    const jobs = each((name) => () => workers[name].ask({ action: 'replay', client, ...places[workload][name] }))
+    const jobs = each((name) => () => workers[name].ask({ action: 'replay', client, times, ...places[workload][name] }))
     report(`${workload}${client === 'sdk' ? ' through the SDK' : ''}, ms`, await interleaved(jobs, rounds))
   }
   for (const { stop } of Object.values(workers)) stop()

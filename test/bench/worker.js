@@ -1,11 +1,13 @@
-// One contestant in a process of its own, since each patches the globals. It times one job for each message.
+// One contestant in a process of its own, since each patches the globals. Each message is one turn of it.
+
 import { check, fetchClient, sdkClient } from './clients.js'
+import { median } from './measure.js'
 import { conversation, WORKLOADS } from './workloads.js'
 
 const contestant = await import(`./contestants/${process.argv[2]}.js`)
 const prepared = new Map()
 
-process.on('message', async ({ action, workload, client, ...place }) => {
+process.on('message', async ({ action, workload, client, times = 1, ...place }) => {
   const key = `${workload} ${client}`
   if (!prepared.has(key)) {
     const talk = conversation(WORKLOADS[workload])
@@ -13,9 +15,12 @@ process.on('message', async ({ action, workload, client, ...place }) => {
   }
   const { talk, run } = prepared.get(key)
   if (!contestant[action]) return process.send(0)
-  const start = performance.now()
-  const replies = await contestant[action]({ ...place, talk }, run)
-  const ms = performance.now() - start
-  check(talk, replies, contestant.exact)
-  process.send(ms)
+  const figures = []
+  while (figures.length < times) {
+    const start = performance.now()
+    const replies = await contestant[action]({ ...place, talk }, run)
+    figures.push(performance.now() - start)
+    check(talk, replies, contestant.exact)
+  }
+  process.send(median(figures))
 })

@@ -12,9 +12,14 @@ export interface InlineJson {
  */
 export function findInlineJson(text: string): Map<number, InlineJson> {
   const found = new Map<number, InlineJson>()
-  for (const { index, 0: source } of text.matchAll(/: [[{]["{].*/g)) {
-    const value = source.endsWith('}') || source.endsWith(']') ? parseJson(source.slice(2)) : undefined
-    if (value !== undefined) found.set(index + 2, { value, length: source.length - 2 })
+  for (let colon = text.indexOf(':'); colon >= 0; colon = text.indexOf(':', colon + 1)) {
+    const start = colon + 2
+    if (text[colon + 1] !== ' ' || (text[start] !== '{' && text[start] !== '[')) continue
+    const end = text.indexOf('\n', start)
+    if (end < 0) break
+    const value = text[end - 1] === '}' || text[end - 1] === ']' ? parseJson(text.slice(start, end)) : undefined
+    if (value !== undefined) found.set(start, { value, length: end - start })
+    colon = end
   }
   return found
 }
