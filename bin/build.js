@@ -18,7 +18,6 @@ await build({
   external: (id, importer) => importer !== undefined && !id.startsWith('.') && !isAbsolute(id),
   output: {
     dir: 'dist',
-    cleanDir: true,
     chunkFileNames: 'chunks/[name].js',
     minifyInternalExports: false,
     codeSplitting: {

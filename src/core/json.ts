@@ -25,12 +25,13 @@ export function numberFrom(source: string): number | ExactNumber {
   return exact ? value : Source.rawJSON(source)
 }
 
-const MAY_OVERFLOW = /(?:^|[:,[\s])-?(?:\d{16}|[\d.]+[eE]\+?\d{3})/
+/** Two patterns, since each alone can skip through a text far quicker. The spelled-out digits are what allows that. */
+const mayOverflow = (text: string) => /\d\d\d\d\d\d\d\d{9}/.test(text) || /\d[eE][+\d]\d\d+(?![\w-])/.test(text)
 
 /** `JSON.parse` with exact big integers. Gives `undefined` for text that is not JSON. */
 export function parseJson(text: string): Json | undefined {
   try {
-    if (text[0] === '"' || !MAY_OVERFLOW.test(text)) return JSON.parse(text)
+    if (text[0] === '"' || !mayOverflow(text)) return JSON.parse(text)
     return Source.parse(text, (_key, value, { source }) => (typeof value === 'number' ? numberFrom(source) : value))
   } catch {
     return undefined

@@ -16,15 +16,22 @@ export interface Unequal {
   live: Value
 }
 
+/** What has been worked out for one state of the bindings. History comes again with every request. */
+interface Memo {
+  state: object
+  /** The JSON text of recorded parts, as this run would send them. */
+  texts: Map<Json, string>
+  /** For a recorded text, a live one that is not the same and yet matches. */
+  matches: Map<string, string>
+}
+
 /** Decides whether a live request is a recorded one: strictly, by content, with placeholders standing for values. */
 export class Matcher {
   readonly bindings: Bindings
   /** A body without its ignored paths. */
   readonly compared: (body: Json) => Json
   readonly #ignoredParameters: string[]
-  /** The JSON text of recorded parts as this run would send them, good for one state of the bindings. */
-  #texts = new Map<Json, string>()
-  #textsFor: object | undefined
+  #memo: Memo | undefined
 
   constructor(bindings: Bindings, ignore: readonly string[] = []) {
     this.bindings = bindings
@@ -85,9 +92,23 @@ export class Matcher {
 
   #sameLeaf(recorded: Value, live: Value): boolean {
     if (typeof recorded !== 'string') return jsonEqual(recorded, live)
-    if (typeof live === 'string') return matchText(recorded, live, this.bindings)
+    if (typeof live === 'string') return this.#sameString(recorded, live)
     const isNumber = typeof live === 'number' || isExactNumber(live)
     return isNumber && recorded.endsWith(':number}}') && matchText(`"${recorded}"`, JSON.stringify(live), this.bindings)
+  }
+
+  #sameString(recorded: string, live: string): boolean {
+    if (recorded === live && !recorded.includes('{{')) return true
+    if (this.#currentMemo().matches.get(recorded) === live) return true
+    const matches = matchText(recorded, live, this.bindings)
+    if (matches) this.#currentMemo().matches.set(recorded, live)
+    return matches
+  }
+
+  #currentMemo(): Memo {
+    const { state } = this.bindings
+    if (this.#memo?.state !== state) this.#memo = { state, texts: new Map(), matches: new Map() }
+    return this.#memo
   }
 
   /** Keys can hold variables too, as in a map from paths to contents. */
@@ -105,7 +126,6 @@ export class Matcher {
   /** The short cut: the live text is what `JSON.stringify` makes of the recording. History is stringified only once. */
   #sameText(recorded: Value, live: string | undefined): boolean {
     if (live === undefined || !isObject(recorded)) return false
-    if (this.#textsFor !== this.bindings.state) [this.#texts, this.#textsFor] = [new Map(), this.bindings.state]
     let at = 0
     const take = (text: string) => {
       at += text.length
@@ -129,11 +149,12 @@ export class Matcher {
   }
 
   #textOf(part: Json): string {
-    let text = this.#texts.get(part)
+    const { texts } = this.#currentMemo()
+    let text = texts.get(part)
     if (text === undefined) {
       text = JSON.stringify(part)
       if (text.includes('{{')) text = JSON.stringify(jsonRewriter(this.bindings.fillBound)(part))
-      this.#texts.set(part, text)
+      texts.set(part, text)
     }
     return text
   }

@@ -81,7 +81,7 @@ function jsonObject(text = modelText()): fc.Arbitrary<JsonObject> {
   return object
 }
 
-export const TOOL_NAMES = ['read_file', 'write_file', 'bash']
+const TOOL_NAMES = ['read_file', 'write_file', 'bash']
 
 const tokens = fc.integer({ min: 1, max: 100_000 })
 

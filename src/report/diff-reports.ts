@@ -11,7 +11,7 @@ import { canonicalReport } from './parse-report.ts'
 import type { ConversationReport, Report } from './report.ts'
 import { sameUsage, USAGE_COUNTERS, zeroUsage } from './usage.ts'
 
-export type { Change, ChangeKind } from './change.ts'
+export type { Change } from './change.ts'
 
 export interface DiffOptions {
   /** How far a token count may move unreported, as a fraction of the count before. Default 0.1. */

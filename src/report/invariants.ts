@@ -5,18 +5,18 @@ type Invariant = (run: ConversationReport) => boolean
 
 const isOneOf = (words: readonly string[], word: string) => words.includes(word)
 
-export const statusIsKnown: Invariant = (run) => isOneOf(STATUSES, run.status)
+const statusIsKnown: Invariant = (run) => isOneOf(STATUSES, run.status)
 
-export const errorMatchesStatus: Invariant = (run) =>
+const errorMatchesStatus: Invariant = (run) =>
   isFailure(run.status) ? run.error !== null && run.final_message === null : run.error === null
 
-export const toolCallsComeBeforeText: Invariant = (run) =>
+const toolCallsComeBeforeText: Invariant = (run) =>
   run.status !== 'completed' || !run.turn_details?.at(-1)?.calls.length
 
-export const toolCallsAreWellFormed: Invariant = (run) =>
+const toolCallsAreWellFormed: Invariant = (run) =>
   run.tool_calls.every((call) => call.id !== '' && isOneOf(TOOL_KINDS, call.kind) && (call.ok || call.output === null))
 
-export const turnsAccountForCalls: Invariant = ({ turns, turn_details, tool_calls }) => {
+const turnsAccountForCalls: Invariant = ({ turns, turn_details, tool_calls }) => {
   if (!turn_details) return true
   const made = turn_details.flatMap((turn) => turn.calls)
   return (
@@ -26,15 +26,15 @@ export const turnsAccountForCalls: Invariant = ({ turns, turn_details, tool_call
   )
 }
 
-export const ttftIsNullOrPositive: Invariant = (run) =>
+const ttftIsNullOrPositive: Invariant = (run) =>
   (run.turn_details ?? []).every((turn) => turn.ttft_ms === null || turn.ttft_ms >= 1)
 
-export const usageSumsTurns: Invariant = (run) => !run.turn_details || sameUsage(run.usage, sumUsage(run.turn_details))
+const usageSumsTurns: Invariant = (run) => !run.turn_details || sameUsage(run.usage, sumUsage(run.turn_details))
 
-export const contextIsWithinUsage: Invariant = (run) =>
+const contextIsWithinUsage: Invariant = (run) =>
   USAGE_COUNTERS.every((counter) => (run.context_usage[counter] ?? 0) <= (run.usage[counter] ?? 0))
 
-export const contextIsLastTurn: Invariant = ({ turns, turn_details, usage, context_usage }) => {
+const contextIsLastTurn: Invariant = ({ turns, turn_details, usage, context_usage }) => {
   if (turn_details) return sameUsage(context_usage, sumUsage(turn_details.slice(-1)))
   // Zero is how a Report from before `context_usage` reads.
   return turns !== 1 || sameUsage(context_usage, usage) || sameUsage(context_usage, zeroUsage())

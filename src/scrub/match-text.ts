@@ -5,6 +5,8 @@ import { liveWithoutMasks, recordedWithoutMasks } from './masks.ts'
 import { MASK, type Placeholder, SECRET, unescaped } from './placeholders.ts'
 import type { Sighting } from './run-values.ts'
 
+const FOLDER = /^tmp\d+$/
+
 /** One way to read the live text at a placeholder: how far it goes, and what that binds. */
 interface Reading {
   end: number
@@ -72,11 +74,15 @@ function* readings(
     const binding = { identity: isDate ? mark : mark + found.name, value, asRecorded: true }
     yield { end: at + value.length, bind: () => bindings.bind(found, binding) }
   }
+  // A folder that is not on disk is known by its random name, and now and then one of those looks like a word.
+  for (const seen of FOLDER.test(found.name) ? bindings.run.expectedFolders(live.slice(at, at + 300)) : []) {
+    if (standsFor(found, seen, marks, bindings)) yield { end: at + seen.end, bind: () => bindings.bind(found, seen) }
+  }
 }
 
 function standsFor(found: Placeholder, seen: Sighting, recordedDays: string[], bindings: Bindings): boolean {
   if (seen.name === undefined) {
-    const isFolder = /^tmp\d+$/.test(found.name) && !bindings.run.isDeclared(found.name)
+    const isFolder = FOLDER.test(found.name) && !bindings.run.isDeclared(found.name)
     return isFolder && bindings.mayBeFolder(found.name, seen.identity)
   }
   if (seen.name !== found.name || !seen.formats) return seen.name === found.name

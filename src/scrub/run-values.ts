@@ -100,6 +100,12 @@ export class RunValues {
     return found.concat(/[\\/%]/.test(text) ? this.#folderSightings(text) : [], this.#dateSightings(text))
   }
 
+  /** The sightings at the start of `text`, where a recording says that a temporary folder stands. */
+  expectedFolders(text: string): Sighting[] {
+    this.#temporary?.expectAt(text)
+    return this.sightings(text, 'text').filter(({ start }) => start === 0)
+  }
+
   masked(text: string, place: Place): Edit[] {
     if (place === 'opaque' || place === 'number') return []
     return [...this.masks].flatMap(([name, pattern]) =>

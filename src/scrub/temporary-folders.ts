@@ -25,6 +25,16 @@ export class TemporaryFolders {
     )
   }
 
+  /** Takes the name at the start of `text` for a temporary folder if `mkdtemp` could have made it, since a recording has one there. */
+  expectAt(text: string): void {
+    for (const [base, place] of this.#bases) {
+      const name = text.startsWith(base)
+        ? /^[\\/][\w.-]*[A-Za-z\d]{6}(?![\w-]|\.\w)/.exec(text.slice(base.length))?.[0]
+        : undefined
+      if (name) this.#known.add(`${place}/${name.slice(1)}`)
+    }
+  }
+
   in(text: string): FolderSighting[] {
     return [...this.#bases].flatMap(([base, place]) =>
       offsetsOfFolder(base, text).flatMap((start) => {
@@ -51,7 +61,7 @@ const GENERATED = /[\da-f]{8}-[\da-f]{4}-|\d{9}|(?=[a-f]*\d)[\da-f]{12}|^\.?tmp\
 /** `mkdtemp` or a counter may have made this name. */
 const PERHAPS_GENERATED = /\d|[-_.][A-Za-z]{6}$|[a-z][A-Z]|[A-Z]{2}|^\.?tmp.{6}/
 /** For a folder that is not on disk, yet or any more, the name is all there is to go by. */
-const RANDOM_ENDING = /(?=[A-Za-z\d]{6}$)(?:.*\d.*[A-Za-z]|.+[A-Z])/
+const RANDOM_ENDING = /^.{3,}(?=[A-Za-z\d]{6}$).*[A-Z\d]/
 const DEEPEST = 4
 
 /**

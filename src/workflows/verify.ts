@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { decodeCassette } from '../cassette/decode.ts'
-import { firstWithSecret } from '../cassette/find-secret.ts'
+import { firstWithSecret, lineWithSecret } from '../cassette/find-secret.ts'
 import { RespoolError } from '../core/errors.ts'
 import { decodeFile, readBytes, readText } from '../core/files.ts'
 import { asObject, parseJson } from '../core/json.ts'
@@ -58,9 +58,10 @@ async function verifyCassette(path: string, text: string, secrets: Secrets, upda
   const recording = decodeCassette(text, path)
   const notes = acceptedNotes(recording)
   const leak = firstWithSecret(recording, secrets)
+  const line = leak ? leak.line : lineWithSecret(text, secrets)
   // Nothing more is said about a file with a secret, since any diff could quote it.
-  if (leak) {
-    const problems = [secretAt(path, leak.line, 'the entry that starts here', 'Record it again')]
+  if (line !== undefined) {
+    const problems = [secretAt(path, line, leak ? 'the entry that starts here' : 'this line', 'Record it again')]
     return runReview(path, 'failed', { problems, notes })
   }
   const after = await reportOfRecording(recording)

@@ -9,7 +9,7 @@ import { startScriptedServer } from '../../src/wire/scripted-server.ts'
 import { isRunning, watch } from '../support/processes.ts'
 import { tempDir } from '../support/temp-dir.ts'
 
-const MAIN = fileURLToPath(new URL('../../src/cli/main.ts', import.meta.url))
+const MAIN = fileURLToPath(new URL('../../bin/respool.js', import.meta.url))
 const EXAMPLE = fileURLToPath(new URL('../../docs/examples/python-agent', import.meta.url))
 const KEY = ['sk', 'a1B2'.repeat(8)].join('-')
 

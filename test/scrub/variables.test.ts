@@ -1,4 +1,5 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs'
+import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { afterEach, describe, expect, test, vi } from 'vitest'
 import { runAgent } from '../../src/index.ts'
@@ -214,6 +215,12 @@ describe('folders', () => {
     }
     await record(ok, run)
     await expect(replay(run)).resolves.toBeUndefined()
+  })
+
+  test('a temporary folder need not exist yet, even if its random name looks like a word', async () => {
+    const planned = (name) => () => `make ${join(tmpdir(), name)}/out`
+    expect(await matches(planned('job-a8Kq2x'), planned('job-planet'))).toBe(true)
+    expect(await matches(planned('reports'), planned('exports'))).toBe(false)
   })
 
   test('a path after a folder may use the other slash', async () => {

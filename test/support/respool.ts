@@ -4,14 +4,12 @@ import { dirname, join } from 'node:path'
 import { tempDir } from './temp-dir.ts'
 
 const ROOT = join(import.meta.dirname, '../..')
-export const MAIN = join(ROOT, 'src/cli/main.ts')
+export const MAIN = join(ROOT, 'bin/respool.js')
 export const SAMPLES = join(ROOT, 'cassettes')
 
-// Saves each child from stripping the same types again.
-const NODE_COMPILE_CACHE = join(ROOT, 'node_modules/.cache/respool-tests')
 // Neither the machine's git settings, nor a hook that runs these tests, may reach the repositories that they make.
 const { GIT_DIR, GIT_INDEX_FILE, GIT_WORK_TREE, ...inherited } = process.env
-const ENV = { ...inherited, NODE_COMPILE_CACHE, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' }
+const ENV = { ...inherited, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' }
 
 export function run(program, args, { cwd = undefined, env = {}, input = '' } = {}) {
   return new Promise((resolve) => {

@@ -30,7 +30,7 @@ function sendableBlock(block: JsonObject): JsonObject {
   return { ...block, ...input, ...(block.type === 'tool_use' && { id: readCallId(block.id) }) }
 }
 
-export function plainBlocks(text: string | null, calls: ToolCall[]): JsonObject[] {
+function plainBlocks(text: string | null, calls: ToolCall[]): JsonObject[] {
   return [
     ...(text ? [{ type: 'text', text }] : []),
     ...calls.map(({ id, name, arguments: input }) => ({ type: 'tool_use', id, name, input: asObject(input) })),

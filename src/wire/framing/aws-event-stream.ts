@@ -10,8 +10,6 @@ const STRING_TYPE = 7
 /** The size of a header's value, by type. Byte arrays (6) and strings (7) state their own. */
 const VALUE_SIZES = [0, 0, 1, 2, 4, 8, undefined, undefined, 8, 16]
 
-type StringHeaders = [name: string, value: string][]
-
 function lengthScanner(): Scanner {
   let seen = 0
   let total = 0
@@ -28,49 +26,63 @@ function lengthScanner(): Scanner {
   }
 }
 
-function encode(headers: StringHeaders, payload: string): Buffer {
-  const head = Buffer.concat(
-    headers.flatMap(([name, value]) => {
-      const [key, text] = [Buffer.from(name), Buffer.from(value)]
+/** Nearly every frame of a stream has the headers of the one before. */
+function rememberingLast<T>(work: (input: string) => T): (input: string) => T {
+  let last: { input: string; output: T } | undefined
+  return (input) => {
+    if (last?.input !== input) last = { input, output: work(input) }
+    return last.output
+  }
+}
+
+/** From a JSON object of strings. */
+const encodeHeaders = rememberingLast((json) =>
+  Buffer.concat(
+    Object.entries(asObject(parseJson(json))).flatMap(([name, value]) => {
+      const [key, text] = [Buffer.from(name), Buffer.from(asString(value))]
       return [Buffer.of(key.length), key, Buffer.of(STRING_TYPE, text.length >> 8, text.length), text]
     }),
-  )
-  const frame = Buffer.concat([Buffer.alloc(PRELUDE), head, Buffer.from(payload), Buffer.alloc(CHECKSUM)])
+  ),
+)
+
+/** The string headers among bytes given as Latin-1. `undefined` if they are damaged. */
+const decodeHeaders = rememberingLast((latin1) => {
+  const head = Buffer.from(latin1, 'latin1')
+  const headers = new Map<string, string>()
+  for (let at = 0; at < head.length; ) {
+    const typeAt = at + 1 + head.readUInt8(at)
+    const type = head[typeAt] ?? -1
+    const size = VALUE_SIZES[type] ?? (typeAt + 3 > head.length ? undefined : 2 + head.readUInt16BE(typeAt + 1))
+    if (size === undefined) return undefined
+    const end = typeAt + 1 + size
+    if (type === STRING_TYPE) headers.set(head.toString('utf8', at + 1, typeAt), head.toString('utf8', typeAt + 3, end))
+    at = end
+  }
+  return headers
+})
+
+/** The text form of a frame is its headers as a JSON object, a newline, and its payload. */
+function fromText(text: string): Buffer {
+  const newline = text.indexOf('\n')
+  const [head, payload] = [encodeHeaders(text.slice(0, newline)), text.slice(newline + 1)]
+  const frame = Buffer.allocUnsafe(PRELUDE + head.length + Buffer.byteLength(payload) + CHECKSUM)
   frame.writeUInt32BE(frame.length, 0)
   frame.writeUInt32BE(head.length, 4)
   frame.writeUInt32BE(crc32(frame.subarray(0, 8)), 8)
+  frame.set(head, PRELUDE)
+  frame.write(payload, PRELUDE + head.length)
   frame.writeUInt32BE(crc32(frame.subarray(0, -CHECKSUM)), frame.length - CHECKSUM)
   return frame
 }
 
 /** `undefined` for a frame that is cut short or damaged. */
-function decode(bytes: Uint8Array): { headers: StringHeaders; payload: string } | undefined {
+function decode(bytes: Uint8Array): { headers: ReadonlyMap<string, string>; payload: string } | undefined {
   const frame = asBuffer(bytes)
   const payloadEnd = frame.length - CHECKSUM
   if (payloadEnd < PRELUDE || frame.readUInt32BE(payloadEnd) !== crc32(frame.subarray(0, payloadEnd))) return undefined
   const headersEnd = Math.min(PRELUDE + frame.readUInt32BE(4), payloadEnd)
-  const headers: StringHeaders = []
-  for (let at = PRELUDE; at < headersEnd; ) {
-    const typeAt = at + 1 + frame.readUInt8(at)
-    if (typeAt >= headersEnd) return undefined
-    const type = frame.readUInt8(typeAt)
-    const end = typeAt + 1 + (VALUE_SIZES[type] ?? 2 + frame.readUInt16BE(typeAt + 1))
-    if (type === STRING_TYPE) {
-      headers.push([frame.toString('utf8', at + 1, typeAt), frame.toString('utf8', typeAt + 3, end)])
-    }
-    at = end
-  }
-  return { headers, payload: frame.toString('utf8', headersEnd, payloadEnd) }
-}
-
-/** The text form of a frame is its headers as a JSON object, a newline, and its payload. */
-function fromText(text: string): Buffer {
-  const newline = text.indexOf('\n')
-  const headers = Object.entries(asObject(parseJson(text.slice(0, newline))))
-  return encode(
-    headers.map(([name, value]) => [name, asString(value)]),
-    text.slice(newline + 1),
-  )
+  const headers = decodeHeaders(frame.toString('latin1', PRELUDE, headersEnd))
+  return headers && { headers, payload: frame.toString('utf8', headersEnd, payloadEnd) }
 }
 
 /** An event's name is its `:event-type`. Failures are named by their `:exception-type`, which ends in `Exception`. */
@@ -81,7 +93,7 @@ export const awsEventStream: Framing = {
   read(frame) {
     const message = decode(frame)
     if (!message) return []
-    const headers = new Map(message.headers)
+    const { headers } = message
     if (headers.get(':message-type') === 'error') {
       const name = `${headers.get(':error-code')?.replace(/Exception$/, '') ?? 'unknown'}Exception`
       return [{ name, data: JSON.stringify({ message: headers.get(':error-message') }) }]
@@ -91,12 +103,8 @@ export const awsEventStream: Framing = {
   write: (events) =>
     events.map(({ name, data }) => {
       const type = name?.endsWith('Exception') ? 'exception' : 'event'
-      const headers: StringHeaders = [
-        [`:${type}-type`, name ?? ''],
-        [':content-type', 'application/json'],
-        [':message-type', type],
-      ]
-      return encode(headers, data)
+      const headers = { [`:${type}-type`]: name ?? '', ':content-type': 'application/json', ':message-type': type }
+      return fromText(`${JSON.stringify(headers)}\n${data}`)
     }),
   toText(frame) {
     const message = decode(frame)

@@ -3,7 +3,7 @@ import { type ToolCall, toolArguments } from '../completion.ts'
 import { jsonText, readCallId } from '../messages.ts'
 
 /** The call that an item asks the client to run. `undefined` for any other item, server-side tools included. */
-export function callOf(item: JsonObject): ToolCall | undefined {
+function callOf(item: JsonObject): ToolCall | undefined {
   const call = (name: Json | undefined, args: Json | undefined) => ({
     id: readCallId(item.call_id),
     name: asString(name),

@@ -5,7 +5,7 @@ import { tempDir } from '../../support/temp-dir.ts'
 import { agent } from './agent.ts'
 import { record } from './harnesses.ts'
 
-const CLI = join(import.meta.dirname, '../../../src/cli/main.ts')
+const CLI = join(import.meta.dirname, '../../../bin/respool.js')
 const PROGRAM = ['--', process.execPath, join(import.meta.dirname, 'fuzz-agent.ts')]
 
 function respool(...args) {

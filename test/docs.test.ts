@@ -1,0 +1,54 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { expect, test } from 'vitest'
+import { decodeCassette } from '../src/cassette/decode.ts'
+import { blocksIn, examplesIn, ROOT, readmeExample, runNode } from './support/examples.ts'
+import { workspace } from './vitest/project.ts'
+
+const project = workspace()
+const PAGES = [
+  'README.md',
+  ...readdirSync(join(ROOT, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
+]
+
+test("the README's first screen records, replays and fails as it shows", () => {
+  const { dir, env } = project('readme')
+  return readmeExample(dir, env, '..')
+})
+
+test.for(
+  PAGES.flatMap((page) =>
+    examplesIn(page)
+      .filter(({ name }) => name.endsWith('.mjs'))
+      .map((it) => ({ page, ...it })),
+  ),
+)('$name of $page runs', async ({ name, code }) => {
+  const { dir, env } = project(name, { [name]: code })
+  const { code: status, output } = await runNode([name], { cwd: dir, env })
+  expect(status, output).toBe(0)
+})
+
+test('the sample in the format page is a cassette', () => {
+  expect(
+    decodeCassette(blocksIn('docs/cassettes.md')[0].code, 'sample').exchanges[1].request.json.messages,
+  ).toHaveLength(3)
+})
+
+test('every link leads somewhere', () => {
+  const anchorsOf = (file) =>
+    [...readFileSync(file, 'utf8').matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    )
+  const broken = PAGES.flatMap((page) =>
+    [...readFileSync(join(ROOT, page), 'utf8').matchAll(/\]\((?!http)([^)#]*)(?:#([^)]+))?\)/g)].flatMap(
+      ([link, path, anchor]) => {
+        const file = path ? join(ROOT, dirname(page), path) : join(ROOT, page)
+        return existsSync(file) && (!anchor || anchorsOf(file).includes(anchor)) ? [] : `${page}: ${link}`
+      },
+    ),
+  )
+  expect(broken).toEqual([])
+})
