@@ -9,7 +9,7 @@ test('records, replays, explains a miss and diffs, leaving only its own folder',
   const { code, stdout, stderr } = await respool(['demo'], { cwd, env: { TMPDIR, RESPOOL_MODE: 'record' } })
   expect({ code, stderr }).toEqual({ code: 0, stderr: '' })
   expect(stdout).toMatch(/matches the golden.*The system prompt changed.*\+ Never run.*run_tests\(\{\}\) was removed/s)
-  const [folder, ...others] = readdirSync(TMPDIR)
+  const [folder, ...others] = readdirSync(TMPDIR).filter((name) => name !== 'node-compile-cache')
   expect([...others, ...readdirSync(cwd)]).toEqual([])
   expect(await respool(['verify', join(TMPDIR, folder)])).toMatchObject({ code: 0, stdout: '2 runs: 2 unchanged\n' })
 })
