@@ -4,6 +4,7 @@ import { shownPath } from '../engine/describe.ts'
 import type { Call, Handle } from '../engine/handler.ts'
 import type { Replay } from '../engine/replay.ts'
 import type { Report } from '../report/report.ts'
+import type { Bindings } from '../scrub/bindings.ts'
 import { credentialsInHeaders, credentialsInUrl } from '../scrub/credentials.ts'
 import type { RunValues } from '../scrub/run-values.ts'
 import type { Secrets } from '../scrub/secrets.ts'
@@ -29,6 +30,7 @@ export class Cassette {
   readonly #session: Session
   readonly #run: RunValues
   readonly #secrets: Secrets
+  readonly #reports = new WeakSet<Report>()
   #refusal: RespoolError | undefined
   #ending: Promise<void> | undefined
   #lastCall: Call | undefined
@@ -121,7 +123,14 @@ export class Cassette {
     const answered = exchangesAsWritten(this.#session.traffic()).filter(
       ({ response }) => response.status > 0 || response.end !== 'open',
     )
-    return reportOf(answered)
+    const report = await reportOf(answered)
+    this.#reports.add(report)
+    return report
+  }
+
+  /** @internal What turns a harness's own Report into placeholders. One from `report()` has them already. */
+  bindingsFor(report: Report): Bindings | undefined {
+    return this.#reports.has(report) ? undefined : this.#session.bindings()
   }
 
   /** Saves a recording. Rejects on any miss or unused exchange. */

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os'
 import { basename, join } from 'node:path'
 import { reportOf } from '../agent/report-of.ts'
 import { exchangesAsWritten } from '../cassette/as-written.ts'
+import { redact } from '../cassette/capture.ts'
 import type { Exchange, Recording, ToolRecord } from '../cassette/exchange.ts'
 import { readCassette, writeCassette } from '../cassette/file.ts'
 import { firstWithSecret } from '../cassette/find-secret.ts'
@@ -55,6 +56,12 @@ export class RecordSession implements Session {
 
   traffic() {
     return this.#saved ?? this.#tape.recording()
+  }
+
+  bindings() {
+    const bindings = new Bindings(this.#run, this.#secrets)
+    redact(this.#tape.log, bindings)
+    return bindings
   }
 
   async tool(name: string, args: Json[], run: () => Promise<unknown>): Promise<unknown> {

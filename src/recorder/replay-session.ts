@@ -17,6 +17,7 @@ export class ReplaySession implements Session {
   readonly mode = 'replay'
   readonly replay: Replay
   readonly handle: Session['handle']
+  readonly bindings: Session['bindings']
   readonly #path: string
   readonly #stage = process.env[ACCEPT_VARIABLE]
 
@@ -26,6 +27,7 @@ export class ReplaySession implements Session {
     this.replay = new Replay(recording, matcher, { path, speed, advice, accepting: Boolean(this.#stage) })
     this.replay.hooks = hooks
     this.handle = this.replay.handle
+    this.bindings = () => matcher.bindings
   }
 
   get fault() {

@@ -3,6 +3,7 @@ import type { RespoolError } from '../core/errors.ts'
 import type { Json } from '../core/json.ts'
 import type { Handle } from '../engine/handler.ts'
 import type { Report } from '../report/report.ts'
+import type { Bindings } from '../scrub/bindings.ts'
 
 /** What a cassette does in one mode. */
 export interface Session {
@@ -14,6 +15,8 @@ export interface Session {
   readonly calls: number
   /** Those exchanges, as they are stored. */
   traffic(): Pick<Recording, 'exchanges' | 'variables'>
+  /** What their placeholders stand for in this run. */
+  bindings(): Bindings
   tool(name: string, args: Json[], run: () => Promise<unknown>): Promise<unknown>
   /** The run succeeded. `golden` is to be saved with a recording. */
   finish(golden: Report | undefined): Promise<void>
