@@ -1,8 +1,8 @@
-import { formBody, parsedBody, storedBody } from './bodies.ts'
+import { EMPTY, encodedBody, formBody, parsedBody, storedBody } from './bodies.ts'
 import type { Format } from './format.ts'
 import { type HeaderList, headerMap, headerValue } from './headers.ts'
 import { OpaqueObject } from './python-objects.ts'
-import { BadEntry, type Fields, isFields, optionalFields, requiredFields } from './tree.ts'
+import { BadEntry, type Fields, isFields, optionalFields, requiredFields, textOf } from './tree.ts'
 
 export const vcrpy: Format = {
   name: 'VCR.py',
@@ -36,6 +36,7 @@ export const vcrpy: Format = {
 function requestBody({ body, parsed_body }: Fields, headers: HeaderList): Buffer | null {
   if (parsed_body !== undefined) return parsedBody(parsed_body)
   if (body instanceof OpaqueObject) return null
+  if (isTyped(body)) return typedBody(body)
   if (!isFields(body) && !Array.isArray(body)) return storedBody(body)
   // The aiohttp stub stores the `json=` or `data=` argument as it was passed.
   const isForm = headerValue(headers, 'content-type').includes('x-www-form-urlencoded')
@@ -46,7 +47,20 @@ function responseBody({ body, content, parsed_body }: Fields): Buffer {
   if (parsed_body !== undefined) return parsedBody(parsed_body)
   if (content !== undefined) return storedBody(content)
   if (body === undefined) throw new BadEntry('has no response body')
+  if (isTyped(body)) return typedBody(body)
   // aiohttp's empty body is an empty mapping. Any other without `string` is a custom serialiser's.
   const isWrapped = isFields(body) && !(body instanceof OpaqueObject) && ('string' in body || !Object.keys(body).length)
   return storedBody(isWrapped ? body.string : body)
+}
+
+/** Cassetter keeps VCR.py's layout, and stores each body as `{ type, content }`. */
+function isTyped(body: unknown): body is Fields {
+  const { type, content: _, ...others } = optionalFields(body)
+  return ['json', 'text', 'binary', 'none'].includes(type as string) && Object.keys(others).length === 0
+}
+
+function typedBody({ type, content }: Fields): Buffer {
+  if (type === 'none') return EMPTY
+  if (type === 'json') return parsedBody(content ?? null)
+  return type === 'binary' ? encodedBody(textOf(content), 'hex') : storedBody(content)
 }

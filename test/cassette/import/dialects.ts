@@ -127,6 +127,11 @@ export const DIALECTS = {
     'gzipped body': vcrpyBinary(gzipped, 'gzip'),
     'Brotli body': vcrpyBinary(brotliCompressSync(ANSWER), 'br'),
     parsed_body: vcrpy({ request: `parsed_body:${parsedRequest}`, response: `parsed_body: ${ANSWER}` }),
+    'Cassetter, JSON and text': vcrpy({
+      request: `body: {type: json, content: ${ASKED}}`,
+      response: `body: {type: text, content: '${ANSWER}'}`,
+    }).replace(/status:\n.*\n.*/, 'status: 200'),
+    'Cassetter, binary': vcrpy({ response: `body: {type: binary, content: ${Buffer.from(ANSWER).toString('hex')}}` }),
     'older httpx': vcrpy({ response: `content: '${ANSWER}'` }).replace(/status:\n.*\n.*/, 'status_code: 200'),
     aiohttp: vcrpy({
       request: `body:${parsedRequest}`,
