@@ -58,7 +58,7 @@ function echoedAfter(node: HistoryNode, message: Message): HistoryNode {
 /** The prefixes of a request's history, shortest first. System messages do not count. */
 export function prefixesOf(request: ModelRequest, root: HistoryNode): Prefix[] {
   const prefixes: Prefix[] = []
-  let said = root.after(request.previous ?? '')
+  let said = root.after(request.previous ?? request.thread ?? '')
   let echoed = root
   request.messages.forEach((message, i) => {
     const before = said

@@ -29,6 +29,7 @@ class Linker {
   readonly #root = new HistoryNode()
   readonly #byHistory = new Map<HistoryNode, Link[]>()
   readonly #byReplyId = new Map<string, Link[]>()
+  readonly #byThread = new Map<string, Link[]>()
   readonly #byCallId = new Map<string, Link[]>()
 
   add(call: ModelCall): Link {
@@ -41,14 +42,15 @@ class Linker {
       end.followers.push(link)
     }
     file(this.#byHistory, link.history?.said, link)
+    file(this.#byThread, call.request.thread, link)
     if (!(call.outcome instanceof ProviderError)) file(this.#byReplyId, call.outcome.id, link)
     for (const { id } of call.reply?.tool_calls ?? []) file(this.#byCallId, id, link)
     return link
   }
 
-  /** The server holds the history, and the request names the reply that it follows. */
+  /** The server holds the history, and the request names that history or the reply that it follows. */
   #chained({ request }: ModelCall): Parent | undefined {
-    const link = this.#byReplyId.get(request.previous ?? '')?.at(-1)
+    const link = (this.#byReplyId.get(request.previous ?? '') ?? this.#byThread.get(request.thread ?? ''))?.at(-1)
     return link && { link, from: 0 }
   }
 

@@ -1,5 +1,5 @@
-import { invalidFile } from '../core/errors.ts'
-import { asArray, asObject, isObject, type Json, type JsonObject, type JsonPath } from '../core/json.ts'
+import { invalidFile, RespoolError } from '../core/errors.ts'
+import { asObject, depthOf, isObject, type Json, type JsonObject, type JsonPath } from '../core/json.ts'
 import { LIMITS } from '../core/limits.ts'
 import { excerpt } from '../core/printable.ts'
 import { formatPath, lineOfPath, parseJsonFile } from './json-text.ts'
@@ -114,11 +114,6 @@ function readField(value: Json | undefined, field: Field, path: JsonPath, compla
   return value.map((item, i) => readObject(item, fields, [...path, i], complain))
 }
 
-function isTooDeep(value: Json | undefined, depth = 0): boolean {
-  const members = isObject(value) ? Object.values(value) : asArray(value)
-  return depth > LIMITS.depth || members.some((member) => isTooDeep(member, depth + 1))
-}
-
 /** The oldest Reports call `api_schema` `provider`. */
 function withCurrentNames(document: JsonObject): JsonObject {
   const { provider, ...rest } = document
@@ -129,13 +124,17 @@ const REMEDY = 'Restore it from version control, or write it again with `respool
 
 /** Reads any version-1 Report, filling in the defaults and keeping unknown keys. `path` names the file in errors. */
 export function parseReport(fileText: string, path = 'Report'): Report {
+  if (typeof fileText !== 'string') {
+    throw new RespoolError('usage', "parseReport takes JSON text, as from readFileSync(path, 'utf8').")
+  }
   const source = fileText.replace(/^\uFEFF/, '')
   const document = asObject(parseJsonFile(source, path, REMEDY))
   const version = document.schema_version
   if (version === undefined) {
     throw invalidFile(path, 'this is not a Report: it has no "schema_version". `respool report` prints one.')
   }
-  if (isTooDeep(document)) throw invalidFile(path, `the JSON is nested more than ${LIMITS.depth} levels deep.`)
+  if (depthOf(document) > LIMITS.depth)
+    throw invalidFile(path, `the JSON is nested more than ${LIMITS.depth} levels deep.`)
   if (version !== 1) {
     const problem = `schema_version ${excerpt(JSON.stringify(version))} is not supported: this respool reads version 1.`
     throw invalidFile(path, `${problem} Upgrade respool.`, lineOfPath(source, ['schema_version']))

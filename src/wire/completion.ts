@@ -1,5 +1,5 @@
 import { RespoolError } from '../core/errors.ts'
-import { asArray, asObject, asString, isObject, type Json, parseJson } from '../core/json.ts'
+import { asObject, isObject, type Json, parseJson } from '../core/json.ts'
 
 export type WireName = 'openai-chat' | 'openai-responses' | 'anthropic' | 'gemini' | 'bedrock-converse' | 'ollama'
 
@@ -92,17 +92,25 @@ export function measuredTtft(ms: number): number {
   return Math.max(1, Math.round(ms))
 }
 
-const FIELD_TYPES = { text: 'string', model: 'string', finish_reason: 'string', ttft_ms: 'number', usage: 'object' }
+const FIELD_TYPES = { text: 'string', model: 'string', finish_reason: 'string', ttft_ms: 'number' }
+const COUNTERS = Object.keys(usageWithDefaults({}))
 
 export function parseCompletion(text: string): CompletionResponse {
   const invalid = (problem: string) => new RespoolError('invalid-file', `This is not a completion: ${problem}.`)
+  if (typeof text !== 'string') {
+    throw new RespoolError('usage', 'parseCompletion takes JSON text. For an object, use completionResponse.')
+  }
   const value = parseJson(text.trim())
   if (!isObject(value)) throw invalid('expected a JSON object')
   for (const [key, type] of Object.entries(FIELD_TYPES)) {
     if (value[key] != null && typeof value[key] !== type) throw invalid(`"${key}" must be null or of type ${type}`)
   }
+  const usage = value.usage ?? {}
+  if (!isObject(usage) || COUNTERS.some((key) => typeof (usage[key] ?? 0) !== 'number')) {
+    throw invalid('"usage" must be null or an object of token counts')
+  }
   const calls = value.tool_calls ?? []
-  if (!Array.isArray(calls) || asArray(calls).some((call) => typeof asObject(call).name !== 'string')) {
+  if (!Array.isArray(calls) || calls.some((call) => typeof asObject(call).name !== 'string')) {
     throw invalid('"tool_calls" must be a list of calls, each with a name')
   }
   return completionResponse(value as PartialCompletion)
@@ -111,7 +119,7 @@ export function parseCompletion(text: string): CompletionResponse {
 /** Tool arguments as sent by a provider: JSON text, or a value that it already parsed. */
 export function toolArguments(sent: Json | undefined): Json {
   if (typeof sent !== 'string') return sent ?? {}
-  if (asString(sent).trim() === '') return {}
+  if (sent.trim() === '') return {}
   const parsed = parseJson(sent)
   return parsed === undefined ? sent : parsed
 }

@@ -21,6 +21,10 @@ export interface Wire {
   stopReason(completion: CompletionResponse): string | null
   /** The strings in one event that are pieces of a longer text. Whole strings need not be listed. */
   fragments(data: JsonObject, eventName: string | null): Fragment[]
+  /** For one stream: gives each event in turn with the indexes that `fragments` should go by. No string moves. */
+  indexRepair?(): (data: JsonObject) => JsonObject
+  /** A call that the token limit cuts short comes as valid JSON, with only its first arguments. */
+  trimsCutCalls?: boolean
   encoder: Encoder
   /** How the vendor's SDKs are configured. */
   client: ClientSettings

@@ -62,6 +62,9 @@ export function completionOf(wire: Wire, reply: RecordedReply): CompletionRespon
 
 /** Reads a model's reply, streamed or not. Rejects with a `ProviderError` on a provider's failure or a cut stream. */
 export async function readCompletion(wire: WireName, response: Response): Promise<CompletionResponse> {
+  if (typeof response?.status !== 'number') {
+    throw new RespoolError('usage', 'readCompletion takes a web Response. Await the fetch, or use new Response(text).')
+  }
   return readTimedCompletion(wireNamed(wire), response, null)
 }
 

@@ -54,6 +54,8 @@ export interface ModelRequest {
   outputSchema: Json | null
   /** The id of an earlier reply, when the server holds the history and `messages` has only what is new. */
   previous: string | null
+  /** Names a history that the server holds, and adds each request and reply to. It is among `options` too. */
+  thread?: string
   /** Every other member of the body, in the vendor's form. */
   options: JsonObject
 }

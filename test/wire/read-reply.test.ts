@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { now } from '../../src/core/clock.ts'
+import { parseCompletion } from '../../src/wire/completion.ts'
 import { openaiChat } from '../../src/wire/openai-chat/wire.ts'
 import { MISS_PREFIX } from '../../src/wire/provider-error.ts'
 import { completionOf, outcomeOf, readCompletion, readTimedCompletion } from '../../src/wire/read-reply.ts'
@@ -163,4 +164,20 @@ describe('classification', () => {
   ])('%j asks for a wait of %s', async (headers, wait) => {
     expect((await readBody('{}', { status: 429, headers })).retryAfterMs).toBe(wait)
   })
+})
+
+test('an AWS event stream is recognised without its content type', async () => {
+  const bytes = await scriptedResponse('bedrock-converse', 'Hi there').bytes()
+  expect((await readCompletion('bedrock-converse', new Response(bytes))).text).toBe('Hi there')
+})
+
+test('a token that is sent as a number is text', async () => {
+  const chunks = ['v', 1, '.', 0].map((content) => chatChunk({ content }))
+  expect((await readEvents('openai-chat', [...chunks, stop])).text).toBe('v1.0')
+})
+
+test('what is not a response or a completion is refused', async () => {
+  await expect(readCompletion('ollama', Promise.resolve(new Response()))).rejects.toThrow('Await the fetch')
+  expect(() => parseCompletion({})).toThrow('use completionResponse')
+  expect(() => parseCompletion('{"usage":{"prompt_tokens":"1"}}')).toThrow('token counts')
 })

@@ -16,6 +16,7 @@ export const anthropic: Wire = {
   readFailure: readErrorMember,
   stopReason: ({ finish_reason }) => finish_reason,
   fragments: messageFragments,
+  trimsCutCalls: true,
   encoder: messagesEncoder,
   client: {
     baseUrl: 'https://api.anthropic.com',

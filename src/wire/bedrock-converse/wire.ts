@@ -16,6 +16,7 @@ export const bedrockConverse: Wire = {
   readFailure,
   stopReason,
   fragments,
+  trimsCutCalls: true,
   encoder,
   client: {
     baseUrl: 'https://bedrock-runtime.us-east-1.amazonaws.com',

@@ -8,8 +8,11 @@ import { jsonArray, ndjson, sse, whole } from './text-framings.ts'
  */
 function detect(contentType: string, start: Uint8Array, isModelCall: boolean): Framing | undefined {
   const bytes = asBuffer(start)
-  if (contentType.includes(awsEventStream.contentType) && bytes[0] !== 0x7b)
-    return bytes.length ? awsEventStream : undefined
+  if (bytes.length === 0) return undefined
+  // An AWS frame starts with its length, whose first byte is 0.
+  if (contentType.includes(awsEventStream.contentType) ? bytes[0] !== 0x7b : isModelCall && bytes[0] === 0) {
+    return awsEventStream
+  }
   // Bytes above ASCII are skipped with the blanks: they may be part of a byte order mark.
   const byte = bytes.find((value) => value > 0x20 && value < 0x80)
   if (byte === undefined) return undefined

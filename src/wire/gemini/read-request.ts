@@ -1,6 +1,7 @@
 import { asObject, asString, type Json, type JsonObject } from '../../core/json.ts'
 import { addToolResult, assistantMessage, textMessage } from '../messages.ts'
 import type { AssistantMessage, Message, ModelRequest, ToolResult, ToolSpec } from '../request.ts'
+import { asJsonSchema } from './openapi-schema.ts'
 import { camelKeys, listOf, NO_SIGNATURE, readParts } from './parts.ts'
 
 const partsOf = (content: Json | undefined) =>
@@ -62,7 +63,7 @@ function readTools({ functionDeclarations, ...serverSide }: JsonObject): ToolSpe
     ...listOf(functionDeclarations).map((declared) => ({
       name: asString(declared.name),
       description: asString(declared.description),
-      parameters: declared.parametersJsonSchema ?? declared.parameters ?? null,
+      parameters: declared.parametersJsonSchema ?? asJsonSchema(declared.parameters),
     })),
     ...Object.entries(serverSide).map(([name, value]) => ({ name, description: '', parameters: { [name]: value } })),
   ]
@@ -70,7 +71,7 @@ function readTools({ functionDeclarations, ...serverSide }: JsonObject): ToolSpe
 
 function takeOutputSchema(options: JsonObject): Json | null {
   const { responseJsonSchema, responseSchema, responseMimeType: _type, ...config } = camelKeys(options.generationConfig)
-  const schema = responseJsonSchema ?? responseSchema ?? null
+  const schema = responseJsonSchema ?? asJsonSchema(responseSchema)
   if (schema === null) return null
   if (Object.keys(config).length > 0) options.generationConfig = config
   else delete options.generationConfig

@@ -123,7 +123,7 @@ const inIndexOrder = <T>(entries: Map<number, T>) => [...entries].sort(([a], [b]
 function addDelta(choice: Choice, delta: JsonObject): void {
   for (const key in delta) {
     const value = delta[key]
-    if (!value) continue
+    if (!value && value !== 0) continue
     if (key === 'content') addContent(choice, value)
     else if (key === 'reasoning_content') choice.reasoningContent += asString(value)
     else if (key === 'reasoning') choice.reasoning += asString(value)
@@ -136,7 +136,8 @@ function addDelta(choice: Choice, delta: JsonObject): void {
 }
 
 function addContent(choice: Choice, content: Json): void {
-  if (typeof content === 'string') choice.content += content
+  // Workers AI sends a token that is all digits as a number.
+  if (typeof content === 'string' || typeof content === 'number') choice.content += content
   else {
     const { texts, others } = splitContent(content)
     choice.content += texts.join('')

@@ -9,7 +9,8 @@ export function chatFragments(chunk: JsonObject): Fragment[] {
     const { index, delta, text, logprobs } = asObject(item)
     const choice = asNumber(index) ?? 0
     for (const [key, value] of Object.entries(asObject(delta))) {
-      if (value) fragments.push(...inDelta(key, `${choice}.${key}`, ['choices', position, 'delta', key], value))
+      if (value || value === 0)
+        fragments.push(...inDelta(key, `${choice}.${key}`, ['choices', position, 'delta', key], value))
     }
     // Together repeats each delta as `text`.
     if (text) fragments.push(...fragmentAt(`${choice}.text`, ['choices', position, 'text'], text))
@@ -51,6 +52,7 @@ function inDelta(key: string, channel: string, path: JsonPath, value: Json): Fra
 }
 
 function inContent(channel: string, path: JsonPath, content: Json | undefined): Fragment[] {
+  if (typeof content === 'number') return [{ channel, path }]
   if (!Array.isArray(content)) return fragmentAt(channel, path, content)
   return content.flatMap((part, i) => [
     ...fragmentAt(channel, [...path, i, 'text'], asObject(part).text),
@@ -58,7 +60,6 @@ function inContent(channel: string, path: JsonPath, content: Json | undefined): 
   ])
 }
 
-/** Calls that share an index, or have none, follow one another in one channel, so each one's pieces stay together. */
 function inCall(channel: string, path: JsonPath, call: JsonObject): Fragment[] {
   const own = `${channel}.${asNumber(call.index) ?? 0}`
   return [

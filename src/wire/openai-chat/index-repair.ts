@@ -18,9 +18,7 @@ export class IndexRepair {
   readonly #choices = new Map<number, CallSorter>()
 
   /** The chunk with its tool fragments renumbered. The one passed in is not changed. */
-  repair(chunk: JsonObject): JsonObject {
-    return withItems(chunk, 'choices', this.#repairChoice)
-  }
+  readonly repair = (chunk: JsonObject): JsonObject => withItems(chunk, 'choices', this.#repairChoice)
 
   readonly #repairChoice = (choice: JsonObject): JsonObject => {
     const sent = asObject(choice.delta)
@@ -76,7 +74,7 @@ class CallSorter {
     if (call !== occupant) this.#bySentIndex.set(sentIndex ?? call.index, call)
     this.#latest = call
     if (call === current && call.index === sentIndex && (!id || id === call.id)) return fragment
-    return { ...fragment, index: call.index, id: call.id, function: { name: call.name, arguments: text } }
+    return { ...fragment, index: call.index, id: call.id, function: { name: call.name, arguments: sent.arguments } }
   }
 
   #open(sentIndex: number | null): Call {

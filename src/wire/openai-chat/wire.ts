@@ -1,6 +1,7 @@
 import type { Wire } from '../contract.ts'
 import { chatEncoder } from './encoder.ts'
 import { chatFragments } from './fragments.ts'
+import { IndexRepair } from './index-repair.ts'
 import { ChatStream, readChatFailure, readChatReply } from './reply.ts'
 import { readChatRequest, writeChatRequest } from './request.ts'
 
@@ -30,6 +31,7 @@ export const openaiChat: Wire = {
     return tool_calls.length > 0 ? 'tool_use' : refusal ? 'refusal' : reason
   },
   fragments: chatFragments,
+  indexRepair: () => new IndexRepair().repair,
   encoder: chatEncoder,
   client: {
     baseUrl: 'https://api.openai.com/v1',

@@ -78,6 +78,7 @@ export function readRequest(_url: URL, body: JsonObject): ModelRequest {
   const outputSchema = asObject(format).schema ?? null
   if (outputSchema !== null) delete options.text
   if (outputSchema !== null && Object.keys(text).length > 0) options.text = text
+  const thread = asString(options.conversation) || asString(asObject(options.conversation).id)
   const messages = readInput(input)
   if (asString(instructions)) messages.unshift(textMessage('system', [asString(instructions)]))
   return {
@@ -88,6 +89,7 @@ export function readRequest(_url: URL, body: JsonObject): ModelRequest {
     stream: stream === true,
     outputSchema,
     previous: asString(previous_response_id) || null,
+    ...(thread && { thread }),
     options,
   }
 }

@@ -104,3 +104,17 @@ test("Code Assist's wrapped request reads like a plain one", () => {
   const request = { contents: [{ role: 'user', parts: [{ text: 'Hi' }] }] }
   expect(read({ model: 'gemini-3-pro', request }, 'http://localhost/v1internal:generateContent')).toEqual(read(request))
 })
+
+test("Google's own form of a schema reads as JSON Schema", () => {
+  const schemaOf = (types, more) => ({
+    type: types[0],
+    properties: { user_id: { type: types[1], items: { type: types[2], enum: more.enum }, ...more.limit } },
+  })
+  const sent = schemaOf(['OBJECT', 5, 'INTEGER'], { enum: ['1'], limit: { min_items: '2' } })
+  const { outputSchema, tools } = read({
+    generation_config: { response_schema: sent },
+    tools: [{ functionDeclarations: [{ name: 'f', parameters: sent }] }],
+  })
+  const plain = schemaOf(['object', 'array', 'integer'], { enum: [1], limit: { minItems: 2 } })
+  expect([outputSchema, tools[0].parameters]).toEqual([plain, plain])
+})
