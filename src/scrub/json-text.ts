@@ -45,7 +45,9 @@ export function rawOffsets(raw: string): (offset: number) => number {
 
 export const pathKey = (path: JsonPath): string => path.join('\0')
 
-/** Where each string (inside its quotes) and each array (inside its brackets) of a valid document is, by `pathKey`. */
+const NUMBER = /-?\d[\d.eE+-]*/y
+
+/** Where each number, string (inside its quotes) and array (inside its brackets) of a valid document is, by `pathKey`. */
 export function spansByPath(text: string): Map<string, Span> {
   const spans = new Map<string, Span>()
   const path: JsonPath = []
@@ -72,6 +74,11 @@ export function spansByPath(text: string): Map<string, Span> {
       const last = path.at(-1)
       if (typeof last === 'number') path[path.length - 1] = last + 1
       else expectsKey = true
+    } else {
+      NUMBER.lastIndex = at
+      if (!NUMBER.test(text)) continue
+      spans.set(pathKey(path), { start: at, end: NUMBER.lastIndex })
+      at = NUMBER.lastIndex - 1
     }
   }
   return spans

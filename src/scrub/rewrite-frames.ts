@@ -29,10 +29,12 @@ export function rewriteFrames(
 ): Uint8Array[] {
   if (framing.name === 'whole' && !wire) return frames.map((frame) => rewriteBytes(frame, find))
   const parser = new EventParser()
+  const repair = wire?.indexRepair?.()
   const channels = new Map<string, Piece[]>()
   const events = frames.map((frame) =>
     framing.read(frame).map(({ name, data }): ReadEvent => {
-      const pieces = piecesOf(name, data, data.startsWith('{') ? parser.parse(data) : parseJson(data), wire)
+      const value = data.startsWith('{') ? parser.parse(data) : parseJson(data)
+      const pieces = piecesOf(name, data, repair && isObject(value) ? repair(value) : value, wire)
       for (const piece of pieces) channels.get(piece.channel)?.push(piece) ?? channels.set(piece.channel, [piece])
       return { name, data, pieces }
     }),
@@ -70,7 +72,8 @@ function piecesOf(name: string | null, text: string, data: Json | undefined, wir
   for (const { channel, path, echoes } of wire && isObject(data) ? wire.fragments(data, name) : everyString(data, [])) {
     let value: unknown = data
     for (const key of path) value = (value as Record<string, unknown> | undefined)?.[key]
-    if (typeof value === 'string') pieces.push({ channel, path, echoes, value, edits: [] })
+    if (typeof value !== 'string' && typeof value !== 'number') continue
+    pieces.push({ channel, path, echoes, value: String(value), edits: [] })
   }
   return pieces
 }
@@ -129,14 +132,17 @@ function editsInEvent({ data, pieces }: ReadEvent, find: Finder, piecesAreCertai
   const spans = spansByPath(data)
   const joined: Edit[] = []
   const settled: Span[] = []
-  for (const { path, edits, echoes = [] } of pieces) {
+  for (const { path, value, edits, echoes = [] } of pieces) {
     const span = spans.get(pathKey(path))
     if (path.length === 0) joined.push(...edits)
     if (path.length === 0 || !span) continue
     // Seen alone, a fragment can look like a whole word that it is only the start of.
     if (piecesAreCertain || edits.length > 0) settled.push(span)
     if (edits.length === 0) continue
-    joined.push(...shifted(intoLiteral(edits, data.slice(span.start, span.end)), span.start))
+    if (data[span.end] === '"')
+      joined.push(...shifted(intoLiteral(edits, data.slice(span.start, span.end)), span.start))
+    // What is left of a piece that was sent as a number may be no number.
+    else joined.push(editAt(span.start, span.end - span.start, () => JSON.stringify(applyEdits(value, edits))))
     for (const echo of echoes) {
       const array = spans.get(pathKey(echo))
       if (array) joined.push(editAt(array.start, array.end - array.start, () => ''))
