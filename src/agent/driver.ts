@@ -1,6 +1,7 @@
 import type { Json } from '../core/json.ts'
 import type { ToolKind } from '../report/report.ts'
 import type { CompletionResponse, ToolCall } from '../wire/completion.ts'
+import type { Wire } from '../wire/contract.ts'
 import type { Checked } from './schema.ts'
 
 /** A call that has an id: the provider's, or one minted from its place in the run. */
@@ -11,6 +12,8 @@ export interface Turn {
   number: number
   completion: CompletionResponse
   stopReason: string | null
+  /** `undefined` for a test double. */
+  wire: Wire | undefined
   calls: IdentifiedCall[]
 }
 

@@ -7,8 +7,8 @@ import type { Wire } from '../wire/contract.ts'
 import { ProviderError } from '../wire/provider-error.ts'
 import { readTimedCompletion, recordedTtft } from '../wire/read-reply.ts'
 import { wireNamed } from '../wire/registry.ts'
-import type { ModelRequest } from '../wire/request.ts'
-import { type CompletionRequest, missIn, type Provider } from './provider.ts'
+import { modelRequest } from './model-request.ts'
+import { missIn, type Provider } from './provider.ts'
 
 export interface HttpProviderOptions {
   wire: WireName
@@ -27,17 +27,9 @@ export interface HttpProviderOptions {
   options?: JsonObject
 }
 
-/** A provider's request as a wire takes it. */
-export function modelRequest(
-  { system = null, messages, tools = [], outputSchema = null }: CompletionRequest,
-  { model = null, stream = true, options = {} }: Partial<Pick<ModelRequest, 'model' | 'stream' | 'options'>> = {},
-): ModelRequest {
-  return { model, system, messages, tools, stream, outputSchema, previous: null, options }
-}
-
 /** A model behind an HTTP API. It makes one try for each call and has no time-out: pass a `signal` for that. */
 export function httpProvider(settings: HttpProviderOptions): Provider {
-  const wire = wireNamed(settings.wire)
+  const wire = wireNamed(settings?.wire)
   const { baseUrl = wire.client.baseUrl } = settings
   // A key read from a file often ends in a newline.
   const apiKey = settings.apiKey?.trim() || undefined
@@ -48,9 +40,9 @@ export function httpProvider(settings: HttpProviderOptions): Provider {
   return {
     apiSchema: wire.name,
     async complete(request) {
+      const written = wire.writeRequest(modelRequest(request, settings), { baseUrl, apiKey })
       const { signal } = request
       signal?.throwIfAborted()
-      const written = wire.writeRequest(modelRequest(request, settings), { baseUrl, apiKey })
       const extra = Object.entries(settings.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value])
       const headers = { 'content-type': 'application/json', ...written.headers, ...Object.fromEntries(extra) }
       const init = { method: 'POST', headers, body: JSON.stringify(written.body), signal }

@@ -31,7 +31,8 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 /** Drives the loop with a provider and real tools. */
 export function liveDriver(options: AgentOptions): Driver {
-  const { provider, system, outputSchema, signal, maxTurns } = options
+  const { provider, system, signal, maxTurns } = options
+  const outputSchema = options.outputSchema ?? undefined
   const tools = new Map(options.tools?.map((tool) => [tool.name, tool]))
   const messages: Message[] = [{ role: 'user', content: options.prompt }]
   const request = {

@@ -5,9 +5,6 @@ import type { ToolResult } from '../wire/request.ts'
 import { type CallOutcome, type Driver, FAILURE_PREFIX } from './driver.ts'
 import { type Schema, structuredOutput } from './schema.ts'
 
-/** OpenAPI's schemas look like JSON Schema, but read as that they would reject right answers. */
-const OPENAPI_DIALECT = /"type":"[A-Z]+"|"nullable":true/
-
 /** Drives the loop with what a harness did: it retries when that did, goes on when that did, and never waits. */
 export function recordingDriver(conversation: Conversation): Driver {
   const { calls } = conversation
@@ -34,8 +31,7 @@ export function recordingDriver(conversation: Conversation): Driver {
       const schema = current().request.outputSchema as Schema | null
       if (schema === null) return { value: null }
       // The provider took the schema, so one that we cannot use is no fault of the run.
-      const usable = OPENAPI_DIALECT.test(JSON.stringify(schema)) ? true : schema
-      return structuredOutput(usable, answer).catch(() => structuredOutput(true, answer))
+      return structuredOutput(schema, answer).catch(() => structuredOutput(true, answer))
     },
   }
 }

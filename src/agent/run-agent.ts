@@ -4,8 +4,6 @@ import { buildReport } from './build-report.ts'
 import { type AgentOptions, liveDriver } from './live-driver.ts'
 import { runLoop } from './run-loop.ts'
 
-export type { AgentOptions } from './live-driver.ts'
-
 /** Runs an agent to its end. Whatever goes wrong on the way is in the Report: this rejects only for bad options. */
 export async function runAgent(options: AgentOptions): Promise<Report> {
   const problem = problemWith(options)

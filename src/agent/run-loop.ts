@@ -3,7 +3,7 @@ import { isEmptyReply } from '../report/model-calls.ts'
 import type { CompletionResponse } from '../wire/completion.ts'
 import type { Ending, FinishedTurn, Run } from './build-report.ts'
 import type { CallOutcome, Driver, Turn } from './driver.ts'
-import { stopReasonOf } from './stop-reason.ts'
+import { stopReasonOf, wireBehind } from './stop-reason.ts'
 import { toolKindOf } from './tool-kind.ts'
 
 /** The one loop: sample, dispatch the calls, go on. Its driver supplies the completions and the tool results. */
@@ -48,7 +48,8 @@ function emptyReplyError({ refusal, finish_reason }: CompletionResponse): string
 
 function turnOf(completion: CompletionResponse, number: number, apiSchema: string): Turn {
   const calls = completion.tool_calls.map((call, i) => ({ ...call, id: call.id ?? `call_${number}_${i + 1}` }))
-  return { number, completion, calls, stopReason: stopReasonOf(completion, apiSchema) }
+  const wire = wireBehind(completion, apiSchema)
+  return { number, completion, calls, wire, stopReason: stopReasonOf(completion, wire) }
 }
 
 /** Every call gets exactly one outcome, also those that an ending leaves unrun. */

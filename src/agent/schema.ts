@@ -1,6 +1,6 @@
 import type { SchemaDraft } from '@cfworker/json-schema'
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec'
-import { asObject, asString, type Json, parseJson } from '../core/json.ts'
+import { asObject, asString, isObject, type Json, parseJson } from '../core/json.ts'
 
 /** A JSON Schema, or a Standard Schema such as Zod's, Valibot's or ArkType's. */
 export type Schema = StandardSchemaV1 | object | boolean
@@ -41,11 +41,20 @@ export async function validate(schema: Schema, data: Json): Promise<Checked> {
   }
   const { Validator } = await import('@cfworker/json-schema')
   // The validator writes into the schema that it is given.
-  const { valid, errors } = new Validator(JSON.parse(JSON.stringify(schema)), draftOf(schema)).validate(value)
+  const copy = JSON.parse(JSON.stringify(schema), (_key, member) => withNullable(member))
+  const { valid, errors } = new Validator(copy, draftOf(schema)).validate(value)
   if (valid) return { value }
   // An error in a member also fails each of its parents, which says nothing new.
   const causes = errors.filter((it) => !errors.some((by) => by.instanceLocation.startsWith(`${it.instanceLocation}/`)))
   return listed(causes.map(({ instanceLocation, error }) => issueAt(instanceLocation.slice(2), error)))
+}
+
+/** `nullable` is OpenAPI's and not JSON Schema's, but SDKs write it and providers honour it. */
+function withNullable(schema: Json): Json {
+  if (!isObject(schema) || schema.nullable !== true) return schema
+  const { type, enum: values, $ref, anyOf, allOf, oneOf } = schema
+  if ($ref || anyOf || allOf || oneOf) return { anyOf: [{ type: 'null' }, schema] }
+  return { ...schema, ...(type && { type: [type, 'null'].flat() }), ...(values && { enum: [values, null].flat() }) }
 }
 
 function draftOf(schema: Schema): SchemaDraft {

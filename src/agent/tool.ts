@@ -33,7 +33,8 @@ export async function runTool(
   const tool = tools.get(call.name)
   // The limit cuts only the last call. Providers then send broken JSON, no arguments, or just the first of them.
   const atLimit = turn.stopReason === 'max_tokens' && index === turn.calls.length - 1
-  if (atLimit && Object.keys(asObject(call.arguments)).length === 0) return { ok: false, error: CUT_OFF }
+  const mayBeCut = turn.wire?.trimsCutCalls || Object.keys(asObject(call.arguments)).length === 0
+  if (atLimit && mayBeCut) return { ok: false, error: CUT_OFF }
   if (!tool) {
     const known = tools.size > 0 ? `The tools are: ${[...tools.keys()].join(', ')}.` : 'There are no tools.'
     return { ok: false, error: `there is no tool named "${call.name}". ${known}` }
@@ -49,10 +50,13 @@ export async function runTool(
     return { ok: true, output: toJson(await tool.execute(args.value, { signal })) }
   } catch (error) {
     const miss = missIn(error)
-    // By name, because `cassette.tool` replays an error as its name and message.
-    const fatal = miss !== undefined || (error instanceof Error && error.name === 'FatalToolError')
-    return { ok: false, error: messageOf(miss ?? error), fatal }
+    return { ok: false, error: messageOf(miss ?? error), fatal: miss !== undefined || isFatal(error) }
   }
+}
+
+/** Also by name, because `cassette.tool` replays an error as its name and message. */
+function isFatal(thrown: unknown): boolean {
+  return thrown instanceof FatalToolError || (thrown instanceof Error && thrown.name === 'FatalToolError')
 }
 
 async function checkArguments({ parameters }: Tool, call: IdentifiedCall): Promise<Checked> {

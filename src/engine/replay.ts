@@ -96,16 +96,18 @@ export class Replay {
 
   /**
    * Replays the model call that has this system prompt, these messages and these tools, whatever its wire,
-   * model and options. `asSent` gives the request as the recorded call's wire would carry it.
+   * model and options. `asSent` gives the request as the recorded call's wire would carry it,
+   * and `essence` the part of either side that is compared.
    */
   async byContent(
     asSent: (recorded: RecordedRequest) => RecordedRequest | undefined,
+    essence: (request: ModelRequest) => ModelRequest,
     signal: AbortSignal | null,
   ): Promise<{ exchange: Exchange; reply: RecordedResponse; response: Promise<Response> }> {
     const matcher = this.#matcher
     const compare = (recorded: RecordedRequest) => {
       const [a, b] = [recorded, asSent(recorded)].map((request) => request && modelRequestOf(request, matcher))
-      return a && b && compareModelRequests(a, sameSettings(b, a), matcher)
+      return a && b && compareModelRequests(essence(a), essence(sameSettings(b, a)), matcher)
     }
     matcher.bindings.run.noteToday()
     let index = this.#exchanges.take(({ request }) =>

@@ -109,3 +109,28 @@ test('sends extra headers and options', async () => {
 test.each([{ wire: 'nope' }, { baseUrl: 'localhost:1' }, { model: '' }, { apiKey: 'a\nb' }])('refuses %j', (bad) => {
   expect(() => httpProvider({ ...local, ...bad })).toThrow(expect.objectContaining({ code: 'usage' }))
 })
+
+test('leading system messages become the system prompt, and parts of text become text', async () => {
+  const { provider, server } = await served('bedrock-converse', ['Hi'])
+  const messages = [
+    { role: 'system', content: 'Be brief.' },
+    { role: 'user', content: [{ type: 'text', text: 'Hi' }] },
+  ]
+  await provider.complete({ messages, tools: null })
+  expect(server.requests[0].body).toEqual({
+    system: [{ text: 'Be brief.' }],
+    messages: [{ role: 'user', content: [{ text: 'Hi' }] }],
+  })
+})
+
+test.each([
+  [undefined, 'needs `messages`'],
+  [['Hi'], 'message 1 must be an object'],
+  [[{ role: 'tool', tool_call_id: 'a', content: 'x' }], "{ role: 'tool', results"],
+  [[{ role: 'assistant', tool_calls: [{ function: { name: 'f' } }] }], '{ id, name, arguments }'],
+])('the messages %j are refused', async (messages, advice) => {
+  const failure = await httpProvider(local)
+    .complete({ messages })
+    .catch((error) => error)
+  expect(failure).toMatchObject({ code: 'usage', message: expect.stringContaining(advice) })
+})

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { modelRequest } from '../../src/agent/http-provider.ts'
+import { modelRequest } from '../../src/agent/model-request.ts'
 import { reportOf } from '../../src/agent/report-of.ts'
 import { conversationsOf } from '../../src/report/conversations.ts'
 import { brokenInvariants } from '../../src/report/invariants.ts'
@@ -43,6 +43,7 @@ async function outline(exchanges) {
   )
 }
 
+const inThread = (conversation) => ({ wire: 'openai-responses', options: { conversation } })
 const go = user('Go')
 const a = asks('call_a')
 const afterA = [go, ...answered(a, 'A')]
@@ -117,6 +118,16 @@ describe('one conversation', () => {
       ],
       'completed 3 [A] Two',
     ],
+    [
+      'a conversation that the server holds',
+      [
+        exchange([go], a, inThread('conv_1')),
+        exchange(afterA.slice(2), 'One', inThread({ id: 'conv_1' })),
+        exchange([user('More')], failure(500), inThread('conv_1')),
+        exchange([user('More')], 'Two', inThread('conv_1')),
+      ],
+      'completed 3 [A] Two',
+    ],
   ])('%s', async (_name, exchanges, expected) => {
     expect(await outline(exchanges)).toEqual([expected])
   })
@@ -140,8 +151,19 @@ describe('one conversation', () => {
     [{ type: 'array' }, 'error'],
     [{ type: 'object' }, 'completed'],
     [{ type: 'OBJECT' }, 'completed'],
-  ])('an answer to the schema %j gives %s', async (outputSchema, status) => {
-    expect((await reportOf([exchange([go], '{}', { outputSchema })])).status).toBe(status)
+    [{ type: 'ARRAY' }, 'error'],
+  ])('an answer to the schema %j gives %s', async (responseSchema, status) => {
+    const settings = { wire: 'gemini', options: { generationConfig: { responseSchema } } }
+    expect((await reportOf([exchange([go], '{}', settings)])).status).toBe(status)
+  })
+
+  test.each([
+    [{ type: 'string', enum: ['a'] }, 'null', 'completed'],
+    [{ anyOf: [{ type: 'string' }] }, 'null', 'completed'],
+    [{ type: 'string' }, '1', 'error'],
+  ])('a nullable %j answered by %s gives %s', async (schema, answer, status) => {
+    const outputSchema = { ...schema, nullable: true }
+    expect((await reportOf([exchange([go], answer, { outputSchema })])).status).toBe(status)
   })
 })
 

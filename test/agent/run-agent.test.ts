@@ -124,7 +124,17 @@ describe('tools', () => {
     expect(resultsSent(provider)[1].content).toContain('token limit')
   })
 
-  test.each([new FatalToolError('Disk full'), new RespoolError('miss', 'not recorded')])(
+  test.each([
+    ['anthropic', 'max_tokens', false],
+    ['bedrock-converse', 'max_tokens', false],
+    ['openai-chat', 'length', true],
+  ])('valid arguments at the limit of %s (%s) are known to be whole: %s', async (apiSchema, finish_reason, ok) => {
+    const provider = replying({ tool_calls: [{ name: 'f', arguments: { path: 'a' } }], finish_reason }, done)
+    expect((await run({ ...provider, apiSchema }, { tools: [tool('f')] })).tool_calls).toMatchObject([{ ok }])
+  })
+
+  const renamed = Object.assign(new FatalToolError('Gone'), { name: 'SandboxError' })
+  test.each([new FatalToolError('Disk full'), renamed, new RespoolError('miss', 'not recorded')])(
     '%s ends the run',
     async (error) => {
       const tools = [tool('a', throwing(error)), tool('b')]
