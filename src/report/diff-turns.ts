@@ -29,10 +29,19 @@ export function diffTurns(a: Behaviour, b: Behaviour): Finding[] {
   const finished = a.run.api_schema === b.run.api_schema ? knowing('finish_reason').filter((p) => !isLast(p)) : []
   const models = diffModels(a, b)
   return [
+    ...diffGrouping(a, b),
     ...compare('turn_text', 'text', 'text', spoken),
     ...compare('finish_reason', 'finish_reason', 'finish reason', finished),
     ...(models.length > 0 ? models : compare('model', 'model', 'model', knowing('model'))),
   ]
+}
+
+/** The same calls in as many turns, but shared out differently, which nothing else would show. */
+function diffGrouping(a: Behaviour, b: Behaviour): Finding[] {
+  const sameCalls = a.calls.length === b.calls.length && a.calls.every(({ key }, i) => key === b.calls[i]?.key)
+  if (!sameCalls || a.turns.length !== b.turns.length) return []
+  const counts = ({ turns }: Behaviour) => turns.map((turn) => turn.calls.length).join(', ')
+  return diffValues('turns', ['turn_details'], 'The number of calls in each turn', counts(a), counts(b))
 }
 
 /** A switch of model is one change, however many turns it served. */

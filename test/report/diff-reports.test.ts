@@ -164,3 +164,12 @@ test('an edit to one of several equal calls is a changed argument, wherever it i
     ])
   }
 })
+
+test('sees the same calls shared out differently among the turns', () => {
+  const run = (...counts) =>
+    report({
+      tool_calls: [call('f'), call('f'), call('f')],
+      turn_details: counts.map((length) => turn({ calls: Array(length).fill({ name: 'f' }) })),
+    })
+  expect(places(run(2, 1), run(1, 2))).toEqual(['turns turn_details'])
+})
