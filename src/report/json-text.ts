@@ -1,6 +1,7 @@
-import { invalidFile, messageOf } from '../core/errors.ts'
+import { invalidFile } from '../core/errors.ts'
 import { lineAt, rejectConflict } from '../core/files.ts'
 import { isObject, type Json, type JsonPath, parseJson } from '../core/json.ts'
+import { syntaxErrorOffset } from '../core/json-syntax.ts'
 import { excerpt } from '../core/printable.ts'
 
 /** The value in a JSON file, or an error that says where and how the file is broken. */
@@ -13,27 +14,6 @@ export function parseJsonFile(text: string, path: string, remedy: string): Json 
   const at = syntaxErrorOffset(text.slice(0, end))
   if (at >= end) throw invalidFile(path, `the JSON stops short, so the file was cut off. ${remedy}`, lineAt(text, end))
   throw invalidFile(path, `this is not JSON, at "${excerpt(text.slice(at), 24)}". ${remedy}`, lineAt(text, at))
-}
-
-/** V8 gives no position for an unexpected token, so this finds the longest start that could still become JSON. */
-function syntaxErrorOffset(text: string): number {
-  let [good, bad] = [0, text.length + 1]
-  while (bad - good > 1) {
-    const middle = (good + bad) >> 1
-    if (couldBecomeJson(text.slice(0, middle))) good = middle
-    else bad = middle
-  }
-  return good
-}
-
-function couldBecomeJson(start: string): boolean {
-  try {
-    JSON.parse(start)
-    return true
-  } catch (error) {
-    const message = messageOf(error)
-    return message.startsWith('Unexpected end') || Number(/ JSON at position (\d+)/.exec(message)?.[1]) >= start.length
-  }
 }
 
 const TOKENS = /"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\],:]|[^\s{}[\],:"]+/g

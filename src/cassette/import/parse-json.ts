@@ -1,6 +1,7 @@
-import { invalidFile, messageOf } from '../../core/errors.ts'
+import { invalidFile } from '../../core/errors.ts'
 import { lineAt } from '../../core/files.ts'
 import { parseJson } from '../../core/json.ts'
+import { syntaxErrorOffset } from '../../core/json-syntax.ts'
 import { LIMITS, TOO_DEEP, TOO_MANY_TOKENS } from '../../core/limits.ts'
 import { RESTORE } from '../yaml/syntax.ts'
 import { type Fields, isFields, type Tree } from './tree.ts'
@@ -67,30 +68,8 @@ function lineOfObject(text: string, ordinal: number): number | undefined {
 
 function syntaxError(text: string, path: string): Error {
   // V8's message can quote the file, secrets and all, so only the position is taken from it.
-  const offset = errorOffset(text) ?? firstBadPrefix(text)
+  const offset = syntaxErrorOffset(text)
   const end = text.trimEnd().length
   const problem = offset >= end ? 'the JSON ends too early' : 'this is not valid JSON'
   return invalidFile(path, `${problem}. ${RESTORE}`, lineAt(text, Math.min(offset, end)))
-}
-
-/** `undefined` where V8 names an unexpected token without saying where it is. */
-function errorOffset(text: string): number | undefined {
-  try {
-    JSON.parse(text)
-  } catch (error) {
-    const message = messageOf(error)
-    if (message.endsWith('is not valid JSON')) return undefined
-    return Number(/ at position (\d+)/.exec(message)?.[1] ?? text.length)
-  }
-  return text.length
-}
-
-function firstBadPrefix(text: string): number {
-  let [good, bad] = [0, text.length]
-  while (bad - good > 1) {
-    const middle = (good + bad) >>> 1
-    if (errorOffset(text.slice(0, middle)) === undefined) bad = middle
-    else good = middle
-  }
-  return good
 }

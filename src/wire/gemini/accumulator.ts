@@ -2,7 +2,7 @@ import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonOb
 import { type CompletionResponse, completionResponse, type Usage } from '../completion.ts'
 import type { Accumulator } from '../contract.ts'
 import { withPartialArg } from './partial-args.ts'
-import { firstCandidate, listOf, readParts, unwrapped } from './parts.ts'
+import { firstCandidate, isBareText, listOf, readParts, unwrapped } from './parts.ts'
 
 /** Google's gRPC-style clients ask for enums as numbers. Vertex and the Gemini API agree on these and no more. */
 const FINISH_REASONS = ['', 'STOP', 'MAX_TOKENS', 'SAFETY', 'RECITATION', 'OTHER']
@@ -26,10 +26,6 @@ function readUsage(usage: JsonObject): Partial<Usage> | null {
     reasoning_tokens: count('thoughts'),
   }
 }
-
-/** Only such parts are joined or dropped: a signature must go back on the very part that it came with. */
-const isBareText = (part: JsonObject) =>
-  typeof part.text === 'string' && Object.keys(part).every((key) => key === 'text' || key === 'thought')
 
 /** A chunk has the shape of a whole reply, so this reads both. The stream has no terminator. */
 export class GeminiAccumulator implements Accumulator {

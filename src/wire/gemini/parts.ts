@@ -25,6 +25,10 @@ export function firstCandidate(reply: JsonObject): JsonObject {
   return asObject(asArray(reply.candidates).find((candidate) => !asObject(candidate).index))
 }
 
+/** Only such parts are joined or dropped: a signature must go back on the very part that it came with. */
+export const isBareText = (part: JsonObject): boolean =>
+  typeof part.text === 'string' && Object.keys(part).every((key) => key === 'text' || key === 'thought')
+
 function callOf(call: JsonObject): ToolCall {
   return { id: asString(call.id) || null, name: asString(call.name), arguments: toolArguments(call.args) }
 }

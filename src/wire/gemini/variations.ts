@@ -2,12 +2,11 @@ import { asArray, asObject, asString, type JsonObject } from '../../core/json.ts
 import { omit } from '../messages.ts'
 import type { JsonEvent, WireVariations } from '../variation-contract.ts'
 import { eachEvent, mergeEvents, signed } from '../variation-parts.ts'
-import { firstCandidate, listOf, NO_SIGNATURE, unwrapped } from './parts.ts'
+import { firstCandidate, isBareText, listOf, NO_SIGNATURE, unwrapped } from './parts.ts'
 
 const candidateOf = (data: JsonObject) => firstCandidate(unwrapped(data))
 const partsOf = (data: JsonObject) => asArray(asObject(candidateOf(data).content).parts).map(asObject)
 const hasOnly = (object: JsonObject, keys: string[]) => Object.keys(object).every((key) => keys.includes(key))
-const isBareText = (part: JsonObject) => typeof part.text === 'string' && hasOnly(part, ['text', 'thought'])
 const isLone = (data: JsonObject) => asArray(unwrapped(data).candidates).length === 1
 /** A chunk with parts and nothing to say about them, such as a finish reason or their sources. */
 const isOnlyParts = (data: JsonObject) => isLone(data) && hasOnly(candidateOf(data), ['content', 'index'])
