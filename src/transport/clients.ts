@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks'
 import { subscribe } from 'node:diagnostics_channel'
 import type { ClientRequest } from 'node:http'
 import net from 'node:net'
@@ -75,7 +76,7 @@ function watchUndici(): void {
 
   on('request:create', ({ request }) => {
     if (removeUpstreamHeader(request.headers)) authors.set(request, 'upstream')
-    else authors.set(request, isDrainingPool() ? 'lost' : shared.sender.getStore())
+    else authors.set(request, isDrainingPool() ? authorOfQueued(request) : shared.sender.getStore())
   })
   on('client:beforeConnect', () => {
     undiciIsConnecting = true
@@ -108,6 +109,14 @@ function removeUpstreamHeader(headers: unknown): boolean {
   if (!Array.isArray(headers) || !headers.includes(UPSTREAM_HEADER)) return false
   headers.splice(headers.indexOf(UPSTREAM_HEADER), 2)
   return true
+}
+
+/** The handlers of `request`, `stream` and `pipeline` keep the context that they were made in. That of `fetch` does not. */
+function authorOfQueued(request: object): Author {
+  const handler = Object.getOwnPropertySymbols(request)
+    .map((key) => Reflect.get(request, key))
+    .find((member) => member instanceof AsyncResource)
+  return handler ? handler.runInAsyncScope(() => shared.sender.getStore()) : 'lost'
 }
 
 /** undici announces a queued request only as it leaves the queue, and nothing but the stack tells that apart. */

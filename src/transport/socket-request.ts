@@ -34,15 +34,14 @@ export function routeRequest(event: HttpRequestEvent, connection: Connection | u
 
 function scopeOf(author: Author, url: URL): Scope | RespoolError | undefined {
   if (author !== 'lost') return scopeFor(author, url)
-  const running = [...new Set(Array.from(shared.running, (run) => run.scope))]
-  const candidates = running.filter((scope) => scopeFor(scope, url))
+  // Even the only open cassette would be a guess: the request may be from a test that has ended, or from none.
+  const candidates = Array.from(shared.running, (run) => run.scope).filter((scope) => scopeFor(scope, url))
   if (candidates.length === 0) return scopeFor(undefined, url)
-  if (running.length === 1) return running[0]
   const error = new RespoolError(
     'unsupported',
-    `respool cannot tell which of ${running.length} open cassettes a request to ${url.origin}${url.pathname} belongs to, ` +
+    `respool cannot tell which cassette a request to ${url.origin}${url.pathname} belongs to, ` +
       'because an undici pool with a `connections` limit queued it. Nothing was sent. ' +
-      'Remove the limit in tests, run these tests one at a time, or pass `cassette.fetch` to the client.',
+      'Remove the limit in tests, or pass `cassette.fetch` to the client.',
   )
   for (const scope of candidates) scope.refused?.(error)
   return error

@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks'
 import { createHash } from 'node:crypto'
 import { once } from 'node:events'
 import http from 'node:http'
@@ -163,21 +164,28 @@ describe('a capped pool', () => {
     expect(results.map((result) => result.value)).toEqual(['a:hi', 'b:hi', 'c:hi'])
   })
 
-  test('of undici refuses what it queued while several scopes are open', async () => {
+  test('of undici keeps scopes apart, and a request from outside them out of all', async () => {
     const [server, dispatcher] = [await live(), new undici.Agent({ connections: 2 })]
-    const scopes = [...'abcd'].map((name) => stubScope(name))
-    const sent = []
-    const results = await inScopes(scopes, async () => {
-      const reply = post(undiciRequest, server.origin + MODEL, { dispatcher })
-      sent.push(reply.catch(() => {}))
-      await reply.catch(() => {})
-      await Promise.all(sent)
-      return reply
-    })
-    expect(results.slice(0, 2).map((result) => result.value)).toEqual(['a:hi', 'b:hi'])
-    for (const result of results.slice(2)) expect(result.reason.message).toContain('`connections` limit')
-    expect(scopes[3].refusals[0].code).toBe('unsupported')
-    expect(server.connections()).toBe(0)
+    const send = () => post(undiciRequest, server.origin + MODEL, { dispatcher })
+    const results = await inScopes(
+      [...'abc'].map((name) => stubScope(name)),
+      send,
+    )
+    expect(results.map((result) => result.value)).toEqual(['a:hi', 'b:hi', 'c:hi'])
+
+    const sendFromOutside = AsyncResource.bind(send)
+    const replies = await intercept(stubScope(), () => Promise.all([send(), send(), sendFromOutside(), send()]))
+    expect(replies).toEqual(['stub:hi', 'stub:hi', 'live', 'stub:hi'])
+  })
+
+  test('of undici refuses a fetch that it queued, even with one scope open', async () => {
+    const [server, dispatcher, scope] = [await live(), new undici.Agent({ connections: 2 }), stubScope()]
+    const send = () => post(CLIENTS['a fetch captured earlier'], server.origin + MODEL, { dispatcher })
+    const [first, , queued] = await intercept(scope, () => Promise.allSettled([send(), send(), send()]))
+    expect(first.value).toBe('stub:hi')
+    expect(queued.reason.cause.message).toContain('`connections` limit')
+    expect(scope.refusals[0].code).toBe('unsupported')
+    expect([scope.calls.length, server.connections()]).toEqual([2, 0])
   })
 
   test('of undici serves the only scope', async () => {
