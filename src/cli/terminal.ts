@@ -1,10 +1,13 @@
 import { now } from '../core/clock.ts'
-import { excerpt } from '../core/printable.ts'
+import { excerpt, printable } from '../core/printable.ts'
 
 /** Colour goes only to a terminal, and not when `NO_COLOR` is set. */
 export function hasColour(stream: NodeJS.WriteStream): boolean {
   return stream.isTTY === true && stream.hasColors()
 }
+
+/** Shows a message that may hold anything, on stderr. */
+export const warn = (message: string): void => console.error(printable(message))
 
 export interface Progress {
   update(done: number, total: number, what?: string): void

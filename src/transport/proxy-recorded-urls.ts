@@ -15,6 +15,14 @@ export class RecordedUrls {
     this.#used = used
   }
 
+  /** The one base URL that all the exchanges were recorded under, as far as the requests so far have shown it. */
+  get base(): string | undefined {
+    const origins = new Set(this.#exchanges.map(({ request }) => URL.parse(request.url)?.origin))
+    const [origin] = origins
+    const [first] = [...this.#candidates.values()].flat()
+    return origin && origins.size === 1 ? origin + (first?.prefix ?? '') : undefined
+  }
+
   has({ origin, pathname }: URL): boolean {
     return this.#exchanges.some(
       ({ request }) => decoded(request.url.replace(/\?.*/, '')) === decoded(origin + pathname),

@@ -58,6 +58,11 @@ export class Routes {
     )
   }
 
+  /** Whether a variable or a default already leads to this URL's server. */
+  reaches(url: string): boolean {
+    return this.#mounts.some(({ base, vendor }) => baseUrlIn(base, vendor)?.origin === new URL(url).origin)
+  }
+
   /** The path that the request has below any base URL, with `/v1` if its vendor wants one. */
   endpoint(arrival: Arrival): string {
     const { mount, path } = this.#place(arrival)

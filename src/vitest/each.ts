@@ -21,8 +21,13 @@ interface Each<Context> {
   each<Case>(cases: readonly Case[]): Declare<[Case, Context]>
 }
 type Modified<Context> = Each<Context> & { [_ in 'concurrent' | 'only' | 'skip' | 'fails']: Modified<Context> }
+type Conditional<Fixtures, Context> = {
+  [Name in 'skipIf' | 'runIf']: (condition: unknown) => Modified<Context> & ReturnType<TestAPI<Fixtures>[Name]>
+}
 
-export type TestWithEach<Fixtures, Context> = Modified<Fixtures & Context> & TestAPI<Fixtures>
+export type TestWithEach<Fixtures, Context> = Modified<Fixtures & Context> &
+  Conditional<Fixtures, Fixtures & Context> &
+  TestAPI<Fixtures>
 
 /** Changes `test` in place, and every test that is extended from it. */
 export function withContextInEach<Test>(test: Test): Test {

@@ -8,7 +8,7 @@ import type { Loan, Outcome } from './attempt.ts'
 import { Golden } from './golden.ts'
 import { refusal } from './guard.ts'
 import { currentAttempt } from './hooks.ts'
-import { locate } from './locate.ts'
+import { locate, renameAdvice } from './locate.ts'
 import { passesThrough, type TestCassetteOptions } from './settings.ts'
 import { giveDummyKeys, settings, withdrawDummyKeys } from './worker.ts'
 
@@ -32,6 +32,7 @@ export async function lendCassette(overrides: TestCassetteOptions): Promise<Cass
     (cassette) => loanOf(cassette, attempt.task, () => located.advice.record),
     (error) => {
       if (!(error instanceof RespoolError)) throw error
+      if (error.code === 'missing-file') error.message += renameAdvice(attempt.task, path)
       return failedLoan(error, options)
     },
   )

@@ -3,11 +3,13 @@ import { RespoolError } from '../core/errors.ts'
 import { shownPath } from '../engine/describe.ts'
 import type { Cassette } from '../recorder/cassette.ts'
 import { ACCEPT_VARIABLE } from '../recorder/options.ts'
+import type { Change } from '../report/change.ts'
 import { diffReports } from '../report/diff-reports.ts'
 import { formatChanges } from '../report/format-changes.ts'
 import { goldenPath, readGolden, writeGolden } from '../report/golden.ts'
 import { formatReport, parseReport } from '../report/parse-report.ts'
 import type { Report } from '../report/report.ts'
+import { rewriteReport, withPlaceholders } from '../workflows/own-report.ts'
 import type { Tally } from './settings.ts'
 
 /** Vitest's snapshot mode: `all` under `-u`, `none` in CI, and otherwise `new`. */
@@ -36,7 +38,7 @@ export class Golden {
       )
     }
     this.#checked = report
-    if (this.#cassette.mode === 'record') return this.#record(this.#scrubbed(report))
+    if (this.#cassette.mode === 'record') return this.#record(this.#asStored(report))
 
     const accepting = Boolean(process.env[ACCEPT_VARIABLE])
     const exists = existsSync(this.#path)
@@ -44,11 +46,10 @@ export class Golden {
       return `There is no golden, and CI writes none   ${shownPath(this.#path)}\n\n${this.#howTo('Write it, then commit it:')}`
     }
     if (!exists || (update === 'all' && !accepting)) {
-      if (!accepting) this.#toWrite = this.#scrubbed(report)
+      if (!accepting) this.#toWrite = this.#asStored(report)
       return undefined
     }
-    const golden = readGolden(this.#path) as Report
-    const changes = diffReports(golden, report).length > 0 ? diffReports(golden, this.#scrubbed(report)) : []
+    const changes = this.#changes(readGolden(this.#path) as Report, report)
     if (changes.length === 0) return undefined
     const headline = `The agent's behaviour differs from its golden   ${shownPath(this.#path)}`
     return `${headline}\n\n${formatChanges(changes)}\n\n${this.#howTo('If that is intended:')}`
@@ -73,11 +74,22 @@ export class Golden {
     }
   }
 
-  /** `cassette.report()` holds no secret, but the Report of a live `runAgent` may. */
-  #scrubbed(report: Report): Report {
-    const text = formatReport(report)
+  /** `cassette.report()` has placeholders already. A harness's own Report has this run's values, and may hold a secret. */
+  #asStored(report: Report): Report {
+    const bindings = this.#cassette.bindingsFor(report)
+    const hidden = bindings ? withPlaceholders(report, bindings) : report
+    const text = formatReport(hidden)
     const scrubbed = this.#cassette.scrub(text)
-    return scrubbed === text ? report : parseReport(scrubbed)
+    return scrubbed === text ? hidden : parseReport(scrubbed)
+  }
+
+  #changes(golden: Report, report: Report): Change[] {
+    if (diffReports(golden, report).length === 0) return []
+    const stored = this.#asStored(report)
+    // A placeholder may stand for the very text that was recorded, such as a date in a fixture, which nothing hides.
+    const fill = this.#cassette.bindingsFor(report)?.fillBound
+    if (fill && diffReports(rewriteReport(golden, fill), rewriteReport(stored, fill)).length === 0) return []
+    return diffReports(golden, stored)
   }
 
   #howTo(label: string): string {

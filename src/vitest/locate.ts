@@ -1,6 +1,9 @@
-import { join, relative, resolve, sep } from 'node:path'
+import { existsSync, readdirSync } from 'node:fs'
+import { dirname, join, relative, resolve, sep } from 'node:path'
 import type { RunnerTestCase } from 'vitest'
+import { shellWord } from '../core/printable.ts'
 import type { Advice } from '../engine/advice.ts'
+import { shownPath } from '../engine/describe.ts'
 import { cassetteFolder, cassetteNames, DEFAULT_DIR } from '../workflows/cassette-names.ts'
 import { rerunAdvice } from './rerun.ts'
 import { settings, workerConfig } from './worker.ts'
@@ -25,4 +28,16 @@ export function locate(task: RunnerTestCase): { path: string; root: string; test
     test: [relative(root, file.filepath).replaceAll(sep, '/'), ...titles],
     advice: rerunAdvice(file.filepath, titles, others, flags),
   }
+}
+
+/** A line of advice when the file has cassettes that none of its tests names: a renamed test need not be paid for again. */
+export function renameAdvice(task: RunnerTestCase, path: string): string {
+  const folder = dirname(path)
+  const taken = new Set([...cassetteNames(task.file).values()].map(({ name }) => name))
+  const spare = (existsSync(folder) ? readdirSync(folder) : []).filter(
+    (name) => name.endsWith('.yaml') && !taken.has(name),
+  )
+  if (spare.length === 0) return ''
+  const old = spare.length === 1 ? shellWord(shownPath(join(folder, String(spare[0])))) : '<its old cassette>'
+  return `\n  If the test was renamed, move its cassette, and its golden likewise:\n    mv ${old} ${shellWord(shownPath(path))}`
 }

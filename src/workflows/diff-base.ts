@@ -8,9 +8,9 @@ import { goldenPath } from '../report/golden.ts'
 import { formatReport, parseReport } from '../report/parse-report.ts'
 import { type Review, type RunReview, reviewOf, runReview } from '../report/render/review.ts'
 import type { Report } from '../report/report.ts'
-import { GOLDEN_SUFFIX, YAML_SUFFIX } from './find-cassettes.ts'
+import { GOLDEN_SUFFIX, kindOfYaml, YAML_SUFFIX } from './find-cassettes.ts'
 import { type GitChanges, gitChanges } from './git-changes.ts'
-import { acceptedNotes, kindOfYaml, reportOfRecording, reportScrubber } from './read-run.ts'
+import { acceptedNotes, reportOfRecording, withoutSecrets } from './read-run.ts'
 
 /** One file, at the revision and in the working tree. */
 interface Versions {
@@ -85,8 +85,7 @@ async function reviewRun(name: string, git: GitChanges, ref: string): Promise<Ru
 }
 
 function scrubbed({ recorded, golden, notes }: Side): Side {
-  const scrub = reportScrubber()
-  return { recorded: recorded && scrub(recorded), golden: golden && scrub(golden), notes }
+  return { recorded: recorded && withoutSecrets(recorded), golden: golden && withoutSecrets(golden), notes }
 }
 
 async function readSide(

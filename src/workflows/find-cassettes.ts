@@ -53,3 +53,16 @@ function* walk(folder: string, visited: Set<string>): Generator<Candidate> {
     else if (YAML_SUFFIX.test(entry.name)) yield { path, named: false }
   }
 }
+
+const VERSION_LINE = /^["']?respool["']?:|^[ {]*"respool": *\d+,?\r?$/m
+const OTHER_LINES = /^(?:complete: true|exchanges:\s+- (?:call|request):)/m
+const ANY_YAML = /^(?:[\w"'$./][^\n:]*:(?:\s|$)|- |---|#)/m
+
+/**
+ * What a text is, by a glance at it. One with no structure at all is `unclear`: it may be a cassette that was emptied,
+ * overwritten or never fetched from large-file storage.
+ */
+export function kindOfYaml(text: string): 'cassette' | 'other' | 'unclear' {
+  if (VERSION_LINE.test(text) || OTHER_LINES.test(text)) return 'cassette'
+  return ANY_YAML.test(text) ? 'other' : 'unclear'
+}

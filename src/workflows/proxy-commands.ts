@@ -1,12 +1,16 @@
 // `respool record`, `replay` and `serve`: a proxy, and what becomes of its cassette afterwards.
+import { existsSync, statSync } from 'node:fs'
 import { RespoolError } from '../core/errors.ts'
+import { readBytes } from '../core/files.ts'
 import { plural } from '../core/printable.ts'
 import { shownPath } from '../engine/describe.ts'
 import type { Cassette } from '../recorder/cassette.ts'
+import { openCassette } from '../recorder/open-cassette.ts'
 import type { CassetteOptions } from '../recorder/options.ts'
 import { codeOf, watchStops } from './child.ts'
+import { kindOfYaml, YAML_SUFFIX } from './find-cassettes.ts'
 import { type CassetteProxy, proxyFor, runBehindProxy } from './proxy.ts'
-import { openWithFlags, type ProxyFlags } from './proxy-flags.ts'
+import { applyFlags, type ProxyFlags, proxyAdvice } from './proxy-flags.ts'
 
 export interface ProxyJob extends ProxyFlags {
   path: string
@@ -22,9 +26,9 @@ export interface ProxyJob extends ProxyFlags {
 
 /** Gives the exit code. Throws when the command succeeded and the cassette did not. */
 export async function runWithCassette(job: ProxyJob, command: string[]): Promise<number> {
-  const cassette = await open(job, command)
+  const { cassette, started } = await open(job, command)
   try {
-    const { code, interrupted } = await runBehindProxy(cassette, command, job)
+    const { code, interrupted } = await runBehindProxy(cassette, command, { ...job, ready: started })
     if (code === 0) await finish(cassette, job)
     else if (cassette.fault && !interrupted) job.warn(cassette.fault.message)
     return code
@@ -36,8 +40,9 @@ export async function runWithCassette(job: ProxyJob, command: string[]): Promise
 /** Serves until a signal comes. SIGINT and SIGTERM end the run as a success would, and any other as a failure. */
 export async function serveCassette(job: ProxyJob, ready: (proxy: CassetteProxy) => void): Promise<number> {
   const miss = () => job.warn('respool: a request has no recorded reply. The reason follows when the server stops.')
-  const cassette = await open(job, undefined, { hooks: { miss } })
+  const { cassette, started } = await open(job, undefined, { hooks: { miss } })
   const proxy = await proxyFor(cassette, job)
+  started(proxy)
   const stops = watchStops()
   try {
     ready(proxy)
@@ -52,11 +57,29 @@ export async function serveCassette(job: ProxyJob, ready: (proxy: CassetteProxy)
   }
 }
 
-async function open(job: ProxyJob, command: string[] | undefined, options?: CassetteOptions): Promise<Cassette> {
-  const cassette = await openWithFlags(job.path, command, job, { mode: job.mode, ...options })
+/** Give `started` the proxy, so that advice can name the upstream that the cassette came from. */
+async function open(job: ProxyJob, command: string[] | undefined, options?: CassetteOptions) {
+  const { path, mode, ignore, speed } = job
+  if (mode === 'record') checkTarget(path)
+  let proxy: CassetteProxy | undefined
+  const advice = proxyAdvice(path, command, job, () => job.upstream ?? proxy?.recordedUpstream())
+  const cassette = await openCassette(path, { mode, ignore, speed, advice, ...options })
+  applyFlags(cassette, job)
   if (cassette.mode !== job.mode)
     job.warn('respool: replaying instead of recording, as `respool accept` stays offline.')
-  return cassette
+  const started = (it: CassetteProxy) => {
+    proxy = it
+  }
+  return { cassette, started }
+}
+
+/** Before anything is paid for. `respool record agent.py -- python agent.py` must not replace the program. */
+function checkTarget(path: string): void {
+  const stats = existsSync(path) ? statSync(path) : undefined
+  const isCassette = () => YAML_SUFFIX.test(path) || kindOfYaml(readBytes(path, 'cassette').toString()) === 'cassette'
+  if (!stats || (stats.isFile() && (stats.size === 0 || isCassette()))) return
+  const problem = stats.isDirectory() ? 'this is a folder' : 'this file is no cassette, and recording would replace it'
+  throw new RespoolError('usage', `${path}: ${problem}. Name a cassette, such as cassettes/agent.yaml.`)
 }
 
 async function finish(cassette: Cassette, job: ProxyJob): Promise<void> {

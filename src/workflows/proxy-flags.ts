@@ -3,10 +3,9 @@ import { messageOf, RespoolError } from '../core/errors.ts'
 import { shellWord } from '../core/printable.ts'
 import type { Advice } from '../engine/advice.ts'
 import type { Cassette } from '../recorder/cassette.ts'
-import { openCassette } from '../recorder/open-cassette.ts'
-import type { CassetteOptions } from '../recorder/options.ts'
 import { credentialsInHeaders } from '../scrub/credentials.ts'
 import { Secrets } from '../scrub/secrets.ts'
+import { pairIn } from './flag-pair.ts'
 
 export interface ProxyFlags {
   /** Each is `name=value`. */
@@ -19,19 +18,6 @@ export interface ProxyFlags {
   speed?: number
 }
 
-/** Opens a cassette as the flags say. `command` is for advice: without one, that names `respool serve`. */
-export async function openWithFlags(
-  path: string,
-  command: string[] | undefined,
-  flags: ProxyFlags,
-  options: CassetteOptions,
-): Promise<Cassette> {
-  const { ignore, speed } = flags
-  const cassette = await openCassette(path, { ignore, speed, advice: proxyAdvice(path, command, flags), ...options })
-  applyFlags(cassette, flags)
-  return cassette
-}
-
 /** Declares the variables, masks and secrets. `ignore` and `speed` are options, given when the cassette is opened. */
 export function applyFlags(cassette: Cassette, { variable = [], mask = [], secret = [] }: ProxyFlags): void {
   for (const text of variable) cassette.variable(...pairIn(text, '--variable', 'value'))
@@ -39,7 +25,13 @@ export function applyFlags(cassette: Cassette, { variable = [], mask = [], secre
   for (const name of secret) cassette.secret(secretIn(name))
 }
 
-export function proxyAdvice(path: string, command: string[] | undefined, flags: ProxyFlags): Advice {
+/** Without a `command`, this names `respool serve`. `upstreamOf` is asked late, since a replay learns it from requests. */
+export function proxyAdvice(
+  path: string,
+  command: string[] | undefined,
+  flags: ProxyFlags,
+  upstreamOf = (): string | undefined => undefined,
+): Advice {
   const given = (['variable', 'mask', 'ignore', 'secret'] as const).flatMap((flag) =>
     (flags[flag] ?? []).flatMap((value) => [`--${flag}`, value]),
   )
@@ -49,10 +41,13 @@ export function proxyAdvice(path: string, command: string[] | undefined, flags: 
   secrets.learn(credentialsInHeaders((command ?? []).map(asHeader)))
   for (const name of flags.secret ?? []) secrets.add(secretIn(name)?.trim() ?? '')
   const line = (...words: string[]) => `npx respool ${words.map((word) => shellWord(secrets.scrub(word))).join(' ')}`
-  const run = (verb: string) => line(verb, path, ...given, '--', ...(command ?? []))
   return {
-    record: command ? run('record') : line('serve', path, '--record', ...given),
-    accept: `npx respool accept -- ${command ? run('replay') : '<your test command>'}`,
+    get record() {
+      const upstream = upstreamOf()
+      const all = upstream ? ['--upstream', secrets.scrubUrl(upstream), ...given] : given
+      return command ? line('record', path, ...all, '--', ...command) : line('serve', path, '--record', ...all)
+    },
+    accept: `npx respool accept -- ${command ? line('replay', path, ...given, '--', ...command) : '<your test command>'}`,
     mask: (name, { source, ignoreCase }) => `--mask ${shellWord(`${name}=${ignoreCase ? '(?i)' : ''}${source}`)}`,
     variable: (name) => `--variable ${name}="$${name.toUpperCase()}"`,
     ignore: (bodyPath) => `--ignore ${shellWord(bodyPath)}`,
@@ -62,12 +57,6 @@ export function proxyAdvice(path: string, command: string[] | undefined, flags: 
 function asHeader(word: string): [string, string] {
   const [, name = '', value = ''] = /^([\w-]+): *(.*)$/.exec(word) ?? []
   return [name, value]
-}
-
-function pairIn(text: string, flag: string, what: string): [name: string, value: string] {
-  const at = text.indexOf('=')
-  if (at > 0 && at < text.length - 1) return [text.slice(0, at), text.slice(at + 1)]
-  throw new RespoolError('usage', `${flag} takes name=${what}, with neither empty, and got ${JSON.stringify(text)}.`)
 }
 
 function maskIn(text: string): [name: string, pattern: RegExp] {

@@ -19,6 +19,8 @@ export interface CassetteProxy {
   url: string
   /** What to add to a program's environment. It holds no real key. */
   env: Record<string, string>
+  /** On replay, the `--upstream` that recording again would need, if it needs one. */
+  recordedUpstream(): string | undefined
   close(): Promise<void>
 }
 
@@ -36,6 +38,7 @@ export async function proxyFor(cassette: Cassette, options: ProxyOptions = {}): 
   return {
     url,
     close,
+    recordedUpstream: () => (recorded?.base && !routes.reaches(recorded.base) ? recorded.base : undefined),
     env: { RESPOOL_URL: url, ...routes.variables(url), ...Object.fromEntries(keys), ...noProxy(env) },
   }
 }
@@ -47,9 +50,10 @@ export async function proxyFor(cassette: Cassette, options: ProxyOptions = {}): 
 export async function runBehindProxy(
   cassette: Cassette,
   command: string[],
-  options: ProxyOptions & CommandOptions = {},
+  options: ProxyOptions & CommandOptions & { ready?: (proxy: CassetteProxy) => void } = {},
 ): Promise<CommandResult> {
   const proxy = await proxyFor(cassette, options)
+  options.ready?.(proxy)
   // With RESPOOL_MODE=record, a command that has cassettes of its own would fill them from a replay.
   const mode = cassette.replay && { RESPOOL_MODE: undefined }
   try {

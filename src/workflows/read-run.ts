@@ -1,35 +1,46 @@
 import { reportOf } from '../agent/report-of.ts'
 import { exchangesAsWritten } from '../cassette/as-written.ts'
+import { requestRewriter, rewriteOutcome, rewriteResponse } from '../cassette/capture.ts'
 import { decodeCassette } from '../cassette/decode.ts'
 import type { Recording } from '../cassette/exchange.ts'
+import { readCassette } from '../cassette/file.ts'
+import { firstWithSecret } from '../cassette/find-secret.ts'
 import { invalidFile } from '../core/errors.ts'
-import type { Json } from '../core/json.ts'
 import { parseReport } from '../report/parse-report.ts'
 import type { Report } from '../report/report.ts'
 import { jsonRewriter } from '../scrub/rewrite.ts'
 import { Secrets } from '../scrub/secrets.ts'
+import { kindOfYaml } from './find-cassettes.ts'
+import { rewriteReport } from './own-report.ts'
 
 export const reportOfRecording = (recording: Recording): Promise<Report> => reportOf(exchangesAsWritten(recording))
 
-/** Hides secrets in Reports about to be compared. A program's own Report, or an old revision, may still hold one. */
-export function reportScrubber(): (report: Report) => Report {
+/** The secrets that a command can know of with no request to go by. */
+export function secretsHere(): Secrets {
   const secrets = new Secrets()
   secrets.learnEnvironment()
-  return (report) => jsonRewriter(secrets.find)(report as unknown as Json) as unknown as Report
+  return secrets
 }
 
-const VERSION_LINE = /^["']?respool["']?:|^[ {]*"respool": *\d+,?\r?$/m
-const OTHER_LINES = /^(?:complete: true|exchanges:\s+- (?:call|request):)/m
-const ANY_YAML = /^(?:[\w"'$./][^\n:]*:(?:\s|$)|- |---|#)/m
-
-/**
- * What a text is, by a glance at it. One with no structure at all is `unclear`: it may be a cassette that was emptied,
- * overwritten or never fetched from large-file storage.
- */
-export function kindOfYaml(text: string): 'cassette' | 'other' | 'unclear' {
-  if (VERSION_LINE.test(text) || OTHER_LINES.test(text)) return 'cassette'
-  return ANY_YAML.test(text) ? 'other' : 'unclear'
+/** A cassette that is fit to print: a secret may have been edited in, or have become known since it was recorded. */
+export function readWithoutSecrets(path: string, warn: (message: string) => void): Recording {
+  const [recording, secrets] = [readCassette(path), secretsHere()]
+  if (!firstWithSecret(recording, secrets)) return recording
+  warn(`${path} holds a secret, which is shown here as {{secret}}. \`respool verify\` says where.`)
+  const scrubRequest = requestRewriter(secrets.find, secrets)
+  const exchanges = recording.exchanges.map((exchange) => {
+    const headers = Object.entries(exchange.response.headers).map(([name, value]) => [name, secrets.scrubUrl(value)])
+    const response = { ...rewriteResponse(exchange, secrets.find), headers: Object.fromEntries(headers) }
+    return { ...exchange, request: scrubRequest(exchange.request), response }
+  })
+  const tools = recording.tools.map((record) =>
+    rewriteOutcome({ ...record, args: record.args.map(jsonRewriter(secrets.find)) }, secrets.find),
+  )
+  return { ...recording, exchanges, tools }
 }
+
+/** For a Report about to be compared. A program's own Report, or an old revision, may still hold one. */
+export const withoutSecrets = (report: Report): Report => rewriteReport(report, secretsHere().find)
 
 /** The Report in a text, or that of the cassette in it. The content decides, since stdin and pipes have no name. */
 export async function readRun(text: string, name: string): Promise<Report> {

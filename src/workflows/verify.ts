@@ -12,9 +12,9 @@ import { parseReport } from '../report/parse-report.ts'
 import { type Review, type RunReview, reviewOf, runReview } from '../report/render/review.ts'
 import type { Report } from '../report/report.ts'
 import { jsonRewriter } from '../scrub/rewrite.ts'
-import { Secrets } from '../scrub/secrets.ts'
-import { type Candidate, findCandidates } from './find-cassettes.ts'
-import { acceptedNotes, kindOfYaml, reportOfRecording } from './read-run.ts'
+import type { Secrets } from '../scrub/secrets.ts'
+import { type Candidate, findCandidates, kindOfYaml } from './find-cassettes.ts'
+import { acceptedNotes, reportOfRecording, secretsHere } from './read-run.ts'
 
 export interface VerifyOptions {
   /** Cassettes, and folders to search. */
@@ -26,8 +26,7 @@ export interface VerifyOptions {
 
 /** Checks every cassette, whatever is wrong with the ones before it. */
 export async function verifyCassettes({ paths, update = false, onProgress }: VerifyOptions): Promise<Review> {
-  const secrets = new Secrets()
-  secrets.learnEnvironment()
+  const secrets = secretsHere()
   const candidates = findCandidates(paths)
   const runs: RunReview[] = []
   for (const [done, candidate] of candidates.entries()) {

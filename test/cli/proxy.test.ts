@@ -143,7 +143,9 @@ test.each([
 test('a miss and an unused exchange fail a successful command, and a failing one keeps its code', async () => {
   const { respool, server } = await recorded()
   const replay = (command) => respool(['replay', 'a.yaml', '--', ...command])
-  const explained = expect.stringMatching(/The system prompt changed[\s\S]*npx respool record a\.yaml -- sh -c/)
+  const explained = expect.stringMatching(
+    /The system prompt changed[\s\S]*npx respool record a\.yaml --upstream \S+ -- sh -c/,
+  )
   expect(await replay(curl('Be wordy.'))).toMatchObject({ code: 1, stderr: explained })
   expect(await replay(curl('Be wordy.', 'exit 9'))).toMatchObject({ code: 9, stderr: explained })
   expect(await replay(['true'])).toMatchObject({ code: 1, stderr: expect.stringContaining('a.yaml') })
@@ -156,6 +158,28 @@ test('the printed accept command works as it stands', async () => {
   const [, accept] = /Keep the old responses: +(.*)/.exec((await respool(edited)).stderr)
   expect(await start(['sh', '-c', accept]).done).toMatchObject({ code: 0 })
   expect(read('a.yaml')).toContain("Don't `say` $HOME.")
+})
+
+test('the printed record command goes to the gateway that the cassette came from', async () => {
+  const [{ respool, start, read }, server] = [project(), await scripted(() => 'Hi.')]
+  await respool(['record', 'a.yaml', '--upstream', `${server.url}/gateway`, '--', ...curl()])
+  const advice = async (env) =>
+    /Ask the model again: +(.*)/.exec((await respool(['replay', 'a.yaml', '--', ...curl('Be wordy.')], env)).stderr)[1]
+  expect(await advice({ OPENAI_BASE_URL: `${server.url}/gateway/v1` })).not.toContain('--upstream')
+
+  const record = await advice({})
+  expect(record).toContain(`--upstream ${server.url}/gateway`)
+  expect(await start(['sh', '-c', record]).done).toMatchObject({ code: 0 })
+  expect(server.requests.map(({ url }) => url)).toEqual(Array(2).fill(`${server.url}/gateway/v1/chat/completions`))
+  expect(read('a.yaml')).toContain('Be wordy.')
+})
+
+test.each(['agent.py', '.'])('recording over %s is refused before anything is sent', async (path) => {
+  const [{ respool, cwd, read }, server] = [project(), await scripted(() => 'Hi.')]
+  writeFileSync(join(cwd, 'agent.py'), 'import os')
+  const result = await respool(['record', path, '--upstream', server.url, '--', ...curl()])
+  expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining('Name a cassette') })
+  expect([read('agent.py'), server.requests]).toEqual(['import os', []])
 })
 
 test('under `respool accept`, recording stays offline', async () => {

@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
 import { plural, printable } from '../../core/printable.ts'
+import { DASHES_HINT } from '../arguments.ts'
 
 const HELP = `
 Runs the command offline. Changed system prompts, tool definitions and request options are taken into the
@@ -12,9 +13,10 @@ Example:
 export function addAccept(program: Command): void {
   program
     .command('accept')
-    .description('take a prompt edit into the cassettes, with no key')
+    .description('Take a prompt edit into the cassettes, with no key')
     .usage('-- <test command...>')
     .argument('<command...>', 'the command that runs your tests')
+    .showHelpAfterError(DASHES_HINT)
     .addHelpText('after', HELP)
     .action(async (command: string[]) => {
       const { accept, briefly } = await import('../../workflows/accept.ts')

@@ -1,5 +1,6 @@
-import type { Command } from 'commander'
+import { type Command, Option } from 'commander'
 import { RespoolError } from '../../core/errors.ts'
+import { repeated } from '../arguments.ts'
 import { type Format, formatOption } from '../format-option.ts'
 import { progress } from '../terminal.ts'
 
@@ -9,6 +10,8 @@ Examples:
   my-agent --json | respool diff cassettes/agent.report.json -
   respool diff --base origin/main --format markdown`
 
+type Flags = { base?: string; format: Format; variable?: string[] }
+
 export function addDiff(program: Command): void {
   program
     .command('diff')
@@ -16,20 +19,25 @@ export function addDiff(program: Command): void {
     .argument('[a]', 'the Report or cassette before, or - for stdin')
     .argument('[b]', 'the one after')
     .option('--base <ref>', "compare all the repository's cassettes and goldens with those at this revision")
+    .addOption(
+      new Option('--variable <name=value>', 'a value in a Report that stands for {{name}} (repeatable)')
+        .argParser(repeated)
+        .conflicts('base'),
+    )
     .addOption(formatOption())
     .addHelpText('after', EXAMPLES)
-    .action((a: string | undefined, b: string | undefined, { base, format }: { base?: string; format: Format }) => {
+    .action((a: string | undefined, b: string | undefined, { base, format, variable }: Flags) => {
       if (base !== undefined && a === undefined) return diffWithBase(base, format)
-      if (base === undefined && a !== undefined && b !== undefined) return diffTwo(a, b, format)
+      if (base === undefined && a !== undefined && b !== undefined) return diffTwo(a, b, format, variable)
       throw new RespoolError('usage', `Give either two files or --base <ref>.\n${EXAMPLES}`)
     })
 }
 
-async function diffTwo(a: string, b: string, format: Format): Promise<void> {
+async function diffTwo(a: string, b: string, format: Format, variables?: string[]): Promise<void> {
   const { diffFiles } = await import('../../workflows/diff-files.ts')
   const { formatChanges } = await import('../../report/format-changes.ts')
   const { printReview } = await import('../print-review.ts')
-  const review = await diffFiles(a, b)
+  const review = await diffFiles(a, b, variables)
   const changes = review.runs.flatMap((run) => run.changes)
   await printReview(review, format, { text: (colour) => formatChanges(changes, { colour }), data: changes })
   if (changes.length === 0) console.error('No change in behaviour.')

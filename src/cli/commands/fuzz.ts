@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError } from 'commander'
-import { RespoolError } from '../../core/errors.ts'
 import { plural } from '../../core/printable.ts'
 import type { ProxyFlags } from '../../workflows/proxy-flags.ts'
+import { checkCassetteComesFirst, repeated } from '../arguments.ts'
 import { progress } from '../terminal.ts'
-import { withMatchingFlags } from './proxy.ts'
+import { withProgram } from './proxy.ts'
 
 interface Flags extends ProxyFlags {
   variations?: string[]
@@ -22,14 +22,10 @@ Example:
   respool fuzz cassettes/agent.yaml --quirks mistral -- python agent.py "Fix the test"`
 
 export function addFuzz(program: Command): void {
-  const more = (value: string, earlier: unknown) => [...(Array.isArray(earlier) ? earlier : []), value]
-  withMatchingFlags(program.command('fuzz'))
-    .description('Run a program against many variations of a cassette, and show the smallest one that breaks it.')
-    .usage('<cassette> [options] -- <command...>')
-    .argument('<cassette>', 'the cassette file')
-    .argument('<command...>', 'the program and its arguments, after --')
-    .option('--variations <names>', 'framing, faults, quirks or all, with commas (default: framing,faults)', more)
-    .option('--quirks [providers]', "add these providers' dialects, with commas (default: all of them)", more)
+  withProgram(program.command('fuzz'))
+    .description('Run a program against many variations of a cassette, and show the smallest one that breaks it')
+    .option('--variations <names>', 'framing, faults, quirks or all, with commas (default: framing,faults)', repeated)
+    .option('--quirks [providers]', "add these providers' dialects, with commas (default: all of them)", repeated)
     .option('--seed <n>', 'repeat an earlier search', wholeNumber)
     .option('--runs <n>', 'how many variations to run (default: 100)', wholeNumber)
     .option('--timeout <ms>', 'when a run has hung (default: ten times the baseline, and at least 10000)', wholeNumber)
@@ -40,10 +36,7 @@ export function addFuzz(program: Command): void {
 }
 
 async function run(path: string, command: string[], flags: Flags): Promise<void> {
-  const dashes = process.argv.indexOf('--')
-  if (dashes >= 0 && process.argv.length - dashes - 1 > command.length) {
-    throw new RespoolError('usage', 'Name the cassette before "--": respool fuzz <cassette> -- <command...>')
-  }
+  checkCassetteComesFirst('fuzz', command)
   const { fuzz, Interrupted } = await import('../../workflows/fuzz.ts')
   const { variations, quirks, seed, runs, timeout, save: saveTo, rules, ...matching } = flags
   const shown = progress('Run')

@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError } from 'commander'
 import { RespoolError } from '../../core/errors.ts'
-import { printable } from '../../core/printable.ts'
 import type { ProxyJob } from '../../workflows/proxy-commands.ts'
 import type { ProxyFlags } from '../../workflows/proxy-flags.ts'
-import { hasColour } from '../terminal.ts'
+import { checkCassetteComesFirst, DASHES_HINT, repeated } from '../arguments.ts'
+import { hasColour, warn } from '../terminal.ts'
 
 type Flags = ProxyFlags & { upstream?: string; port?: number; record?: boolean; json?: boolean }
 
@@ -12,17 +12,17 @@ const SPEED = 'replay at the recorded pace, this many times faster (default: no 
 
 export function addProxyCommands(program: Command): void {
   withCommand(program.command('record'), 'record')
-    .description('Run any program behind a loopback proxy, and record its model traffic.')
+    .description('Run any program behind a loopback proxy, and record its model traffic')
     .option('--upstream <url>', UPSTREAM)
     .addHelpText('after', '\nExample:\n  respool record cassettes/agent.yaml -- python agent.py "Fix the test"')
 
   withCommand(program.command('replay'), 'replay')
-    .description('Run any program against a cassette, with no key and no network.')
+    .description('Run any program against a cassette, with no key and no network')
     .option('--speed <factor>', SPEED, speedIn)
     .addHelpText('after', '\nExample:\n  respool replay cassettes/agent.yaml -- python agent.py "Fix the test"')
 
   withMatchingFlags(program.command('serve'))
-    .description('Keep the proxy up until Ctrl-C or SIGTERM, and print its origin.')
+    .description('Print the origin of a loopback proxy, and keep it up until Ctrl-C or SIGTERM')
     .argument('<cassette>', 'the cassette file')
     .option('--port <port>', 'the port on 127.0.0.1 (default: a free one)', portIn)
     .option('--record', 'record, and save when stopped')
@@ -35,40 +35,41 @@ export function addProxyCommands(program: Command): void {
         throw new RespoolError('usage', 'A replay has no upstream. Add --record, or leave out --upstream.')
       }
       const { serveCassette } = await import('../../workflows/proxy-commands.ts')
-      process.exitCode = await serveCassette(jobOf(path, flags.record ? 'record' : 'replay', flags), ({ url, env }) =>
-        console.log(flags.json ? JSON.stringify({ url, env }) : url),
-      )
+      process.exitCode = await serveCassette(jobOf(path, flags.record ? 'record' : 'replay', flags), ({ url, env }) => {
+        console.log(flags.json ? JSON.stringify({ url, env }) : url)
+        const ending = flags.record ? 'saves the recording' : 'stops it, and explains any miss'
+        if (process.stderr.isTTY) warn(`Use that as your program's base URL, with or without /v1. Ctrl-C ${ending}.`)
+      })
     })
 }
 
 /** The flags that say how requests are compared and scrubbed. */
-export function withMatchingFlags(command: Command): Command {
-  const more = (value: string, earlier: string[] = []) => [...earlier, value]
+function withMatchingFlags(command: Command): Command {
   return command
-    .option('--variable <name=value>', "this run's value stands for the recorded one (repeatable)", more)
-    .option('--mask <name=regex>', 'ignore matching text when requests are compared (repeatable)', more)
-    .option('--ignore <path>', 'leave a body path, or ?parameter, out of matching (repeatable)', more)
-    .option('--secret <NAME>', "keep this environment variable's value out of files (repeatable)", more)
+    .option('--variable <name=value>', "this run's value stands for the recorded one (repeatable)", repeated)
+    .option('--mask <name=regex>', 'ignore matching text when requests are compared (repeatable)', repeated)
+    .option('--ignore <path>', 'leave a body path, or ?parameter, out of matching (repeatable)', repeated)
+    .option('--secret <NAME>', "keep this environment variable's value out of files (repeatable)", repeated)
 }
 
-function withCommand(command: Command, mode: ProxyJob['mode']): Command {
+/** The arguments of a command that runs a program against a cassette. */
+export function withProgram(command: Command): Command {
   return withMatchingFlags(command)
     .usage('<cassette> [options] -- <command...>')
     .argument('<cassette>', 'the cassette file')
     .argument('<command...>', 'the program and its arguments, after --')
-    .action(async (path: string, words: string[], flags: Flags) => {
-      // Otherwise `record -- python agent.py` would run agent.py, and save a cassette called python.
-      const dashes = process.argv.indexOf('--')
-      if (dashes >= 0 && process.argv.length - dashes - 1 > words.length) {
-        throw new RespoolError('usage', `Name the cassette before "--": respool ${mode} <cassette> -- <command...>`)
-      }
-      const { runWithCassette } = await import('../../workflows/proxy-commands.ts')
-      process.exitCode = await runWithCassette(jobOf(path, mode, flags), words)
-    })
+    .showHelpAfterError(DASHES_HINT)
+}
+
+function withCommand(command: Command, mode: ProxyJob['mode']): Command {
+  return withProgram(command).action(async (path: string, words: string[], flags: Flags) => {
+    checkCassetteComesFirst(mode, words)
+    const { runWithCassette } = await import('../../workflows/proxy-commands.ts')
+    process.exitCode = await runWithCassette(jobOf(path, mode, flags), words)
+  })
 }
 
 function jobOf(path: string, mode: ProxyJob['mode'], flags: Flags): ProxyJob {
-  const warn = (message: string) => console.error(printable(message))
   return { ...flags, path, mode, colour: hasColour(process.stderr), tell: console.error, warn }
 }
 

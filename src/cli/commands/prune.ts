@@ -12,7 +12,7 @@ Example:
 export function addPrune(program: Command): void {
   program
     .command('prune')
-    .description('find cassettes and goldens whose Vitest test is gone')
+    .description('Find cassettes and goldens whose Vitest test is gone')
     .option('--delete', 'delete them')
     .addOption(new Option('--check', 'exit with 1 if there are any').conflicts('delete'))
     .option('-c, --config <file>', 'the Vitest config file')

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { printable } from '../../core/printable.ts'
+import { warn } from '../terminal.ts'
 
 export function addReport(program: Command): void {
   program
@@ -8,14 +8,13 @@ export function addReport(program: Command): void {
     .argument('<cassette>', 'the cassette to read')
     .addHelpText('after', '\nExample:\n  respool report cassettes/agent.yaml | jq .tool_calls')
     .action(async (path: string) => {
-      const { readCassette } = await import('../../cassette/file.ts')
       const { formatReport } = await import('../../report/parse-report.ts')
-      const { reportOfRecording } = await import('../../workflows/read-run.ts')
-      const report = await reportOfRecording(readCassette(path))
+      const { readWithoutSecrets, reportOfRecording } = await import('../../workflows/read-run.ts')
+      const report = await reportOfRecording(readWithoutSecrets(path, warn))
       if (report.api_schema === 'unknown') {
         const notice =
           'there is no conversation with a model here, so the Report is empty. `respool show` lists the traffic.'
-        console.error(printable(`${path}: ${notice}`))
+        warn(`${path}: ${notice}`)
       }
       process.stdout.write(formatReport(report))
     })

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander'
-import { hasColour } from '../terminal.ts'
+import { hasColour, warn } from '../terminal.ts'
 
 export function addShow(program: Command): void {
   program
@@ -13,9 +13,9 @@ export function addShow(program: Command): void {
       '\nExamples:\n  respool show cassettes/agent.yaml\n  respool show cassettes/agent.yaml --html > agent.html',
     )
     .action(async (path: string, { json, html }: { json?: boolean; html?: boolean }) => {
-      const { readCassette } = await import('../../cassette/file.ts')
+      const { readWithoutSecrets } = await import('../../workflows/read-run.ts')
       const { exchangesAsWritten } = await import('../../cassette/as-written.ts')
-      const recording = readCassette(path)
+      const recording = readWithoutSecrets(path, warn)
       const exchanges = exchangesAsWritten(recording)
       if (json) {
         const { exchangesJson } = await import('../../report/render/exchanges-json.ts')

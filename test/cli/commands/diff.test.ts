@@ -1,4 +1,6 @@
 import { renameSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { calling, recordRun } from '../../support/record-script.ts'
 import { respool, sample, sampleProject } from '../../support/respool.ts'
@@ -28,6 +30,22 @@ describe('two runs', () => {
     })
     const { stdout } = await respool([...args, '--format', 'json'], { input })
     expect(JSON.parse(stdout)).toMatchObject([{ kind: 'tool_args', before: 'src/retry.js', after: 'x.js' }])
+  })
+
+  test("a program's own Report matches placeholders, and a real change still shows", async () => {
+    const { cwd, write, respool } = sampleProject()
+    const saying = (final_message) => JSON.stringify({ ...JSON.parse(sample('retry.report.json')), final_message })
+    write('golden.json', saying('{{tmp2}}/a, {{tmp1}}/b, {{tmp2}}/c, {{root}}/d on {{today}} for {{ticket}}'))
+    // Both folders are gone, and nothing in the second name shows that it is random.
+    const [first, second] = [join(tmpdir(), 'repo-X7abcd'), join(tmpdir(), 'repo-qwerty')]
+    const diff = (third) => {
+      const today = new Date().toISOString().slice(0, 10)
+      const input = saying(`${first}/a, ${second}/b, ${third}/c, ${cwd}/d on ${today} for T-17`)
+      return respool(['diff', 'golden.json', '-', '--variable', 'ticket=T-17'], { input })
+    }
+    expect(await diff(first)).toMatchObject({ code: 0, stdout: '' })
+    expect(await diff(second)).toMatchObject({ code: 1, stdout: expect.stringContaining('{{tmp1}}/c') })
+    expect(await diff('/etc')).toMatchObject({ code: 1, stdout: expect.stringContaining('/etc/c') })
   })
 
   test("hides a secret in a program's own Report", async () => {

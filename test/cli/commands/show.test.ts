@@ -121,3 +121,18 @@ test('the documented textconv makes git diff show only what the agent did differ
   write('cassettes/agent.yaml', 'damaged\n')
   expect(await git('diff', '--', 'cassettes/agent.yaml')).toContain('+damaged')
 })
+
+test.each([['show'], ['show', '--json'], ['show', '--html'], ['report']])(
+  '%s %s hides a secret that was edited in, even across fragments',
+  async (...args) => {
+    const { edit, respool } = sampleProject()
+    const half = 'a1B2c3'.repeat(3)
+    edit('cassettes/tools.yaml', '"I"', `"sk-${half}"`)
+    edit('cassettes/tools.yaml', '" will"', `"${half} will"`)
+    edit('cassettes/tools.yaml', 'How does the client retry?', `Is it sk-${half}${half}?`)
+    const { code, stdout, stderr } = await respool([...args, 'cassettes/tools.yaml'])
+    expect(stdout).toContain('{{secret}} will look')
+    expect(stdout).not.toContain(half)
+    expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringContaining('holds a secret') })
+  },
+)
