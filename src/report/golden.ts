@@ -21,17 +21,18 @@ export function readGolden(path: string): Report | undefined {
 
 /** Gives whether it wrote. A file that holds the same Report stays as it is, however it has been reformatted. */
 export function writeGolden(path: string, report: Report): boolean {
-  if (holds(path, report)) return false
+  const old = goldenIfSound(path)
+  if (old && canonicalJson(old) === canonicalJson(canonicalReport(report))) return false
   writeAtomically(path, formatReport(report))
   return true
 }
 
-function holds(path: string, report: Report): boolean {
+/** For a golden that is about to be replaced, which is how a damaged one is repaired. */
+export function goldenIfSound(path: string): Report | undefined {
   try {
-    return canonicalJson(readGolden(path)) === canonicalJson(canonicalReport(report))
+    return readGolden(path)
   } catch (error) {
-    // Writing again is how a damaged golden is repaired.
-    if (error instanceof RespoolError) return false
+    if (error instanceof RespoolError) return undefined
     throw error
   }
 }

@@ -1,11 +1,10 @@
 // What applies to a whole worker: its settings, its time-outs and its environment.
 import { inject, vi } from 'vitest'
 import { modeOf } from '../recorder/options.ts'
-import { KEY_VARIABLES } from '../wire/vendors.ts'
+import { DUMMY_KEY, KEY_VARIABLES } from '../wire/vendors.ts'
 import type { Settings } from './settings.ts'
 
 const RECORDING_TIMEOUT_MS = 5 * 60_000
-const DUMMY_KEY = 'respool-dummy-key'
 
 /** Empty without the plugin. */
 export const settings = (): Settings => inject('respool') ?? {}

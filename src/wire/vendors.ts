@@ -102,6 +102,9 @@ export const KEY_VARIABLES = [
   ...new Set([...WIRES.flatMap(({ client }) => client.keyVariables), 'AZURE_API_KEY', ...OTHER_KEYS]),
 ]
 
+/** What those variables get on replay. */
+export const DUMMY_KEY = 'respool-dummy-key'
+
 const isKeyVariable = (name: string) =>
   KEY_VARIABLES.includes(name) || VENDORS.some(({ keyVariables }) => keyVariables.includes(name))
 

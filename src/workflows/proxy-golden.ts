@@ -1,16 +1,14 @@
-import { RespoolError } from '../core/errors.ts'
 import { printable } from '../core/printable.ts'
 import { shownPath } from '../engine/describe.ts'
 import type { Cassette } from '../recorder/cassette.ts'
 import { diffReports } from '../report/diff-reports.ts'
 import { formatChanges } from '../report/format-changes.ts'
-import { goldenPath, readGolden, writeGolden } from '../report/golden.ts'
-import type { Report } from '../report/report.ts'
+import { goldenIfSound, goldenPath, writeGolden } from '../report/golden.ts'
 
 /** Saves a recording and its golden. Gives what changed since the old golden, for a terminal. */
 export async function saveWithGolden(cassette: Cassette, colour: boolean): Promise<string> {
   const path = goldenPath(cassette.path)
-  const before = oldGolden(path)
+  const before = goldenIfSound(path)
   cassette.golden = await cassette.report()
   await cassette.close()
   // Closing waits for replies that were still arriving.
@@ -23,14 +21,4 @@ export async function saveWithGolden(cassette: Cassette, colour: boolean): Promi
   return changes.length === 0
     ? 'Behaviour is unchanged.'
     : `Behaviour changed in ${shown}:\n${formatChanges(changes, { colour })}`
-}
-
-/** Recording again is how a damaged golden is repaired. */
-function oldGolden(path: string): Report | undefined {
-  try {
-    return readGolden(path)
-  } catch (error) {
-    if (error instanceof RespoolError) return undefined
-    throw error
-  }
 }

@@ -3,7 +3,7 @@ import { startProxy } from '../transport/proxy.ts'
 import { RecordedUrls } from '../transport/proxy-recorded-urls.ts'
 import { Routes } from '../transport/proxy-routes.ts'
 import { wireOf } from '../wire/registry.ts'
-import { keysToReplace } from '../wire/vendors.ts'
+import { DUMMY_KEY, keysToReplace } from '../wire/vendors.ts'
 import { type CommandOptions, type CommandResult, runCommand } from './child.ts'
 
 export interface ProxyOptions {
@@ -23,8 +23,6 @@ export interface CassetteProxy {
   recordedUpstream(): string | undefined
   close(): Promise<void>
 }
-
-const DUMMY_KEY = 'respool-dummy-key'
 
 /** Puts an open cassette on a loopback port. */
 export async function proxyFor(cassette: Cassette, options: ProxyOptions = {}): Promise<CassetteProxy> {
