@@ -6,7 +6,7 @@ import { ACCEPT_VARIABLE } from '../recorder/options.ts'
 import type { Change } from '../report/change.ts'
 import { diffReports } from '../report/diff-reports.ts'
 import { formatChanges } from '../report/format-changes.ts'
-import { goldenPath, readGolden, writeGolden } from '../report/golden.ts'
+import { goldenIfSound, goldenPath, readGolden, writeGolden } from '../report/golden.ts'
 import { formatReport, parseReport } from '../report/parse-report.ts'
 import type { Report } from '../report/report.ts'
 import { rewriteReport, withPlaceholders } from '../workflows/own-report.ts'
@@ -31,7 +31,7 @@ export class Golden {
 
   /** Why the Report does not match, or `undefined` if it does. */
   check(report: Report, update: UpdateMode): string | undefined {
-    if (this.#checked && diffReports(this.#checked, report).length > 0) {
+    if (this.#checked && diffReports(this.#asStored(this.#checked), this.#asStored(report)).length > 0) {
       throw new RespoolError(
         'usage',
         'A test has one golden, and this one gave toMatchGolden() two different Reports. Call it once, at the end.',
@@ -46,7 +46,7 @@ export class Golden {
       return `There is no golden, and CI writes none   ${shownPath(this.#path)}\n\n${this.#howTo('Write it, then commit it:')}`
     }
     if (!exists || (update === 'all' && !accepting)) {
-      if (!accepting) this.#toWrite = this.#asStored(report)
+      if (!accepting && !this.#isUpToDate(report)) this.#toWrite = this.#asStored(report)
       return undefined
     }
     const changes = this.#changes(readGolden(this.#path) as Report, report)
@@ -64,23 +64,23 @@ export class Golden {
 
   #record(report: Report): undefined {
     this.#cassette.golden = report
-    try {
-      const old = readGolden(this.#path)
-      const changes = old ? formatChanges(diffReports(old, report)) : ''
-      if (changes) console.error(this.#cassette.scrub(`This recording changes ${shownPath(this.#path)}:\n${changes}`))
-    } catch (error) {
-      // Recording again is how a damaged golden is repaired.
-      if (!(error instanceof RespoolError)) throw error
-    }
+    const old = goldenIfSound(this.#path)
+    const changes = old ? formatChanges(diffReports(old, report)) : ''
+    if (changes) console.error(this.#cassette.scrub(`This recording changes ${shownPath(this.#path)}:\n${changes}`))
+  }
+
+  /** A harness's own Report may have a new `session_id` in every run, which is no reason to rewrite a file. */
+  #isUpToDate(report: Report): boolean {
+    const old = this.#cassette.bindingsFor(report) && goldenIfSound(this.#path)
+    return old !== undefined && this.#changes(old, report).length === 0
   }
 
   /** `cassette.report()` has placeholders already. A harness's own Report has this run's values, and may hold a secret. */
   #asStored(report: Report): Report {
     const bindings = this.#cassette.bindingsFor(report)
-    const hidden = bindings ? withPlaceholders(report, bindings) : report
-    const text = formatReport(hidden)
-    const scrubbed = this.#cassette.scrub(text)
-    return scrubbed === text ? hidden : parseReport(scrubbed)
+    const text = formatReport(bindings ? withPlaceholders(report, bindings) : report)
+    // Parsing also refuses a Report that could not be read back.
+    return parseReport(this.#cassette.scrub(text), 'The argument of toMatchGolden()')
   }
 
   #changes(golden: Report, report: Report): Change[] {

@@ -1,5 +1,5 @@
 import { relative, sep } from 'node:path'
-import { shellWord } from '../core/printable.ts'
+import { shellWord, unicodeEscape } from '../core/printable.ts'
 import { type Advice, adviceFor } from '../engine/advice.ts'
 
 /** The commands that run one test again, and its file. `others` holds the titles of the file's other tests. */
@@ -28,8 +28,5 @@ function patternFor(titles: string[], others: string[][]): string {
 function escaped(title: string): string {
   return title
     .replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
-    .replace(
-      /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu,
-      (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
-    )
+    .replace(/[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, unicodeEscape)
 }

@@ -65,6 +65,9 @@ async function open(job: ProxyJob, command: string[] | undefined, options?: Cass
   const advice = proxyAdvice(path, command, job, () => job.upstream ?? proxy?.recordedUpstream())
   const cassette = await openCassette(path, { mode, ignore, speed, advice, ...options })
   applyFlags(cassette, job)
+  if (URL.parse(job.upstream ?? '')?.search) {
+    job.warn("respool: the upstream's query is recorded, and a replay does not add it. Replay with --ignore '?<name>'.")
+  }
   if (cassette.mode !== job.mode)
     job.warn('respool: replaying instead of recording, as `respool accept` stays offline.')
   const started = (it: CassetteProxy) => {

@@ -21,6 +21,7 @@ test.skipIf(false).each(['follows the clock', 'keeps a date'])('%s', async (titl
     tools: [{ name: 'run', execute: () => 'In ' + process.cwd() + ', ' + process.pid + 'ms' }],
   })
   expect(process.env.ANSWER ? { ...report, final_message: process.env.ANSWER } : report).toMatchGolden()
+  if (title === 'follows the clock') expect(await cassette.report()).toMatchGolden()
 })`
 
 test("a harness's own Report is a golden with placeholders, which holds on another day and under verify", async () => {
@@ -41,7 +42,9 @@ test("a harness's own Report is a golden with placeholders, which holds on anoth
 
   const later = { MODEL_URL: server.url, DAY: '2032-07-08' }
   const replayed = await app.vitest([], later)
+  const updated = await app.vitest(['-u'], later)
   expect(replayed.code, replayed.output).toBe(0)
+  expect(updated.code, updated.output).toBe(0)
   expect(app.files()).toEqual(files)
 
   app.edit('agent.test.ts', "'keeps a date']", "'renamed']")

@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { RespoolError } from '../../core/errors.ts'
 import { plural, printable } from '../../core/printable.ts'
-import { progress } from '../terminal.ts'
+import { progress, warn } from '../terminal.ts'
 
 export function addImport(program: Command): void {
   program
@@ -21,19 +21,18 @@ export function addImport(program: Command): void {
         onProgress: ({ done, total, source }) => line.update(done, total, source),
       })
       line.clear()
-      const say = (text: string) => console.error(printable(text))
       for (const { source, cassette, format, exchanges, leftOut, warnings } of written) {
         const counts = [format, plural(exchanges, 'exchange'), ...(leftOut > 0 ? [`${leftOut} left out`] : [])]
         console.log(printable(`${source} → ${cassette} (${counts.join(', ')})`))
-        for (const warning of warnings) say(`  warning: ${warning}`)
+        for (const warning of warnings) warn(`  warning: ${warning}`)
       }
-      for (const { reason } of skipped) say(`skipped ${reason}`)
-      for (const { reason } of failed) say(reason)
+      for (const { reason } of skipped) warn(`skipped ${reason}`)
+      for (const { reason } of failed) warn(reason)
       if (written.length + failed.length === 0) {
         throw new RespoolError('usage', `${input}: there is nothing to import in this folder.`)
       }
       if (written.length + failed.length + skipped.length > 1) {
-        say(`${written.length} imported, ${failed.length} failed, ${skipped.length} skipped`)
+        warn(`${written.length} imported, ${failed.length} failed, ${skipped.length} skipped`)
       }
       if (failed.length > 0) process.exitCode = 2
     })

@@ -8,6 +8,8 @@ import { checkHarnessOptions, type HarnessOptions } from './options.ts'
 import { type HarnessSummary, search } from './search.ts'
 import type { Runner } from './trial.ts'
 
+const FAILURE_ADVICE = 'If that is how it reports a failure, say so with the option isFailure: (result) => boolean.'
+
 /**
  * Runs a harness on a cassette, and then on generated variations of it. It only replays, and never writes the cassette.
  * Rejects with a `HarnessFailure` that holds the smallest variation found to break the harness.
@@ -39,7 +41,7 @@ export async function checkHarness<Result>(
     advice: adviceFor(),
     external: false,
     shortestTimeout: 1000,
-    failureAdvice: 'If that is how it reports a failure, say so with the option isFailure: (result) => boolean.',
+    failureAdvice: options.isFailure ? undefined : FAILURE_ADVICE,
     adviceOn: (finding: Finding) => adviceOn(finding, saveTo),
   }
   return search(front, options as HarnessOptions)

@@ -33,7 +33,7 @@ export interface HarnessSummary {
 /** What differs between the two front ends. */
 export interface FrontEnd extends Bench {
   shortestTimeout: number
-  failureAdvice: string
+  failureAdvice: string | undefined
   /** The lines on how to repeat a failure and keep it. */
   adviceOn(finding: Finding): string[]
 }

@@ -26,7 +26,7 @@ export interface Standard {
   rules: boolean
   isFailure: ((result: unknown) => boolean) | undefined
   /** How to say that a result is a failure, for the message about one that may be. */
-  failureAdvice: string
+  failureAdvice: string | undefined
 }
 
 export function judge(trial: Trial, varied: Varied, standard: Standard): Verdict {
@@ -59,7 +59,7 @@ function judgeResult(trial: Trial, returned: unknown, varied: Varied, standard: 
     const difference = describeDifference(standard.baseline, result)
     if (faulted && failed) return 'held'
     if (faulted) {
-      const advice = standard.isFailure ? '' : `\n\n${standard.failureAdvice}`
+      const advice = standard.failureAdvice ? `\n\n${standard.failureAdvice}` : ''
       const text = `The harness returned another result than the baseline's, as if it were a success:\n${difference}${advice}`
       return { kind: 'result', text }
     }
