@@ -19,7 +19,7 @@ export interface Edit extends Span {
 export type Finder<E extends Edit = Edit> = (text: string, place: Place) => E[]
 
 const STARTS_AS_JSON = /^\s*(?:\{\s*"|\[\s*[-\d"{[])/
-const BARE_NUMBER = /(?<=^\s*:\s*|[,[]\s*)-?\d+(?=\s*(?:[,\]}]|$))/g
+const BARE_NUMBER = /(?<=^\s*:\s*|[,[]\s*)-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?(?=\s*(?:[,\]}]|$))/g
 const PUNCTUATION = /^[\s:,{}[\]]*$/
 /** Counters of the protocol, which equal a user's value only by chance. */
 const COUNTER_KEY = /token|index|count|created|sequence|duration/i
@@ -51,10 +51,12 @@ export function editsIn<E extends Edit>(text: string, find: Finder<E>, key = '')
 function editsBetweenStrings<E extends Edit>(gap: string, find: Finder<E>, key: string): E[] {
   if (PUNCTUATION.test(gap)) return []
   const numbers = [...gap.matchAll(BARE_NUMBER)]
-  const inNumbers = COUNTER_KEY.test(key) ? [] : numbers.flatMap((n) => shifted(find(n[0], 'number'), n.index))
-  // A placeholder in the middle of a number would leave the document unreadable.
-  const inText = find(gap, 'text').filter(({ start, end }) => !/^[-\d.]+$/.test(gap.slice(start, end)))
-  return [...inNumbers, ...inText]
+  const integers = COUNTER_KEY.test(key) ? [] : numbers.filter(([digits]) => !/[.eE]/.test(digits))
+  const inNumbers = integers.flatMap(({ 0: digits, index }) => shifted(find(digits, 'number'), index))
+  // A placeholder in the middle of a number would leave the document unreadable. A log that only starts like JSON has text here.
+  const isInNumber = ({ start, end }: Span) =>
+    numbers.some(({ 0: digits, index }) => start >= index && end <= index + digits.length)
+  return [...inNumbers, ...find(gap, 'text').filter((edit) => !isInNumber(edit))]
 }
 
 export function shifted<E extends Edit>(edits: E[], by: number): E[] {

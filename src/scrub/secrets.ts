@@ -7,9 +7,16 @@ import { rewriteText } from './rewrite.ts'
 
 const HIDDEN = placeholder(SECRET)
 
+/** What people put together when a client insists on a key: `not-needed`, `YOUR_API_KEY`. */
+const DUMMY_WORDS = new Set(
+  `sk api key token test testing dummy fake mock example placeholder your here my no not needed required used unused
+  none empty local lm studio change me respool openai anthropic`.split(/\s+/),
+)
+
 /** Dummies such as `test`, `ollama` or `placeholder` are words too, and scrubbing them would eat ordinary text. */
 function couldBeReal(value: string): boolean {
-  if (value.includes(HIDDEN)) return false
+  const words = value.toLowerCase().match(/[^\s<>_-]+/g) ?? []
+  if (value.includes(HIDDEN) || words.every((word) => DUMMY_WORDS.has(word))) return false
   if (/^(?:[a-z]+|[A-Z][a-z]+|[A-Z]+)$/.test(value)) return value.length >= 14
   return value.length >= 8 || (value.length >= 6 && /\d/.test(value) && /[a-z]/i.test(value))
 }
@@ -87,19 +94,23 @@ export class Secrets {
   scrubUrl(url: string): string {
     const hidden = url
       .replace(/^(\w+:\/\/)[^/?#]*@/, '$1')
-      .replace(/([?&])([^=&#]+)=[^&#]*/g, (all, mark, name) =>
+      .replace(/([?&#])([^=?&#]+)=[^&#]*/g, (all, mark, name) =>
         isCredentialParameter(name) ? `${mark}${name}=${HIDDEN}` : all,
       )
     return this.scrub(hidden)
   }
 }
 
+/** The start that all the keys of one kind have, such as `sk-ant-api03-`. */
+const PUBLIC_PREFIX = /^(?:[a-z]+\d{0,2}[-_./])+[a-z]*\d{0,2}$/
+
 /** The start of a token where a text breaks off: in a cut stream, a clipped output, or a message that is sent again as it grows. */
 function cutShort(token: string, text: string): Edit[] {
   return offsetsOf(token.slice(0, TELLING_LENGTH), text).flatMap((start) => {
     let length = TELLING_LENGTH
     while (length < token.length && text[start + length] === token[length]) length++
-    return /^(?:$|"|…|\.\.\.)/.test(text.slice(start + length, start + length + 3)) ? [secretAt(start, length)] : []
+    const goesOnDifferently = /\w/.test(text[start + length] ?? '')
+    return goesOnDifferently || PUBLIC_PREFIX.test(token.slice(0, length)) ? [] : [secretAt(start, length)]
   })
 }
 
