@@ -7,7 +7,14 @@ import { rewriteFrames } from '../scrub/rewrite-frames.ts'
 import type { Secrets } from '../scrub/secrets.ts'
 import { framingOf } from '../wire/framing/body-splitter.ts'
 import { wireOf } from '../wire/registry.ts'
-import type { Exchange, RecordedRequest, RecordedResponse, Recording, ToolRecord } from './exchange.ts'
+import {
+  type Exchange,
+  isExchange,
+  type RecordedRequest,
+  type RecordedResponse,
+  type Recording,
+  type ToolRecord,
+} from './exchange.ts'
 
 /** The response headers that clients act on. The rest is noise that changes every time, or may be private. */
 const KEPT_HEADERS = new Set([
@@ -38,7 +45,7 @@ export function keptHeaders(
 }
 
 /** Deep enough for the settings of a server-side tool, and not for the arguments in a conversation's history. */
-const MODEL_CALL_LEVELS = 4
+const MODEL_CALL_LEVELS = 5
 const OTHER_LEVELS = 6
 
 export function learnFromRequest(
@@ -53,13 +60,17 @@ export function learnFromRequest(
   secrets.learn(credentialsInJson(request.json, wireOf(request) ? MODEL_CALL_LEVELS : OTHER_LEVELS))
 }
 
-/** A token exchange answers with credentials. What a model says is never taken for one. */
-function learnFromResponse(secrets: Secrets, { request, response }: Exchange): void {
+/** A token exchange answers with credentials, also inside a wrapped tool. What a model says is never taken for one. */
+function learnFromOutcome(secrets: Secrets, entry: Exchange | ToolRecord): void {
+  secrets.learn(isExchange(entry) ? credentialsInResponse(entry) : credentialsInJson(entry.result, OTHER_LEVELS))
+}
+
+function credentialsInResponse({ request, response }: Exchange): string[] {
   const [body] = response.frames
-  if (!body || response.frames.length > 1 || wireOf(request)) return
+  if (!body || response.frames.length > 1 || wireOf(request)) return []
   const { text } = searchable(body)
   const json = parseJson(text)
-  secrets.learn(json === undefined ? credentialsInText(text) : credentialsInJson(json, OTHER_LEVELS))
+  return json === undefined ? credentialsInText(text) : credentialsInJson(json, OTHER_LEVELS)
 }
 
 export function rewriteResponse({ request, response }: Exchange, find: Finder): RecordedResponse {
@@ -86,13 +97,13 @@ export function requestRewriter(find: Finder, secrets: Secrets): (request: Recor
 export function redact(log: readonly (Exchange | ToolRecord)[], bindings: Bindings): Recording {
   const { secrets } = bindings
   secrets.learnEnvironment()
-  for (const entry of log) if ('request' in entry) learnFromResponse(secrets, entry)
+  for (const entry of log) learnFromOutcome(secrets, entry)
 
   const hideRequest = requestRewriter(bindings.hideInRequest, secrets)
   const exchanges: Exchange[] = []
   const tools: ToolRecord[] = []
   for (const entry of log) {
-    if ('request' in entry) {
+    if (isExchange(entry)) {
       const request = hideRequest(entry.request)
       const headers = Object.entries(entry.response.headers).map(([name, value]) => [name, secrets.scrubUrl(value)])
       const response = { ...rewriteResponse(entry, bindings.hideInReply), headers: Object.fromEntries(headers) }

@@ -166,11 +166,12 @@ function readTool(fields: Fields): ToolRecord {
     ...(result !== undefined && { result }),
     ...(failure && {
       error: {
-        ...fields.texts('error'),
+        ...fields.required('error', 'mapping'),
         name: failure.required('name', 'text'),
         message: failure.required('message', 'text'),
       },
     }),
+    ...(fields.optional('unfinished', 'flag') && { unfinished: true }),
     line,
   }
 }

@@ -1,6 +1,7 @@
 // A request body as the changes to an earlier one. This knows JSON, and nothing of messages or vendors.
 import { diffArrays } from 'diff/lib/diff/array.js'
 import { isObject, type Json, type JsonObject, jsonEqual, own } from '../core/json.ts'
+import { sharedEnds } from '../core/shared-ends.ts'
 
 export type Change =
   | { set: string; to: Json }
@@ -115,12 +116,8 @@ const CONTEXT = 24
 
 /** A long text is edited by quoting the part that changes, which stays right if the text is edited elsewhere by hand. */
 function textChange(base: string, next: string, at: string): Change {
-  const shorter = Math.min(base.length, next.length)
-  if (shorter < SHORTEST_EDITED_TEXT) return { set: at, to: next }
-  let head = 0
-  while (head < shorter && base[head] === next[head]) head++
-  let tail = 0
-  while (tail < shorter - head && base.at(-1 - tail) === next.at(-1 - tail)) tail++
+  if (Math.min(base.length, next.length) < SHORTEST_EDITED_TEXT) return { set: at, to: next }
+  const { head, tail } = sharedEnds(base, next)
   for (let context = CONTEXT; ; context *= 4) {
     const [from, left] = [Math.max(0, head - context), Math.max(0, tail - context)]
     const [old, fresh] = [base.slice(from, base.length - left), next.slice(from, next.length - left)]

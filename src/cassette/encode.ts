@@ -45,7 +45,7 @@ export function encodeCassette({ test, exchanges, tools, variables }: Recording)
           response: summary ? new Commented(narrow(summary), response) : response,
         }
       }),
-      tools: unlessEmpty(tools.map(({ name, args, result, error }) => ({ name, args, result, error }))),
+      tools: unlessEmpty(tools.map(({ line: _, ...record }) => record)),
       shared: block(shared),
       // A file that was cut short is often still valid YAML. This last line is how the reader can tell.
       complete: true,

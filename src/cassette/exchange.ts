@@ -1,4 +1,4 @@
-import type { Json } from '../core/json.ts'
+import type { Json, JsonObject } from '../core/json.ts'
 
 export interface RecordedRequest {
   method: string
@@ -45,9 +45,14 @@ export interface ToolRecord {
   name: string
   args: Json[]
   result?: Json
-  error?: { name: string; message: string; code?: string }
+  /** With the error's own plain members, such as `code`. If what was thrown is no error, it is in `thrown`. */
+  error?: { name: string; message: string } & JsonObject
+  /** The call had not finished when the recording did. */
+  unfinished?: boolean
   line?: number
 }
+
+export const isExchange = (entry: Exchange | ToolRecord): entry is Exchange => 'request' in entry
 
 /** What a cassette holds. Secrets and variables are placeholders here. */
 export interface Recording {

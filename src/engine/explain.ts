@@ -1,6 +1,7 @@
 import type { Exchange, RecordedRequest, Recording, ToolRecord } from '../cassette/exchange.ts'
 import type { Json } from '../core/json.ts'
 import { excerpt, plural } from '../core/printable.ts'
+import { MASK } from '../scrub/placeholders.ts'
 import { jsonRewriter } from '../scrub/rewrite.ts'
 import { outcomeOf } from '../wire/read-reply.ts'
 import { wireOf } from '../wire/registry.ts'
@@ -69,7 +70,7 @@ export class Explainer {
       ...this.#conversation(index),
       ...(used ? [`Call ${index + 1} has already been replayed, and no unused one is nearer.`] : []),
       [...unchanged(differences), OFFLINE].join(' '),
-      ...noiseAdvice(first, this.#advice),
+      ...this.#remedies(first),
     ]
     return this.#explain(headline, lineOf(first, exchanges, index, this.#path), body, acceptable)
   }
@@ -80,7 +81,7 @@ export class Explainer {
     const unequal = this.#matcher.firstUnequal(nearest.args, args)
     if (!unequal) return this.#explain(`${tool} was called once more than it was recorded`, nearest.line, [NOT_RUN])
     const shown = this.shown({ section: 'body', headline: '', recorded: unequal.recorded, live: unequal.live })
-    const body = [`${diffOf(shown)}\n`, NOT_RUN, ...noiseAdvice(shown, this.#advice)]
+    const body = [`${diffOf(shown)}\n`, NOT_RUN, ...this.#remedies(shown)]
     return this.#explain(`${tool} was called with other arguments`, nearest.line, body)
   }
 
@@ -120,6 +121,17 @@ export class Explainer {
     const { bindings } = this.#matcher
     bindings.secrets.learnEnvironment()
     return live && bindings.tentatively(() => jsonRewriter(bindings.hideInRequest)(live))
+  }
+
+  #remedies(difference: Difference): string[] {
+    const { bindings } = this.#matcher
+    const live = asText(difference.live)
+    const undeclared = bindings
+      .placeholdersIn(asText(difference.recorded))
+      .find((found) => bindings.awaitsDeclaration(found) && !live.includes(found.source))
+    if (!undeclared) return noiseAdvice(difference, this.#advice)
+    const [kind, name] = undeclared.name === MASK ? ['mask', undeclared.form] : ['variable', undeclared.name]
+    return [`The ${kind} "${name}" is not declared yet. Call cassette.${kind}('${name}', ...) before this request.`]
   }
 
   /** Names a sub-agent's conversation. */

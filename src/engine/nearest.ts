@@ -1,6 +1,7 @@
 import type { Exchange, RecordedRequest } from '../cassette/exchange.ts'
-import type { Json } from '../core/json.ts'
-import type { Comparison, Difference } from './differences.ts'
+import { sharedEnds } from '../core/shared-ends.ts'
+import { asText } from './describe.ts'
+import type { Comparison } from './differences.ts'
 
 export interface Nearest extends Comparison {
   index: number
@@ -13,6 +14,10 @@ const MOST_COMPARED = 24
 
 const itemsIn = ({ json }: RecordedRequest) => Object.values(json ?? {}).flat().length
 
+/** The last item of each list, as text. The newest message is among them, and tells the calls of a batch apart. */
+const newestIn = ({ json }: RecordedRequest) =>
+  JSON.stringify(Object.values(json ?? {}).flatMap((member) => (Array.isArray(member) ? member.slice(-1) : [])))
+
 /** The recording that a live request was most likely meant to be. */
 export function nearestTo(
   live: RecordedRequest,
@@ -20,13 +25,17 @@ export function nearestTo(
   isUsed: (index: number) => boolean,
   compare: (recorded: RecordedRequest) => Comparison | undefined,
 ): Nearest | undefined {
-  const items = itemsIn(live)
-  const [firstUnused] = [...exchanges.keys()].filter((index) => !isUsed(index))
+  const [items, newest] = [itemsIn(live), newestIn(live)]
+  const firstUnused = exchanges.findIndex((_, index) => !isUsed(index))
+  const roughDistance = (request: RecordedRequest, used: boolean) =>
+    Math.abs(itemsIn(request) - items) +
+    (1 - likeness(newestIn(request), newest)) +
+    (used ? 0.5 : 0) +
+    (request.method === live.method ? 0 : 100)
   const likely = exchanges
     .map((exchange, index) => {
       const used = isUsed(index)
-      const gap = index === firstUnused ? -1 : Math.abs(itemsIn(exchange.request) - items)
-      return { index, exchange, used, rank: gap + (used ? 1 : 0) + (exchange.request.method === live.method ? 0 : 100) }
+      return { index, exchange, used, rank: index === firstUnused ? -1 : roughDistance(exchange.request, used) }
     })
     .sort((a, b) => a.rank - b.rank)
     .slice(0, MOST_COMPARED)
@@ -49,20 +58,13 @@ function distanceOf({ differences, sharedMessages, otherMessages }: Comparison, 
   let distance = Math.max(0, otherMessages - 1) + (used ? 1.5 : 0) - sharedMessages / 1000
   for (const [section, [first]] of sections) {
     const weight = section === 'URL' ? 20 : section === 'messages' ? 1.5 : 1
-    distance += weight * (1 - likeness(first as Difference) / 2)
+    distance += weight * (1 - likeness(asText(first?.recorded), asText(first?.live)) / 2)
   }
   return distance
 }
 
 /** From 0 to 1: how much of the two sides is a common start and end. */
-function likeness({ recorded, live }: Difference): number {
-  const [a, b] = [recorded, live].map((side: Json | undefined) =>
-    typeof side === 'string' ? side : (JSON.stringify(side) ?? ''),
-  ) as [string, string]
-  const shorter = Math.min(a.length, b.length)
-  let head = 0
-  while (head < shorter && a[head] === b[head]) head++
-  let tail = 0
-  while (head + tail < shorter && a[a.length - 1 - tail] === b[b.length - 1 - tail]) tail++
+function likeness(a: string, b: string): number {
+  const { head, tail } = sharedEnds(a, b)
   return (head + tail) / Math.max(a.length, b.length, 1)
 }

@@ -1,3 +1,4 @@
+import { sharedEnds } from '../core/shared-ends.ts'
 import type { Advice } from './advice.ts'
 import { type Difference, dotted } from './differences.ts'
 
@@ -32,8 +33,7 @@ export function noiseAdvice({ recorded, live, path }: Difference, advice: Advice
   }
   // A timestamp starts with today's date, which is shown as its placeholder.
   const [a, b] = [recorded, live].map((text) => text.replaceAll('{{today}}', '2000-01-01')) as [string, string]
-  let at = 0
-  while (at < a.length && a[at] === b[at]) at++
+  const at = sharedEnds(a, b).head
   const from = Math.max(0, at - REACH)
   const covers = (pattern: RegExp, text: string) =>
     text

@@ -186,6 +186,8 @@ export class Replay {
     const refusal = whyNotAcceptable(live, nearest, matcher)
     if (this.#settings.accepting && nearest && refusal === undefined) {
       const { exchange, index } = nearest
+      // What has not changed is bound first, so that a folder which is new cannot take the name of one in the replies.
+      compare(exchange.request)
       const changes = nearest.differences.map((difference) => this.#explainer.shown(difference))
       this.accepted.push(...changes.map((change) => ({ headline: change.headline, diff: diffOf(change) })))
       const json = acceptedBody(exchange.request.json, live.json ?? null, matcher)

@@ -1,5 +1,5 @@
 import { requestRewriter, rewriteResponse } from '../cassette/capture.ts'
-import type { Exchange, Recording, ToolRecord } from '../cassette/exchange.ts'
+import { type Exchange, isExchange, type Recording, type ToolRecord } from '../cassette/exchange.ts'
 import { isObject, type Json, jsonEqual, keysOfBoth, own, parseJson } from '../core/json.ts'
 import { editAt, type Finder, offsetsOfValue } from '../scrub/edits.ts'
 import { jsonRewriter, searchable } from '../scrub/rewrite.ts'
@@ -30,10 +30,10 @@ export function replaysFrom(old: Recording, log: readonly (Exchange | ToolRecord
   const withOldIds = requestRewriter(findIds, secrets)
 
   const replays = (entry: Exchange | ToolRecord) => {
-    if (!('request' in entry)) {
+    if (!isExchange(entry)) {
       const args = entry.args.map(jsonRewriter(findIds))
       const record = old.tools[tools.take((it) => it.name === entry.name && matcher.same(it.args, args)) ?? -1]
-      const outcome = ({ result, error }: ToolRecord) => ({ result, error })
+      const outcome = ({ result, error, unfinished }: ToolRecord) => ({ result, error, unfinished })
       return record !== undefined && matcher.same(outcome(record), outcome(entry))
     }
     const live = liveRequest(withOldIds(entry.request))

@@ -97,8 +97,11 @@ export class Cassette {
   }
 
   /** Keeps `value` out of files, messages and Reports. An unset value, as a key is in CI, is fine. Returns `value`. */
-  secret<T extends string | undefined>(value: T): T {
-    if (value !== undefined) this.#secrets.add(String(value).trim())
+  secret<T extends string | number | null | undefined>(value: T): T {
+    if (value === undefined || value === null) return value
+    if (typeof value !== 'string' && typeof value !== 'number')
+      throw new RespoolError('usage', `A secret must be a string or a number, and this one is ${typeof value}.`)
+    this.#secrets.add(String(value).trim())
     return value
   }
 
@@ -107,6 +110,8 @@ export class Cassette {
     name: string,
     fn: (...args: Args) => Result,
   ): (...args: Args) => Promise<Awaited<Result>> {
+    if (typeof name !== 'string' || typeof fn !== 'function')
+      throw new RespoolError('usage', "Call cassette.tool(name, fn), with the tool's name and its function.")
     return async (...args): Promise<Awaited<Result>> => {
       // Whatever a wrapped tool does, HTTP and other wrapped tools included, will not happen on replay.
       const run = async () => shared.sender.run('upstream', () => fn(...args))

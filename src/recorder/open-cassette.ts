@@ -15,6 +15,8 @@ import { ReplaySession } from './replay-session.ts'
 
 /** Opens a cassette and patches nothing: give `cassette.fetch` to your client, and call `close()` at the end. */
 export async function openCassette(path: string | URL, options: CassetteOptions = {}): Promise<Cassette> {
+  if (!(path instanceof URL) && (typeof path !== 'string' || path === ''))
+    throw new RespoolError('usage', "Give the cassette's path first, such as 'cassettes/agent.yaml'.")
   checkOptions(options)
   const file = path instanceof URL ? fileURLToPath(path) : resolve(path)
   const mode = modeOf(options)

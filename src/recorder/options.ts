@@ -1,4 +1,5 @@
 import { RespoolError } from '../core/errors.ts'
+import { isObject } from '../core/json.ts'
 import type { Advice } from '../engine/advice.ts'
 import type { ReplayHooks } from '../engine/replay.ts'
 import { isLoopback } from '../engine/route.ts'
@@ -61,7 +62,7 @@ const RULES: Record<keyof CassetteOptions, [expected: string, fits: (value: unkn
 }
 
 export function checkOptions(options: CassetteOptions): void {
-  if (typeof options !== 'object') throw new RespoolError('usage', 'The options must be an object, such as {}.')
+  if (!isObject(options)) throw new RespoolError('usage', 'The options must be an object, such as {}.')
   for (const [name, value] of Object.entries(options)) {
     const [expected, fits] = Object.hasOwn(RULES, name) ? RULES[name as keyof CassetteOptions] : []
     if (!fits) {

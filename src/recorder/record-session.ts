@@ -4,11 +4,11 @@ import { basename, join } from 'node:path'
 import { reportOf } from '../agent/report-of.ts'
 import { exchangesAsWritten } from '../cassette/as-written.ts'
 import { redact } from '../cassette/capture.ts'
-import type { Exchange, Recording, ToolRecord } from '../cassette/exchange.ts'
+import { isExchange, type Recording, type ToolRecord } from '../cassette/exchange.ts'
 import { readCassette, writeCassette } from '../cassette/file.ts'
 import { firstWithSecret } from '../cassette/find-secret.ts'
 import { messageOf, RespoolError } from '../core/errors.ts'
-import type { Json } from '../core/json.ts'
+import { type Json, jsonEqual } from '../core/json.ts'
 import { shownPath } from '../engine/describe.ts'
 import { Matcher } from '../engine/matcher.ts'
 import { replaysFrom } from '../engine/same-run.ts'
@@ -17,14 +17,13 @@ import { diffReports } from '../report/diff-reports.ts'
 import { goldenPath, readGolden, writeGolden } from '../report/golden.ts'
 import type { Report } from '../report/report.ts'
 import { Bindings } from '../scrub/bindings.ts'
+import { jsonRewriter } from '../scrub/rewrite.ts'
 import type { RunValues } from '../scrub/run-values.ts'
 import type { Secrets } from '../scrub/secrets.ts'
-import { ProviderError } from '../wire/provider-error.ts'
-import { outcomeOf } from '../wire/read-reply.ts'
-import { wireOf } from '../wire/registry.ts'
 import type { CassetteOptions } from './options.ts'
-import { isExchange, type Session } from './session.ts'
+import type { Session } from './session.ts'
 import { storedError, storedValue } from './tool-values.ts'
+import { whyWorthless } from './worthless.ts'
 
 export class RecordSession implements Session {
   readonly mode = 'record'
@@ -65,24 +64,35 @@ export class RecordSession implements Session {
   }
 
   async tool(name: string, args: Json[], run: () => Promise<unknown>): Promise<unknown> {
-    const record: ToolRecord = { name, args }
+    const record: ToolRecord = { name, args, unfinished: true }
     this.#tape.note(args)
     this.#tape.log.push(record)
-    const result = await run().catch((thrown) => {
-      record.error = storedError(thrown)
-      throw thrown
-    })
     try {
-      if (result !== undefined) record.result = storedValue(result, `The result of the tool ${name}`)
+      const result = await run().catch((thrown) => {
+        record.error = storedError(thrown)
+        throw thrown
+      })
+      if (result !== undefined) record.result = this.#storedResult(name, result)
+      return result
+    } finally {
+      delete record.unfinished
+      this.#tape.note(record.result ?? record.error ?? null)
+    }
+  }
+
+  /** A result that cannot be stored fails the recording, even if the harness catches the error. */
+  #storedResult(name: string, result: unknown): Json {
+    try {
+      return storedValue(result, `The result of the tool ${name}`)
     } catch (error) {
       this.#tape.fault ??= error as RespoolError
       throw error
     }
-    return result
   }
 
   async finish(golden: Report | undefined): Promise<void> {
     await this.#tape.stop(true)
+    if (this.fault) throw this.fault
     const fresh = { ...this.#tape.recording(), test: this.#options.test?.map((name) => this.#secrets.scrub(name)) }
     const old = unlessUnreadable(() => readCassette(this.#path))
     const problem = whyWorthless(fresh, old)
@@ -90,13 +100,18 @@ export class RecordSession implements Session {
       const kept = existsSync(this.#path) ? 'The old cassette is unchanged' : 'Nothing was saved'
       throw new RespoolError('refused', `${shownPath(this.#path)}: ${problem} ${kept}.`)
     }
-    const unchanged = old !== undefined && (await this.#isSameRun(old, fresh))
+    const unchanged = old !== undefined && !this.#isOutdated(old, fresh) && (await this.#isSameRun(old, fresh))
     if (!unchanged) writeCassette(this.#path, fresh)
     this.#saved = unchanged ? old : fresh
-    if (!golden) return
+    if (golden) this.#saveGolden(golden, unchanged)
+  }
+
+  #saveGolden(taken: Report, cassetteIsUnchanged: boolean): void {
+    // A secret may have become known since the Report was taken.
+    const golden = jsonRewriter(this.#secrets.find)(taken as unknown as Json) as unknown as Report
     const path = goldenPath(this.#path)
-    const oldGolden = unchanged ? unlessUnreadable(() => readGolden(path)) : undefined
-    if (!oldGolden || diffReports(oldGolden, golden).length > 0) writeGolden(path, golden)
+    const old = cassetteIsUnchanged ? unlessUnreadable(() => readGolden(path)) : undefined
+    if (!old || diffReports(old, golden).length > 0) writeGolden(path, golden)
   }
 
   /** The recording was paid for, so it is kept, away from the cassettes. */
@@ -113,16 +128,22 @@ export class RecordSession implements Session {
     }
   }
 
+  /** Whether the old file must be written again even for the same run. */
+  #isOutdated(old: Recording, fresh: Recording): boolean {
+    const hasHeader = ({ exchanges }: Recording, name: string) =>
+      exchanges.some(({ response }) => name.toLowerCase() in response.headers)
+    return (
+      old.exchanges.some((exchange) => exchange.accepted) ||
+      (fresh.test !== undefined && !jsonEqual(old.test, fresh.test)) ||
+      this.#run.declaredNames.some((name) => !Object.hasOwn(old.variables, name)) ||
+      (this.#options.headers ?? []).some((name) => hasHeader(fresh, name) && !hasHeader(old, name)) ||
+      firstWithSecret(old, this.#secrets) !== undefined
+    )
+  }
+
   async #isSameRun(old: Recording, fresh: Recording): Promise<boolean> {
     const matcher = new Matcher(new Bindings(this.#run, this.#secrets, old.variables), this.#options.ignore)
-    if (
-      old.exchanges.some((exchange) => exchange.accepted) ||
-      this.#run.declaredNames.some((name) => !Object.hasOwn(old.variables, name)) ||
-      !replaysFrom(old, this.#tape.log, matcher) ||
-      firstWithSecret(old, this.#secrets)
-    ) {
-      return false
-    }
+    if (!replaysFrom(old, this.#tape.log, matcher)) return false
     // Token counts may drift only as far as a golden allows.
     return diffReports(await reportOf(exchangesAsWritten(old)), await reportOf(exchangesAsWritten(fresh))).length === 0
   }
@@ -136,30 +157,4 @@ function unlessUnreadable<T>(read: () => T): T | undefined {
     if (error instanceof RespoolError) return undefined
     throw error
   }
-}
-
-function whyWorthless(fresh: Recording, old: Recording | undefined): string | undefined {
-  if (fresh.exchanges.length + fresh.tools.length === 0) {
-    return 'no request was recorded. Check that the calls are awaited, and that the cassette captures them.'
-  }
-  const failure = neverGotThrough(fresh)
-  const oldSucceeded = old?.exchanges.some(({ response }) => response.status >= 200 && response.status < 300)
-  return failure && oldSucceeded && old && !neverGotThrough(old) ? `every call failed ${failure}` : undefined
-}
-
-/** How the calls failed, if all failed for a reason that says nothing about the agent. Model calls decide, if any. */
-function neverGotThrough({ exchanges }: Recording): string | undefined {
-  const modelCalls = exchanges.filter(({ request }) => wireOf(request))
-  const reasons = (modelCalls.length > 0 ? modelCalls : exchanges).map(accessFailure)
-  return reasons.includes(undefined) ? undefined : reasons[0]
-}
-
-function accessFailure({ request, response }: Exchange): string | undefined {
-  if (response.status === 0 && response.end === 'reset') return 'to connect. Check the network and the base URL.'
-  const wire = response.status >= 400 ? wireOf(request) : undefined
-  const outcome = wire && outcomeOf(wire, response)
-  const kind = outcome instanceof ProviderError ? outcome.kind : undefined
-  if (kind === 'quota') return `for lack of quota (HTTP ${response.status}).`
-  const refused = kind === 'auth' || response.status === 401 || response.status === 403
-  return refused ? `to authenticate (HTTP ${response.status}). Check the API key.` : undefined
 }

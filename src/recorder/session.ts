@@ -1,4 +1,4 @@
-import type { Exchange, Recording, ToolRecord } from '../cassette/exchange.ts'
+import type { Recording } from '../cassette/exchange.ts'
 import type { RespoolError } from '../core/errors.ts'
 import type { Json } from '../core/json.ts'
 import type { Handle } from '../engine/handler.ts'
@@ -23,5 +23,3 @@ export interface Session {
   /** The run failed. Says where a recording was kept. */
   abandon(): Promise<void>
 }
-
-export const isExchange = (entry: Exchange | ToolRecord): entry is Exchange => 'request' in entry

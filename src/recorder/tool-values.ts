@@ -6,11 +6,16 @@ import { LIMITS } from '../core/limits.ts'
 const isPlain = (value: object) =>
   Array.isArray(value) || Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value) === null
 
+const DATA_CLASSES = [Date, URL, RegExp, Map, Set, ArrayBuffer, Uint8Array]
+
 /** What harnesses pass beside the arguments: a signal, the call's id, the whole history. It is no part of the call. */
 function isContext(value: unknown): boolean {
   if (typeof value === 'function') return true
   if (typeof value !== 'object' || value === null) return false
-  return !isPlain(value) || ['toolCallId', 'abortSignal', 'signal', 'configurable'].some((key) => key in value)
+  if (!isPlain(value)) return !DATA_CLASSES.some((kind) => value instanceof kind)
+  // A signal that is named or numbered is one for a process.
+  if ('signal' in value && !['string', 'number'].includes(typeof value.signal)) return true
+  return ['toolCallId', 'abortSignal', 'configurable'].some((key) => key in value)
 }
 
 export function storedArguments(name: string, args: unknown[]): Json[] {
@@ -37,16 +42,34 @@ export function storedValue(value: unknown, what: string): Json {
   return JSON.parse(JSON.stringify(value))
 }
 
+/** A harness may pass more than the message on to the model: a failed command's `stdout` and `code`, say. */
 export function storedError(thrown: unknown): NonNullable<ToolRecord['error']> {
-  if (!(thrown instanceof Error)) return { name: 'Error', message: String(thrown) }
-  const code = 'code' in thrown && typeof thrown.code === 'string' ? thrown.code : undefined
-  return { name: thrown.name, message: thrown.message, ...(code !== undefined && { code }) }
+  if (thrown instanceof Error) {
+    const members = Object.entries(thrown).filter(([key, value]) => !VARYING.includes(key) && isScalar(value))
+    const { name, message, code } = thrown as NodeJS.ErrnoException
+    return { name, message, ...(typeof code === 'string' && { code }), ...Object.fromEntries(members) }
+  }
+  const error = { name: 'Error', message: typeof thrown === 'string' ? thrown : 'A value that is no error was thrown.' }
+  try {
+    return { ...error, thrown: storedValue(thrown, 'What was thrown') }
+  } catch {
+    return { ...error, message: String(thrown) }
+  }
 }
 
-const BUILT_IN_ERRORS = [TypeError, RangeError, SyntaxError, ReferenceError]
+/** Members of an error that differ in every run. */
+const VARYING = ['stack', 'pid']
+const isScalar = (value: unknown) =>
+  value === null || ['string', 'boolean'].includes(typeof value) || Number.isFinite(value)
 
-export function replayedOutcome({ result, error }: ToolRecord): unknown {
-  if (!error) return result === undefined ? result : JSON.parse(JSON.stringify(result))
-  const Kind = BUILT_IN_ERRORS.find((kind) => kind.name === error.name) ?? Error
-  throw Object.assign(new Kind(error.message), error)
+const BUILT_IN_ERRORS = [TypeError, RangeError, SyntaxError, ReferenceError]
+const copyOf = (value: Json | undefined): unknown => (value === undefined ? value : JSON.parse(JSON.stringify(value)))
+
+export async function replayedOutcome({ result, error, unfinished }: ToolRecord): Promise<unknown> {
+  if (unfinished) return new Promise(() => {})
+  if (!error) return copyOf(result)
+  const { name, message, thrown, ...members } = error
+  if (thrown !== undefined) throw copyOf(thrown)
+  const Kind = BUILT_IN_ERRORS.find((kind) => kind.name === name) ?? Error
+  throw Object.assign(new Kind(message), name !== Kind.name && { name }, members)
 }

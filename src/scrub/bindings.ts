@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto'
 import { type Day, ISO_DATE, spell } from './dates.ts'
 import type { Edit, Finder, Place } from './edits.ts'
 import {
+  BUILT_IN,
   MASK,
   NUMBER,
   type Placeholder,
@@ -14,11 +15,11 @@ import {
 import { type RunValues, type Sighting, TODAY } from './run-values.ts'
 import type { Secrets } from './secrets.ts'
 
-interface Binding {
+export interface Binding {
   identity: string
   value: string
-  /** The request held the recorded text itself, as a fixture does. This run's own value takes over if it turns up. */
-  asRecorded?: boolean
+  /** The request held a stand-in, such as the recorded text itself. This run's own value takes over if it turns up. */
+  provisional?: boolean
 }
 
 /** Enough to recognise a recorded value when a later run sends the very same text, without storing it. */
@@ -62,6 +63,12 @@ export class Bindings {
     return placeholdersIn(text, (name) => this.#recorded.has(name) || this.run.isDeclared(name))
   }
 
+  /** Whether a placeholder is of a variable or a mask that the recording had, and this run has not declared. */
+  awaitsDeclaration({ name, form = '', escaped }: Placeholder): boolean {
+    if (escaped) return false
+    return name === MASK ? !this.run.masks.has(form) : !BUILT_IN.test(name) && !this.run.isDeclared(name)
+  }
+
   isDate(name: string | undefined): boolean {
     return name === TODAY && !this.run.isDeclared(TODAY)
   }
@@ -85,17 +92,20 @@ export class Bindings {
   /** Whether `name` may stand for a temporary folder: the mapping is one-to-one. */
   mayBeFolder(name: string, identity: string): boolean {
     const own = this.#bound.get(name)
-    return own && !own.asRecorded ? own.identity === identity : this.#nameOfFolder(identity) === undefined
+    return own && !own.provisional ? own.identity === identity : this.#nameOfFolder(identity) === undefined
   }
 
   bind({ name, source }: Pick<Placeholder, 'name' | 'source'>, binding: Binding): void {
     for (const key of this.isDate(name) ? [name, source] : [name]) {
       const old = this.#bound.get(key)
-      const redeclared =
-        old?.value !== binding.value && binding.value === this.run.valueOf(name) && this.run.isDeclared(name)
-      if (!old || redeclared || (old.asRecorded && !binding.asRecorded))
-        this.#bound = new Map(this.#bound).set(key, binding)
+      if (!old || this.#takesOver(name, old, binding)) this.#bound = new Map(this.#bound).set(key, binding)
     }
+  }
+
+  /** The first value that is found stays, unless it was a stand-in or the variable has been declared anew. */
+  #takesOver(name: string, old: Binding, { value, provisional }: Binding): boolean {
+    if (old.provisional && !provisional) return true
+    return value !== old.value && this.run.isDeclared(name) && value === this.run.valueOf(name)
   }
 
   /** Finds what a request must not be stored with. Variables that it hides count as having appeared. */
@@ -169,8 +179,10 @@ export class Bindings {
     const name = seen.name ?? this.#nameOfFolder(seen.identity) ?? this.#freeFolderName()
     const source = placeholderFor(name, seen)
     this.bind({ name, source }, seen)
-    const marks = this.#recorded.get(name) ?? new Set()
-    this.#recorded.set(name, marks.add(this.isDate(name) ? seen.identity : fingerprint(seen.value)))
+    const mark = this.isDate(name) ? seen.identity : fingerprint(seen.value)
+    for (const equal of [name, ...this.run.namesOf(seen.value)]) {
+      this.#recorded.set(equal, (this.#recorded.get(equal) ?? new Set()).add(mark))
+    }
     return source
   }
 

@@ -1,6 +1,6 @@
-import { type Bindings, fingerprint } from './bindings.ts'
+import { type Binding, type Bindings, fingerprint } from './bindings.ts'
 import { ISO_DATE, spell } from './dates.ts'
-import { editsIn } from './edits.ts'
+import { LiveText } from './live-text.ts'
 import { liveWithoutMasks, recordedWithoutMasks } from './masks.ts'
 import { MASK, type Placeholder, SECRET, unescaped } from './placeholders.ts'
 import type { Sighting } from './run-values.ts'
@@ -23,60 +23,77 @@ export function matchText(recorded: string, live: string, bindings: Bindings): b
   return matchTemplate(recordedWithoutMasks(recorded, bindings), liveWithoutMasks(live, bindings), bindings)
 }
 
-function matchTemplate(template: string, live: string, bindings: Bindings): boolean {
+function matchTemplate(template: string, text: string, bindings: Bindings): boolean {
   const placeholders = bindings.placeholdersIn(template)
-  if (placeholders.length === 0) return template === live
-  let sightings: Map<number, Sighting[]> | undefined
-  const sightingsAt = (at: number) => {
-    sightings ??= Map.groupBy(editsIn(live, bindings.run.sightings), (seen) => seen.start)
-    return sightings.get(at) ?? []
+  const [first] = placeholders
+  if (!first) return template === text
+  if (text.slice(0, first.start) !== template.slice(0, first.start)) return false
+  const live = new LiveText(text, bindings)
+
+  /** Where the live text may go on after a placeholder and the literal text up to the `next` one. */
+  function endsOf(found: Placeholder, next: Placeholder | undefined, at: number): number[] {
+    const following = template.slice(found.end, next?.start)
+    const ends: number[] = []
+    for (const reading of readings(found, live, at, bindings)) {
+      const end = endOfLiteral(following, text, reading.end)
+      if (end < 0 || (!next && end !== text.length)) continue
+      reading.bind?.()
+      ends.push(end)
+      // Only a secret has no end of its own, so that the rest of the text must decide.
+      if (found.name !== SECRET || !next) break
+    }
+    return ends
   }
 
-  return bindings.trial(() => {
-    let at = placeholders[0]?.start ?? 0
-    if (live.slice(0, at) !== template.slice(0, at)) return false
-    return placeholders.every((found, i) => {
-      const following = template.slice(found.end, placeholders[i + 1]?.start)
-      for (const reading of readings(found, live, at, bindings, sightingsAt)) {
-        const end = endOfLiteral(following, live, reading.end)
-        if (end < 0 || (i === placeholders.length - 1 && end !== live.length)) continue
-        reading.bind?.()
-        at = end
-        return true
-      }
-      return false
-    })
-  })
+  let positions = [first.start]
+  return bindings.trial(() =>
+    placeholders.every((found, i) => {
+      positions = [...new Set(positions.flatMap((at) => endsOf(found, placeholders[i + 1], at)))]
+      return positions.length > 0
+    }),
+  )
 }
 
-function* readings(
-  found: Placeholder,
-  live: string,
-  at: number,
-  bindings: Bindings,
-  sightingsAt: (at: number) => Sighting[],
-): Generator<Reading> {
+/** In order of preference. */
+function* readings(found: Placeholder, live: LiveText, at: number, bindings: Bindings): Generator<Reading> {
   // A placeholder that nothing filled comes back in the next request as it is.
   const itself = found.escaped ? unescaped(found) : found.source
   const quote = (found.end - found.start - found.source.length) / 2
-  if (live.startsWith(itself, at + quote)) yield { end: at + itself.length + 2 * quote }
+  if (live.text.startsWith(itself, at + quote)) yield { end: at + itself.length + 2 * quote }
   if (found.escaped || found.name === MASK) return
-  if (found.name === SECRET) return yield* secretReadings(live, at, bindings)
+  yield* found.name === SECRET ? secretReadings(live, at) : variableReadings(found, live, at, bindings)
+}
 
-  const marks = bindings.recordedMarks(found.name)
-  for (const seen of sightingsAt(at)) {
-    if (standsFor(found, seen, marks, bindings)) yield { end: seen.end, bind: () => bindings.bind(found, seen) }
-  }
+function* variableReadings(found: Placeholder, live: LiveText, at: number, bindings: Bindings): Generator<Reading> {
+  const { name } = found
+  const reading = (end: number, binding: Binding) => ({ end, bind: () => bindings.bind(found, binding) })
+  const marks = bindings.recordedMarks(name)
+
+  // This run's value.
+  for (const seen of live.sightingsAt(at)) if (standsFor(found, seen, marks, bindings)) yield reading(seen.end, seen)
+
+  // The very text that was recorded, as a fixture holds it.
   for (const mark of marks) {
-    const isDate = bindings.isDate(found.name)
-    const value = isDate ? spell(mark, found.form ?? ISO_DATE) : live.slice(at, at + Number.parseInt(mark, 10))
-    if (isDate ? !live.startsWith(value, at) : fingerprint(value) !== mark) continue
-    const binding = { identity: isDate ? mark : mark + found.name, value, asRecorded: true }
-    yield { end: at + value.length, bind: () => bindings.bind(found, binding) }
+    const isDate = bindings.isDate(name)
+    const value = isDate ? spell(mark, found.form ?? ISO_DATE) : live.text.slice(at, at + Number.parseInt(mark, 10))
+    if (isDate ? live.text.startsWith(value, at) : fingerprint(value) === mark)
+      yield reading(at + value.length, { identity: isDate ? mark : mark + name, value, provisional: true })
   }
+
+  // Another variable that had the same value, as the home has when it is the root. The recording cannot tell them apart.
+  for (const seen of live.sightingsAt(at)) {
+    const wasEqual = seen.name !== undefined && bindings.recordedMarks(seen.name).some((mark) => marks.includes(mark))
+    if (wasEqual && seen.name !== name) yield reading(seen.end, { ...seen, provisional: true })
+  }
+
+  // A container's home or working directory may be `/`, which is never sighted.
+  if (live.text[at] === '/' && bindings.run.isTopFolder(name)) {
+    for (const value of ['', '/']) yield reading(at + value.length, { identity: name, value })
+  }
+
   // A folder that is not on disk is known by its random name, and now and then one of those looks like a word.
-  for (const seen of FOLDER.test(found.name) ? bindings.run.expectedFolders(live.slice(at, at + 300)) : []) {
-    if (standsFor(found, seen, marks, bindings)) yield { end: at + seen.end, bind: () => bindings.bind(found, seen) }
+  for (const seen of FOLDER.test(name) ? bindings.run.expectedFolders(live.text.slice(at, at + 300)) : []) {
+    if (standsFor(found, seen, marks, bindings)) yield reading(at + seen.end, seen)
   }
 }
 
@@ -96,11 +113,10 @@ function standsFor(found: Placeholder, seen: Sighting, recordedDays: string[], b
 const LONGEST_TOKEN = 8192
 
 /** Nothing, any one token, or a secret of this run that is more than a token. */
-function* secretReadings(live: string, at: number, { secrets }: Bindings): Generator<Reading> {
-  const token = /^[^\s"]*/.exec(live.slice(at, at + LONGEST_TOKEN))?.[0] ?? ''
+function* secretReadings(live: LiveText, at: number): Generator<Reading> {
+  const token = /^[^\s"]*/.exec(live.text.slice(at, at + LONGEST_TOKEN))?.[0] ?? ''
   for (let length = 0; length <= token.length; length++) yield { end: at + length }
-  secrets.learnEnvironment()
-  for (const { start, end } of editsIn(live, secrets.find)) if (start === at) yield { end }
+  yield* live.secretsAt(at)
 }
 
 const PATH_TAIL = /^(?:[\\/]+[^\s"'\\/]+)+/

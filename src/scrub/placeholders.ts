@@ -20,7 +20,7 @@ export const NUMBER = 'number'
 export const NAME = /^[\w.-]+$/
 
 const PLACEHOLDER = /\{\{(!*)([\w.-]+)(?::([\w ,./-]+))?\}\}/g
-const BUILT_IN = /^(?:root|home|tmp\d*|today|secret|mask)$/
+export const BUILT_IN = /^(?:root|home|tmp\d*|today|secret|mask)$/
 
 export function placeholder(name: string, form?: string): string {
   const text = `{{${name}${form === undefined ? '' : `:${form}`}}}`

@@ -1,4 +1,5 @@
 import { homedir, tmpdir } from 'node:os'
+import { inspect, types } from 'node:util'
 import { RespoolError } from '../core/errors.ts'
 import { decoded } from './credentials.ts'
 import { type Day, dayFinder, daysNow } from './dates.ts'
@@ -39,7 +40,8 @@ export class RunValues {
   readonly #declared = new Map<string, string[]>()
   readonly #days = new Map<Day, ReturnType<typeof dayFinder>>()
   readonly #surroundings: () => Surroundings
-  #folders: [name: string, spellings: string[]][] | undefined
+  /** The spellings of the root, the home and the place for temporary folders. */
+  #folders: Map<string, string[]> | undefined
   #temporary: TemporaryFolders | undefined
 
   constructor(surroundings: () => Surroundings) {
@@ -60,6 +62,8 @@ export class RunValues {
 
   mask(name: string, pattern: RegExp | string): void {
     checkName('mask', name)
+    if (typeof pattern !== 'string' && !types.isRegExp(pattern))
+      throw new RespoolError('usage', `The mask "${name}" needs a pattern: a regular expression or a string.`)
     const regex = typeof pattern === 'string' ? new RegExp(pattern.replace(/[^\w\s]/g, '\\$&')) : pattern
     this.masks.set(name, new RegExp(regex.source, `${regex.flags.replace(/[gy]/g, '')}g`))
   }
@@ -81,7 +85,18 @@ export class RunValues {
 
   /** This run's value of a named variable, for a reply that needs it before any request has shown it. */
   valueOf(name: string): string | undefined {
-    return (this.#declared.get(name) ?? this.#namedFolders().find(([folder]) => folder === name)?.[1])?.[0]
+    return this.#spellingsOf(name)?.[0]
+  }
+
+  /** The variables that have this value. */
+  namesOf(value: string): string[] {
+    const names = [...this.#declared.keys(), ...this.#namedFolders().keys()]
+    return names.filter((name) => this.#spellingsOf(name)?.includes(value))
+  }
+
+  /** Whether a named folder is the top of the file system, which has no spelling to look for. */
+  isTopFolder(name: string): boolean {
+    return this.#spellingsOf(name)?.length === 0
   }
 
   /** Overlapping sightings are all given, in order of preference: the project may be a temporary folder under home. */
@@ -115,18 +130,22 @@ export class RunValues {
     )
   }
 
-  #namedFolders(): [string, string[]][] {
-    this.#folders ??= Object.entries(this.#surroundings()).map(([name, path]) => [name, spellingsOf(path)])
+  #spellingsOf(name: string): string[] | undefined {
+    return this.#declared.get(name) ?? this.#namedFolders().get(name)
+  }
+
+  #namedFolders(): Map<string, string[]> {
+    this.#folders ??= new Map(Object.entries(this.#surroundings()).map(([name, path]) => [name, spellingsOf(path)]))
     return this.#folders
   }
 
   #folderSightings(text: string): Sighting[] {
-    const named = this.#namedFolders().flatMap(([name, paths]) =>
+    const named = [...this.#namedFolders()].flatMap(([name, paths]) =>
       this.#declared.has(name)
         ? []
         : paths.flatMap((path) => spelled(text, path, offsetsOfFolder, { name, identity: name })),
     )
-    this.#temporary ??= new TemporaryFolders(this.#namedFolders().find(([name]) => name === 'tmp')?.[1] ?? [])
+    this.#temporary ??= new TemporaryFolders(this.#namedFolders().get('tmp') ?? [])
     const plain = this.#temporary
       .in(text)
       .map(({ start, path, identity }) => sighting(start, path, { name: undefined, identity }))
@@ -164,7 +183,7 @@ function spelled(text: string, value: string, offsets: typeof offsetsOfValue, fa
 }
 
 function checkName(kind: string, name: string): void {
-  if (NAME.test(name) && (kind === 'mask' || (name !== SECRET && name !== MASK))) return
+  if (typeof name === 'string' && NAME.test(name) && (kind === 'mask' || (name !== SECRET && name !== MASK))) return
   const rule = `use letters, digits, "_", "." and "-"${kind === 'mask' ? '' : `, and neither "${SECRET}" nor "${MASK}"`}`
-  throw new RespoolError('usage', `${JSON.stringify(name)} cannot name a ${kind}: ${rule}.`)
+  throw new RespoolError('usage', `${inspect(name)} cannot name a ${kind}: ${rule}.`)
 }

@@ -148,3 +148,10 @@ test('an extra call is not taken for a changed one', async () => {
 test("a changed schema points at its tool's line", async () => {
   expect((await missOf({ type: 'number' })).line).toContain('"name":"read_file"')
 })
+
+test('the nearest recording is found in a large batch, in any order', async () => {
+  const { record, replay } = stubbed()
+  const ask = ({ provider }, n, word) => runAgent({ provider: provider(), prompt: `Ticket ${n}: is it ${word}?` })
+  await record('Yes.', (parts) => Promise.all(Array.from({ length: 40 }, (_, n) => ask(parts, n, 'urgent'))))
+  expect(await failureOf(replay((parts) => ask(parts, 37, 'spam')))).toContain('- Ticket 37: is it urgent?')
+})
