@@ -25,7 +25,7 @@ const CASSETTE: Dialect = {
 
 /** Reads the text of a cassette. `path` is for error messages. */
 export function decodeCassette(source: string, path: string): Recording {
-  const text = source.includes('\r') ? source.replaceAll('\r\n', '\n') : source
+  const text = source.includes('\r') ? source.replace(/\r\n?/g, '\n') : source
   if (text.trim() === '') throw invalidFile(path, `the cassette is empty. ${RECORD_AGAIN}`)
   rejectConflict(text, path)
   // A later format may not even parse as this one does, so its version is looked for first.
@@ -125,7 +125,7 @@ function readResponse(fields: Fields, context: Context): RecordedResponse {
   const type = fields.optional('type', 'text')
   const headers = { ...(type !== undefined && { 'content-type': type }), ...fields.texts('headers') }
   for (const [name, value] of Object.entries(headers)) {
-    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[\0\r\n]/.test(value))
+    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[\0\r\n\u0100-\uffff]/.test(value))
       throw fields.fault(`"${excerpt(name)}" is not a valid header.`, 'headers')
   }
   const end = (fields.optional('end', 'text') ?? 'complete') as Ending

@@ -1,13 +1,13 @@
 // A request body as the changes to an earlier one. This knows JSON, and nothing of messages or vendors.
 import { diffArrays } from 'diff/lib/diff/array.js'
 import { isObject, type Json, type JsonObject, jsonEqual, own } from '../core/json.ts'
-import { sharedEnds } from '../core/shared-ends.ts'
+import { type TextChange, textChanges } from './text-delta.ts'
 
 export type Change =
   | { set: string; to: Json }
   | { remove: string }
   | { splice: string; at: number; drop: number; insert: Json[] }
-  | { replace: string; old: string; new: string }
+  | TextChange
 
 export interface Delta {
   /** New items at the end of the body's own lists. Applied after `changes`. */
@@ -54,7 +54,7 @@ function compare(
   if (base === next) return
   if (Array.isArray(base) && Array.isArray(next)) compareLists(base, next, at, changes, onAppend)
   else if (isObject(base) && isObject(next) && keepsOrder(base, next)) compareObjects(base, next, at, changes)
-  else if (typeof base === 'string' && typeof next === 'string') changes.push(textChange(base, next, at))
+  else if (typeof base === 'string' && typeof next === 'string') changes.push(...textChanges(base, next, at))
   else if (isObject(next) || !jsonEqual(base, next)) changes.push({ set: at, to: next })
 }
 
@@ -109,19 +109,4 @@ function compareItem(base: Json, next: Json, at: string, changes: Change[]): voi
   compare(base, next, at, edits)
   if (JSON.stringify(edits).length < JSON.stringify(next).length) changes.push(...edits)
   else changes.push({ set: at, to: next })
-}
-
-const SHORTEST_EDITED_TEXT = 512
-const CONTEXT = 24
-
-/** A long text is edited by quoting the part that changes, which stays right if the text is edited elsewhere by hand. */
-function textChange(base: string, next: string, at: string): Change {
-  if (Math.min(base.length, next.length) < SHORTEST_EDITED_TEXT) return { set: at, to: next }
-  const { head, tail } = sharedEnds(base, next)
-  for (let context = CONTEXT; ; context *= 4) {
-    const [from, left] = [Math.max(0, head - context), Math.max(0, tail - context)]
-    const [old, fresh] = [base.slice(from, base.length - left), next.slice(from, next.length - left)]
-    if (old.length + fresh.length > next.length) return { set: at, to: next }
-    if (base.indexOf(old) === from && !base.includes(old, from + 1)) return { replace: at, old, new: fresh }
-  }
 }

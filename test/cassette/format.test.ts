@@ -47,6 +47,7 @@ describe('format 1, whose sample uses every key', () => {
         sortMapEntries: true,
         indent: 4,
       }),
+      'other spellings of true': FORMAT_1.replace('complete: true', 'complete: True'),
       'flow style': stringify(parse(FORMAT_1, { intAsBigInt: true }), { collectionStyle: 'flow' }),
       'document markers': `%YAML 1.2\n---\n${FORMAT_1}...\n`,
       'unknown keys': FORMAT_1.replace('exchanges:', 'later: [1]\nexchanges:').replace(

@@ -137,9 +137,14 @@ function setOwn(mapping: Mapping, key: string, value: unknown): void {
   else Object.defineProperty(mapping, key, { value, enumerable: true, writable: true, configurable: true })
 }
 
+const CONSTANTS = new Map<string, boolean | null>([
+  ...['', '~', 'null', 'Null', 'NULL'].map((text) => [text, null] as const),
+  ...['true', 'True', 'TRUE'].map((text) => [text, true] as const),
+  ...['false', 'False', 'FALSE'].map((text) => [text, false] as const),
+])
+
 /** The value of an unquoted scalar. Only the spellings of a `number` that the file's writers use are one. */
 export function plainValue(text: string, number: RegExp): unknown {
-  if (text === '' || text === '~' || text === 'null') return null
-  if (text === 'true' || text === 'false') return text === 'true'
+  if (CONSTANTS.has(text)) return CONSTANTS.get(text)
   return number.test(text) ? numberFrom(text) : text
 }
