@@ -76,7 +76,19 @@ function credentialsInResponse({ request, response }: Exchange): string[] {
 export function rewriteResponse({ request, response }: Exchange, find: Finder): RecordedResponse {
   const wire = wireOf(request)
   const framing = framingOf(response.headers['content-type'], response.frames, wire !== undefined)
-  return { ...response, frames: rewriteFrames(response.frames, framing, wire, find) }
+  const frames = rewriteFrames(response.frames, framing, wire, find)
+  return { ...response, headers: rewriteAddresses(response.headers, find), frames }
+}
+
+const ADDRESS_HEADER = /location$|^link$|-url$/
+
+/** Rewrites the headers that tell a client where to go next. */
+export function rewriteAddresses(headers: Record<string, string>, find: Finder): Record<string, string> {
+  // A header can hold no character past Latin-1.
+  const rewrite = (address: string) => rewriteText(address, find).replace(/[^\0-\xff]+/g, encodeURI)
+  return Object.fromEntries(
+    Object.entries(headers).map(([name, value]) => [name, ADDRESS_HEADER.test(name) ? rewrite(value) : value]),
+  )
 }
 
 /** Rewrites requests with one finder. A host is left alone, since it must still parse. */
@@ -106,8 +118,8 @@ export function redact(log: readonly (Exchange | ToolRecord)[], bindings: Bindin
     if (isExchange(entry)) {
       const request = hideRequest(entry.request)
       const headers = Object.entries(entry.response.headers).map(([name, value]) => [name, secrets.scrubUrl(value)])
-      const response = { ...rewriteResponse(entry, bindings.hideInReply), headers: Object.fromEntries(headers) }
-      exchanges.push({ request, response })
+      const response = { ...entry.response, headers: Object.fromEntries(headers) }
+      exchanges.push({ request, response: rewriteResponse({ request: entry.request, response }, bindings.hideInReply) })
     } else {
       const args = entry.args.map(jsonRewriter(bindings.hideInRequest))
       tools.push(rewriteOutcome({ ...entry, args }, bindings.hideInResult))

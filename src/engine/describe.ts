@@ -6,7 +6,7 @@ import { formatWordDiff } from '../report/word-diff.ts'
 import { ProviderError } from '../wire/provider-error.ts'
 import type { Outcome } from '../wire/reply-reader.ts'
 import type { Message } from '../wire/request.ts'
-import type { Difference, Section } from './differences.ts'
+import type { Difference, Section } from './comparison.ts'
 
 export const MOST_SHOWN = 3
 

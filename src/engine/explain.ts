@@ -7,8 +7,9 @@ import { outcomeOf } from '../wire/read-reply.ts'
 import { wireOf } from '../wire/registry.ts'
 import type { Message } from '../wire/request.ts'
 import type { Advice } from './advice.ts'
+import type { Difference } from './comparison.ts'
 import { answered, asText, callText, diffOf, MOST_SHOWN, sent, shownPath, unchanged } from './describe.ts'
-import { type Difference, modelRequestOf } from './differences.ts'
+import { modelRequestOf } from './differences.ts'
 import { lineOf } from './locate.ts'
 import type { Matcher } from './matcher.ts'
 import type { Nearest } from './nearest.ts'
@@ -119,7 +120,7 @@ export class Explainer {
 
   #hidden(live: Json | undefined): Json | undefined {
     const { bindings } = this.#matcher
-    bindings.secrets.learnEnvironment()
+    bindings.secrets.catchUp()
     return live && bindings.tentatively(() => jsonRewriter(bindings.hideInRequest)(live))
   }
 

@@ -1,4 +1,4 @@
-import { rewriteResponse } from '../cassette/capture.ts'
+import { rewriteAddresses, rewriteResponse } from '../cassette/capture.ts'
 import type { Exchange, RecordedResponse } from '../cassette/exchange.ts'
 import type { Bindings } from '../scrub/bindings.ts'
 import { applyEdits } from '../scrub/edits.ts'
@@ -24,7 +24,7 @@ export function filledResponse(exchange: Exchange, bindings: Bindings): Recorded
     if (frames === response.frames) frames = [...frames]
     frames[i] = Buffer.from(applyEdits(text, edits), encoding)
   }
-  return { ...response, frames }
+  return { ...response, headers: rewriteAddresses(response.headers, bindings.fill), frames }
 }
 
 /** The indexes of the frames that may hold a placeholder. Neighbours in memory are searched in one go. */

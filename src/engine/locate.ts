@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import type { Exchange } from '../cassette/exchange.ts'
+import type { Difference } from './comparison.ts'
 import { asText } from './describe.ts'
-import type { Difference } from './differences.ts'
 
 /** Comments, shapes and rows quote what a model said, which a request then repeats. */
 const OF_A_REPLY = /^\s*(?:# ["-]|[\d-]+ \d+ "|.*¶)/

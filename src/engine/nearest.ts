@@ -1,7 +1,7 @@
 import type { Exchange, RecordedRequest } from '../cassette/exchange.ts'
 import { sharedEnds } from '../core/shared-ends.ts'
+import type { Comparison } from './comparison.ts'
 import { asText } from './describe.ts'
-import type { Comparison } from './differences.ts'
 
 export interface Nearest extends Comparison {
   index: number

@@ -1,6 +1,6 @@
 import { sharedEnds } from '../core/shared-ends.ts'
 import type { Advice } from './advice.ts'
-import { type Difference, dotted } from './differences.ts'
+import { type Difference, dotted } from './comparison.ts'
 
 interface Noise {
   what: string
@@ -32,7 +32,7 @@ export function noiseAdvice({ recorded, live, path }: Difference, advice: Advice
     return varies ? [`If it changes in every run, leave it out of matching: ${advice.ignore(dotted(path))}`] : []
   }
   // A timestamp starts with today's date, which is shown as its placeholder.
-  const [a, b] = [recorded, live].map((text) => text.replaceAll('{{today}}', '2000-01-01')) as [string, string]
+  const [a, b] = [recorded, live].map((text) => text.replace(/\{\{today\d*\}\}/g, '2000-01-01')) as [string, string]
   const at = sharedEnds(a, b).head
   const from = Math.max(0, at - REACH)
   const covers = (pattern: RegExp, text: string) =>

@@ -2,19 +2,20 @@ import { learnFromRequest, rewriteOutcome } from '../cassette/capture.ts'
 import type { Exchange, RecordedRequest, RecordedResponse, Recording, ToolRecord } from '../cassette/exchange.ts'
 import { RespoolError } from '../core/errors.ts'
 import type { Json } from '../core/json.ts'
-import { MISS_PREFIX } from '../wire/provider-error.ts'
 import { wireOf } from '../wire/registry.ts'
 import type { ModelRequest } from '../wire/request.ts'
 import { acceptedBody, whyNotAcceptable } from './accept.ts'
 import type { Advice } from './advice.ts'
+import type { Comparison } from './comparison.ts'
 import { diffOf } from './describe.ts'
-import { type Comparison, compareModelRequests, compareRequests, modelRequestOf } from './differences.ts'
+import { compareModelRequests, compareRequests, modelRequestOf } from './differences.ts'
 import { Explainer, type Explanation } from './explain.ts'
 import { filledResponse } from './fill.ts'
-import type { Call, Handle } from './handler.ts'
+import type { Handle } from './handler.ts'
 import { liveCall } from './live-request.ts'
 import type { Matcher } from './matcher.ts'
-import { nearestTo } from './nearest.ts'
+import { missReply } from './miss-reply.ts'
+import { type Nearest, nearestTo } from './nearest.ts'
 import { play } from './play.ts'
 import { Queue } from './queue.ts'
 
@@ -88,7 +89,7 @@ export class Replay {
       const outcome = this.#acceptOrExplain(live.read(), (recorded) =>
         compareRequests(recorded, live.read(), this.#matcher),
       )
-      if (typeof outcome !== 'number') return missReply(call, outcome)
+      if (typeof outcome !== 'number') return missReply(call, outcome.headline)
       index = outcome
     }
     return play(await this.#replyAt(index, live.read), this.#playback(call.signal))
@@ -173,6 +174,7 @@ export class Replay {
     return this.hooks?.reply?.({ index, request, reply, putBack: () => this.#exchanges.putBack(index) }) ?? reply
   }
 
+  /** Gives the index of the recording that took the request in, or else why there is none. */
   #acceptOrExplain(
     live: RecordedRequest,
     compare: (recorded: RecordedRequest) => Comparison | undefined,
@@ -185,15 +187,9 @@ export class Replay {
     )
     const refusal = whyNotAcceptable(live, nearest, matcher)
     if (this.#settings.accepting && nearest && refusal === undefined) {
-      const { exchange, index } = nearest
       // What has not changed is bound first, so that a folder which is new cannot take the name of one in the replies.
-      compare(exchange.request)
-      const changes = nearest.differences.map((difference) => this.#explainer.shown(difference))
-      this.accepted.push(...changes.map((change) => ({ headline: change.headline, diff: diffOf(change) })))
-      const json = acceptedBody(exchange.request.json, live.json ?? null, matcher)
-      this.recording.exchanges[index] = { ...exchange, request: { ...exchange.request, json }, accepted: true }
-      this.recording.variables = bindings.variables
-      return this.#exchanges.takeAt(index)
+      compare(nearest.exchange.request)
+      return this.#accept(live, nearest)
     }
     const explanation = bindings.tentatively(() => {
       // What the nearest recording binds decides which placeholders the live side is shown with.
@@ -205,19 +201,17 @@ export class Replay {
     this.hooks?.miss?.(live)
     return explanation
   }
+
+  #accept(live: RecordedRequest, { exchange, index, differences }: Nearest): number {
+    const changes = differences.map((difference) => this.#explainer.shown(difference))
+    this.accepted.push(...changes.map((change) => ({ headline: change.headline, diff: diffOf(change) })))
+    const json = acceptedBody(exchange.request.json, live.json ?? null, this.#matcher)
+    this.recording.exchanges[index] = { ...exchange, request: { ...exchange.request, json }, accepted: true }
+    this.recording.variables = this.#matcher.bindings.variables
+    return this.#exchanges.takeAt(index)
+  }
 }
 
 function sameSettings(request: ModelRequest, { model, stream, options, outputSchema }: ModelRequest): ModelRequest {
   return { ...request, model, stream, options, outputSchema }
-}
-
-/**
- * Every SDK shows a 400 at once, where it would retry a 5xx or a thrown error. It is short because a sub-agent's
- * failure ends up in its parent's next prompt. The whole explanation comes when the cassette is closed.
- */
-function missReply(call: Call, { headline }: Explanation): Response {
-  const message = `${MISS_PREFIX}no recorded reply. ${headline}.`
-  const shaped = wireOf(call)?.encoder.httpError(400, message)
-  const body = shaped?.body ?? { type: 'error', error: { type: 'invalid_request_error', message } }
-  return Response.json(body, { status: 400, headers: { ...shaped?.headers, 'x-should-retry': 'false' } })
 }

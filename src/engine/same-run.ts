@@ -40,7 +40,8 @@ export function replaysFrom(old: Recording, log: readonly (Exchange | ToolRecord
     const recorded = old.exchanges[exchanges.take(({ request }) => matcher.matches(request, live)) ?? -1]
     if (!recorded) return false
     const before = meaningOf({ ...recorded, response: filledResponse(recorded, bindings) })
-    return equalButForIds(before, meaningOf({ ...entry, response: rewriteResponse(entry, secrets.find) }), oldIds)
+    const after = meaningOf({ ...entry, response: rewriteResponse(entry, secrets.find) })
+    return equalButForIds(before, after, oldIds, wireOf(entry.request) !== undefined)
   }
   return log.every(replays) && exchanges.unused().length + tools.unused().length === 0
 }
@@ -56,18 +57,27 @@ function meaningOf({ request, response }: Exchange): Json {
   return { status, end, body: parseJson(text) ?? text }
 }
 
-function equalButForIds(old: Json | undefined, fresh: Json | undefined, oldIds: Map<string, string>): boolean {
-  if (Array.isArray(old) && Array.isArray(fresh)) {
-    return old.length === fresh.length && old.every((item, i) => equalButForIds(item, fresh[i], oldIds))
+/** A long mix of letters and digits, or a time. */
+const looksIssued = (value: Json | undefined) => /^(?=.*[\dA-Z])\S{8,}$/.test(String(value))
+
+/** Notes in `oldIds` the ids that differ. Outside a model's reply, a member that is named like an id may be data. */
+function equalButForIds(a: Json, b: Json, oldIds: Map<string, string>, isModelReply: boolean): boolean {
+  function equal(old: Json | undefined, fresh: Json | undefined): boolean {
+    if (Array.isArray(old) && Array.isArray(fresh)) {
+      return old.length === fresh.length && old.every((item, i) => equal(item, fresh[i]))
+    }
+    if (!isObject(old) || !isObject(fresh)) return jsonEqual(old, fresh)
+    return keysOfBoth(old, fresh).every((key) => equalMember(key, own(old, key), own(fresh, key), old.type))
   }
-  if (!isObject(old) || !isObject(fresh)) return jsonEqual(old, fresh)
-  return keysOfBoth(old, fresh).every((key) => {
-    const [a, b] = [own(old, key), own(fresh, key)]
+
+  function equalMember(key: string, old: Json | undefined, fresh: Json | undefined, type: unknown): boolean {
     // An id among a tool's arguments is the model's choice, not the server's.
-    if (key === 'arguments') return jsonEqual(a, b)
-    if (!isServerIssued(key, old.type) || typeof a !== typeof b || typeof a === 'object')
-      return equalButForIds(a, b, oldIds)
-    if (typeof a === 'string' && typeof b === 'string' && a !== b && b !== '') oldIds.set(b, a)
+    if (key === 'arguments') return jsonEqual(old, fresh)
+    const isScalar = typeof old === typeof fresh && typeof old !== 'object'
+    if (!isScalar || !isServerIssued(key, type) || !(isModelReply || looksIssued(old))) return equal(old, fresh)
+    if (typeof fresh === 'string' && fresh !== old && fresh !== '') oldIds.set(fresh, String(old))
     return true
-  })
+  }
+
+  return equal(a, b)
 }

@@ -1,5 +1,5 @@
-import { keptHeaders, learnFromRequest, redact } from '../cassette/capture.ts'
-import type { Ending, Exchange, Recording, ToolRecord } from '../cassette/exchange.ts'
+import { learnFromRequest, redact } from '../cassette/capture.ts'
+import type { Exchange, RecordedRequest, Recording, ToolRecord } from '../cassette/exchange.ts'
 import { readRequestBody, SharedParts } from '../cassette/request-body.ts'
 import { now, sleep } from '../core/clock.ts'
 import { RespoolError } from '../core/errors.ts'
@@ -10,11 +10,8 @@ import { credentialsInHeaders } from '../scrub/credentials.ts'
 import { jsonRewriter, searchable } from '../scrub/rewrite.ts'
 import type { RunValues } from '../scrub/run-values.ts'
 import type { Secrets } from '../scrub/secrets.ts'
-import { BodySplitter } from '../wire/framing/body-splitter.ts'
-import { isSettled } from '../wire/read-reply.ts'
-import { wireOf } from '../wire/registry.ts'
-import { Feed, responseOf } from './feed.ts'
-import type { Call, Handle, Upstream } from './handler.ts'
+import type { Call, Handle } from './handler.ts'
+import { Take } from './take.ts'
 
 /** At the end, a reply that is still arriving is waited for until it is silent this long, or the longest wait is up. */
 const SILENCE_MS = 400
@@ -30,8 +27,7 @@ export class Tape {
   readonly #secrets: Secrets
   readonly #headers: string[]
   readonly #parts = new SharedParts()
-  /** How to end each exchange that is under way. */
-  readonly #underWay = new Set<(end: Ending) => void>()
+  readonly #underWay = new Set<Take>()
   #lastHeard = 0
 
   /** `headers` names response headers to keep beside the usual ones. */
@@ -41,7 +37,20 @@ export class Tape {
     this.#headers = headers
   }
 
-  readonly handle: Handle = (call, upstream) => this.#forward(call, upstream)
+  readonly handle: Handle = async (call, upstream) => {
+    const take: Take = new Take(call, this.#noteRequest(call), {
+      heard: () => {
+        this.#lastHeard = now()
+      },
+      tooLarge: () => (this.fault ??= tooLarge(call, this.#secrets)),
+      ended: () => this.#underWay.delete(take),
+    })
+    this.log.push(take.exchange)
+    this.#underWay.add(take)
+    const response = await take.forward(upstream, this.#headers)
+    this.#secrets.learn(credentialsInHeaders(response.headers))
+    return response
+  }
 
   /** Must be called when a request is made: its temporary folders, its date and its environment may not last. */
   note(value: Json): void {
@@ -50,6 +59,7 @@ export class Tape {
     this.#sight(value)
   }
 
+  /** Looking is enough: the folders that are seen are remembered. */
   #sight(value: Json): void {
     jsonRewriter(this.#run.sightings)(value)
   }
@@ -64,104 +74,19 @@ export class Tape {
     const silence = () => now() - Math.max(start, this.#lastHeard)
     while (patient && this.#underWay.size > 0 && silence() < SILENCE_MS && now() - start < LONGEST_WAIT_MS)
       await sleep(5)
-    for (const end of this.#underWay) end('open')
+    for (const take of this.#underWay) take.end('open')
   }
 
-  #begin(call: Call): Exchange {
+  #noteRequest(call: Call): RecordedRequest {
     const request = { method: call.method, url: call.url.href, ...readRequestBody(call.body, call.headers) }
     this.note(request.bytes ? [request.url, searchable(request.bytes).text] : request.url)
     if (request.json !== undefined) request.json = this.#parts.share(request.json, (part) => this.#sight(part))
     learnFromRequest(this.#secrets, request, call.headers())
-    const exchange: Exchange = { request, response: { status: 0, headers: {}, frames: [], delays: [], end: 'open' } }
-    this.log.push(exchange)
-    return exchange
-  }
-
-  async #forward(call: Call, upstream: Upstream): Promise<Response> {
-    const exchange = this.#begin(call)
-    const { response } = exchange
-    const wire = wireOf(call)
-    const stop = new AbortController()
-    const sentAt = now()
-    let elapsed = 0
-    let splitter: BodySplitter | undefined
-    let feed: Feed | undefined
-
-    const lap = () => {
-      this.#lastHeard = now()
-      const delay = Math.round(this.#lastHeard - sentAt) - elapsed
-      elapsed += delay
-      return delay
-    }
-    const keep = (frames: Uint8Array[]) => {
-      for (const frame of frames) {
-        response.frames.push(frame)
-        response.delays?.push(lap())
-      }
-    }
-    const end = (how: Ending) => {
-      if (!this.#underWay.delete(end)) return
-      call.signal?.removeEventListener('abort', abort)
-      keep(splitter?.end() ?? [])
-      // A client may hang up as soon as it has the terminator. Nothing is missing then.
-      response.end = how !== 'reset' && (how === 'complete' || (wire && isSettled(wire, response))) ? 'complete' : how
-      if (response.end === 'aborted') response.endDelay = lap()
-      if (how === 'open') feed?.finish()
-      if (how !== 'complete') stop.abort(call.signal?.reason)
-    }
-    const abort = () => end('aborted')
-    this.#underWay.add(end)
-    call.signal?.addEventListener('abort', abort)
-
-    const real = await upstream(stop.signal).catch((error) => {
-      end('reset')
-      throw error
-    })
-    if (stop.signal.aborted) throw stop.signal.reason
-    this.#secrets.learn(credentialsInHeaders(real.headers))
-    response.status = real.status
-    response.headers = keptHeaders(real.headers, this.#headers)
-    const cutter = new BodySplitter(response.headers['content-type'], wire !== undefined)
-    const body = new Feed(call.signal)
-    splitter = cutter
-    feed = body
-    body.onGone = abort
-
-    // One eager reader: a clone that the app never reads would hold the other back.
-    const pump = async () => {
-      let size = 0
-      for await (const chunk of real.body ?? []) {
-        if (stop.signal.aborted) return
-        size += chunk.length
-        this.#lastHeard = now()
-        if (size > LIMITS.bodyBytes) {
-          splitter = undefined
-          Object.assign(response, { frames: [], delays: [] })
-          this.fault ??= tooLarge(call, this.#secrets)
-          throw this.fault
-        }
-        keep(cutter.push(Buffer.from(chunk)))
-        body.push([chunk])
-      }
-      end('complete')
-      body.finish()
-    }
-    pump().catch((error) => {
-      end('reset')
-      body.finish({ error })
-    })
-
-    const headers = new Headers(real.headers)
-    for (const name of ['content-encoding', 'content-length', 'transfer-encoding']) headers.delete(name)
-    return responseOf(body, real.status, headers, real.statusText)
+    return request
   }
 }
 
 function tooLarge({ method, url }: Call, secrets: Secrets): RespoolError {
-  const limit = mebibytes(LIMITS.bodyBytes)
-  const advice = 'Leave it out with the `capture` option.'
-  return new RespoolError(
-    'refused',
-    `The reply to ${method} ${secrets.scrubUrl(url.href)} is over the limit of ${limit}. ${advice}`,
-  )
+  const problem = `The reply to ${method} ${secrets.scrubUrl(url.href)} is over the limit of ${mebibytes(LIMITS.bodyBytes)}.`
+  return new RespoolError('refused', `${problem} Leave it out with the \`capture\` option.`)
 }

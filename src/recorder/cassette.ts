@@ -1,7 +1,7 @@
 import { exchangesAsWritten } from '../cassette/as-written.ts'
 import { RespoolError } from '../core/errors.ts'
 import { shownPath } from '../engine/describe.ts'
-import type { Call, Handle } from '../engine/handler.ts'
+import type { Handle } from '../engine/handler.ts'
 import type { Replay } from '../engine/replay.ts'
 import type { Report } from '../report/report.ts'
 import type { Bindings } from '../scrub/bindings.ts'
@@ -33,7 +33,6 @@ export class Cassette {
   readonly #reports = new WeakSet<Report>()
   #refusal: RespoolError | undefined
   #ending: Promise<void> | undefined
-  #lastCall: Call | undefined
 
   /** @internal */
   constructor(path: string, session: Session, run: RunValues, secrets: Secrets, options: CassetteOptions) {
@@ -43,7 +42,7 @@ export class Cassette {
     this.#run = run
     this.#secrets = secrets
     const handle: Handle = (call, upstream) => {
-      this.#lastCall = call
+      secrets.postpone(call.url.host, () => [...credentialsInHeaders(call.headers()), ...credentialsInUrl(call.url)])
       return this.#ending ? Promise.reject(this.#closedError()) : session.handle(call, upstream)
     }
     const captured = fetchThrough(handle)
@@ -74,11 +73,9 @@ export class Cassette {
     return this.#session instanceof ReplaySession ? this.#session.replay : undefined
   }
 
-  /** @internal Hides the secrets that this cassette knows of. A replay does not read headers as it goes, for speed. */
+  /** @internal Hides the secrets that this cassette knows of. */
   scrub(text: string): string {
-    const call = this.#lastCall
-    if (call) this.#secrets.learn([...credentialsInHeaders(call.headers()), ...credentialsInUrl(call.url)])
-    this.#secrets.learnEnvironment()
+    this.#secrets.catchUp()
     return this.#secrets.scrub(text)
   }
 

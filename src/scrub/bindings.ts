@@ -12,8 +12,9 @@ import {
   SECRET,
   unescaped,
 } from './placeholders.ts'
-import { type RunValues, type Sighting, TODAY } from './run-values.ts'
+import type { RunValues, Sighting } from './run-values.ts'
 import type { Secrets } from './secrets.ts'
+import { todayNumber } from './todays.ts'
 
 export interface Binding {
   identity: string
@@ -69,8 +70,12 @@ export class Bindings {
     return name === MASK ? !this.run.masks.has(form) : !BUILT_IN.test(name) && !this.run.isDeclared(name)
   }
 
-  isDate(name: string | undefined): boolean {
-    return name === TODAY && !this.run.isDeclared(TODAY)
+  isDate(name: string): boolean {
+    return todayNumber(name) !== undefined && !this.run.isDeclared(name)
+  }
+
+  isFolder(name: string): boolean {
+    return /^tmp\d+$/.test(name) && !this.run.isDeclared(name)
   }
 
   /** Runs `attempt`, and keeps what it bound only if it succeeds. */
@@ -102,9 +107,11 @@ export class Bindings {
     }
   }
 
-  /** The first value that is found stays, unless it was a stand-in or the variable has been declared anew. */
-  #takesOver(name: string, old: Binding, { value, provisional }: Binding): boolean {
+  /** The first value that is found stays, unless it was a stand-in, midnight has passed, or the variable was declared anew. */
+  #takesOver(name: string, old: Binding, { value, identity, provisional }: Binding): boolean {
+    const { todays } = this.run
     if (old.provisional && !provisional) return true
+    if (this.isDate(name)) return !provisional && todays.numberOf(identity) > todays.numberOf(old.identity)
     return value !== old.value && this.run.isDeclared(name) && value === this.run.valueOf(name)
   }
 
@@ -163,7 +170,7 @@ export class Bindings {
     if (found.escaped) return unescaped(found)
     if (name === SECRET || name === MASK) return undefined
     if (!this.isDate(name)) return this.#bound.get(name)?.value ?? this.run.valueOf(name)
-    const day: Day | undefined = this.#bound.get(name)?.identity ?? this.run.today
+    const day: Day | undefined = this.#bound.get(name)?.identity ?? this.run.todays.day(todayNumber(name) ?? 0)
     const sent = this.#bound.get(source)
     return sent && sent.identity === day ? sent.value : day && spell(day, form ?? ISO_DATE)
   }

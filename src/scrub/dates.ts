@@ -6,31 +6,26 @@ const WEEKDAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.spli
 
 export const ISO_DATE = 'YYYY-MM-DD'
 
-const NUMERIC = 'YYYY/MM/DD M/D/YYYY MM/DD/YYYY DD/MM/YYYY D/M/YYYY DD.MM.YYYY D.M.YYYY DD-MM-YYYY MM-DD-YYYY YYYY/M/D'
+const NUMERIC = [
+  ...'YYYY/MM/DD M/D/YYYY MM/DD/YYYY DD/MM/YYYY D/M/YYYY DD.MM.YYYY D.M.YYYY DD-MM-YYYY MM-DD-YYYY YYYY/M/D'.split(' '),
+  ...['D-M-YYYY', 'YYYYMMDD', 'YYYY年M月D日', `${ISO_DATE} (dddd)`, `${ISO_DATE}, dddd`, `${ISO_DATE} dddd`],
+]
 const WORDED = ['MMMM', 'MMM'].flatMap((month) =>
   ['D', 'DD', 'Do'].flatMap((day) => [
     `${month} ${day}, `,
     `${month} ${day} `,
     `${day} ${month} `,
     `${day} ${month}, `,
+    `${day} of ${month} `,
   ]),
 )
 
 /** The spellings of a date that count as today's, in the tokens that date libraries use. */
 const DATE_FORMATS = ['', 'dddd, ', 'dddd ', 'ddd, ', 'ddd '].flatMap((weekday) =>
-  [ISO_DATE, ...NUMERIC.split(' '), ...WORDED.map((start) => `${start}YYYY`)].map((format) => weekday + format),
+  [ISO_DATE, ...NUMERIC, ...WORDED.map((start) => `${start}YYYY`)].map((format) => weekday + format),
 )
 
-const two = (value: number) => String(value).padStart(2, '0')
-
-/** Today by the caller's own `Date`, which a test may have frozen: the local day, and the UTC day. */
-export function daysNow(): Day[] {
-  const date = new Date()
-  return [
-    `${date.getFullYear()}${two(date.getMonth() + 1)}${two(date.getDate())}`,
-    `${date.getUTCFullYear()}${two(date.getUTCMonth() + 1)}${two(date.getUTCDate())}`,
-  ]
-}
+export const two = (value: number): string => String(value).padStart(2, '0')
 
 export function spell(day: Day, format: string): string {
   const [year, month, date] = [Number(day.slice(0, 4)), Number(day.slice(4, 6)), Number(day.slice(6))]

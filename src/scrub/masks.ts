@@ -4,6 +4,7 @@ import { ISO_DATE, spell } from './dates.ts'
 import { type Edit, editAt, offsetsOf } from './edits.ts'
 import { MASK, replacing } from './placeholders.ts'
 import { rewriteText } from './rewrite.ts'
+import { todayNumber } from './todays.ts'
 
 const cut = (edit: Edit): Edit => ({ ...edit, text: () => '' })
 
@@ -16,8 +17,8 @@ export function liveWithoutMasks(live: string, { run }: Bindings): string {
   })
 }
 
-/** A day that no recording mentions, with two digits in its month and in its date. */
-const STAND_IN_DAY = '20871123'
+/** A day that no recording mentions, with two digits in its month and in its date. Each later today is a year on. */
+const STAND_IN_DAY = 2087_11_23
 
 export function recordedWithoutMasks(recorded: string, bindings: Bindings): string {
   // The mask of a timestamp has to see a date where the recording has the date's placeholder.
@@ -25,7 +26,8 @@ export function recordedWithoutMasks(recorded: string, bindings: Bindings): stri
   const dated = rewriteText(recorded, (text) =>
     bindings.placeholdersIn(text).flatMap((found) => {
       if (found.escaped || !bindings.isDate(found.name)) return []
-      const date = spell(STAND_IN_DAY, found.form ?? ISO_DATE)
+      const day = String(STAND_IN_DAY + 10_000 * (todayNumber(found.name) ?? 0))
+      const date = spell(day, found.form ?? ISO_DATE)
       standIns.set(date, found.source)
       return [replacing(found, date)]
     }),

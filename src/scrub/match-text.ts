@@ -4,8 +4,7 @@ import { LiveText } from './live-text.ts'
 import { liveWithoutMasks, recordedWithoutMasks } from './masks.ts'
 import { MASK, type Placeholder, SECRET, unescaped } from './placeholders.ts'
 import type { Sighting } from './run-values.ts'
-
-const FOLDER = /^tmp\d+$/
+import { todayNumber } from './todays.ts'
 
 /** One way to read the live text at a placeholder: how far it goes, and what that binds. */
 interface Reading {
@@ -92,17 +91,22 @@ function* variableReadings(found: Placeholder, live: LiveText, at: number, bindi
   }
 
   // A folder that is not on disk is known by its random name, and now and then one of those looks like a word.
-  for (const seen of FOLDER.test(name) ? bindings.run.expectedFolders(live.text.slice(at, at + 300)) : []) {
-    if (standsFor(found, seen, marks, bindings)) yield reading(at + seen.end, seen)
+  const { temporary } = bindings.run
+  for (const { path, identity } of bindings.isFolder(name) ? temporary.candidatesAt(live.text.slice(at)) : []) {
+    if (!bindings.mayBeFolder(name, identity)) continue
+    const bind = () => {
+      temporary.confirm(identity)
+      bindings.bind(found, { identity, value: path })
+    }
+    yield { end: at + path.length, bind }
   }
 }
 
 function standsFor(found: Placeholder, seen: Sighting, recordedDays: string[], bindings: Bindings): boolean {
-  if (seen.name === undefined) {
-    const isFolder = FOLDER.test(found.name) && !bindings.run.isDeclared(found.name)
-    return isFolder && bindings.mayBeFolder(found.name, seen.identity)
-  }
-  if (seen.name !== found.name || !seen.formats) return seen.name === found.name
+  if (seen.name === undefined) return bindings.isFolder(found.name) && bindings.mayBeFolder(found.name, seen.identity)
+  if (!seen.formats) return seen.name === found.name
+  const number = todayNumber(found.name)
+  if (number === undefined || !bindings.run.todays.canBe(number, seen.identity)) return false
   // The recorded day may have fitted several formats, of which the placeholder names only one.
   const format = found.form ?? ISO_DATE
   return seen.formats.some(

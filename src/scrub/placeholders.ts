@@ -19,8 +19,8 @@ export const MASK = 'mask'
 export const NUMBER = 'number'
 export const NAME = /^[\w.-]+$/
 
-const PLACEHOLDER = /\{\{(!*)([\w.-]+)(?::([\w ,./-]+))?\}\}/g
-export const BUILT_IN = /^(?:root|home|tmp\d*|today|secret|mask)$/
+const PLACEHOLDER = /\{\{(!*)([\w.-]+)(?::([\w ,./()年月日-]+))?\}\}/g
+export const BUILT_IN = /^(?:root|home|tmp\d*|today\d*|secret|mask)$/
 
 export function placeholder(name: string, form?: string): string {
   const text = `{{${name}${form === undefined ? '' : `:${form}`}}}`

@@ -2,11 +2,11 @@ import { homedir, tmpdir } from 'node:os'
 import { inspect, types } from 'node:util'
 import { RespoolError } from '../core/errors.ts'
 import { decoded } from './credentials.ts'
-import { type Day, dayFinder, daysNow } from './dates.ts'
 import { type Edit, editAt, type Finder, offsetsOfValue, type Place } from './edits.ts'
 import { offsetsOfFolder, spellingsOf } from './folders.ts'
 import { MASK, NAME, placeholder, SECRET } from './placeholders.ts'
 import { TemporaryFolders } from './temporary-folders.ts'
+import { Todays, todayName } from './todays.ts'
 
 /** A value of this run, seen in a text. */
 export interface Sighting extends Edit {
@@ -29,16 +29,14 @@ export interface Surroundings {
   tmp?: string
 }
 
-export const TODAY = 'today'
-
 /** A number this short is more likely a count than the variable. */
 const SHORTEST_NUMBER = 4
 
 /** What differs from run to run: this machine's folders, today's date, and what the user declared. */
 export class RunValues {
   readonly masks = new Map<string, RegExp>()
+  readonly todays = new Todays()
   readonly #declared = new Map<string, string[]>()
-  readonly #days = new Map<Day, ReturnType<typeof dayFinder>>()
   readonly #surroundings: () => Surroundings
   /** The spellings of the root, the home and the place for temporary folders. */
   #folders: Map<string, string[]> | undefined
@@ -74,13 +72,9 @@ export class RunValues {
 
   readonly isDeclared = (name: string): boolean => this.#declared.has(name)
 
-  /** Called at each request, so that a run over midnight, or with a clock that a test moves, has several todays. */
+  /** Called at each request, since the clock may have moved. */
   noteToday(): void {
-    for (const day of daysNow()) if (!this.#days.has(day)) this.#days.set(day, dayFinder(day))
-  }
-
-  get today(): Day | undefined {
-    return this.#days.keys().next().value
+    this.todays.note()
   }
 
   /** This run's value of a named variable, for a reply that needs it before any request has shown it. */
@@ -115,10 +109,9 @@ export class RunValues {
     return found.concat(/[\\/%]/.test(text) ? this.#folderSightings(text) : [], this.#dateSightings(text))
   }
 
-  /** The sightings at the start of `text`, where a recording says that a temporary folder stands. */
-  expectedFolders(text: string): Sighting[] {
-    this.#temporary?.expectAt(text)
-    return this.sightings(text, 'text').filter(({ start }) => start === 0)
+  get temporary(): TemporaryFolders {
+    this.#temporary ??= new TemporaryFolders(this.#namedFolders().get('tmp') ?? [])
+    return this.#temporary
   }
 
   masked(text: string, place: Place): Edit[] {
@@ -145,11 +138,10 @@ export class RunValues {
         ? []
         : paths.flatMap((path) => spelled(text, path, offsetsOfFolder, { name, identity: name })),
     )
-    this.#temporary ??= new TemporaryFolders(this.#namedFolders().get('tmp') ?? [])
-    const plain = this.#temporary
+    const plain = this.temporary
       .in(text)
       .map(({ start, path, identity }) => sighting(start, path, { name: undefined, identity }))
-    const inUrls = /%2F|%5C/.test(text) ? this.#temporary.in(decoded(text)) : []
+    const inUrls = /%2F|%5C/.test(text) ? this.temporary.in(decoded(text)) : []
     const encoded = [...new Map(inUrls.map(({ path, identity }) => [path, identity]))].flatMap(([path, identity]) =>
       spelled(text, path, offsetsOfFolder, { name: undefined, identity }),
     )
@@ -157,10 +149,12 @@ export class RunValues {
   }
 
   #dateSightings(text: string): Sighting[] {
-    if (this.#declared.has(TODAY)) return []
-    return [...this.#days.values()]
-      .flatMap((find) => find(text))
-      .map(({ start, text: value, day, formats }) => sighting(start, value, { name: TODAY, identity: day, formats }))
+    if (this.#declared.has(todayName(0))) return []
+    return this.todays
+      .in(text)
+      .map(({ start, text: value, day, formats }) =>
+        sighting(start, value, { name: todayName(this.todays.numberOf(day)), identity: day, formats }),
+      )
   }
 }
 

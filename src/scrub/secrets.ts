@@ -38,6 +38,7 @@ export class Secrets {
   readonly #values = new Set<string>()
   readonly #spellings = new Set<string>()
   readonly #tokens = new Set<string>()
+  readonly #postponed = new Map<string, () => string[]>()
 
   get values(): ReadonlySet<string> {
     return this.#values
@@ -69,6 +70,18 @@ export class Secrets {
 
   learnEnvironment(): void {
     this.learn(credentialsInEnvironment(process.env))
+  }
+
+  /** Leaves the reading of credentials until `catchUp`, which a replay that goes well never needs. One is kept a source. */
+  postpone(source: string, credentials: () => string[]): void {
+    this.#postponed.set(source, credentials)
+  }
+
+  /** Learns all that can be learnt, before a text is shown. */
+  catchUp(): void {
+    for (const credentials of this.#postponed.values()) this.learn(credentials())
+    this.#postponed.clear()
+    this.learnEnvironment()
   }
 
   readonly find: Finder = (text, place) => {

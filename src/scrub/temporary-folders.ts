@@ -25,78 +25,102 @@ export class TemporaryFolders {
     )
   }
 
-  /** Takes the name at the start of `text` for a temporary folder if `mkdtemp` could have made it, since a recording has one there. */
-  expectAt(text: string): void {
-    for (const [base, place] of this.#bases) {
-      const name = text.startsWith(base)
-        ? /^[\\/][\w.-]*[A-Za-z\d]{6}(?![\w-]|\.\w)/.exec(text.slice(base.length))?.[0]
-        : undefined
-      if (name) this.#known.add(`${place}/${name.slice(1)}`)
-    }
+  /** What could be a temporary folder at the start of `text`, given that a recording has one there. */
+  candidatesAt(text: string): FolderSighting[] {
+    return [...this.#bases].flatMap(([base, place]) => {
+      const rest = text.startsWith(base) ? pathAt(text, base.length) : ''
+      const parts = [MKDTEMP_NAME.exec(rest)?.[0] ?? '', temporaryPart(base, rest, true)]
+      return parts.filter(Boolean).map((part) => ({ start: 0, path: base + part, identity: identityOf(place, part) }))
+    })
+  }
+
+  /** Takes a candidate for a temporary folder from now on. */
+  confirm(identity: string): void {
+    this.#known.add(identity)
   }
 
   in(text: string): FolderSighting[] {
     return [...this.#bases].flatMap(([base, place]) =>
-      offsetsOfFolder(base, text).flatMap((start) => {
-        const from = start + base.length
-        const rest = /^[^\n"'`]*/.exec(text.slice(from, from + LONGEST_PATH))?.[0] ?? ''
-        const identityAt = (length: number) => place + rest.slice(0, length).replaceAll('\\', '/')
-        if (!this.#inspected.has(base + rest)) {
-          this.#inspected.add(base + rest)
-          this.#known.add(identityAt(temporaryPart(base, rest).length))
-        }
-        const ends = [...rest.matchAll(/[^\p{L}\p{N}_-]|$/gu)].map(({ index }) => index)
-        return ends
-          .filter((end) => end > 0 && endsSegment(rest, end) && this.#known.has(identityAt(end)))
-          .map((end) => ({ start, path: base + rest.slice(0, end), identity: identityAt(end) }))
-      }),
+      offsetsOfFolder(base, text).flatMap((start) =>
+        this.#knownStarts(base, place, pathAt(text, start + base.length)).map((part) => ({
+          start,
+          path: base + part,
+          identity: identityOf(place, part),
+        })),
+      ),
     )
+  }
+
+  /** The starts of the path `rest` that name a temporary folder. The disk is asked about each path once. */
+  #knownStarts(base: string, place: string, rest: string): string[] {
+    if (!this.#inspected.has(base + rest)) {
+      this.#inspected.add(base + rest)
+      this.#known.add(identityOf(place, temporaryPart(base, rest, false)))
+    }
+    return [...rest.matchAll(END_OF_NAME)]
+      .filter(({ index }) => index > 0 && endsSegment(rest, index))
+      .map(({ index }) => rest.slice(0, index))
+      .filter((part) => this.#known.has(identityOf(place, part)))
   }
 }
 
-const LONGEST_PATH = 240
+const identityOf = (place: string, part: string) => place + part.replaceAll('\\', '/')
 
-/** Nobody chose this name: it holds a UUID, a long number or hash, or is what `tempfile` and `mktemp` make. */
-const GENERATED = /[\da-f]{8}-[\da-f]{4}-|\d{9}|(?=[a-f]*\d)[\da-f]{12}|^\.?tmp\.?(?=\w*[\d_A-Z])\w{6,10}(?:\.\w+)?$/i
+const LONGEST_PATH = 240
+const END_OF_NAME = /[^\p{L}\p{N}_-]|$/gu
+
+/** As much of the text from `at` as could be a path. Where it really ends is not known yet. */
+const pathAt = (text: string, at: number) => /^[^\n"'`]*/.exec(text.slice(at, at + LONGEST_PATH))?.[0] ?? ''
+
+/** Nobody chose this name: it holds a UUID, or is what `tempfile` and `mktemp` make. */
+const RANDOM = /[\da-f]{8}-[\da-f]{4}-|^\.?tmp\.?(?=\w*[\d_A-Z])\w{6,10}(?:\.\w+)?$/i
+/** A time or a hash. In the app's own folder that may as well be an order's number, or a file's digest. */
+const STAMPED = /\d{9}|(?=[a-f]*\d)[\da-f]{12}/i
 /** `mkdtemp` or a counter may have made this name. */
 const PERHAPS_GENERATED = /\d|[-_.][A-Za-z]{6}$|[a-z][A-Z]|[A-Z]{2}|^\.?tmp.{6}/
-/** For a folder that is not on disk, yet or any more, the name is all there is to go by. */
+/** `mkdtemp` ends a name in six random characters, and most often some are capitals or digits. */
 const RANDOM_ENDING = /^.{3,}(?=[A-Za-z\d]{6}$).*[A-Z\d]/
+const MKDTEMP_NAME = /^[\\/][\w.-]*[A-Za-z\d]{6}(?![\w-]|\.\w)/
+const FILE_NAME = /\.[a-z]\w{0,4}$/
+/** The mode that `mkdtemp` gives a folder. */
+const PRIVATE = 0o700
 const DEEPEST = 4
 
 /**
  * The longest start of `rest` that names a temporary folder under `base`, or `''`. That is the first segment,
  * or a deeper one that was itself made as a temporary folder, as pytest's `pytest-of-me/pytest-7/test_a0` is.
  */
-function temporaryPart(base: string, rest: string): string {
+function temporaryPart(base: string, rest: string, isExpected: boolean): string {
   let found = ''
   let walked = ''
   for (let depth = 0; depth < DEEPEST; depth++) {
     const next = nextSegment(base + walked, rest.slice(walked.length))
     if (!next) break
     walked += next
-    const name = next.slice(1)
-    const mode = folderMode(base + walked)
-    const isFile = mode === undefined && /\.[a-z]\w{0,4}$/.test(name)
-    const temporary =
-      depth === 0
-        ? mode !== undefined || GENERATED.test(name) || (!isFile && RANDOM_ENDING.test(name))
-        : !isFile && (GENERATED.test(name) || (mode === 0o700 && PERHAPS_GENERATED.test(name)))
-    if (temporary) found = walked
+    const [name, mode] = [next.slice(1), folderMode(base + walked)]
+    if (depth === 0 ? isTemporaryAtTop(name, mode) : isTemporaryBelow(name, mode, isExpected || found === ''))
+      found = walked
   }
   return found
+}
+
+/** `mode` is `undefined` for a folder that is not on disk, yet or any more. Then the name is all there is to go by. */
+function isTemporaryAtTop(name: string, mode: number | undefined): boolean {
+  if (mode !== undefined || RANDOM.test(name) || STAMPED.test(name)) return true
+  return RANDOM_ENDING.test(name) && !FILE_NAME.test(name)
+}
+
+function isTemporaryBelow(name: string, mode: number | undefined, nameIsEnough: boolean): boolean {
+  if (mode === undefined) return !FILE_NAME.test(name) && (RANDOM.test(name) || (nameIsEnough && STAMPED.test(name)))
+  return RANDOM.test(name) || STAMPED.test(name) || (mode === PRIVATE && PERHAPS_GENERATED.test(name))
 }
 
 /** The next separator and name. Only the disk can tell a space inside a name from the space after it. */
 function nextSegment(parent: string, rest: string): string | undefined {
   const words = /^[\\/][\p{L}\p{N}_.+@ -]+/u.exec(rest)?.[0].split(' ', 4) ?? []
   const candidates = words
-    .map((_, i) =>
-      words
-        .slice(0, i + 1)
-        .join(' ')
-        .replace(/[. ]+$/, ''),
-    )
+    .map((_, i) => words.slice(0, i + 1).join(' '))
+    .map((name) => name.replace(/[. ]+$/, ''))
     .filter((name) => name.length > 1)
   return candidates.findLast((name, i) => i === 0 || folderMode(parent + name) !== undefined)
 }

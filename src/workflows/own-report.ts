@@ -64,7 +64,9 @@ function hiddenHere(report: Report, variables: [string, string][], expected: boo
   run.noteToday()
   const bindings = new Bindings(run, new Secrets())
   const find: Finder = (text, place) => {
-    if (expected) for (const at of offsetsOfFolder(tmpdir(), text)) run.expectedFolders(text.slice(at, at + 255))
+    for (const at of expected ? offsetsOfFolder(tmpdir(), text) : []) {
+      for (const { identity } of run.temporary.candidatesAt(text.slice(at))) run.temporary.confirm(identity)
+    }
     return bindings.hideInRequest(text, place)
   }
   return unescaped(rewriteReport(report, find), bindings)

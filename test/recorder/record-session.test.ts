@@ -61,3 +61,25 @@ test('a secret that is null, as an unset one may be, hides nothing', async () =>
   await record(ok, ({ cassette, post }) => cassette.secret(null) ?? post({ text: 'return null' }))
   expect(text()).toContain('return null')
 })
+
+test.for([
+  ['an id that was issued anew', { id: 'file-a1B2c3D4' }, { id: 'file-e5F6g7H8' }, false],
+  ['data that is named like an id', { category_id: 'books' }, { category_id: 'toys' }, true],
+])('outside a model call, %s rewrites the file or not', async ([, before, after, rewrites]) => {
+  const { record, text } = stubbed()
+  await record(() => Response.json(before), send)
+  const old = text()
+  await record(() => Response.json(after), send)
+  expect(text() !== old).toBe(rewrites)
+})
+
+test('a text that changes at both ends in every call is stored once', async () => {
+  const { record, replay, text } = stubbed()
+  const steps = Array.from({ length: 30 }, (_, i) => `Step ${i}: ${`saw ${i}, `.repeat(100)}\n`)
+  const run = async ({ post }) => {
+    for (const i of steps.keys()) await post({ prompt: `${i} steps so far\n${steps.slice(0, i + 1).join('')}` })
+  }
+  await record(ok, run)
+  expect(text().length).toBeLessThan(2 * steps.join('').length)
+  await replay(run)
+})

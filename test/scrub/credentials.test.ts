@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest'
 import { Secrets } from '../../src/scrub/secrets.ts'
-import { ok, stubbed } from '../support/stubbed.ts'
+import { failureOf, ok, stubbed } from '../support/stubbed.ts'
 
 afterEach(() => vi.unstubAllEnvs())
 
@@ -81,6 +81,11 @@ test.for([
     ({ post }) => post({}),
   ],
   ['a header parameter', () => new Response(TOKEN), ({ post }) => post({}, CHAT, { auth: `Token token="${TOKEN}"` })],
+  [
+    'a cookie that is set',
+    () => new Response(TOKEN, { headers: { 'set-cookie': `s=${TOKEN}` } }),
+    ({ post }) => post({}),
+  ],
   ["a wrapped tool's result", [], ({ cassette }) => cassette.tool('login', () => ({ access_token: TOKEN }))()],
 ])('a credential in %s is not stored', async ([, reply, run]) => {
   const { record, replay, text } = stubbed()
@@ -96,4 +101,12 @@ test('headers and fields that only sound secret damage nothing', async () => {
   const get = async ({ post }) => (await post({})).json()
   await record(() => Response.json(body, { headers }), get)
   expect(await replay(get)).toEqual(body)
+})
+
+test('a miss does not show the key of an earlier call to another host', async () => {
+  const { record, replay } = stubbed()
+  const run = (text) => (parts) =>
+    parts.post({}, 'https://other.example/', { 'x-api-key': TOKEN }).then(() => parts.post({ text }))
+  await record(ok, run('none'))
+  expect(await failureOf(replay(run(`key ${TOKEN}`)))).toContain('+ key {{secret}}')
 })

@@ -91,3 +91,65 @@ test.for([
   await record(ok, run('job-a'))
   expect(await failureOf(replay(run('job-b')))).toContain(`Call cassette.${kind}('id', ...) before this request`)
 })
+
+/** Sends the date on each of `days`, as `sent` has it, and gives the replies. */
+const daily =
+  (days, sent = days) =>
+  async (parts) => {
+    const answers = []
+    for (const [i, day] of days.entries()) {
+      vi.useFakeTimers({ now: new Date(`${day}T12:00:00`) })
+      answers.push(await say(`Step ${i} on ${sent[i]}`)(parts))
+    }
+    return answers
+  }
+
+test('each day of a clock that the test moves is a variable of its own', async () => {
+  const { record, replay } = stubbed()
+  await record([saying('2031-03-04'), saying('2031-03-05, not 2031-03-04')], daily(['2031-03-04', '2031-03-05']))
+  const days = ['2032-02-07', '2032-02-08']
+  expect(await replay(daily(days))).toEqual(['2032-02-07', '2032-02-08, not 2032-02-07'])
+  expect(await failureOf(replay(daily(days, [days[0], days[0]])))).toContain('changed')
+})
+
+test.for([
+  ['the recording', ['2031-03-04', '2031-03-05'], ['2032-02-07', '2032-02-07']],
+  ['the replay', ['2031-03-04', '2031-03-04'], ['2032-02-07', '2032-02-08']],
+])('midnight may pass during %s', async ([, then, now]) => {
+  const { record, replay } = stubbed()
+  await record(then.map(saying), daily(then))
+  expect(await replay(daily(now))).toEqual(now)
+})
+
+test.for([
+  ['2031-03-04 (Tuesday)', '2032-02-07 (Saturday)'],
+  ['log-20310304.txt', 'log-20320207.txt'],
+  ['4th of March 2031', '7th of February 2032'],
+  ['2031年3月4日', '2032年2月7日'],
+])('%s is a date', async ([then, now]) => {
+  const { record, replay } = stubbed()
+  await record(saying(then), daily(['2031-03-04'], [then]))
+  expect(await replay(daily(['2032-02-07'], [now]))).toEqual([now])
+})
+
+test('a long number in a path under a temporary folder is compared', async () => {
+  const { record, replay } = stubbed()
+  await record(ok, say(`rm ${tempDir()}/orders/100200300`))
+  expect(await failureOf(replay(say(`rm ${tempDir()}/orders/900200300`)))).toContain('+ rm {{tmp1}}/orders/900200300')
+})
+
+test('a folder named by the time need not be made again on replay', async () => {
+  const { record, replay } = stubbed()
+  const dir = `${tempDir()}/run-1900000000`
+  mkdirSync(dir)
+  await record(ok, say(dir))
+  await replay(say(`${tempDir()}/run-1900000777`))
+})
+
+test('a variable follows the run in a Location header', async () => {
+  const { record, replay } = stubbed()
+  const create = (id) => async (parts) =>
+    (await parts.post({ id: parts.cassette.variable('id', id) })).headers.get('location')
+  await record(() => new Response('', { status: 201, headers: { location: '/jobs/job-a' } }), create('job-a'))
+  expect(await replay(create('job-b'))).toBe('/jobs/job-b')
+})
