@@ -7,8 +7,8 @@ const conflicted = (text) => text.replace(/^(.*\n.*\n)/, '$1<<<<<<< HEAD\na\n===
 
 const CASSETTES = {
   empty: ['', /: the cassette is empty/],
-  truncated: [cassette.slice(0, cassette.indexOf('  - call: 3')), /:\d+: the cassette is cut short/],
-  headless: [cassette.slice(cassette.indexOf('  - call: 3')), /:\d+: .*not valid YAML/],
+  truncated: [cassette.slice(0, cassette.indexOf('- call: 3')), /:\d+: the cassette is cut short/],
+  headless: [cassette.slice(cassette.indexOf('- call: 3')), /:\d+: .*not valid YAML/],
   conflicted: [conflicted(cassette), /:3: unresolved merge conflict/],
   newer: [cassette.replace('respool: 1', 'respool: 2'), /: this cassette is in format 2.*Upgrade respool/],
   binary: [Buffer.from([0xff, 0xfe, 0, 1]), /: the file is not UTF-8/],

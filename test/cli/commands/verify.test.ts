@@ -119,7 +119,7 @@ test("a harness's own golden is no difference, and keeps its name and keys throu
 
 test('lists accepted replies without failing', async () => {
   const { edit, respool } = sampleProject()
-  edit('cassettes/tools.yaml', '  - call: 2\n', '  - call: 2\n    accepted: true\n')
+  edit('cassettes/tools.yaml', '- call: 2\n', '- call: 2\n  accepted: true\n')
   const { code, stdout } = await respool(['verify'])
   expect([code, stdout]).toEqual([
     0,
