@@ -22,6 +22,9 @@ export function matchText(recorded: string, live: string, bindings: Bindings): b
   return matchTemplate(recordedWithoutMasks(recorded, bindings), liveWithoutMasks(live, bindings), bindings)
 }
 
+/** How many ways to read a text are followed at once. A long list of keys could otherwise be cut in countless ways. */
+const MOST_POSITIONS = 8
+
 function matchTemplate(template: string, text: string, bindings: Bindings): boolean {
   const placeholders = bindings.placeholdersIn(template)
   const [first] = placeholders
@@ -39,7 +42,7 @@ function matchTemplate(template: string, text: string, bindings: Bindings): bool
       reading.bind?.()
       ends.push(end)
       // Only a secret has no end of its own, so that the rest of the text must decide.
-      if (found.name !== SECRET || !next) break
+      if (found.name !== SECRET || !next || ends.length === MOST_POSITIONS) break
     }
     return ends
   }
@@ -47,7 +50,10 @@ function matchTemplate(template: string, text: string, bindings: Bindings): bool
   let positions = [first.start]
   return bindings.trial(() =>
     placeholders.every((found, i) => {
-      positions = [...new Set(positions.flatMap((at) => endsOf(found, placeholders[i + 1], at)))]
+      positions = [...new Set(positions.flatMap((at) => endsOf(found, placeholders[i + 1], at)))].slice(
+        0,
+        MOST_POSITIONS,
+      )
       return positions.length > 0
     }),
   )

@@ -153,3 +153,10 @@ test('a variable follows the run in a Location header', async () => {
   await record(() => new Response('', { status: 201, headers: { location: '/jobs/job-a' } }), create('job-a'))
   expect(await replay(create('job-b'))).toBe('/jobs/job-b')
 })
+
+test('a long list of keys with no space between them matches', async () => {
+  const { record, replay } = stubbed()
+  const keys = () => Array.from({ length: 1000 }, () => `sk-${crypto.randomUUID()}`).join()
+  await record(ok, say(keys()))
+  await replay(say(keys()))
+})
