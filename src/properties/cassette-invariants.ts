@@ -1,4 +1,5 @@
 // The invariants that involve a cassette. Each is a fast-check property of respool's code, unless you pass your own.
+
 import assert from 'node:assert/strict'
 import { mkdtemp, readFile, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
@@ -21,7 +22,9 @@ import { parseCompletion, type WireName } from '../wire/completion.ts'
 import { completionOf } from '../wire/read-reply.ts'
 import { wireNamed } from '../wire/registry.ts'
 import { encodeReply, type ScriptedTurn, scriptedResponse } from '../wire/scripted.ts'
-import { cut, echoTools, exchanges, pieceLengths, script, scriptedReply, secretValue, wireName } from './arbitraries.ts'
+import { cut, pieceLengths, script, scriptedReply, secretValue, wireName } from './arbitraries.ts'
+import { exchanges } from './exchange-arbitraries.ts'
+import { echoTools } from './scripted-run.ts'
 
 const throughText = (list: Exchange[], save = (text: string): string | Promise<string> => text) =>
   Promise.resolve(save(encodeCassette({ exchanges: list, tools: [], variables: {} }))).then(

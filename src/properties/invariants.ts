@@ -1,4 +1,5 @@
 // Each invariant is a fast-check property of some code. That is respool's own unless you pass yours.
+
 import assert from 'node:assert/strict'
 import * as fc from 'fast-check'
 import { runAgent } from '../agent/run-agent.ts'
@@ -12,16 +13,8 @@ import type { WireName } from '../wire/completion.ts'
 import { readCompletion } from '../wire/read-reply.ts'
 import { wireNamed } from '../wire/registry.ts'
 import { type EncodeOptions, encodeReply } from '../wire/scripted.ts'
-import {
-  cut,
-  modelText,
-  pieceLengths,
-  reportOfScript,
-  reportUsage,
-  script,
-  scriptedReply,
-  wireName,
-} from './arbitraries.ts'
+import { cut, modelText, pieceLengths, reportUsage, script, scriptedReply, wireName } from './arbitraries.ts'
+import { reportOfScript } from './scripted-run.ts'
 
 /** No reply with tool calls ends the run, whatever its text and finish reason. Calls run in order, once each. */
 export function toolCallsComeFirst(run = runAgent) {

@@ -2,7 +2,8 @@
 import assert from 'node:assert/strict'
 import { eventsOf, requestsOf } from './workloads.js'
 
-export function fetchClient(talk) {
+/** Without `keep` it drops each chunk, as a parser does, and gives nothing to check. */
+export function fetchClient(talk, { keep = true } = {}) {
   const bodies = requestsOf(talk).map((body) => JSON.stringify(body))
   const headers = { 'content-type': 'application/json', authorization: 'Bearer test' }
   return async (origin, afterTurn) => {
@@ -10,7 +11,7 @@ export function fetchClient(talk) {
     for (const body of bodies) {
       const response = await fetch(`${origin}/v1/chat/completions`, { method: 'POST', headers, body })
       const chunks = []
-      for await (const chunk of response.body) chunks.push(chunk)
+      for await (const chunk of response.body) if (keep) chunks.push(chunk)
       replies.push(chunks)
       afterTurn?.()
     }

@@ -255,7 +255,7 @@ export async function timeGrowth(scratch) {
       ...talk.turns.map((turn) => eventsOf(turn).join('').length),
     ]
     const megabytes = texts.reduce((sum, length) => sum + length) / 1e6
-    const run = fetchClient(talk)
+    const run = fetchClient(talk, { keep: false })
     let path
     const record = await medianOf(() => {
       path = join(mkdtempSync(join(scratch, 'growth')), 'run.yaml')

@@ -9,7 +9,7 @@ import { encodeCassette } from '../../src/cassette/encode.ts'
 import { readCassette } from '../../src/cassette/file.ts'
 import { RespoolError } from '../../src/core/errors.ts'
 import { parseJson } from '../../src/core/json.ts'
-import { exchanges } from '../../src/properties/arbitraries.ts'
+import { exchanges } from '../../src/properties/exchange-arbitraries.ts'
 import { tempDir } from '../support/temp-dir.ts'
 
 const FORMAT_1 = readFileSync(join(import.meta.dirname, 'fixtures/format-1.yaml'), 'utf8')

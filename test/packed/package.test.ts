@@ -56,7 +56,7 @@ describe.for(NODE_DIRS.map((dir, i) => [dir, i]))('installed from the tarball, w
   test("the README's first screen gives a passing replay", () => readmeExample(installed.cwd, installed.env))
 
   test('its types check', () => {
-    const files = examplesIn('README.md').map(({ name }) => name.replace(/ts$/, 'mts'))
+    const files = examplesIn('README.md').map(({ name }) => name.replace(/\.m?ts$/, '.types.mts'))
     for (const [n, { code }] of examplesIn('README.md').entries()) writeFileSync(join(installed.cwd, files[n]), code)
     installed.run(
       'npx',
