@@ -13,6 +13,7 @@ export interface Playback {
 
 /** A client that aborted when it was recorded gets this long, beyond the recorded time, to do so again. */
 const ABORT_GRACE_MS = 1000
+const REAL_PAUSE_MS = 4
 
 const reset = (message: string) =>
   new TypeError(message, { cause: Object.assign(new Error('other side closed (as recorded)'), { code: 'ECONNRESET' }) })
@@ -54,8 +55,11 @@ async function playOut(reply: RecordedResponse, feed: Feed, { speed, closed }: P
     // Each frame is due at a time from the start, so that late timers do not add up.
     let due = now()
     for (const [i, frame] of reply.frames.entries()) {
-      due += (reply.delays?.[i] ?? 0) / speed
-      if (due > now()) await sleep(due - now(), stop).catch(() => {})
+      const delay = (reply.delays?.[i] ?? 0) / speed
+      due += delay
+      // Catching up must not close a real pause, or a client on a socket would get two chunks as one.
+      const wait = Math.max(due - now(), delay >= REAL_PAUSE_MS ? delay / 2 : 0)
+      if (wait > 0) await sleep(wait, stop).catch(() => {})
       feed.push([frame])
     }
   }

@@ -45,7 +45,8 @@ export interface Varied {
 /** Events change before bytes do, and bytes are cut last. */
 const ORDER = ['merge-deltas', 'split-deltas', 'quirk', 'pings', 'comments', 'line-ends', 'merge-chunks', 'split-bytes']
 const MOST_CUTS = 600
-const PACED = { mostCuts: 40, firstMs: 20, pauseMs: 4 }
+/** Another process sees a cut only if it reads during the pause, and its first read of a reply is the slowest. */
+const PACED = { mostCuts: 40, firstMs: 60, pauseMs: 12 }
 
 export function vary(subject: Subject, plan: Plan): Varied {
   const exchanges = [...subject.recording.exchanges]

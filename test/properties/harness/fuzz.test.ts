@@ -37,7 +37,8 @@ test.each(['decodesEachChunk', 'runsCutCalls'])(
     const replayed = await respool(
       'replay',
       saved,
-      ...(stderr.includes('--speed 1') ? ['--speed', '1'] : []),
+      // Slower than advised, since other tests keep the processor busy.
+      ...(stderr.includes('--speed 1') ? ['--speed', '0.2'] : []),
       ...PROGRAM,
       bug,
     )
