@@ -1,4 +1,4 @@
-// node --expose-gc many-tests.js <folder>: prints the bytes that each of 10,000 replays, and 1,000 recordings, leaves behind.
+// node --expose-gc many-tests.js <folder>: prints the bytes that each of 10,000 replays, and 3,000 recordings, leaves behind.
 import { mkdtempSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
@@ -39,5 +39,5 @@ async function leftByEach(mode, count) {
   return ((await heldBytes()) - before) / count
 }
 
-console.log(JSON.stringify({ record: await leftByEach('record', 1000), replay: await leftByEach('replay', 10_000) }))
+console.log(JSON.stringify({ record: await leftByEach('record', 3000), replay: await leftByEach('replay', 10_000) }))
 await server.close()
