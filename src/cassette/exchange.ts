@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../core/json.ts'
+import type { ReplyEnd } from '../wire/reply-reader.ts'
 
 export interface RecordedRequest {
   method: string
@@ -13,7 +14,7 @@ export interface RecordedRequest {
  * How a response ended: `complete`, `reset` by the network or the server, `aborted` by the client,
  * or still `open` when the recording was closed.
  */
-export type Ending = 'complete' | 'reset' | 'aborted' | 'open'
+export type Ending = ReplyEnd
 
 export interface RecordedResponse {
   /** 0 when the exchange ended before any response. */

@@ -1,5 +1,5 @@
-/** How many characters two texts have in common at their start, and how many of the rest at their end. */
-export function sharedEnds(a: string, b: string): { head: number; tail: number } {
+/** How many characters two texts, or lines two lists, have in common at their start, and how many of the rest at their end. */
+export function sharedEnds(a: ArrayLike<string>, b: ArrayLike<string>): { head: number; tail: number } {
   const shorter = Math.min(a.length, b.length)
   let head = 0
   while (head < shorter && a[head] === b[head]) head++

@@ -1,4 +1,5 @@
 import { diffArrays } from 'diff/lib/diff/array.js'
+import { sharedEnds } from '../core/shared-ends.ts'
 import { align, type Pair } from './align.ts'
 import { paint } from './paint.ts'
 import { visible } from './visible.ts'
@@ -39,8 +40,7 @@ const ELLIPSIS: Segment = { text: '…', changed: false }
 export function wordDiff(before: string, after: string): WordDiff {
   if (before === after) return { hunks: [], more: false }
   const [a, b] = [linesOf(before), linesOf(after)]
-  const start = commonStart(a, b)
-  const end = commonEnd(a, b, start)
+  const { head: start, tail: end } = sharedEnds(a, b)
   const [restA, restB] = [a.slice(start, a.length - end), b.slice(start, b.length - end)]
   const blocks = changedBlocks(align(restA.slice(0, SEARCH_LINES), restB.slice(0, SEARCH_LINES), [(line) => line]))
   const cutShort = Math.max(restA.length, restB.length) > SEARCH_LINES
@@ -52,19 +52,6 @@ export function wordDiff(before: string, after: string): WordDiff {
 }
 
 export const linesOf = (text: string) => (text === '' ? [] : text.split('\n'))
-
-function commonStart(a: ArrayLike<string>, b: ArrayLike<string>): number {
-  let length = 0
-  while (length < a.length && a[length] === b[length]) length++
-  return length
-}
-
-function commonEnd(a: ArrayLike<string>, b: ArrayLike<string>, start: number): number {
-  const most = Math.min(a.length, b.length) - start
-  let length = 0
-  while (length < most && a[a.length - 1 - length] === b[b.length - 1 - length]) length++
-  return length
-}
 
 interface Block {
   offset: number
@@ -102,7 +89,7 @@ function hunkOf({ offset, before, after }: Block, start: number): Hunk {
 
 function diffLine(before: string, after: string): [Segment[], Segment[]] {
   const long = Math.max(before.length, after.length) > WIDTH
-  const from = long ? contextStart(before, commonStart(before, after)) : 0
+  const from = long ? contextStart(before, sharedEnds(before, after).head) : 0
   const words = (line: string) => line.slice(from, from + SEARCH_CHARACTERS).match(WORDS) ?? []
   const parts = diffArrays(words(before), words(after))
   const side = (without: 'added' | 'removed') => {

@@ -1,9 +1,7 @@
 import type { Handle } from '../engine/handler.ts'
 import { type FetchInput, type Hop, httpUrlOf, plainHop, readHop } from './fetch-request.ts'
 import { fetchUpstream } from './fetch-upstream.ts'
-import { locationOf, nextHop, redirectTarget } from './redirect.ts'
-
-const MAX_REDIRECTS = 20
+import { locationOf, MAX_REDIRECTS, nextHop, redirectTarget } from './redirect.ts'
 
 // Taken at import: a test may go on to make `cassette.fetch` the global one, which must not then call itself.
 const { fetch: importedFetch } = globalThis

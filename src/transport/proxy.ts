@@ -10,13 +10,11 @@ import { whyTurnedAway } from './proxy-guard.ts'
 import { bodyOf, breakOff, headersOf, send, sendError } from './proxy-messages.ts'
 import type { RecordedUrls } from './proxy-recorded-urls.ts'
 import type { Arrival, Routes } from './proxy-routes.ts'
-import { locationOf, nextHop, redirectTarget } from './redirect.ts'
+import { locationOf, MAX_REDIRECTS, nextHop, redirectTarget } from './redirect.ts'
 import type { Scope } from './scope.ts'
 
 // An `import` would also run the module's lazy getters, which load all of undici.
 const { createServer } = process.getBuiltinModule('node:http')
-
-const MAX_REDIRECTS = 20
 
 export interface ProxySettings {
   scope: Scope

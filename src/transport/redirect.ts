@@ -1,5 +1,7 @@
 import type { Hop } from './fetch-request.ts'
 
+export const MAX_REDIRECTS = 20
+
 const REDIRECTS = new Set([301, 302, 303, 307, 308])
 const BODY_HEADERS = ['content-encoding', 'content-language', 'content-length', 'content-location', 'content-type']
 const ORIGIN_HEADERS = ['authorization', 'proxy-authorization', 'cookie', 'host']

@@ -1,8 +1,8 @@
 import { RespoolError } from '../core/errors.ts'
 import { excerpt } from '../core/printable.ts'
 import type { Call } from '../engine/handler.ts'
+import { refusal } from '../engine/miss-reply.ts'
 import type { Scope } from '../transport/scope.ts'
-import { MISS_PREFIX } from '../wire/provider-error.ts'
 import { isModelPath } from '../wire/registry.ts'
 import { passesThrough, type Settings } from './settings.ts'
 
@@ -34,10 +34,4 @@ export class Guard implements Scope {
     this.refused(new RespoolError('miss', `${headline}\n\nNothing was sent to the network.\n${this.#advice}`))
     return refusal(`${headline}. Nothing was sent.`)
   }
-}
-
-/** SDKs show a 400 at once, where they would retry a 5xx or a thrown error. */
-export function refusal(reason: string): Response {
-  const error = { type: 'invalid_request_error', message: MISS_PREFIX + reason }
-  return Response.json({ type: 'error', error }, { status: 400, headers: { 'x-should-retry': 'false' } })
 }

@@ -17,6 +17,19 @@ const tools = [{ name: 'write_file', execute: ({ path }) => `Wrote ${path}` }]
 const reference = (wire, options) => (baseUrl) =>
   runAgent({ provider: httpProvider({ wire, baseUrl, model: 'scripted', ...options }), prompt: 'Go.', tools })
 
+/** Checks a harness that runs cut calls through a wrapped tool. */
+async function cutCallFailure() {
+  const run = (bugs) => (url, cassette) =>
+    agent(
+      url,
+      bugs,
+      cassette.tool('write', ({ path }) => `Wrote ${path}`),
+    )
+  const { path, baseUrl } = await record('openai-chat', run({}))
+  const failure = await failureOf(checkHarness(path, (cassette) => run({ runsCutCalls: true })(baseUrl, cassette)))
+  return { failure, run, path, baseUrl }
+}
+
 describe('buggy harnesses', () => testBugs([1, 2]))
 
 describe('sound harnesses', () => {
@@ -112,14 +125,7 @@ describe('faults', () => {
   })
 
   test('a partial call is seen through cassette.tool, though the harness then throws', async () => {
-    const run = (bugs) => (url, cassette) =>
-      agent(
-        url,
-        bugs,
-        cassette.tool('write', ({ path }) => `Wrote ${path}`),
-      )
-    const { path, baseUrl } = await record('openai-chat', run({}))
-    const failure = await failureOf(checkHarness(path, (cassette) => run({ runsCutCalls: true })(baseUrl, cassette)))
+    const { failure } = await cutCallFailure()
     expect(failure.problem).toMatch(/^The harness acted on a partial tool call: it ran write\(/)
   })
 
@@ -179,14 +185,7 @@ describe('faults', () => {
   })
 
   test('a failure saved with retry: false ends at the fault', async () => {
-    const run = (bugs) => (url, cassette) =>
-      agent(
-        url,
-        bugs,
-        cassette.tool('write', ({ path }) => `Wrote ${path}`),
-      )
-    const { path, baseUrl } = await record('openai-chat', run({}))
-    const failure = await failureOf(checkHarness(path, (cassette) => run({ runsCutCalls: true })(baseUrl, cassette)))
+    const { failure, run, path, baseUrl } = await cutCallFailure()
     const saved = failure.save(join(tempDir(), 'cut.yaml'), { retry: false })
     await withCassette(saved, {}, (cassette) => expect(run({})(baseUrl, cassette)).rejects.toThrow('was cut'))
     expect(() => failure.save(path)).toThrow('under another name')
