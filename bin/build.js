@@ -4,11 +4,11 @@ import { build } from 'rolldown'
 
 const ENTRIES = [
   'index',
-  'recorder/msw',
+  'api/msw',
   'properties/index',
-  'vitest/index',
-  'vitest/plugin',
-  'vitest/setup',
+  'adapters/vitest/index',
+  'adapters/vitest/plugin',
+  'adapters/vitest/setup',
   'cli/main',
 ]
 
@@ -22,9 +22,9 @@ await build({
     minifyInternalExports: false,
     codeSplitting: {
       groups: [
-        { name: 'core', test: /src[\\/]core[\\/]/, priority: 3 },
-        { name: 'wires', test: /src[\\/]wire[\\/](?:registry|read-reply)\.ts/, priority: 2 },
-        { name: 'replay', test: /src[\\/]recorder[\\/]with-cassette\.ts/, priority: 1 },
+        { name: 'core', test: /src[\\/]core[\\/].*(?:clock|errors|limits|validate|values|printable)\.ts/, priority: 3 },
+        { name: 'wires', test: /src[\\/]wire[\\/](?:registry|reply[\\/]read-reply)\.ts/, priority: 2 },
+        { name: 'replay', test: /src[\\/]api[\\/]with-cassette\.ts/, priority: 1 },
       ],
     },
   },

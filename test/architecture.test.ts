@@ -4,9 +4,11 @@ import { expect, test } from 'vitest'
 import { WIRES } from '../src/wire/registry.ts'
 
 const SRC = join(import.meta.dirname, '../src')
-/** A layer imports only from itself and those before it. The two front ends share the last place. */
+/** A layer imports only from itself and those before it. */
 const LAYERS =
-  'core wire scrub cassette report engine transport agent recorder properties workflows vitest|cli index.ts'.split(' ')
+  'core wire values cassette importers report engine transport agent api properties runner adapters cli index.ts'.split(
+    ' ',
+  )
 
 const sources = new Map(
   readdirSync(SRC, { recursive: true })
@@ -14,7 +16,7 @@ const sources = new Map(
     .map((file) => [file, readFileSync(join(SRC, file), 'utf8')]),
 )
 const folderOf = (file) => file.split(/[\\/]/)[0]
-const rankOf = (file) => LAYERS.findIndex((layer) => layer.split('|').includes(folderOf(file)))
+const rankOf = (file) => LAYERS.indexOf(folderOf(file))
 
 function importsOf(file, pattern = /(?:from |import\(|^import )'([^']+)'/gm) {
   return [...sources.get(file).matchAll(pattern)].map(([, to]) =>
@@ -25,12 +27,23 @@ function importsOf(file, pattern = /(?:from |import\(|^import )'([^']+)'/gm) {
 test('every file is in a layer, and imports point one way', () => {
   const against = [...sources.keys()].flatMap((file) => {
     if (rankOf(file) < 0) return [`${file} is in no layer`]
-    const wrong = importsOf(file).filter(
-      (to) => sources.has(to) && folderOf(to) !== folderOf(file) && rankOf(to) >= rankOf(file),
-    )
+    const wrong = importsOf(file).filter((to) => sources.has(to) && rankOf(to) > rankOf(file))
     return wrong.map((to) => `${file} imports ${to}`)
   })
   expect(against).toEqual([])
+})
+
+test('no file imports in a circle, even for a type', () => {
+  const circles = []
+  const done = new Set()
+  function visit(file, path) {
+    if (path.includes(file)) circles.push([...path.slice(path.indexOf(file)), file].join(' > '))
+    if (path.includes(file) || done.has(file) || !sources.has(file)) return
+    for (const to of importsOf(file)) visit(to, [...path, file])
+    done.add(file)
+  }
+  for (const file of sources.keys()) visit(file, [])
+  expect(circles).toEqual([])
 })
 
 test('importing respool loads neither Vitest, fast-check nor MSW', () => {
@@ -39,13 +52,13 @@ test('importing respool loads neither Vitest, fast-check nor MSW', () => {
     if (sources.has(file))
       for (const to of importsOf(file, /^(?:import|export) (?!type )[^']*from '([^']+)'/gm)) loaded.add(to)
   }
-  expect(loaded).toContain(normalize('recorder/with-cassette.ts'))
+  expect(loaded).toContain(normalize('api/with-cassette.ts'))
   expect([...loaded].filter((name) => /^(vitest|fast-check|msw|@mswjs)/.test(name))).toEqual([])
 })
 
 test('outside wire/, no code imports one wire or compares with its name', () => {
   const names = WIRES.map(({ name }) => name).join('|')
-  const singlesOut = new RegExp(`wire/(${names})/|([=!]==|case) '(${names})'`)
+  const singlesOut = new RegExp(`wire/providers/|([=!]==|case) '(${names})'`)
   const outside = [...sources].filter(([file]) => folderOf(file) !== 'wire' && file !== 'index.ts')
   expect(outside.filter(([, text]) => singlesOut.test(text)).map(([file]) => file)).toEqual([])
 })

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
-import { decodeCassette } from '../src/cassette/decode.ts'
+import { decodeCassette } from '../src/cassette/format/decode.ts'
+import { workspace } from './adapters/vitest/project.ts'
 import { blocksIn, examplesIn, ROOT, readmeExample, runNode } from './support/examples.ts'
-import { workspace } from './vitest/project.ts'
 
 const project = workspace()
 const PAGES = [

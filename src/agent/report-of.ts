@@ -1,9 +1,9 @@
-import type { Exchange } from '../cassette/exchange.ts'
-import { conversationsOf } from '../report/conversations.ts'
-import type { Report } from '../report/report.ts'
-import { buildReport, type Run } from './build-report.ts'
-import { recordingDriver } from './recording-driver.ts'
-import { runLoop } from './run-loop.ts'
+import type { Exchange } from '../cassette/log.ts'
+import { conversationsOf } from '../report/conversations/conversations.ts'
+import type { Report } from '../report/schema/report.ts'
+import { buildReport, type Run } from './loop/build-report.ts'
+import { recordingDriver } from './loop/recording-driver.ts'
+import { runLoop } from './loop/run-loop.ts'
 
 /** Enough of a prompt to tell conversations apart. The cassette has the rest. */
 const PROMPT_LENGTH = 200

@@ -1,8 +1,8 @@
 import { RespoolError } from '../core/errors.ts'
-import { type Report, TOOL_KINDS } from '../report/report.ts'
-import { buildReport } from './build-report.ts'
-import { type AgentOptions, liveDriver } from './live-driver.ts'
-import { runLoop } from './run-loop.ts'
+import { type Report, TOOL_KINDS } from '../report/schema/report.ts'
+import { buildReport } from './loop/build-report.ts'
+import { type AgentOptions, liveDriver } from './loop/live-driver.ts'
+import { runLoop } from './loop/run-loop.ts'
 
 /** Runs an agent to its end. Whatever goes wrong on the way is in the Report: this rejects only for bad options. */
 export async function runAgent(options: AgentOptions): Promise<Report> {

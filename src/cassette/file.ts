@@ -1,10 +1,10 @@
 import { RespoolError } from '../core/errors.ts'
 import { readText, writeAtomically } from '../core/files.ts'
-import { jsonEqual } from '../core/json.ts'
+import { jsonEqual } from '../core/json/values.ts'
 import { LIMITS, mebibytes } from '../core/limits.ts'
-import { decodeCassette } from './decode.ts'
-import { encodeCassette } from './encode.ts'
-import type { Exchange, Recording } from './exchange.ts'
+import { decodeCassette } from './format/decode.ts'
+import { encodeCassette } from './format/encode.ts'
+import type { Exchange, Recording } from './log.ts'
 
 export function readCassette(path: string): Recording {
   return decodeCassette(readText(path, 'cassette'), path)

@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer'
-import { depthOf, isObject, type Json, parseJson } from '../core/json.ts'
+import { inflate, isCoding } from '../core/decompress.ts'
+import { depthOf, isObject, type Json, parseJson } from '../core/json/values.ts'
 import { LIMITS } from '../core/limits.ts'
 import { asBuffer } from '../wire/framing/framing.ts'
-import type { RecordedRequest } from './exchange.ts'
-import { inflate, isCoding } from './inflate.ts'
+import type { RecordedRequest } from './log.ts'
 
 export type RequestBody = Pick<RecordedRequest, 'json' | 'bytes'>
 

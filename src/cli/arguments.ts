@@ -1,3 +1,4 @@
+import { Option } from 'commander'
 import { RespoolError } from '../core/errors.ts'
 
 /** Collects the values of a flag that may be repeated. */
@@ -15,3 +16,19 @@ export function checkCassetteComesFirst(verb: string, command: string[]): void {
 }
 
 export const DASHES_HINT = 'Put "--" before the command that respool is to run. Add --help to see an example.'
+
+const FORMATS = ['text', 'json', 'markdown', 'html'] as const
+
+export type Format = (typeof FORMATS)[number]
+
+export const formatOption = (): Option =>
+  new Option('--format <format>', 'markdown fits a pull-request comment, and html is one self-contained page')
+    .choices(FORMATS)
+    .default('text')
+
+/** The two halves of a flag's `name=value`. */
+export function pairIn(text: string, flag: string, what: string): [name: string, value: string] {
+  const at = text.indexOf('=')
+  if (at > 0 && at < text.length - 1) return [text.slice(0, at), text.slice(at + 1)]
+  throw new RespoolError('usage', `${flag} takes name=${what}, with neither empty, and got ${JSON.stringify(text)}.`)
+}

@@ -1,8 +1,8 @@
-import { printable } from '../core/printable.ts'
+import { printable } from '../core/text/printable.ts'
 import { type Review, type RunState, reviewData } from '../report/render/review.ts'
 import { reviewMarkdown } from '../report/render/review-markdown.ts'
 import { safeJson } from '../report/render/spell.ts'
-import type { Format } from './format-option.ts'
+import type { Format } from './arguments.ts'
 import { hasColour } from './terminal.ts'
 
 const EXIT_CODES: Record<RunState, number> = {

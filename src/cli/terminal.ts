@@ -1,5 +1,5 @@
 import { now } from '../core/clock.ts'
-import { excerpt, printable } from '../core/printable.ts'
+import { excerpt, printable } from '../core/text/printable.ts'
 
 /** Colour goes only to a terminal, and not when `NO_COLOR` is set. */
 export function hasColour(stream: NodeJS.WriteStream): boolean {

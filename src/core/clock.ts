@@ -1,5 +1,6 @@
 // Taken at import, before a test can install fake timers, which would otherwise hang us or skew recorded timings.
 const { setTimeout: startTimer, clearTimeout: stopTimer } = globalThis
+const { setImmediate: realImmediate } = process.getBuiltinModule('node:timers')
 
 /** Real milliseconds from an arbitrary origin. */
 export const now: () => number = performance.now.bind(performance)
@@ -18,4 +19,9 @@ export function sleep(ms: number, signal?: AbortSignal | null): Promise<void> {
     }, ms)
     signal?.addEventListener('abort', abort, { once: true })
   })
+}
+
+/** Resolves in the next turn of the event loop. */
+export function nextMacrotask(): Promise<void> {
+  return new Promise((resolve) => realImmediate(resolve))
 }

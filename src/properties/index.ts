@@ -1,4 +1,5 @@
-export { brokenInvariants } from '../report/invariants.ts'
+export { brokenInvariants } from '../report/schema/invariants.ts'
+export * from './harness/index.ts'
 export {
   cut,
   modelText,
@@ -8,9 +9,13 @@ export {
   scriptedReply,
   secretValue,
   wireName,
-} from './arbitraries.ts'
-export { cassettesAreExact, replayRepeatsTheRecording, secretsStayOut, ttftIsNeverZero } from './cassette-invariants.ts'
-export * from './harness/index.ts'
+} from './invariants/arbitraries.ts'
+export {
+  cassettesAreExact,
+  replayRepeatsTheRecording,
+  secretsStayOut,
+  ttftIsNeverZero,
+} from './invariants/cassette-invariants.ts'
 export {
   diffSeesBehaviour,
   framingDoesNotMatter,
@@ -18,4 +23,4 @@ export {
   reportsStayReadable,
   toolCallsComeFirst,
   usageAddsUp,
-} from './invariants.ts'
+} from './invariants/invariants.ts'

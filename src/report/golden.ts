@@ -1,8 +1,8 @@
 import { RespoolError } from '../core/errors.ts'
 import { readText, writeAtomically } from '../core/files.ts'
-import { canonicalJson } from './json-text.ts'
-import { canonicalReport, formatReport, parseReport } from './parse-report.ts'
-import type { Report } from './report.ts'
+import { canonicalJson } from '../core/json/documents.ts'
+import { canonicalReport, formatReport, parseReport } from './schema/parse-report.ts'
+import type { Report } from './schema/report.ts'
 
 /** Where the golden of a cassette is: beside it, as `<name>.report.json`. */
 export function goldenPath(cassettePath: string): string {

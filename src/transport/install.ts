@@ -1,12 +1,12 @@
 import { createRequire } from 'node:module'
 import net from 'node:net'
-import { noteConnect, watchClients } from './clients.ts'
-import { handleFetch } from './fetch.ts'
-import { httpUrlOf } from './fetch-request.ts'
-import { guardHttp2 } from './http2.ts'
-import { handleOf, requestSource, userServerGoesFirst } from './msw-bridge.ts'
+import { handleFetch } from './fetch/fetch.ts'
+import { httpUrlOf } from './fetch/fetch-request.ts'
+import { noteConnect, watchClients } from './private-api/clients.ts'
+import { guardHttp2 } from './private-api/http2.ts'
+import { handleOf, requestSource, userServerGoesFirst } from './private-api/msw-bridge.ts'
 import { scopeFor, shared } from './scope.ts'
-import { interceptSockets } from './sockets.ts'
+import { interceptSockets } from './socket/sockets.ts'
 
 export async function install(): Promise<void> {
   await interceptFromFirstConnection()

@@ -1,6 +1,6 @@
 import { defineNetwork, HttpNetworkFrame, NetworkSource } from 'msw/experimental'
 import { http } from 'msw/http'
-import type { Call } from '../engine/handler.ts'
+import type { Call } from '../engine/call.ts'
 
 class Source extends NetworkSource<CallFrame> {
   /** The patches that feed a source are in place before the network is loaded: see `install.ts`. */

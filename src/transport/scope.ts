@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import type { RespoolError } from '../core/errors.ts'
-import type { Handle } from '../engine/handler.ts'
+import type { Handle } from '../engine/call.ts'
 
 /** Where intercepted requests go: in practice, one cassette. */
 export interface Scope {

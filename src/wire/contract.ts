@@ -1,7 +1,7 @@
-import type { Json, JsonObject, JsonPath } from '../core/json.ts'
-import type { CompletionResponse, ToolCall, Usage, WireName } from './completion.ts'
+import type { Json, JsonObject, JsonPath } from '../core/json/values.ts'
 import type { Framing, RawEvent } from './framing/framing.ts'
-import type { ModelRequest } from './request.ts'
+import type { CompletionResponse, ToolCall, Usage, WireName } from './model/completion.ts'
+import type { ModelRequest } from './model/request.ts'
 
 /** Everything that respool knows about one vendor's protocol. Code outside `wire/` works through this alone. */
 export interface Wire {

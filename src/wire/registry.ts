@@ -1,11 +1,11 @@
 import { RespoolError } from '../core/errors.ts'
-import { anthropic } from './anthropic/wire.ts'
-import { bedrockConverse } from './bedrock-converse/wire.ts'
 import type { Wire } from './contract.ts'
-import { gemini } from './gemini/wire.ts'
-import { ollama } from './ollama/wire.ts'
-import { openaiChat } from './openai-chat/wire.ts'
-import { openaiResponses } from './openai-responses/wire.ts'
+import { anthropic } from './providers/anthropic/wire.ts'
+import { bedrockConverse } from './providers/bedrock-converse/wire.ts'
+import { gemini } from './providers/gemini/wire.ts'
+import { ollama } from './providers/ollama/wire.ts'
+import { openaiChat } from './providers/openai-chat/wire.ts'
+import { openaiResponses } from './providers/openai-responses/wire.ts'
 
 export const WIRES: readonly Wire[] = [openaiChat, openaiResponses, anthropic, gemini, bedrockConverse, ollama]
 

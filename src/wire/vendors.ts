@@ -1,11 +1,12 @@
 // How vendors' SDKs find their server and their key, for standing between a program and its provider.
-import { anthropic } from './anthropic/wire.ts'
-import { bedrockConverse } from './bedrock-converse/wire.ts'
+
 import type { Wire } from './contract.ts'
-import { gemini } from './gemini/wire.ts'
-import { ollama } from './ollama/wire.ts'
-import { openaiChat } from './openai-chat/wire.ts'
-import { openaiResponses } from './openai-responses/wire.ts'
+import { anthropic } from './providers/anthropic/wire.ts'
+import { bedrockConverse } from './providers/bedrock-converse/wire.ts'
+import { gemini } from './providers/gemini/wire.ts'
+import { ollama } from './providers/ollama/wire.ts'
+import { openaiChat } from './providers/openai-chat/wire.ts'
+import { openaiResponses } from './providers/openai-responses/wire.ts'
 import { WIRES, wireOf } from './registry.ts'
 
 type Environment = NodeJS.ProcessEnv

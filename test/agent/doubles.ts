@@ -1,7 +1,7 @@
 import { onTestFinished, vi } from 'vitest'
-import { httpProvider } from '../../src/agent/http-provider.ts'
+import { httpProvider } from '../../src/agent/providers/http-provider.ts'
 import { splitBody } from '../../src/wire/framing/body-splitter.ts'
-import { startScriptedServer } from '../../src/wire/scripted-server.ts'
+import { startScriptedServer } from '../../src/wire/scripted/server.ts'
 
 /** A provider that gives these completions in turn, and throws those that are errors. */
 export const replying = (...replies) => ({

@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest'
-import { modelRequest } from '../../src/agent/model-request.ts'
+import { modelRequest } from '../../src/agent/providers/model-request.ts'
 import { reportOf } from '../../src/agent/report-of.ts'
-import { conversationsOf } from '../../src/report/conversations.ts'
-import { brokenInvariants } from '../../src/report/invariants.ts'
-import { formatReport } from '../../src/report/parse-report.ts'
+import { conversationsOf } from '../../src/report/conversations/conversations.ts'
+import { brokenInvariants } from '../../src/report/schema/invariants.ts'
+import { formatReport } from '../../src/report/schema/parse-report.ts'
 import { WIRES, wireNamed } from '../../src/wire/registry.ts'
-import { encodeReply } from '../../src/wire/scripted.ts'
+import { encodeReply } from '../../src/wire/scripted/replies.ts'
 
 const user = (content) => ({ role: 'user', content })
 const said = (content) => ({ role: 'assistant', content })

@@ -5,7 +5,7 @@ import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { expect, onTestFinished, test } from 'vitest'
-import { startScriptedServer } from '../../src/wire/scripted-server.ts'
+import { startScriptedServer } from '../../src/wire/scripted/server.ts'
 import { isRunning, watch } from '../support/processes.ts'
 import { tempDir } from '../support/temp-dir.ts'
 

@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest'
-import { startScriptedServer } from '../../src/wire/scripted-server.ts'
+import { startScriptedServer } from '../../src/wire/scripted/server.ts'
 
 /** A scripted server that stops when the test ends, if not before. */
 export async function serve(script) {

@@ -1,10 +1,10 @@
 import Anthropic from '@anthropic-ai/sdk'
 import { describe, expect, test } from 'vitest'
-import { isObject, parseJson } from '../../src/core/json.ts'
+import { isObject, parseJson } from '../../src/core/json/values.ts'
 import { framingOf, splitBody } from '../../src/wire/framing/body-splitter.ts'
-import { ProviderError } from '../../src/wire/provider-error.ts'
-import { outcomeOf, readCompletion } from '../../src/wire/read-reply.ts'
 import { wireNamed, wireOf } from '../../src/wire/registry.ts'
+import { ProviderError } from '../../src/wire/reply/provider-error.ts'
+import { outcomeOf, readCompletion } from '../../src/wire/reply/read-reply.ts'
 import { channelTexts, sentBack } from '../wire/streams.ts'
 import { bodyBytes, conversations, exchanges } from './corpus.ts'
 

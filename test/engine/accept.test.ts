@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest'
+import { ACCEPT_VARIABLE } from '../../src/api/options.ts'
 import { runAgent } from '../../src/index.ts'
-import { ACCEPT_VARIABLE } from '../../src/recorder/options.ts'
 import { stubbed } from '../support/stubbed.ts'
 import { tempDir } from '../support/temp-dir.ts'
 

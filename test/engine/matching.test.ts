@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
-import { isCaptured } from '../../src/recorder/options.ts'
+import { isCaptured } from '../../src/api/options.ts'
 import { ok, stubbed } from '../support/stubbed.ts'
 
 const URL_A = 'https://api.example/v1/things'

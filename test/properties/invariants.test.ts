@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest'
 import { parse, stringify } from 'yaml'
 import { diffReports, parseCompletion, parseReport, readCompletion, runAgent } from '../../src/index.ts'
 import * as properties from '../../src/properties/index.ts'
-import { addUsage } from '../../src/report/usage.ts'
+import { addUsage } from '../../src/report/schema/usage.ts'
 import { WIRES } from '../../src/wire/registry.ts'
 
 // PROPERTY_RUNS=50 searches fifty times as long, from another seed.

@@ -1,4 +1,4 @@
-import { parseReport } from '../../src/report/parse-report.ts'
+import { parseReport } from '../../src/report/schema/parse-report.ts'
 
 export const call = (name, args = {}, output: unknown = 'ok', id = `call_${name}`) => ({
   id,

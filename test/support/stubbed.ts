@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { httpProvider, openCassette, scriptedResponse } from '../../src/index.ts'
-import { fetchThrough } from '../../src/transport/fetch.ts'
+import { fetchThrough } from '../../src/transport/fetch/fetch.ts'
 import { tempDir } from './temp-dir.ts'
 
 /**

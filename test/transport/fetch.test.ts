@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import * as undici from 'undici'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { fetchThrough } from '../../src/transport/fetch.ts'
+import { fetchThrough } from '../../src/transport/fetch/fetch.ts'
 import { certificate, serve } from './servers.ts'
 import { forwardingScope, stubScope } from './stub-scope.ts'
 

@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest'
-import { parseJson } from '../../src/core/json.ts'
-import { readCompletion } from '../../src/wire/read-reply.ts'
-import { startScriptedServer } from '../../src/wire/scripted-server.ts'
+import { parseJson } from '../../src/core/json/values.ts'
+import { readCompletion } from '../../src/wire/reply/read-reply.ts'
+import { startScriptedServer } from '../../src/wire/scripted/server.ts'
 
 export const SSE = { 'content-type': 'text/event-stream' }
 

@@ -1,12 +1,12 @@
+import type { Cassette } from '../../api/cassette.ts'
 import { RespoolError } from '../../core/errors.ts'
-import { adviceFor } from '../../engine/advice.ts'
-import { shownPath } from '../../engine/describe.ts'
-import type { Cassette } from '../../recorder/cassette.ts'
+import { shownPath } from '../../core/text/printable.ts'
+import { adviceFor } from '../../engine/explain/advice.ts'
 import { installInterception, intercept } from '../../transport/intercept.ts'
-import { absolutePath, type Finding } from './harness-failure.ts'
+import { absolutePath, type Finding } from './judge/harness-failure.ts'
 import { checkHarnessOptions, type HarnessOptions } from './options.ts'
+import type { Runner } from './run/trial.ts'
 import { type HarnessSummary, search } from './search.ts'
-import type { Runner } from './trial.ts'
 
 const FAILURE_ADVICE = 'If that is how it reports a failure, say so with the option isFailure: (result) => boolean.'
 

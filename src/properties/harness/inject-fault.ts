@@ -1,9 +1,9 @@
+import type { Cassette } from '../../api/cassette.ts'
 import { RespoolError } from '../../core/errors.ts'
-import { plural } from '../../core/printable.ts'
-import type { Cassette } from '../../recorder/cassette.ts'
-import { BREAKS, type Fault, faulty, finishOf } from './fault.ts'
-import { spotsAt } from './fault-targets.ts'
-import { type Reply, replyOf } from './recorded-reply.ts'
+import { plural } from '../../core/text/printable.ts'
+import { BREAKS, type Fault, faulty, finishOf } from './mutate/fault.ts'
+import { type Reply, replyOf } from './mutate/recorded-reply.ts'
+import { spotsAt } from './plan/fault-targets.ts'
 
 const SPOTS = ['start', 'text', 'arguments', 'end'] as const
 

@@ -1,6 +1,6 @@
+import { type CassetteOptions, checkOptions } from '../../api/options.ts'
 import { RespoolError } from '../../core/errors.ts'
-import { type CassetteOptions, checkOptions } from '../../recorder/options.ts'
-import { PROVIDERS, providerOrQuirk, QUIRK_NAMES } from '../../wire/variation-registry.ts'
+import { PROVIDERS, providerOrQuirk, QUIRK_NAMES } from '../../wire/variations/registry.ts'
 
 type Names = string | readonly string[]
 

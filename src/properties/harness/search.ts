@@ -4,7 +4,14 @@ import { existsSync } from 'node:fs'
 import { assert, property } from 'fast-check'
 import { readCassette } from '../../cassette/file.ts'
 import { RespoolError } from '../../core/errors.ts'
-import { shownPath } from '../../engine/describe.ts'
+import { shownPath } from '../../core/text/printable.ts'
+import { type Finding, HarnessFailure } from './judge/harness-failure.ts'
+import { brokenByMisses, judge, type Standard } from './judge/verdict.ts'
+import { replyOf } from './mutate/recorded-reply.ts'
+import { vary } from './mutate/vary.ts'
+import { type HarnessOptions, selectionOf } from './options.ts'
+import { Plans } from './plan/plans.ts'
+import type { Plan } from './plan/variation.ts'
 import {
   BASELINE_TIMEOUT_MS,
   baselineResult,
@@ -12,15 +19,8 @@ import {
   repeatBaseline,
   subjectOf,
   unvaried,
-} from './baseline.ts'
-import { type Finding, HarnessFailure } from './harness-failure.ts'
-import { type HarnessOptions, selectionOf } from './options.ts'
-import { Plans } from './plans.ts'
-import { replyOf } from './recorded-reply.ts'
-import { type Bench, runTrial } from './trial.ts'
-import type { Plan } from './variation.ts'
-import { vary } from './vary.ts'
-import { brokenByMisses, judge, type Standard } from './verdict.ts'
+} from './run/baseline.ts'
+import { type Bench, runTrial } from './run/trial.ts'
 
 export interface HarnessSummary {
   seed: number

@@ -1,7 +1,7 @@
-import type { Exchange, RecordedRequest } from '../../cassette/exchange.ts'
-import { ProviderError } from '../../wire/provider-error.ts'
-import { outcomeOf } from '../../wire/read-reply.ts'
+import type { Exchange, RecordedRequest } from '../../cassette/log.ts'
 import { wireOf } from '../../wire/registry.ts'
+import { ProviderError } from '../../wire/reply/provider-error.ts'
+import { outcomeOf } from '../../wire/reply/read-reply.ts'
 import { safeJson } from './spell.ts'
 import { textOf } from './transcript.ts'
 

@@ -1,6 +1,6 @@
 import { diffArrays } from 'diff/lib/diff/array.js'
-import { align } from '../align.ts'
-import { linesOf, type Segment, WORDS } from '../word-diff.ts'
+import { align } from '../../core/align.ts'
+import { linesOf, type Segment, WORDS } from '../../core/text/word-diff.ts'
 
 /** A line on each side, or on one. Or a stretch of lines that both sides have. */
 export type LinePair = { before: Segment[] | undefined; after: Segment[] | undefined } | { common: string[] }

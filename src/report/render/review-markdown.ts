@@ -1,6 +1,6 @@
 // Anything that came from a file goes inside a code span or a fence, where markup, mentions and links are inert.
-import { plural } from '../../core/printable.ts'
-import { formatChanges } from '../format-changes.ts'
+import { plural } from '../../core/text/printable.ts'
+import { formatChanges } from '../diff/format-changes.ts'
 import { headline, notable, outline, type Review, type RunReview } from './review.ts'
 import { oneLine } from './spell.ts'
 import { totalsRows } from './totals.ts'

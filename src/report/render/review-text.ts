@@ -1,5 +1,5 @@
-import { formatChanges } from '../format-changes.ts'
-import { paint, type Style } from '../paint.ts'
+import { paint, type Style } from '../../core/text/paint.ts'
+import { formatChanges } from '../diff/format-changes.ts'
 import { headline, notable, outline, type Review, type RunReview, type RunState } from './review.ts'
 import { indent, oneLine } from './spell.ts'
 import { totalsRows } from './totals.ts'

@@ -1,7 +1,7 @@
-import { plural } from '../../core/printable.ts'
-import type { Change } from '../change.ts'
-import { compareText } from '../json-text.ts'
-import type { Report } from '../report.ts'
+import { compareText } from '../../core/json/documents.ts'
+import { plural } from '../../core/text/printable.ts'
+import type { Change } from '../diff/change.ts'
+import type { Report } from '../schema/report.ts'
 import { figure, inputOf, type Totals, totalsOf } from './totals.ts'
 
 /** Most serious first. */

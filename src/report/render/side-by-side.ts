@@ -1,10 +1,16 @@
-import { type Json, jsonEqual } from '../../core/json.ts'
-import { align, type Pair } from '../align.ts'
-import { type Behaviour, behavioursOf, type CallBehaviour, callIdPattern, type TurnBehaviour } from '../behaviour.ts'
-import { asSeenBeside } from '../diff-calls.ts'
-import { TURN_KEYS } from '../diff-turns.ts'
-import { matchConversations } from '../match-conversations.ts'
-import type { Report } from '../report.ts'
+import { align, type Pair } from '../../core/align.ts'
+import { type Json, jsonEqual } from '../../core/json/values.ts'
+import {
+  type Behaviour,
+  behavioursOf,
+  type CallBehaviour,
+  callIdPattern,
+  type TurnBehaviour,
+} from '../diff/behaviour.ts'
+import { asSeenBeside } from '../diff/diff-calls.ts'
+import { TURN_KEYS } from '../diff/diff-turns.ts'
+import { matchConversations } from '../diff/match-conversations.ts'
+import type { Report } from '../schema/report.ts'
 import { valueText } from './spell.ts'
 
 /** One piece of a turn on one side. */

@@ -1,6 +1,6 @@
 // How values read to a person, in every format.
-import { isObject, type Json } from '../../core/json.ts'
-import { printable } from '../../core/printable.ts'
+import { isObject, type Json } from '../../core/json/values.ts'
+import { printable } from '../../core/text/printable.ts'
 
 /** A name or a message, whole, on one printable line. */
 export const oneLine = (text: string): string => printable(text).replaceAll('\n', '\\n')

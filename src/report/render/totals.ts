@@ -1,4 +1,4 @@
-import type { Report, ReportUsage } from '../report.ts'
+import type { Report, ReportUsage } from '../schema/report.ts'
 
 /** Sums over some Reports, sub-agents included. */
 export interface Totals {

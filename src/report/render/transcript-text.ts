@@ -1,4 +1,4 @@
-import { paint, type Style } from '../paint.ts'
+import { paint, type Style } from '../../core/text/paint.ts'
 import { indent, manyLines, oneLine } from './spell.ts'
 import type { Entry, Transcript } from './transcript.ts'
 

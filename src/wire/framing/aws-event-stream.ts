@@ -1,7 +1,7 @@
 // https://smithy.io/2.0/aws/amazon-eventstream.html
 // A frame: total length, headers length, CRC of those 8 bytes, headers, payload, CRC of all before it.
 import { crc32 } from 'node:zlib'
-import { asObject, asString, parseJson } from '../../core/json.ts'
+import { asObject, asString, parseJson } from '../../core/json/values.ts'
 import { asBuffer, type Framing, type Scanner, splitterOf } from './framing.ts'
 
 const PRELUDE = 12

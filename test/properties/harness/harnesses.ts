@@ -1,7 +1,7 @@
 // What the tests of harness checks share: a script, a way to record it, and the bugs to find.
 import { join } from 'node:path'
-import { withCassette } from '../../../src/recorder/with-cassette.ts'
-import { startScriptedServer } from '../../../src/wire/scripted-server.ts'
+import { withCassette } from '../../../src/api/with-cassette.ts'
+import { startScriptedServer } from '../../../src/wire/scripted/server.ts'
 import { tempDir } from '../../support/temp-dir.ts'
 
 export const SCRIPT = [

@@ -1,10 +1,10 @@
 // A variation that our own reader rejects is skipped silently, so these make sure that each one really applies.
 import { describe, expect, test } from 'vitest'
-import { replyOf } from '../../../src/properties/harness/recorded-reply.ts'
-import { reshape } from '../../../src/properties/harness/reshape.ts'
+import { replyOf } from '../../../src/properties/harness/mutate/recorded-reply.ts'
+import { reshape } from '../../../src/properties/harness/mutate/reshape.ts'
 import { WIRES } from '../../../src/wire/registry.ts'
-import { encodeReply } from '../../../src/wire/scripted.ts'
-import { VARIATIONS } from '../../../src/wire/variation-registry.ts'
+import { encodeReply } from '../../../src/wire/scripted/replies.ts'
+import { VARIATIONS } from '../../../src/wire/variations/registry.ts'
 import { SCRIPT } from './harnesses.ts'
 
 const bodyOf = ({ response }) => Buffer.concat(response.frames).toString()

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { diffReports } from '../../../src/report/diff-reports.ts'
+import { diffReports } from '../../../src/report/diff/diff-reports.ts'
 import { reviewOf, runReview } from '../../../src/report/render/review.ts'
 import { reviewMarkdown } from '../../../src/report/render/review-markdown.ts'
 import { call, report } from '../sample-report.ts'

@@ -1,6 +1,6 @@
 // The pieces that both pages are made of.
 
-import { plural } from '../../../core/printable.ts'
+import { plural } from '../../../core/text/printable.ts'
 import { manyLines, oneLine } from '../spell.ts'
 import { type Content, h } from './element.ts'
 

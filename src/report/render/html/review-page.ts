@@ -1,5 +1,5 @@
-import { plural } from '../../../core/printable.ts'
-import type { Change } from '../../change.ts'
+import { plural } from '../../../core/text/printable.ts'
+import type { Change } from '../../diff/change.ts'
 import { headline, notable, outline, type Review, type RunReview } from '../review.ts'
 import { oneLine } from '../spell.ts'
 import { totalsRows } from '../totals.ts'

@@ -1,0 +1,98 @@
+import { dirname, extname, join, relative, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { parseArgs } from 'node:util'
+import type { Plugin } from 'vitest/config'
+import type { TestProject, VitestPluginContext } from 'vitest/node'
+import { checkOptions, modeOf } from '../../api/options.ts'
+import { RespoolError } from '../../core/errors.ts'
+import { cassetteFolder, DEFAULT_DIR } from '../../runner/cassette-names.ts'
+import type { PluginOptions } from './settings.ts'
+import { SummaryReporter } from './summary.ts'
+
+export type { PluginOptions }
+
+const here = fileURLToPath(import.meta.url)
+const SETUP_FILE = join(here, `../setup${extname(here)}`).replaceAll('\\', '/')
+
+/** Keeps tests that have no cassette off the models, and sums up replayed and live calls. */
+export function respool(options: PluginOptions = {}): Plugin {
+  checkPluginOptions(options)
+  return {
+    name: 'respool',
+    // Named this early, the file is run again for every test file, even in a worker that several share.
+    config: () => ({ test: { setupFiles: [SETUP_FILE] } }),
+    configureVitest({ vitest, project }: VitestPluginContext) {
+      const { config } = project
+      project.provide('respool', { ...options, ...fromCommandLine(project.name) })
+      // First and in order, because the user's set-up files may build a client or call a model.
+      config.setupFiles = [SETUP_FILE, ...config.setupFiles.filter((file) => file !== SETUP_FILE)]
+      config.sequence.setupFiles = 'list'
+      // A recording that reran itself on saving would be paid for without end.
+      if (vitest.config.watch && modeOf(options) === 'replay') rerunOnCassetteEdits(project, options)
+      // Added here and not in the config, which `--reporter` would replace.
+      const { reporters } = vitest.config
+      if (!reporters.some((reporter) => reporter.constructor.name === SummaryReporter.name)) {
+        reporters.push(new SummaryReporter(vitest))
+      }
+    },
+  }
+}
+
+function rerunOnCassetteEdits({ vitest, config: { root } }: TestProject, { dir = DEFAULT_DIR }: PluginOptions): void {
+  const ownersOf = (cassette: string) =>
+    vitest.state
+      .getFilepaths()
+      .filter((file) => cassetteFolder(root, resolve(root, dir), resolve(file)) === dirname(resolve(cassette)))
+  const trigger = {
+    pattern: /\.yaml$/,
+    testsToRun(file: string) {
+      const owners = ownersOf(file)
+      // Even an empty list would stop Vitest from looking for the tests that import the file.
+      return owners.length > 0 ? owners : undefined
+    },
+  }
+  vitest.config.watchTriggerPatterns = [...(vitest.config.watchTriggerPatterns ?? []), trigger]
+}
+
+function fromCommandLine(project: string) {
+  const { values } = parseArgs({
+    strict: false,
+    options: {
+      config: { type: 'string', short: 'c' },
+      root: { type: 'string', short: 'r' },
+      dir: { type: 'string' },
+      mode: { type: 'string' },
+    },
+  })
+  const flags = ['root', 'config', 'dir', 'mode'].flatMap((name) => {
+    const value = values[name]
+    return typeof value === 'string' ? [`--${name}`, name === 'root' ? relative('.', value) || '.' : value] : []
+  })
+  return {
+    flags: project ? [...flags, '--project', project] : flags,
+    fixedTimeout: 'testTimeout' in values || 'test-timeout' in values,
+  }
+}
+
+const isListOf = (value: unknown, fits: (item: unknown) => boolean) => Array.isArray(value) && value.every(fits)
+
+function checkPluginOptions(options: PluginOptions): void {
+  const { dir = DEFAULT_DIR, guard = true, passThrough = [], dummyKeys = [], ...shared } = options
+  const problems: [boolean, string][] = [
+    [typeof dir !== 'string' || dir === '', '"dir" must be a path'],
+    [typeof guard !== 'boolean', '"guard" must be true or false'],
+    [!isListOf(passThrough, (item) => item instanceof RegExp), '"passThrough" must be a list of regular expressions'],
+    [!isListOf(dummyKeys, (item) => typeof item === 'string'), '"dummyKeys" must be a list of variable names'],
+    ['capture' in shared, '"capture" cannot reach the workers. Use passThrough, or test.override({ cassetteOptions })'],
+  ]
+  const problem = problems.find(([found]) => found)?.[1]
+  if (problem) throw new RespoolError('usage', `The plugin's option ${problem}.`)
+  try {
+    checkOptions(shared)
+  } catch (error) {
+    if (!(error instanceof RespoolError) || !error.message.startsWith('Unknown')) throw error
+    const message = error.message.replace('capture, ', '').replace(/\.$/, ', dir, guard, passThrough, dummyKeys.')
+    throw new RespoolError('usage', message)
+  }
+  modeOf(shared)
+}

@@ -1,0 +1,72 @@
+import { messageOf } from '../../core/errors.ts'
+import { isEmptyReply } from '../../report/conversations/model-calls.ts'
+import type { CompletionResponse } from '../../wire/model/completion.ts'
+import type { Ending, FinishedTurn, Run } from './build-report.ts'
+import type { CallOutcome, Driver, Turn } from './driver.ts'
+import { stopReasonOf, wireBehind } from './stop-reason.ts'
+import { toolKindOf } from './tool-kind.ts'
+
+/** The one loop: sample, dispatch the calls, go on. Its driver supplies the completions and the tool results. */
+export async function runLoop(driver: Driver): Promise<Run> {
+  const turns: FinishedTurn[] = []
+  const end = (ending: Ending): Run => ({ apiSchema: driver.apiSchema, turns, ending })
+  for (;;) {
+    const sampled = await sample(driver)
+    if ('ending' in sampled) return end(sampled.ending)
+    const turn = turnOf(sampled.completion, turns.length + 1, driver.apiSchema)
+    const { outcomes, ending } = await dispatch(driver, turn)
+    turns.push({ ...turn, outcomes, kinds: turn.calls.map(({ name }) => driver.kindOf(name) ?? toolKindOf(name)) })
+    if (ending) return end(ending)
+    if (driver.advance(turn, outcomes)) continue
+    // Calls come first: text beside them is never the answer, whatever the finish reason says.
+    return end(turn.calls.length > 0 ? { status: 'max_turns' } : await answer(driver, turn.completion.text ?? ''))
+  }
+}
+
+async function sample(driver: Driver): Promise<{ completion: CompletionResponse } | { ending: Ending }> {
+  for (let tries = 1; !driver.cancelled(); tries++) {
+    let failure: { error: unknown } | undefined
+    let error: string
+    try {
+      const completion = await driver.sample()
+      if (!isEmptyReply(completion)) return { completion }
+      error = emptyReplyError(completion)
+    } catch (thrown) {
+      failure = { error: thrown }
+      error = messageOf(thrown) || 'The model call failed.'
+    }
+    if (!driver.cancelled() && !(await driver.retry(tries, failure)))
+      return { ending: { status: 'model_error', error } }
+  }
+  return { ending: { status: 'cancelled' } }
+}
+
+function emptyReplyError({ refusal, finish_reason }: CompletionResponse): string {
+  if (refusal) return `The model refused: ${refusal}`
+  return `The model replied with neither text nor tool calls${finish_reason ? ` (finish reason: ${finish_reason})` : ''}.`
+}
+
+function turnOf(completion: CompletionResponse, number: number, apiSchema: string): Turn {
+  const calls = completion.tool_calls.map((call, i) => ({ ...call, id: call.id ?? `call_${number}_${i + 1}` }))
+  const wire = wireBehind(completion, apiSchema)
+  return { number, completion, calls, wire, stopReason: stopReasonOf(completion, wire) }
+}
+
+/** Every call gets exactly one outcome, also those that an ending leaves unrun. */
+async function dispatch(driver: Driver, turn: Turn): Promise<{ outcomes: CallOutcome[]; ending?: Ending }> {
+  const outcomes: CallOutcome[] = []
+  let ending: Ending | undefined
+  for (const [index, { name }] of turn.calls.entries()) {
+    const outcome: CallOutcome = ending || driver.cancelled() ? { ok: false } : await driver.dispatch(turn, index)
+    outcomes.push(outcome)
+    if (!outcome.ok && outcome.fatal) ending = { status: 'error', error: `The tool ${name} failed: ${outcome.error}` }
+    if (driver.cancelled()) ending ??= { status: 'cancelled' }
+  }
+  return { outcomes, ending }
+}
+
+async function answer(driver: Driver, text: string): Promise<Ending> {
+  const checked = await driver.structure(text)
+  if (checked.problem !== undefined) return { status: 'error', error: checked.problem }
+  return { status: 'completed', answer: text, structured: checked.value }
+}

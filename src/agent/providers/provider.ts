@@ -1,0 +1,41 @@
+import { RespoolError } from '../../core/errors.ts'
+import type { Json } from '../../core/json/values.ts'
+import type { CompletionResponse, PartialCompletion } from '../../wire/model/completion.ts'
+import type { Message, ToolSpec } from '../../wire/model/request.ts'
+
+export interface CompletionRequest {
+  system?: string | null
+  messages: Message[]
+  tools?: ToolSpec[]
+  /** The JSON Schema that the answer must follow. */
+  outputSchema?: Json
+  signal?: AbortSignal | null
+}
+
+/** One model behind one call. It rejects with a `ProviderError` to say whether another try could help. */
+export interface Provider {
+  /** The wire that it speaks, for the Report. */
+  apiSchema?: string
+  complete(request: CompletionRequest): Promise<CompletionResponse>
+}
+
+/** A provider, or a test double that gives only the fields that it cares about. */
+export interface ProviderLike {
+  apiSchema?: string
+  complete(request: CompletionRequest): PartialCompletion | Promise<PartialCompletion>
+}
+
+/** The cassette miss that a thrown value is, or wraps as its cause. */
+export function missIn(thrown: unknown): RespoolError | undefined {
+  const seen = new Set<unknown>()
+  for (let error = thrown; error instanceof Error && !seen.has(error); error = error.cause) {
+    if (error instanceof RespoolError && error.code === 'miss') return error
+    seen.add(error)
+  }
+  return undefined
+}
+
+/** Any error may say `retryable: true`, as a `ProviderError` does. A miss never is, however it is wrapped. */
+export function isRetryable(thrown: unknown): boolean {
+  return thrown instanceof Error && 'retryable' in thrown && thrown.retryable === true && !missIn(thrown)
+}

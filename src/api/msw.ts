@@ -1,0 +1,24 @@
+import { type HttpHandler, http } from 'msw/http'
+import { passthrough } from 'msw/utils/passthrough'
+import { scopeFor, shared } from '../transport/scope.ts'
+import { answerOnSocket } from '../transport/socket/socket-answer.ts'
+import type { Cassette } from './cassette.ts'
+
+/**
+ * Request handlers that record to a cassette, or replay from it, inside your own MSW server.
+ * What the cassette does not capture is left to the handlers that come after them.
+ */
+export function handlers({ scope }: Cassette): HttpHandler[] {
+  const captured = ({ request }: { request: Request }) =>
+    request.method !== 'CONNECT' &&
+    !request.headers.has('upgrade') &&
+    scopeFor(scope, new URL(request.url)) !== undefined
+  return [
+    http.all(captured, ({ request }) => {
+      // `cassette.fetch` has handled this one already, and is now sending it for real.
+      if (shared.sender.getStore() === 'upstream') return passthrough()
+      // MSW would turn a thrown error into a 500.
+      return answerOnSocket(request, scope, scope.handle).catch(() => Response.error())
+    }),
+  ]
+}

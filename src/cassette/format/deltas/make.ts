@@ -1,0 +1,206 @@
+import { diffArrays } from 'diff/lib/diff/array.js'
+import { isObject, type Json, type JsonObject, jsonEqual, own } from '../../../core/json/values.ts'
+import { sharedEnds } from '../../../core/text/shared-ends.ts'
+import type { RecordedRequest } from '../../log.ts'
+
+export interface Continuation extends Delta {
+  /** The index of the earlier request. */
+  base: number
+}
+
+const MOST_CANDIDATES = 4
+/** What the keys of a delta cost, so that a tiny body is written whole. */
+const DELTA_OVERHEAD = 24
+
+/** For each request, the earlier one that it is shortest to write it from, if any. Conversations may interleave. */
+export function continuations(requests: RecordedRequest[]): (Continuation | undefined)[] {
+  const texts = new Map<Json, string>()
+  const textOf = (part: Json) => texts.get(part) ?? (texts.set(part, JSON.stringify(part)).get(part) as string)
+  const lastSentIn = new Map<string, number>()
+
+  return requests.map(({ json }, index) => {
+    if (!isObject(json)) return undefined
+    const parts = Object.values(json)
+      .flatMap((member = null) => member)
+      .map((part) => textOf(part as Json))
+    // Each part votes, with its size, for the last request that had it.
+    const votes = new Map<number, number>(index > 0 ? [[index - 1, 0]] : [])
+    let size = 0
+    for (const part of parts) {
+      const last = lastSentIn.get(part)
+      if (last !== undefined && last !== index) votes.set(last, (votes.get(last) ?? 0) + part.length)
+      lastSentIn.set(part, index)
+      size += part.length
+    }
+    let best: Continuation | undefined
+    let bestSize = size + 16 * Object.keys(json).length
+    for (const [base] of [...votes].sort((a, b) => b[1] - a[1]).slice(0, MOST_CANDIDATES)) {
+      const earlier = requests[base]?.json
+      const delta = isObject(earlier) ? deltaBetween(earlier, json) : undefined
+      const deltaSize = delta && JSON.stringify([delta.append, delta.changes]).length + DELTA_OVERHEAD
+      if (!delta || !deltaSize || deltaSize >= bestSize) continue
+      best = { base, ...delta }
+      bestSize = deltaSize
+      if (delta.changes.length === 0) break
+    }
+    return best
+  })
+}
+
+// A request body as the changes to an earlier one. This knows JSON, and nothing of messages or vendors.
+
+export type Change =
+  | { set: string; to: Json }
+  | { remove: string }
+  | { splice: string; at: number; drop: number; insert: Json[] }
+  | TextChange
+
+export interface Delta {
+  /** New items at the end of the body's own lists. Applied after `changes`. */
+  append: Record<string, Json[]>
+  changes: Change[]
+}
+
+const pointer = (parent: string, key: string | number) =>
+  `${parent}/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`
+
+/** `undefined` when the members of `next` are in an order that no delta gives. */
+export function deltaBetween(base: JsonObject, next: JsonObject): Delta | undefined {
+  if (!keepsOrder(base, next)) return undefined
+  const changes: Change[] = []
+  const append: [string, Json[]][] = []
+  compareObjects(base, next, '', changes, (key, items) => append.push([key, items]))
+  return { append: Object.fromEntries(append), changes }
+}
+
+/** Order is no part of a JSON value, but keeping it lets a replay compare text and skip parsing. */
+function keepsOrder(base: JsonObject, next: JsonObject): boolean {
+  const keys = Object.keys(next)
+  return Object.keys(base)
+    .filter((key) => Object.hasOwn(next, key))
+    .every((key, i) => key === keys[i])
+}
+
+type OnAppend = (key: string, items: Json[]) => void
+
+function compareObjects(base: JsonObject, next: JsonObject, at: string, changes: Change[], onAppend?: OnAppend): void {
+  for (const key of Object.keys(base)) if (!Object.hasOwn(next, key)) changes.push({ remove: pointer(at, key) })
+  for (const [key, value = null] of Object.entries(next)) {
+    compare(own(base, key), value, pointer(at, key), changes, onAppend && ((items) => onAppend(key, items)))
+  }
+}
+
+function compare(
+  base: Json | undefined,
+  next: Json,
+  at: string,
+  changes: Change[],
+  onAppend?: (items: Json[]) => void,
+): void {
+  if (base === next) return
+  if (Array.isArray(base) && Array.isArray(next)) compareLists(base, next, at, changes, onAppend)
+  else if (isObject(base) && isObject(next) && keepsOrder(base, next)) compareObjects(base, next, at, changes)
+  else if (typeof base === 'string' && typeof next === 'string') changes.push(...textChanges(base, next, at))
+  else if (isObject(next) || !jsonEqual(base, next)) changes.push({ set: at, to: next })
+}
+
+const identical = (a: Json | undefined, b: Json | undefined) =>
+  a === b || (jsonEqual(a, b) && JSON.stringify(a) === JSON.stringify(b))
+
+/** Past this many insertions and deletions, aligning two lists costs more than storing the new one. */
+const MOST_LIST_EDITS = 200
+
+function compareLists(
+  base: Json[],
+  next: Json[],
+  path: string,
+  changes: Change[],
+  onAppend?: (items: Json[]) => void,
+): void {
+  let at = 0
+  while (at < base.length && at < next.length && identical(base[at], next[at])) at++
+  const [old, fresh] = [base.slice(at), next.slice(at)]
+  const aligned = old.length > 0 && diffArrays(old, fresh, { comparator: identical, maxEditLength: MOST_LIST_EDITS })
+  const runs = aligned || [
+    { value: old, removed: true, added: false },
+    { value: fresh, removed: false, added: true },
+  ]
+  let removed: Json[] = []
+  let added: Json[] = []
+  const flush = () => {
+    // An item that took another's place is most often that item, edited.
+    const edited = Math.min(removed.length, added.length)
+    for (let i = 0; i < edited; i++) compareItem(removed[i] as Json, added[i] as Json, pointer(path, at++), changes)
+    const [drop, insert] = [removed.length - edited, added.slice(edited)]
+    if (onAppend && insert.length > 0 && at + insert.length === next.length) onAppend(insert)
+    else if (drop > 0 || insert.length > 0) changes.push({ splice: path, at, drop, insert })
+    at += insert.length
+    removed = []
+    added = []
+  }
+  for (const run of runs) {
+    if (run.removed) removed = run.value
+    else if (run.added) added = run.value
+    else {
+      flush()
+      at += run.value.length
+    }
+  }
+  flush()
+}
+
+/** A list item is edited only where that is shorter than writing it again, which also reads better. */
+function compareItem(base: Json, next: Json, at: string, changes: Change[]): void {
+  const edits: Change[] = []
+  compare(base, next, at, edits)
+  if (JSON.stringify(edits).length < JSON.stringify(next).length) changes.push(...edits)
+  else changes.push({ set: at, to: next })
+}
+
+// A text as the changes to an earlier one.
+
+/** `set` and `replace` hold the text's JSON Pointer. */
+export type TextChange = { set: string; to: string } | { replace: string; old: string; new: string }
+
+const SHORTEST_EDITED_TEXT = 512
+const CONTEXT = 24
+
+const MOST_SPLITS = 4
+
+/** Edits that lie far apart, such as a counter at the top and a new step at the end, are made one by one. */
+export function textChanges(base: string, next: string, at: string, splits = MOST_SPLITS): TextChange[] {
+  const whole = [textChange(base, next, at)]
+  const { head, tail } = sharedEnds(base, next)
+  const changed = base.length - head - tail
+  if (splits === 0 || changed < SHORTEST_EDITED_TEXT) return whole
+  const middle = head + (changed >> 1)
+  const middleInNext = next.indexOf(landmarkAt(base, middle), head)
+  if (middleInNext < 0) return whole
+  const halfway = next.slice(0, middleInNext) + base.slice(middle)
+  const steps = [
+    [base, halfway],
+    [halfway, next],
+  ] as const
+  const parts = steps.flatMap(([from, to]) => (from === to ? [] : textChanges(from, to, at, splits - 1)))
+  return JSON.stringify(parts).length < JSON.stringify(whole).length ? parts : whole
+}
+
+/** The text from `at`, as far as it takes to tell it from what comes before. */
+function landmarkAt(text: string, at: number): string {
+  for (let length = CONTEXT; ; length *= 4) {
+    const landmark = text.slice(at, at + length)
+    if (text.indexOf(landmark) === at || at + length >= text.length) return landmark
+  }
+}
+
+/** A long text is edited by quoting the part that changes, which stays right if the text is edited elsewhere by hand. */
+function textChange(base: string, next: string, at: string): TextChange {
+  if (Math.min(base.length, next.length) < SHORTEST_EDITED_TEXT) return { set: at, to: next }
+  const { head, tail } = sharedEnds(base, next)
+  for (let context = CONTEXT; ; context *= 4) {
+    const [from, left] = [Math.max(0, head - context), Math.max(0, tail - context)]
+    const [old, fresh] = [base.slice(from, base.length - left), next.slice(from, next.length - left)]
+    if (old.length + fresh.length > next.length) return { set: at, to: next }
+    if (base.indexOf(old) === from && !base.includes(old, from + 1)) return { replace: at, old, new: fresh }
+  }
+}

@@ -1,0 +1,124 @@
+import { isUtf8 } from 'node:buffer'
+import { excerpt } from '../../core/text/printable.ts'
+import { BINARY_FRAMINGS } from '../../wire/framing/binary-framings.ts'
+import { framingOf } from '../../wire/framing/body-splitter.ts'
+import { asBuffer } from '../../wire/framing/framing.ts'
+import { wireOf } from '../../wire/registry.ts'
+import { ProviderError } from '../../wire/reply/provider-error.ts'
+import { outcomeOf } from '../../wire/reply/read-reply.ts'
+import type { Exchange, RecordedRequest, RecordedResponse, Recording } from '../log.ts'
+import { Budget } from './budget.ts'
+import { type Continuation, continuations } from './deltas/make.ts'
+import { type Packed, pack, shareValues } from './streams/pack.ts'
+import { readShapes, unpack } from './streams/unpack.ts'
+import { FORMAT_VERSION } from './version.ts'
+import { Commented, writeYaml, type Yaml } from './yaml/write.ts'
+
+/** exchanges, an item, request, body, messages, an item: down to here, every member has a line of its own. */
+const MESSAGE_DEPTH = 6
+
+type Members = Record<string, Yaml | undefined>
+
+const unlessEmpty = <T extends object>(value: T) => (Object.keys(value).length > 0 ? value : undefined)
+/** One character past Latin-1 doubles the size of the whole file's text in memory, and slows every step of reading it. */
+const narrow = (comment: string) => comment.replaceAll('…', '...')
+const block = (lines: string[]) => (lines.length > 0 ? `${lines.join('\n')}\n` : undefined)
+
+/** The text of a cassette. docs/cassettes.md describes the format. */
+export function encodeCassette({ test, exchanges, tools, variables }: Recording): string {
+  const bases = continuations(exchanges.map(({ request }) => request))
+  const streams = exchanges.map(packStream)
+  const shared = shareValues(streams.filter((stream) => stream !== undefined))
+  return writeYaml(
+    {
+      respool: FORMAT_VERSION,
+      test,
+      variables: unlessEmpty(variables),
+      exchanges: exchanges.map((exchange, i) => {
+        const base = bases[i]
+        const response = encodeResponse(exchange.response, streams[i])
+        const summary = summaryOf(exchange)
+        return {
+          call: i + 1,
+          accepted: exchange.accepted || undefined,
+          request: encodeRequest(exchange.request, base, base && exchanges[base.base]?.request),
+          response: summary ? new Commented(narrow(summary), response) : response,
+        }
+      }),
+      tools: unlessEmpty(tools.map(({ line: _, ...record }) => record)),
+      shared: block(shared),
+      // A file that was cut short is often still valid YAML. This last line is how the reader can tell.
+      complete: true,
+    },
+    MESSAGE_DEPTH,
+  )
+}
+
+function encodeRequest(
+  { method, url, json, bytes }: RecordedRequest,
+  from?: Continuation,
+  base?: RecordedRequest,
+): Members {
+  const target = { method: method === 'POST' ? undefined : method, url: url === base?.url ? undefined : url }
+  if (from) {
+    return { continues: from.base + 1, ...target, changes: unlessEmpty(from.changes), append: unlessEmpty(from.append) }
+  }
+  return { ...target, body: json, ...(bytes && textOrBase64(bytes)) }
+}
+
+function textOrBase64(bytes: Uint8Array): Members {
+  return isUtf8(bytes) && !bytes.includes(0) ? { text: asBuffer(bytes).toString() } : { base64: base64(bytes) }
+}
+
+const base64 = (bytes: Uint8Array) => asBuffer(bytes).toString('base64')
+
+interface Stream extends Packed {
+  framing: string | undefined
+}
+
+/** `undefined` for a body that is no stream, is not text, or would not come back exactly. */
+function packStream({ request, response: { headers, frames, delays } }: Exchange): Stream | undefined {
+  const detected = framingOf(headers['content-type'], frames, wireOf(request) !== undefined)
+  const binary = BINARY_FRAMINGS.find((framing) => framing === detected)
+  if (frames.length < (binary ? 1 : 2)) return undefined
+  const texts = frames.map(detected.toText)
+  if (!texts.every((text) => text !== undefined && text !== '')) return undefined
+  const packed = pack(texts as string[], delays)
+  const back = unpack(readShapes(packed.shapes.join('\n'), [], new Budget()), packed.rows, new Budget()).frames
+  const exact = back.length === texts.length && back.every((frame, i) => asBuffer(frame).toString() === texts[i])
+  return exact ? { ...packed, framing: binary?.name } : undefined
+}
+
+function encodeResponse(
+  { status, headers, frames, delays, end, endDelay }: RecordedResponse,
+  stream?: Stream,
+): Members {
+  const { 'content-type': type, ...others } = headers
+  const timing = delays === null || frames.length === 0 ? undefined : delays.length === 1 ? delays[0] : delays.join(' ')
+  const [only] = frames
+  const body = stream
+    ? { framing: stream.framing, shapes: block(stream.shapes), events: stream.rows }
+    : { delay: timing, ...(frames.length > 1 ? { base64: frames.map(base64) } : only && textOrBase64(only)) }
+  return {
+    status,
+    type,
+    headers: unlessEmpty(others),
+    ...body,
+    end: end === 'complete' ? undefined : end,
+    end_delay: endDelay,
+  }
+}
+
+/** What the reply says, for a reader of the file. It is a comment, so that nothing can depend on it. */
+function summaryOf({ request, response }: Exchange): string | undefined {
+  const wire = wireOf(request)
+  if (!wire) return undefined
+  const outcome = outcomeOf(wire, response)
+  if (outcome instanceof ProviderError) return `failed: ${excerpt(outcome.message, 120)}`
+  const said = outcome.text ?? outcome.refusal
+  const calls = outcome.tool_calls
+    .slice(0, 6)
+    .map((call) => excerpt(`${call.name}(${JSON.stringify(call.arguments)})`, 100))
+  if (outcome.tool_calls.length > calls.length) calls.push(`${outcome.tool_calls.length - calls.length} more`)
+  return [said && `"${excerpt(said, 160)}"`, calls.length > 0 && `-> ${calls.join(', ')}`].filter(Boolean).join(' ')
+}

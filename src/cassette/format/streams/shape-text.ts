@@ -1,0 +1,40 @@
+// Shapes and rows are lines of a YAML block, so whatever a line cannot hold is spelled with these marks.
+import { FormatError } from '../budget.ts'
+import { FRAGILE } from '../yaml/write.ts'
+
+/** Where a shape takes the next literal of a row. */
+export const HOLE = '§'
+
+const IN_SHAPE = new RegExp(`[§¶¬¤\\n\\r]|${FRAGILE.source}`, 'gu')
+const IN_ROW = new RegExp(`¤|${FRAGILE.source}`, 'gu')
+
+const coded = (char: string) => `¤${char.charCodeAt(0).toString(16)};`
+
+export function escapeShapePart(text: string): string {
+  return text.replace(IN_SHAPE, (char) => (char === '\n' ? '¶' : char === '\r' ? '¬' : coded(char)))
+}
+
+/** A blank at either end of a line would not survive. */
+export function escapeEdges(line: string): string {
+  return line.replace(/^\s|\s$/g, coded)
+}
+
+export function escapeRows(text: string): string {
+  return text.replace(IN_ROW, coded)
+}
+
+export function unescapeRows(text: string): string {
+  if (!text.includes('¤')) return text
+  return text.replace(/¤(?:([\da-f]{1,4});)?/g, (_all, code) => {
+    if (code) return String.fromCharCode(Number.parseInt(code, 16))
+    throw new FormatError('"¤" starts a character code such as ¤a4; and cannot stand alone.')
+  })
+}
+
+export function unescapeShapePart(text: string): string {
+  return unescapeRows(text.replaceAll('¶', '\n').replaceAll('¬', '\r'))
+}
+
+/** Stands for a line of the cassette's `shared` block. */
+export const reference = (index: number): string => `¤@${index};`
+export const REFERENCE = /¤@(\d+);/g

@@ -1,0 +1,74 @@
+// `respool fuzz`: the search of `checkHarness`, on a program behind the proxy.
+
+import type { Cassette } from '../../../api/cassette.ts'
+import { RespoolError } from '../../../core/errors.ts'
+import { shellWord, shownPath } from '../../../core/text/printable.ts'
+import { absolutePath, type Finding } from '../../../properties/harness/judge/harness-failure.ts'
+import { checkHarnessOptions, type HarnessOptions } from '../../../properties/harness/options.ts'
+import { type FrontEnd, type HarnessSummary, search } from '../../../properties/harness/search.ts'
+import type { CommandResult } from '../../process/child.ts'
+import { runBehindProxy } from '../proxy/proxy.ts'
+import { applyFlags, type ProxyFlags, proxyAdvice } from '../proxy/proxy-flags.ts'
+
+export interface FuzzJob extends Omit<ProxyFlags, 'speed'> {
+  path: string
+  command: string[]
+  options: Omit<HarnessOptions, 'isFailure' | 'ignore'>
+}
+
+/** The user stopped the search, as with Ctrl-C. */
+export class Interrupted extends Error {
+  readonly exitCode: number
+
+  constructor(exitCode: number) {
+    super('Interrupted.')
+    this.exitCode = exitCode
+  }
+}
+
+/** A program cannot be hurried through its back-off, and SDKs wait up to a few seconds. */
+const SHORTEST_TIMEOUT_MS = 10_000
+
+/** Rejects with a `HarnessFailure`, which is saved as a cassette if the options say where. */
+export async function fuzz(job: FuzzJob): Promise<HarnessSummary> {
+  const { path, command, options, ignore } = job
+  checkHarnessOptions({ ...options, ignore })
+  const front: FrontEnd = {
+    path: absolutePath(path),
+    run: (cassette, signal) => runOnce(job, cassette, signal),
+    options: { ignore },
+    advice: proxyAdvice(path, command, job),
+    external: true,
+    shortestTimeout: SHORTEST_TIMEOUT_MS,
+    failureAdvice: 'A program reports a failure with an exit code other than 0.',
+    adviceOn: (finding) => adviceOn(finding, options.saveTo),
+  }
+  return search(front, { ...options, isFailure: (result) => (result as CommandResult).code !== 0 })
+}
+
+async function runOnce(job: FuzzJob, cassette: Cassette, signal: AbortSignal) {
+  applyFlags(cassette, job)
+  const {
+    code,
+    stdout = '',
+    interrupted,
+  } = await runBehindProxy(cassette, job.command, { captureStdout: true, quiet: true, signal })
+  if (interrupted && !signal.aborted) throw new Interrupted(code)
+  if (code !== 0 && cassette.calls === 0 && !cassette.fault && !signal.aborted) {
+    const advice = 'Its output is hidden here: run it with `respool replay` to see why.'
+    throw new RespoolError('usage', `The command exited with ${code} before it made any call. ${advice}`)
+  }
+  // Each run has a proxy on a port of its own.
+  return { code, stdout: stdout.replace(/\b127\.0\.0\.1:\d+/g, '127.0.0.1') }
+}
+
+function adviceOn({ seed, varied }: Finding, saveTo: string | URL | undefined): string[] {
+  if (varied.applied.length === 0) return ['  If your provider allows this:  --no-rules']
+  const repeat = `  Repeat it:              --seed ${seed}`
+  if (saveTo === undefined) return [repeat, `  Save it as a cassette:  --seed ${seed} --save regression.yaml`]
+  const saved = shellWord(shownPath(absolutePath(saveTo)))
+  return [
+    repeat,
+    `  Saved. Replay it:       npx respool replay ${saved}${varied.timed ? ' --speed 1' : ''} -- <command>`,
+  ]
+}

@@ -1,0 +1,84 @@
+import { type Command, InvalidArgumentError } from 'commander'
+import { RespoolError } from '../../../core/errors.ts'
+import { checkCassetteComesFirst, DASHES_HINT, repeated } from '../../arguments.ts'
+import { hasColour, warn } from '../../terminal.ts'
+import type { ProxyJob } from './proxy-commands.ts'
+import type { ProxyFlags } from './proxy-flags.ts'
+
+type Flags = ProxyFlags & { upstream?: string; port?: number; record?: boolean; json?: boolean }
+
+const UPSTREAM = "where to send requests (default: what the SDK's base-URL variable holds, else the vendor)"
+const SPEED = 'replay at the recorded pace, this many times faster (default: no waiting)'
+
+export function addProxyCommands(program: Command): void {
+  withCommand(program.command('record'), 'record')
+    .description('Run any program behind a loopback proxy, and record its model traffic')
+    .option('--upstream <url>', UPSTREAM)
+    .addHelpText('after', '\nExample:\n  respool record cassettes/agent.yaml -- python agent.py "Fix the test"')
+
+  withCommand(program.command('replay'), 'replay')
+    .description('Run any program against a cassette, with no key and no network')
+    .option('--speed <factor>', SPEED, speedIn)
+    .addHelpText('after', '\nExample:\n  respool replay cassettes/agent.yaml -- python agent.py "Fix the test"')
+
+  withMatchingFlags(program.command('serve'))
+    .description('Print the origin of a loopback proxy, and keep it up until Ctrl-C or SIGTERM')
+    .argument('<cassette>', 'the cassette file')
+    .option('--port <port>', 'the port on 127.0.0.1 (default: a free one)', portIn)
+    .option('--record', 'record, and save when stopped')
+    .option('--upstream <url>', `with --record, ${UPSTREAM}`)
+    .option('--speed <factor>', SPEED, speedIn)
+    .option('--json', 'print { url, env } instead, with the variables that a program needs')
+    .addHelpText('after', '\nExample:\n  respool serve cassettes/agent.yaml --port 4010')
+    .action(async (path: string, flags: Flags) => {
+      if (flags.upstream !== undefined && !flags.record) {
+        throw new RespoolError('usage', 'A replay has no upstream. Add --record, or leave out --upstream.')
+      }
+      const { serveCassette } = await import('./proxy-commands.ts')
+      process.exitCode = await serveCassette(jobOf(path, flags.record ? 'record' : 'replay', flags), ({ url, env }) => {
+        console.log(flags.json ? JSON.stringify({ url, env }) : url)
+        const ending = flags.record ? 'saves the recording' : 'stops it, and explains any miss'
+        if (process.stderr.isTTY) warn(`Use that as your program's base URL, with or without /v1. Ctrl-C ${ending}.`)
+      })
+    })
+}
+
+/** The flags that say how requests are compared and scrubbed. */
+function withMatchingFlags(command: Command): Command {
+  return command
+    .option('--variable <name=value>', "this run's value stands for the recorded one (repeatable)", repeated)
+    .option('--mask <name=regex>', 'ignore matching text when requests are compared (repeatable)', repeated)
+    .option('--ignore <path>', 'leave a body path, or ?parameter, out of matching (repeatable)', repeated)
+    .option('--secret <NAME>', "keep this environment variable's value out of files (repeatable)", repeated)
+}
+
+/** The arguments of a command that runs a program against a cassette. */
+export function withProgram(command: Command): Command {
+  return withMatchingFlags(command)
+    .usage('<cassette> [options] -- <command...>')
+    .argument('<cassette>', 'the cassette file')
+    .argument('<command...>', 'the program and its arguments, after --')
+    .showHelpAfterError(DASHES_HINT)
+}
+
+function withCommand(command: Command, mode: ProxyJob['mode']): Command {
+  return withProgram(command).action(async (path: string, words: string[], flags: Flags) => {
+    checkCassetteComesFirst(mode, words)
+    const { runWithCassette } = await import('./proxy-commands.ts')
+    process.exitCode = await runWithCassette(jobOf(path, mode, flags), words)
+  })
+}
+
+function jobOf(path: string, mode: ProxyJob['mode'], flags: Flags): ProxyJob {
+  return { ...flags, path, mode, colour: hasColour(process.stderr), tell: console.error, warn }
+}
+
+function speedIn(text: string): number {
+  if (Number(text) > 0) return Number(text)
+  throw new InvalidArgumentError('Give a number above 0, where 1 is the recorded pace.')
+}
+
+function portIn(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65535) return Number(text)
+  throw new InvalidArgumentError('Give a number from 0 to 65535.')
+}

@@ -1,0 +1,80 @@
+// The flags that every command with a proxy takes: what they do to a cassette, and how messages repeat them.
+
+import type { Cassette } from '../../../api/cassette.ts'
+import { messageOf, RespoolError } from '../../../core/errors.ts'
+import { shellWord } from '../../../core/text/printable.ts'
+import type { Advice } from '../../../engine/explain/advice.ts'
+import { credentialsInHeaders } from '../../../values/secrets/credentials.ts'
+import { Secrets } from '../../../values/secrets/secrets.ts'
+import { pairIn } from '../../arguments.ts'
+
+export interface ProxyFlags {
+  /** Each is `name=value`. */
+  variable?: string[]
+  /** Each is `name=regex`. */
+  mask?: string[]
+  ignore?: string[]
+  /** Names of environment variables. */
+  secret?: string[]
+  speed?: number
+}
+
+/** Declares the variables, masks and secrets. `ignore` and `speed` are options, given when the cassette is opened. */
+export function applyFlags(cassette: Cassette, { variable = [], mask = [], secret = [] }: ProxyFlags): void {
+  for (const text of variable) cassette.variable(...pairIn(text, '--variable', 'value'))
+  for (const text of mask) cassette.mask(...maskIn(text))
+  for (const name of secret) cassette.secret(secretIn(name))
+}
+
+/** Without a `command`, this names `respool serve`. `upstreamOf` is asked late, since a replay learns it from requests. */
+export function proxyAdvice(
+  path: string,
+  command: string[] | undefined,
+  flags: ProxyFlags,
+  upstreamOf = (): string | undefined => undefined,
+): Advice {
+  const given = (['variable', 'mask', 'ignore', 'secret'] as const).flatMap((flag) =>
+    (flags[flag] ?? []).flatMap((value) => [`--${flag}`, value]),
+  )
+  // The command may have a key among its arguments.
+  const secrets = new Secrets()
+  secrets.learnEnvironment()
+  secrets.learn(credentialsInHeaders((command ?? []).map(asHeader)))
+  for (const name of flags.secret ?? []) secrets.add(secretIn(name)?.trim() ?? '')
+  const line = (...words: string[]) => `npx respool ${words.map((word) => shellWord(secrets.scrub(word))).join(' ')}`
+  return {
+    get record() {
+      const upstream = upstreamOf()
+      const all = upstream ? ['--upstream', secrets.scrubUrl(upstream), ...given] : given
+      return command ? line('record', path, ...all, '--', ...command) : line('serve', path, '--record', ...all)
+    },
+    accept: `npx respool accept -- ${command ? line('replay', path, ...given, '--', ...command) : '<your test command>'}`,
+    mask: (name, { source, ignoreCase }) => `--mask ${shellWord(`${name}=${ignoreCase ? '(?i)' : ''}${source}`)}`,
+    variable: (name) => `--variable ${name}="$${name.toUpperCase()}"`,
+    ignore: (bodyPath) => `--ignore ${shellWord(bodyPath)}`,
+  }
+}
+
+function asHeader(word: string): [string, string] {
+  const [, name = '', value = ''] = /^([\w-]+): *(.*)$/.exec(word) ?? []
+  return [name, value]
+}
+
+function maskIn(text: string): [name: string, pattern: RegExp] {
+  const [name, source] = pairIn(text, '--mask', 'regex')
+  const [lead = '', flags] = /^\(\?([imsu]+)\)/.exec(source) ?? []
+  try {
+    return [name, new RegExp(source.slice(lead.length), flags)]
+  } catch (cause) {
+    throw new RespoolError('usage', `--mask ${name}: ${messageOf(cause)}. Use JavaScript's syntax.`, { cause })
+  }
+}
+
+/** It may be unset, as keys are in CI. */
+function secretIn(name: string): string | undefined {
+  if (/^[A-Za-z_]\w*$/.test(name)) return process.env[name]
+  throw new RespoolError(
+    'usage',
+    '--secret takes the name of an environment variable, such as DB_PASSWORD, not its value.',
+  )
+}

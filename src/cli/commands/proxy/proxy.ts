@@ -1,0 +1,70 @@
+import type { Cassette } from '../../../api/cassette.ts'
+import { RecordedUrls } from '../../../transport/proxy/recorded-urls.ts'
+import { Routes } from '../../../transport/proxy/routes.ts'
+import { startProxy } from '../../../transport/proxy/server.ts'
+import { wireOf } from '../../../wire/registry.ts'
+import { DUMMY_KEY, keysToReplace } from '../../../wire/vendors.ts'
+import { type CommandOptions, type CommandResult, runCommand } from '../../process/child.ts'
+
+export interface ProxyOptions {
+  /** Where a recording sends everything. By default each request goes where its base-URL variable pointed. */
+  upstream?: string | undefined
+  /** The environment that the program would have had without the proxy. Ours by default. */
+  env?: NodeJS.ProcessEnv | undefined
+  port?: number | undefined
+  warn?: ((message: string) => void) | undefined
+}
+
+export interface CassetteProxy {
+  url: string
+  /** What to add to a program's environment. It holds no real key. */
+  env: Record<string, string>
+  /** On replay, the `--upstream` that recording again would need, if it needs one. */
+  recordedUpstream(): string | undefined
+  close(): Promise<void>
+}
+
+/** Puts an open cassette on a loopback port. */
+export async function proxyFor(cassette: Cassette, options: ProxyOptions = {}): Promise<CassetteProxy> {
+  const { env = process.env, upstream, port, warn } = options
+  const { scope, replay } = cassette
+  const routes = new Routes(env, upstream)
+  const recorded = replay && new RecordedUrls(replay.recording.exchanges, () => replay.used)
+  const { url, close } = await startProxy({ scope, routes, recorded, env, port, warn })
+  const wires = replay && new Set(replay.recording.exchanges.map(({ request }) => wireOf(request)))
+  const keys = wires ? keysToReplace(env, wires).map((name) => [name, DUMMY_KEY]) : []
+  return {
+    url,
+    close,
+    recordedUpstream: () => (recorded?.base && !routes.reaches(recorded.base) ? recorded.base : undefined),
+    env: { RESPOOL_URL: url, ...routes.variables(url), ...Object.fromEntries(keys), ...noProxy(env) },
+  }
+}
+
+/**
+ * Runs a command with its model traffic going to an open cassette. The cassette stays open:
+ * the caller reads `cassette.fault` and then closes or discards it.
+ */
+export async function runBehindProxy(
+  cassette: Cassette,
+  command: string[],
+  options: ProxyOptions & CommandOptions & { ready?: (proxy: CassetteProxy) => void } = {},
+): Promise<CommandResult> {
+  const proxy = await proxyFor(cassette, options)
+  options.ready?.(proxy)
+  // With RESPOOL_MODE=record, a command that has cassettes of its own would fill them from a replay.
+  const mode = cassette.replay && { RESPOOL_MODE: undefined }
+  try {
+    return await runCommand(command, { ...options, env: { ...(options.env ?? process.env), ...proxy.env, ...mode } })
+  } finally {
+    await proxy.close()
+  }
+}
+
+/** Many clients, Python's and curl among them, would send even a loopback request to `HTTP_PROXY`. */
+function noProxy(env: NodeJS.ProcessEnv): Record<string, string> {
+  const exempt = env.no_proxy || env.NO_PROXY
+  if (exempt === '*' || !Object.keys(env).some((name) => /^(?:https?|all)_proxy$/i.test(name))) return {}
+  const list = exempt ? `${exempt},127.0.0.1` : '127.0.0.1'
+  return { NO_PROXY: list, no_proxy: list }
+}

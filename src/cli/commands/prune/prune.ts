@@ -1,0 +1,134 @@
+import { existsSync, globSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from 'node:fs'
+import { basename, dirname, join, resolve, sep } from 'node:path'
+import { readCassette } from '../../../cassette/file.ts'
+import { messageOf, RespoolError } from '../../../core/errors.ts'
+import { shownPath } from '../../../core/text/printable.ts'
+import { goldenPath } from '../../../report/golden.ts'
+import { cassetteFolder, cassetteNames } from '../../../runner/cassette-names.ts'
+import { collectTests, type Project, type TestFile } from './prune-collect.ts'
+import { whyStillPossible } from './prune-titles.ts'
+
+export interface Orphans {
+  /** Cassettes and goldens whose test is certainly gone. */
+  gone: string[]
+  /** Those that no listed test names, but that may be in use. */
+  kept: { path: string; reason: string }[]
+  /** The projects' folders of cassettes. */
+  folders: string[]
+}
+
+/** Changes nothing. `config` is the path of a Vitest config file. */
+export async function findOrphans(config?: string): Promise<Orphans> {
+  const { projects, files } = await collectTests(config)
+  const folders = [...new Set(projects.map(({ cassettes }) => cassettes))]
+  const named = new Set(
+    files.flatMap(({ folder, tree }) =>
+      tree ? [...cassetteNames(tree).values()].map(({ name }) => join(folder, name)) : [],
+    ),
+  )
+  const owners = Map.groupBy(files, ({ folder }) => folder)
+  const verdicts = [...new Set(folders.flatMap(cassettesUnder))]
+    .filter((path) => !named.has(path))
+    .sort()
+    .map((path) => ({ path, reason: whyKept(path, owners.get(dirname(path)) ?? [], projects) }))
+
+  const mentions = mentionsOf(
+    verdicts.flatMap(({ path, reason }) => (reason ? [] : basename(path))),
+    projects,
+  )
+  const orphans: Orphans = { gone: [], kept: [], folders }
+  for (const { path, reason = mentions.get(basename(path)) } of verdicts) {
+    const present = [path, goldenPath(path)].filter((file) => existsSync(file))
+    if (reason) orphans.kept.push({ path: present[0] ?? path, reason })
+    else orphans.gone.push(...present)
+  }
+  return orphans
+}
+
+/** A golden stands for its cassette, whether or not that is there. */
+function cassettesUnder(folder: string): string[] {
+  if (!existsSync(folder)) return []
+  return readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile() && /\.(?:yaml|report\.json)$/.test(entry.name))
+    .map((entry) => join(entry.parentPath, entry.name.replace(/\.report\.json$/, '.yaml')))
+}
+
+/** `owners` are the test files whose cassettes belong in the same folder. */
+function whyKept(path: string, owners: TestFile[], projects: Project[]): string | undefined {
+  const broken = owners.find(({ tree }) => !tree)
+  if (broken) return `${shownPath(broken.path)} could not be loaded`
+  if (!existsSync(path)) {
+    const isPaired = existsSync(path.replace(/yaml$/, 'yml'))
+    return owners.length > 0 && !isPaired ? undefined : 'no Vitest test is known to have written it'
+  }
+
+  let mark: string[] | undefined
+  try {
+    mark = readCassette(path).test
+  } catch (error) {
+    if (!(error instanceof RespoolError)) throw error
+    return 'it cannot be read as a cassette'
+  }
+  const [testFile, ...titles] = mark ?? []
+  if (testFile === undefined) return 'the Vitest fixture did not record it'
+
+  const homes = projects
+    .filter(({ cassettes }) => path.startsWith(cassettes + sep))
+    .map(({ root, cassettes }) => {
+      const file = resolve(root, testFile)
+      return { file, isHere: cassetteFolder(root, cassettes, file) === dirname(path) }
+    })
+  const other = homes.find(({ file }) => existsSync(file) && !owners.some((owner) => owner.path === file))
+  if (other?.isHere) return `${shownPath(other.file)} exists, though this Vitest config does not run it`
+  if (other || (owners.length === 0 && !homes.some(({ isHere }) => isHere))) {
+    return `it was recorded by ${testFile}, which would not put it in this folder`
+  }
+  for (const { path: file, tree } of owners) {
+    const doubt = tree && whyStillPossible(titles, readFileSync(file, 'utf8'), tree)
+    if (doubt) return `${shownPath(file)} ${doubt}`
+  }
+  return undefined
+}
+
+const SOURCES = [
+  '**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,py,go,rb,rs,sh,toml,yml}',
+  '**/{package.json,Makefile}',
+  '.github/**/*.{yml,yaml}',
+]
+
+/** A cassette that outlived its test may have been put to use by `withCassette` or a script. */
+function mentionsOf(names: string[], projects: Project[]): Map<string, string> {
+  const found = new Map<string, string>()
+  if (names.length === 0) return found
+  const wanted = new Set(names)
+  for (const cwd of new Set([resolve('.'), ...projects.map(({ root }) => root)])) {
+    for (const file of globSync(SOURCES, { cwd, exclude: (path) => basename(path) === 'node_modules' })) {
+      const path = join(cwd, file)
+      if (!statSync(path, { throwIfNoEntry: false })?.isFile()) continue
+      const text = readFileSync(path, 'utf8')
+      for (const { index } of text.matchAll(/\.yaml\b/g)) {
+        const name = `${/[\p{L}\p{M}\p{N}_.-]*$/u.exec(text.slice(Math.max(0, index - 120), index))?.[0]}.yaml`
+        if (wanted.has(name)) found.set(name, `${shownPath(path)} mentions it`)
+      }
+    }
+  }
+  return found
+}
+
+/** Also removes the folders that this leaves empty, short of the projects' own. */
+export function deleteOrphans({ gone, folders }: Orphans): void {
+  for (const path of gone) {
+    try {
+      rmSync(path)
+      for (
+        let folder = dirname(path);
+        !folders.includes(folder) && readdirSync(folder).length === 0;
+        folder = dirname(folder)
+      ) {
+        rmdirSync(folder)
+      }
+    } catch (cause) {
+      throw new RespoolError('write-failed', `${shownPath(path)}: could not be deleted: ${messageOf(cause)}`, { cause })
+    }
+  }
+}

@@ -1,0 +1,21 @@
+import type { Command } from 'commander'
+import { warn } from '../../terminal.ts'
+
+export function addReport(program: Command): void {
+  program
+    .command('report')
+    .description("Print a cassette's Report as JSON")
+    .argument('<cassette>', 'the cassette to read')
+    .addHelpText('after', '\nExample:\n  respool report cassettes/agent.yaml | jq .tool_calls')
+    .action(async (path: string) => {
+      const { formatReport } = await import('../../../report/schema/parse-report.ts')
+      const { readWithoutSecrets, reportOfRecording } = await import('../../read-run.ts')
+      const report = await reportOfRecording(readWithoutSecrets(path, warn))
+      if (report.api_schema === 'unknown') {
+        const notice =
+          'there is no conversation with a model here, so the Report is empty. `respool show` lists the traffic.'
+        warn(`${path}: ${notice}`)
+      }
+      process.stdout.write(formatReport(report))
+    })
+}

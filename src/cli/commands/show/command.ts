@@ -1,0 +1,39 @@
+import { type Command, Option } from 'commander'
+import { hasColour, warn } from '../../terminal.ts'
+
+export function addShow(program: Command): void {
+  program
+    .command('show')
+    .description('Print a cassette as a transcript')
+    .argument('<cassette>', 'the cassette to read')
+    .addOption(new Option('--json', 'every exchange whole, with its completion').conflicts('html'))
+    .option('--html', 'one self-contained page, with a timeline and a plot of context size')
+    .addHelpText(
+      'after',
+      '\nExamples:\n  respool show cassettes/agent.yaml\n  respool show cassettes/agent.yaml --html > agent.html',
+    )
+    .action(async (path: string, { json, html }: { json?: boolean; html?: boolean }) => {
+      const { readWithoutSecrets } = await import('../../read-run.ts')
+      const { exchangesAsWritten } = await import('../../../cassette/redact.ts')
+      const recording = readWithoutSecrets(path, warn)
+      const exchanges = exchangesAsWritten(recording)
+      if (json) {
+        const { exchangesJson } = await import('../../../report/render/exchanges-json.ts')
+        return writeAll(exchangesJson(exchanges))
+      }
+      const { transcriptOf } = await import('../../../report/render/transcript.ts')
+      const transcript = transcriptOf({ exchanges, tools: recording.tools })
+      const output = html
+        ? (await import('../../../report/render/html/transcript-page.ts')).transcriptPage(transcript, path)
+        : (await import('../../../report/render/transcript-text.ts')).transcriptText(
+            transcript,
+            hasColour(process.stdout),
+          )
+      return writeAll([`${output}\n`])
+    })
+}
+
+/** Makes each piece only once the reader has taken the last, and stops if the reader leaves. */
+async function writeAll(pieces: Iterable<string>): Promise<void> {
+  for (const piece of pieces) if (await new Promise((written) => process.stdout.write(piece, written))) return
+}

@@ -1,0 +1,67 @@
+import { reportOf } from '../agent/report-of.ts'
+import { readCassette } from '../cassette/file.ts'
+import { decodeCassette } from '../cassette/format/decode.ts'
+import type { Recording } from '../cassette/log.ts'
+import {
+  exchangesAsWritten,
+  firstWithSecret,
+  requestRewriter,
+  rewriteOutcome,
+  rewriteResponse,
+} from '../cassette/redact.ts'
+import { invalidFile } from '../core/errors.ts'
+import { parseReport } from '../report/schema/parse-report.ts'
+import type { Report } from '../report/schema/report.ts'
+import { rewriteReport } from '../runner/own-report.ts'
+import { jsonRewriter } from '../values/edit/rewrite.ts'
+import { Secrets } from '../values/secrets/secrets.ts'
+import { kindOfYaml } from './find-cassettes.ts'
+
+export const reportOfRecording = (recording: Recording): Promise<Report> => reportOf(exchangesAsWritten(recording))
+
+/** The secrets that a command can know of with no request to go by. */
+export function secretsHere(): Secrets {
+  const secrets = new Secrets()
+  secrets.learnEnvironment()
+  return secrets
+}
+
+/** A cassette that is fit to print: a secret may have been edited in, or have become known since it was recorded. */
+export function readWithoutSecrets(path: string, warn: (message: string) => void): Recording {
+  const [recording, secrets] = [readCassette(path), secretsHere()]
+  if (!firstWithSecret(recording, secrets)) return recording
+  warn(`${path} holds a secret, which is shown here as {{secret}}. \`respool verify\` says where.`)
+  const scrubRequest = requestRewriter(secrets.find, secrets)
+  const exchanges = recording.exchanges.map((exchange) => {
+    const headers = Object.entries(exchange.response.headers).map(([name, value]) => [name, secrets.scrubUrl(value)])
+    const response = { ...rewriteResponse(exchange, secrets.find), headers: Object.fromEntries(headers) }
+    return { ...exchange, request: scrubRequest(exchange.request), response }
+  })
+  const tools = recording.tools.map((record) =>
+    rewriteOutcome({ ...record, args: record.args.map(jsonRewriter(secrets.find)) }, secrets.find),
+  )
+  return { ...recording, exchanges, tools }
+}
+
+/** For a Report about to be compared. A program's own Report, or an old revision, may still hold one. */
+export const withoutSecrets = (report: Report): Report => rewriteReport(report, secretsHere().find)
+
+/** The Report in a text, or that of the cassette in it. The content decides, since stdin and pipes have no name. */
+export async function readRun(text: string, name: string): Promise<Report> {
+  const isJson = /^(?:<{7} .*)?\s*(?:\{|\[\s*[{\]])/.test(text)
+  const isCassette = isJson
+    ? !text.includes('"schema_version"') && /"respool": *\d/.test(text)
+    : kindOfYaml(text) === 'cassette'
+  if (isCassette || (!isJson && /\.ya?ml$/i.test(name))) return reportOfRecording(decodeCassette(text, name))
+  if (isJson || /\.json$/i.test(name)) return parseReport(text, name)
+  const problem = text.trim() === '' ? 'this is empty' : 'this is neither a Report nor a cassette'
+  throw invalidFile(name, `${problem}. Give a cassette, or a Report such as \`respool report\` prints.`)
+}
+
+export function acceptedNotes({ exchanges }: Recording): string[] {
+  const calls = exchanges.flatMap((exchange, i) => (exchange.accepted ? [i + 1] : []))
+  if (calls.length === 0) return []
+  const which =
+    calls.length === 1 ? `The reply to call ${calls[0]} answers` : `The replies to calls ${calls.join(', ')} answer`
+  return [`${which} an older prompt (accepted). Record again to see what the model says now.`]
+}

@@ -1,0 +1,74 @@
+import { LIMITS } from '../limits.ts'
+
+export type Json = null | boolean | number | string | ExactNumber | Json[] | JsonObject
+export type JsonObject = { [key: string]: Json | undefined }
+export type JsonPath = (string | number)[]
+
+/** A number that a double cannot hold. `JSON.stringify` writes its digits back unchanged. */
+export interface ExactNumber {
+  readonly rawJSON: string
+}
+
+// Node 22 has these, and TypeScript's library does not describe them yet.
+const Source = JSON as unknown as {
+  rawJSON(text: string): ExactNumber
+  isRawJSON(value: unknown): value is ExactNumber
+  parse(text: string, reviver: (key: string, value: unknown, context: { source: string }) => unknown): Json
+}
+
+export const isExactNumber = Source.isRawJSON
+
+/** The value of a JSON number, keeping integers beyond 2^53 exact. */
+export function numberFrom(source: string): number | ExactNumber {
+  const value = Number(source)
+  const exact = Number.isSafeInteger(value) || (Number.isFinite(value) && /[.eE]/.test(source))
+  return exact ? value : Source.rawJSON(source)
+}
+
+/** Two patterns, since each alone can skip through a text far quicker. The spelled-out digits are what allows that. */
+const mayOverflow = (text: string) => /\d\d\d\d\d\d\d\d{9}/.test(text) || /\d[eE][+\d]\d\d+(?![\w-])/.test(text)
+
+/** `JSON.parse` with exact big integers. Gives `undefined` for text that is not JSON. */
+export function parseJson(text: string): Json | undefined {
+  try {
+    if (text[0] === '"' || !mayOverflow(text)) return JSON.parse(text)
+    return Source.parse(text, (_key, value, { source }) => (typeof value === 'number' ? numberFrom(source) : value))
+  } catch {
+    return undefined
+  }
+}
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !isExactNumber(value)
+}
+
+/** Equality as JSON values: the order of keys does not count. */
+export function jsonEqual(a: Json | undefined, b: Json | undefined): boolean {
+  if (a === b) return true
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => jsonEqual(item, b[i]))
+  if (isExactNumber(a)) return isExactNumber(b) && a.rawJSON === b.rawJSON
+  return isObject(a) && isObject(b) && keysOfBoth(a, b).every((key) => jsonEqual(own(a, key), own(b, key)))
+}
+
+/** How many levels a value nests. Past the limit it stops looking, so that no value can overflow the stack. */
+export function depthOf(value: Json | undefined, room = LIMITS.depth): number {
+  if (typeof value !== 'object' || value === null) return 0
+  let deepest = 0
+  if (room > 0) for (const member of Object.values(value)) deepest = Math.max(deepest, depthOf(member, room - 1))
+  return deepest + 1
+}
+
+export function keysOfBoth(a: JsonObject, b: JsonObject): string[] {
+  return [...Object.keys(a), ...Object.keys(b).filter((key) => !Object.hasOwn(a, key))]
+}
+
+/** A member by a key that came from data, where `constructor` or `__proto__` must not reach the prototype. */
+export function own(object: JsonObject, key: string): Json | undefined {
+  return Object.hasOwn(object, key) ? object[key] : undefined
+}
+
+// Providers omit, null and retype fields freely. These read a field as the type it should have, or as empty.
+export const asObject = (value: unknown): JsonObject => (isObject(value) ? value : {})
+export const asArray = (value: unknown): Json[] => (Array.isArray(value) ? value : [])
+export const asString = (value: unknown): string => (typeof value === 'string' ? value : '')
+export const asNumber = (value: unknown): number | null => (typeof value === 'number' ? value : null)

@@ -1,0 +1,197 @@
+// What comparing two requests gives.
+
+import type { RecordedRequest } from '../../cassette/log.ts'
+import { isObject, type Json, type JsonPath, keysOfBoth } from '../../core/json/values.ts'
+import { excerpt, plural } from '../../core/text/printable.ts'
+import type { Message, ModelRequest, ToolMessage, ToolSpec } from '../../wire/model/request.ts'
+import { wireOf } from '../../wire/registry.ts'
+import type { Matcher } from '../match/matcher.ts'
+
+export type Section = 'URL' | 'model' | 'system prompt' | 'tools' | 'messages' | 'options' | 'body'
+
+export interface Difference {
+  section: Section
+  /** A sentence without its full stop. */
+  headline: string
+  /** The two sides at the place where they differ. `undefined` is absence. */
+  recorded: Json | undefined
+  live: Json | undefined
+  /** Where that is in the body, when it has such a place. */
+  path?: JsonPath
+  /** A value on the cassette's line for this, where the recorded side itself would not be found. */
+  landmark?: string
+}
+
+export interface Comparison {
+  /** In the order in which a model would meet them. */
+  differences: Difference[]
+  /** How many messages are the same from the start, and how many differ or are on one side only. */
+  sharedMessages: number
+  otherMessages: number
+}
+
+export const dotted = (path: JsonPath): string => excerpt(path.join('.'), 120)
+
+// How a live request differs from a recorded one, in the terms of the person who wrote the agent.
+
+/** A model call in no vendor's terms, without the parts that matching ignores. */
+export function modelRequestOf(request: RecordedRequest, matcher: Matcher): ModelRequest | undefined {
+  const [wire, body] = [wireOf(request), matcher.bodyOf(request)]
+  return wire && isObject(body) ? wire.readRequest(new URL(request.url), body) : undefined
+}
+
+export function compareRequests(recorded: RecordedRequest, live: RecordedRequest, matcher: Matcher): Comparison {
+  const sameWire = wireOf(recorded) === wireOf(live)
+  const [a, b] = sameWire ? [recorded, live].map((request) => modelRequestOf(request, matcher)) : []
+  const comparison =
+    a && b ? compareModelRequests(a, b, matcher) : { differences: [], sharedMessages: 0, otherMessages: 0 }
+  const { differences } = comparison
+  // Some wires name the model in the path.
+  if (!matcher.sameRoute(recorded, live) && differences[0]?.section !== 'model') {
+    const [before, after] = [recorded, live].map(({ method, url }) => {
+      const { host = '', target } = matcher.route(url)
+      return `${method} ${host}${target}`
+    })
+    differences.unshift({ section: 'URL', headline: 'The request goes to another URL', recorded: before, live: after })
+  }
+  const unequal = differences.length === 0 && matcher.firstUnequal(matcher.bodyOf(recorded), matcher.bodyOf(live))
+  if (unequal) {
+    const headline = `The request's body changed${unequal.path.length > 0 ? ` at ${dotted(unequal.path)}` : ''}`
+    differences.push({ section: a ? 'options' : 'body', headline, ...unequal })
+  }
+  return comparison
+}
+
+export function compareModelRequests(recorded: ModelRequest, live: ModelRequest, matcher: Matcher): Comparison {
+  const inSetting = (key: Setting, section: Section, headline: string): Difference[] => {
+    const unequal = matcher.firstUnequal(recorded[key] ?? undefined, live[key] ?? undefined)
+    return unequal ? [{ section, headline, recorded: unequal.recorded, live: unequal.live }] : []
+  }
+  const inOption = (key: string): Difference[] => {
+    const unequal = matcher.firstUnequal(recorded.options[key], live.options[key])
+    if (!unequal) return []
+    const path = [key, ...unequal.path]
+    return [{ ...unequal, section: 'options', headline: `The option ${dotted(path)} changed`, path }]
+  }
+
+  const leading = [
+    ...inSetting('model', 'model', 'The model changed'),
+    ...inSetting('system', 'system prompt', 'The system prompt changed'),
+    ...toolDifferences(recorded.tools, live.tools, matcher),
+    ...inSetting('previous', 'messages', 'The request continues another reply'),
+  ]
+  const messages = compareMessages(recorded.messages, live.messages, matcher)
+  const trailing = [
+    ...inSetting('stream', 'options', 'Streaming was switched on or off'),
+    ...inSetting('outputSchema', 'options', 'The output schema changed'),
+    ...keysOfBoth(recorded.options, live.options).flatMap(inOption),
+  ]
+  return { ...messages, differences: [...leading, ...messages.differences, ...trailing] }
+}
+
+type Setting = 'model' | 'system' | 'previous' | 'stream' | 'outputSchema'
+
+const difference = (headline: string, recorded: Json | undefined, live: Json | undefined): Difference => ({
+  section: 'tools',
+  headline,
+  recorded,
+  live,
+})
+
+export function toolDifferences(recorded: ToolSpec[], live: ToolSpec[], matcher: Matcher): Difference[] {
+  const names = (tools: ToolSpec[]) => tools.map((tool) => tool.name)
+  const found = [...new Set([...names(recorded), ...names(live)])].flatMap((name) => {
+    const [before, after] = [recorded, live].map((tools) => tools.find((tool) => tool.name === name))
+    if (before && after) return changesOf(before, after, matcher)
+    const [old, fresh] = [before, after].map((tool) => tool && `${name}: ${tool.description}`)
+    return [difference(`The tool ${excerpt(name)} was ${before ? 'removed' : 'added'}`, old, fresh)]
+  })
+  const [before, after] = [recorded, live].map((tools) => names(tools).join(', '))
+  return found.length > 0 || before === after ? found : [difference('The tools come in another order', before, after)]
+}
+
+function changesOf(before: ToolSpec, after: ToolSpec, matcher: Matcher): Difference[] {
+  const tool = `the tool ${excerpt(before.name)}`
+  const changes = matcher.same(before.description, after.description)
+    ? []
+    : [difference(`The description of ${tool} changed`, before.description, after.description)]
+  const unequal = matcher.firstUnequal(before.parameters, after.parameters)
+  if (!unequal) return changes
+  const { path, recorded, live } = unequal
+  const headline = `The schema of ${tool} changed${path.length > 0 ? ` at ${dotted(path)}` : ''}`
+  const labelled = (side: Json | undefined) =>
+    side === undefined ? side : `${path.at(-1) ?? 'schema'}: ${JSON.stringify(side)}`
+  return [...changes, { ...difference(headline, labelled(recorded), labelled(live)), landmark: before.name }]
+}
+
+/** A headline, and the recorded and the live value in which to look for the difference. */
+type Finding = [headline: string, recorded: unknown, live: unknown]
+
+const json = (value: unknown) => value as Json
+
+/** Only the first message that differs is described, since the later ones mostly follow from it. */
+export function compareMessages(recorded: Message[], live: Message[], matcher: Matcher): Comparison {
+  const length = Math.max(recorded.length, live.length)
+  const unequal = [...Array(length).keys()].filter((i) => !matcher.same(json(recorded[i]), json(live[i])))
+  const [first] = unequal
+  if (first === undefined) return { differences: [], sharedMessages: length, otherMessages: 0 }
+  const [headline, before, after] = findingAt(first, recorded, live, matcher)
+  const place = matcher.firstUnequal(json(before), json(after))
+  return {
+    differences: [{ section: 'messages', headline, recorded: place?.recorded, live: place?.live }],
+    sharedMessages: first,
+    otherMessages: unequal.length,
+  }
+}
+
+function findingAt(at: number, recorded: Message[], live: Message[], matcher: Matcher): Finding {
+  const [before, after] = [recorded[at], live[at]]
+  const number = `message ${at + 1}`
+  if (!before || !after) {
+    const extra = (before ? recorded : live).slice(at)
+    const [count, listed] = [plural(extra.length, 'message'), extra.slice(-3).map(summary).join('\n')]
+    return before
+      ? [`The history lacks ${count} that the recorded one ends with`, listed, undefined]
+      : [`The conversation goes on for ${count} past the recording`, undefined, listed]
+  }
+  if (before.role !== after.role) return [`Message ${at + 1} changed`, summary(before), summary(after)]
+  if (before.role === 'tool' && after.role === 'tool') {
+    const changed = changedResult(before, after, recorded[at - 1], matcher)
+    return changed ?? [`The tool results in ${number} answer other calls`, summary(before), summary(after)]
+  }
+  if (before.role === 'assistant') return [`The model's own turn was sent back changed (${number})`, before, after]
+  const isPrompt = recorded.findIndex(({ role }) => role === 'user') === at
+  return [isPrompt ? 'The user prompt changed' : `The ${before.role} message changed (${number})`, before, after]
+}
+
+/** The first result that differs, if both sides answer the same call of the model's `turn` there. */
+function changedResult(
+  before: ToolMessage,
+  after: ToolMessage,
+  turn: Message | undefined,
+  matcher: Matcher,
+): Finding | undefined {
+  const i = before.results.findIndex((result, j) => !matcher.same(json(result), json(after.results[j])))
+  const [old, fresh] = [before.results[i], after.results[i]]
+  if (!old || !fresh || old.name !== fresh.name || !matcher.same(old.id, fresh.id)) return undefined
+  const calls = turn?.role === 'assistant' ? (turn.tool_calls ?? []) : []
+  const call = calls.find(({ id }) => id !== null && id === old.id) ?? calls[i]
+  const what = `${excerpt(old.name ?? 'a tool')}${call ? `(${excerpt(JSON.stringify(call.arguments), 60)})` : ''}`
+  const [recorded, live] = [old, fresh].map(({ content, ok }) => ({ content, ok }))
+  return [`The result of ${what} changed`, recorded, live]
+}
+
+function summary(message: Message): string {
+  return `${message.role}: ${contentOf(message).replaceAll('\n', ' ')}`
+}
+
+function contentOf(message: Message): string {
+  if (message.role === 'tool') {
+    const results = message.results.map(
+      ({ name, id, content }) => `${name ?? ''} ${id ?? ''} = ${JSON.stringify(content)}`,
+    )
+    return results.join(', ')
+  }
+  const calls = message.role === 'assistant' ? (message.tool_calls ?? []) : []
+  return (message.content ?? '') + calls.map((call) => ` -> ${call.name}(${JSON.stringify(call.arguments)})`).join('')
+}

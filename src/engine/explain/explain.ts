@@ -1,0 +1,167 @@
+import type { Exchange, RecordedRequest, Recording, ToolRecord } from '../../cassette/log.ts'
+import type { Json } from '../../core/json/values.ts'
+import { excerpt, plural, shownPath } from '../../core/text/printable.ts'
+import { jsonRewriter } from '../../values/edit/rewrite.ts'
+import { MASK } from '../../values/placeholders.ts'
+import type { Message } from '../../wire/model/request.ts'
+import { wireOf } from '../../wire/registry.ts'
+import { outcomeOf } from '../../wire/reply/read-reply.ts'
+import type { Matcher } from '../match/matcher.ts'
+import type { Advice } from './advice.ts'
+import { noiseAdvice } from './advice.ts'
+import { answered, asText, callText, diffOf, MOST_SHOWN, sent, unchanged } from './describe.ts'
+import type { Difference } from './differences.ts'
+import { modelRequestOf } from './differences.ts'
+import { lineOf } from './locate.ts'
+import type { Nearest } from './nearest.ts'
+
+export interface Explanation {
+  /** One line, short enough for the reply that the client gets. */
+  headline: string
+  message: string
+}
+
+const OFFLINE = 'Nothing was sent to the network.'
+const NOT_RUN = 'It did not run.'
+
+/** Words the failures of one replay. Whatever comes from the live run is scrubbed first. */
+export class Explainer {
+  readonly #path: string
+  readonly #recording: Recording
+  readonly #matcher: Matcher
+  readonly #advice: Advice
+
+  constructor(path: string, recording: Recording, matcher: Matcher, advice: Advice) {
+    this.#path = path
+    this.#recording = recording
+    this.#matcher = matcher
+    this.#advice = advice
+  }
+
+  /** `acceptable` says whether `respool accept` could take this change. */
+  miss(live: RecordedRequest, nearest: Nearest | undefined, acceptable: boolean): Explanation {
+    const { exchanges } = this.#recording
+    if (!nearest) return this.#explain(`${this.#route(live)} is not in the cassette`, undefined, [OFFLINE])
+    const { differences, exchange, index, used } = nearest
+    const call = `call ${index + 1} of ${exchanges.length}`
+    const [first, ...others] = differences.slice(0, MOST_SHOWN).map((difference) => this.shown(difference))
+    if (!first) {
+      const why =
+        'An equal request has already used up its reply, so the agent now repeats a call or retries more often.'
+      return this.#explain(`This request was sent once more than it was recorded (${call})`, exchange.line, [
+        why,
+        OFFLINE,
+      ])
+    }
+    const last = modelRequestOf(live, this.#matcher)?.messages.at(-1)
+    if (used && last && nearest.sharedMessages === 0 && nearest.otherMessages > 0 && others.length > 0) {
+      const what = `It sends ${sent(this.#hidden(last as unknown as Json) as unknown as Message)}, and no unused recording is like it.`
+      return this.#explain('The agent made a call that was not recorded', undefined, [what, OFFLINE])
+    }
+
+    const elsewhere = first.section === 'URL' && !last
+    const headline = elsewhere
+      ? `${this.#route(live)} is not in the cassette (the nearest is ${call})`
+      : `${first.headline} (${call})`
+    const more = differences.length - MOST_SHOWN
+    const body = [
+      `${diffOf(first)}\n`,
+      ...others.map((other) => `${other.headline}:\n${diffOf(other)}\n`),
+      ...(more > 0 ? [`And ${plural(more, 'more difference')}.`] : []),
+      ...this.#conversation(index),
+      ...(used ? [`Call ${index + 1} has already been replayed, and no unused one is nearer.`] : []),
+      [...unchanged(differences), OFFLINE].join(' '),
+      ...this.#remedies(first),
+    ]
+    return this.#explain(headline, lineOf(first, exchanges, index, this.#path), body, acceptable)
+  }
+
+  toolMiss(name: string, args: Json[], nearest: ToolRecord | undefined): Explanation {
+    const tool = `The tool ${excerpt(name)}`
+    if (!nearest) return this.#explain(`${tool} was called, and the cassette has no call of it`, undefined, [NOT_RUN])
+    const unequal = this.#matcher.firstUnequal(nearest.args, args)
+    if (!unequal) return this.#explain(`${tool} was called once more than it was recorded`, nearest.line, [NOT_RUN])
+    const shown = this.shown({ section: 'body', headline: '', recorded: unequal.recorded, live: unequal.live })
+    const body = [`${diffOf(shown)}\n`, NOT_RUN, ...this.#remedies(shown)]
+    return this.#explain(`${tool} was called with other arguments`, nearest.line, body)
+  }
+
+  unusedExchanges(indexes: [number, ...number[]]): string {
+    const { exchanges } = this.#recording
+    const { request, response, line } = exchanges[indexes[0]] as Exchange
+    const numbers = indexes.slice(0, 8).map((index) => index + 1)
+    const which = `call ${numbers.join(', ')}${indexes.length > numbers.length ? ', …' : ''}`
+    const headline = `The agent stopped early: ${indexes.length} of ${plural(exchanges.length, 'recorded call')} went unused (${which})`
+    const [wire, last] = [wireOf(request), modelRequestOf(request, this.#matcher)?.messages.at(-1)]
+    const next =
+      wire && last
+        ? `${sent(last)},\nand the model would have ${answered(outcomeOf(wire, response))}`
+        : this.#route(request)
+    return this.#explain(headline, line, [`Next it would have sent ${next}.`, '', ...this.#conversation(indexes[0])])
+      .message
+  }
+
+  unusedTools(tools: ToolRecord[]): string {
+    const calls = tools
+      .slice(0, MOST_SHOWN)
+      .map(({ name, args }) => `  ${callText(name, JSON.stringify(args).slice(1, -1))}`)
+    const headline = `The agent left ${plural(tools.length, 'recorded tool call')} unused`
+    return this.#explain(headline, tools[0]?.line, ['It would have called:', ...calls, '']).message
+  }
+
+  /** A difference with its live side as it would have been recorded. */
+  shown(difference: Difference): Difference {
+    const live = this.#hidden(difference.live)
+    const scrubbed = (value: Json | undefined) => value && jsonRewriter(this.#matcher.bindings.secrets.find)(value)
+    const recorded = scrubbed(difference.recorded)
+    // Two values can differ and yet be hidden alike, as when a folder stands where another was bound.
+    return { ...difference, recorded, live: asText(live) === asText(recorded) ? scrubbed(difference.live) : live }
+  }
+
+  #hidden(live: Json | undefined): Json | undefined {
+    const { bindings } = this.#matcher
+    bindings.secrets.catchUp()
+    return live && bindings.tentatively(() => jsonRewriter(bindings.hideInRequest)(live))
+  }
+
+  #remedies(difference: Difference): string[] {
+    const { bindings } = this.#matcher
+    const live = asText(difference.live)
+    const undeclared = bindings
+      .placeholdersIn(asText(difference.recorded))
+      .find((found) => bindings.awaitsDeclaration(found) && !live.includes(found.source))
+    if (!undeclared) return noiseAdvice(difference, this.#advice)
+    const [kind, name] = undeclared.name === MASK ? ['mask', undeclared.form] : ['variable', undeclared.name]
+    return [`The ${kind} "${name}" is not declared yet. Call cassette.${kind}('${name}', ...) before this request.`]
+  }
+
+  /** Names a sub-agent's conversation. */
+  #conversation(index: number): string[] {
+    const promptOf = (exchange: Exchange | undefined) => {
+      const request = exchange && modelRequestOf(exchange.request, this.#matcher)
+      const first = request?.previous === null ? request.messages.find(({ role }) => role === 'user') : undefined
+      return first?.role === 'user' ? first.content : undefined
+    }
+    const { exchanges } = this.#recording
+    const [main, own] = [promptOf(exchanges.find(({ request }) => wireOf(request))), promptOf(exchanges[index])]
+    if (own === undefined || own === main) return []
+    return [`This is in another conversation than the first, one that starts "${excerpt(own)}".`]
+  }
+
+  #route({ method, url }: RecordedRequest): string {
+    const { host = '', target } = this.#matcher.route(this.#matcher.bindings.secrets.scrubUrl(url))
+    return `${method} ${excerpt(host + target, 120)}`
+  }
+
+  #explain(headline: string, line: number | undefined, body: string[], acceptable = false): Explanation {
+    const { secrets } = this.#matcher.bindings
+    const lines = [
+      `${headline}   ${shownPath(this.#path)}${line === undefined ? '' : `:${line}`}`,
+      '',
+      ...body,
+      `  Ask the model again:      ${this.#advice.record}`,
+      ...(acceptable ? [`  Keep the old responses:   ${this.#advice.accept}`] : []),
+    ]
+    return { headline: secrets.scrub(headline), message: secrets.scrub(lines.join('\n')) }
+  }
+}

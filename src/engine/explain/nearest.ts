@@ -1,0 +1,70 @@
+import type { Exchange, RecordedRequest } from '../../cassette/log.ts'
+import { sharedEnds } from '../../core/text/shared-ends.ts'
+import { asText } from './describe.ts'
+import type { Comparison } from './differences.ts'
+
+export interface Nearest extends Comparison {
+  index: number
+  exchange: Exchange
+  used: boolean
+}
+
+/** Only so many recordings are compared in full, so that a miss in a long run is explained as fast as in a short one. */
+const MOST_COMPARED = 24
+
+const itemsIn = ({ json }: RecordedRequest) => Object.values(json ?? {}).flat().length
+
+/** The last item of each list, as text. The newest message is among them, and tells the calls of a batch apart. */
+const newestIn = ({ json }: RecordedRequest) =>
+  JSON.stringify(Object.values(json ?? {}).flatMap((member) => (Array.isArray(member) ? member.slice(-1) : [])))
+
+/** The recording that a live request was most likely meant to be. */
+export function nearestTo(
+  live: RecordedRequest,
+  exchanges: readonly Exchange[],
+  isUsed: (index: number) => boolean,
+  compare: (recorded: RecordedRequest) => Comparison | undefined,
+): Nearest | undefined {
+  const [items, newest] = [itemsIn(live), newestIn(live)]
+  const firstUnused = exchanges.findIndex((_, index) => !isUsed(index))
+  const roughDistance = (request: RecordedRequest, used: boolean) =>
+    Math.abs(itemsIn(request) - items) +
+    (1 - likeness(newestIn(request), newest)) +
+    (used ? 0.5 : 0) +
+    (request.method === live.method ? 0 : 100)
+  const likely = exchanges
+    .map((exchange, index) => {
+      const used = isUsed(index)
+      return { index, exchange, used, rank: index === firstUnused ? -1 : roughDistance(exchange.request, used) }
+    })
+    .sort((a, b) => a.rank - b.rank)
+    .slice(0, MOST_COMPARED)
+  const scored = likely.flatMap(({ rank: _, ...candidate }) => {
+    const comparison = compare(candidate.exchange.request)
+    return comparison
+      ? [{ nearest: { ...candidate, ...comparison }, distance: distanceOf(comparison, candidate.used) }]
+      : []
+  })
+  return scored.sort((a, b) => a.distance - b.distance || a.nearest.index - b.nearest.index)[0]?.nearest
+}
+
+/**
+ * Each section that differs counts about one, less the more alike its two sides are, and so does each further message.
+ * A recording that was already used counts for more, unless it is the very same request.
+ */
+function distanceOf({ differences, sharedMessages, otherMessages }: Comparison, used: boolean): number {
+  if (differences.length === 0) return 0
+  const sections = Map.groupBy(differences, ({ section }) => section)
+  let distance = Math.max(0, otherMessages - 1) + (used ? 1.5 : 0) - sharedMessages / 1000
+  for (const [section, [first]] of sections) {
+    const weight = section === 'URL' ? 20 : section === 'messages' ? 1.5 : 1
+    distance += weight * (1 - likeness(asText(first?.recorded), asText(first?.live)) / 2)
+  }
+  return distance
+}
+
+/** From 0 to 1: how much of the two sides is a common start and end. */
+function likeness(a: string, b: string): number {
+  const { head, tail } = sharedEnds(a, b)
+  return (head + tail) / Math.max(a.length, b.length, 1)
+}

@@ -1,0 +1,78 @@
+import type { RecordedResponse } from '../../cassette/log.ts'
+import { now, sleep } from '../../core/clock.ts'
+import { isRetryableStatus } from '../../wire/reply/provider-error.ts'
+import { ResponseBodyQueue, responseOf } from '../response-body.ts'
+
+export interface Playback {
+  signal: AbortSignal | null
+  /** How many times faster than recorded. Without it, nothing waits. */
+  speed: number | undefined
+  /** Aborts when the cassette is closed. */
+  closed: AbortSignal
+}
+
+/** A client that aborted when it was recorded gets this long, beyond the recorded time, to do so again. */
+const ABORT_GRACE_MS = 1000
+const REAL_PAUSE_MS = 4
+
+const reset = (message: string) =>
+  new TypeError(message, { cause: Object.assign(new Error('other side closed (as recorded)'), { code: 'ECONNRESET' }) })
+
+const notAborted = () =>
+  new DOMException('The client aborted this request when it was recorded, so the recording ends here.', 'AbortError')
+
+/** A recorded response as `fetch` would give it: an event a chunk, ending as it did. */
+export async function play(reply: RecordedResponse, playback: Playback): Promise<Response> {
+  const { signal, speed } = playback
+  if (reply.status === 0) {
+    if (reply.end === 'reset' || reply.end === 'complete') throw reset('fetch failed')
+    const stop = AbortSignal.any([playback.closed, ...(signal ? [signal] : [])])
+    await (reply.end === 'open' ? aborted(stop) : sleep(abortDeadline(reply), stop).catch(() => {}))
+    throw signal?.aborted ? signal.reason : notAborted()
+  }
+
+  const feed = new ResponseBodyQueue(signal)
+  if (speed === undefined) feed.push(reply.frames)
+  if (speed === undefined && reply.end === 'complete') feed.finish()
+  else void playOut(reply, feed, playback)
+  const hurry = speed === undefined && isRetryableStatus(reply.status)
+  const headers = hurry ? { ...reply.headers, 'retry-after-ms': '1', 'retry-after': '0' } : reply.headers
+  const response = responseOf(feed, reply.status, headers)
+  recordings.set(response, reply)
+  return response
+}
+
+const recordings = new WeakMap<Response, RecordedResponse>()
+
+/** What a response is a replay of, if it is one. */
+export const recordingBehind = (response: Response): RecordedResponse | undefined => recordings.get(response)
+
+async function playOut(reply: RecordedResponse, feed: ResponseBodyQueue, { speed, closed }: Playback): Promise<void> {
+  const gone = new AbortController()
+  feed.onGone = () => gone.abort()
+  const stop = AbortSignal.any([gone.signal, closed])
+  if (speed !== undefined) {
+    // Each frame is due at a time from the start, so that late timers do not add up.
+    let due = now()
+    for (const [i, frame] of reply.frames.entries()) {
+      const delay = (reply.delays?.[i] ?? 0) / speed
+      due += delay
+      // Catching up must not close a real pause, or a client on a socket would get two chunks as one.
+      const wait = Math.max(due - now(), delay >= REAL_PAUSE_MS ? delay / 2 : 0)
+      if (wait > 0) await sleep(wait, stop).catch(() => {})
+      feed.push([frame])
+    }
+  }
+  if (reply.end === 'open') await aborted(stop)
+  if (reply.end === 'aborted') await sleep(abortDeadline(reply), stop).catch(() => {})
+  if (reply.end === 'reset') feed.finish({ error: reset('terminated') })
+  else feed.finish(reply.end === 'aborted' && !stop.aborted ? { error: notAborted() } : {})
+}
+
+function abortDeadline({ delays, endDelay = 0 }: RecordedResponse): number {
+  return (delays ?? []).reduce((sum, delay) => sum + delay, endDelay + ABORT_GRACE_MS)
+}
+
+function aborted(signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve())))
+}

@@ -1,0 +1,39 @@
+import type { Exchange, Recording } from '../cassette/log.ts'
+import { keptHeaders, learnFromRequest, redact } from '../cassette/redact.ts'
+import { readRequestBody, SharedParts } from '../cassette/request-body.ts'
+import { Bindings } from '../values/bindings.ts'
+import { RunValues } from '../values/run-values.ts'
+import { credentialsInHeaders } from '../values/secrets/credentials.ts'
+import { Secrets } from '../values/secrets/secrets.ts'
+import { splitBody } from '../wire/framing/body-splitter.ts'
+import { wireOf } from '../wire/registry.ts'
+
+/** One HTTP exchange that something else recorded. */
+export interface Traffic {
+  method: string
+  url: string
+  requestHeaders: [string, string][]
+  requestBody: Uint8Array | null
+  status: number
+  responseHeaders: [string, string][]
+  /** Decompressed. */
+  responseBody: Uint8Array
+}
+
+/** Frames and scrubs foreign traffic. It has no timing, and no variables, since it comes from another day and machine. */
+export function recordingOf(traffic: Traffic[]): Recording {
+  const secrets = new Secrets()
+  const parts = new SharedParts()
+  const exchanges = traffic.map((entry): Exchange => {
+    const body = readRequestBody(entry.requestBody, () => new Headers())
+    if (body.json !== undefined) body.json = parts.share(body.json, () => {})
+    const request = { method: entry.method.toUpperCase(), url: entry.url, ...body }
+    learnFromRequest(secrets, request, entry.requestHeaders)
+    secrets.learn(credentialsInHeaders(entry.responseHeaders))
+    const headers = keptHeaders(entry.responseHeaders)
+    const frames = splitBody(headers['content-type'], entry.responseBody, wireOf(request) !== undefined)
+    const end = entry.status === 0 ? 'reset' : 'complete'
+    return { request, response: { status: entry.status, headers, frames, delays: null, end } }
+  })
+  return redact(exchanges, new Bindings(new RunValues(() => ({})), secrets))
+}

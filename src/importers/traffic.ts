@@ -1,0 +1,80 @@
+import { EMPTY } from './bodies.ts'
+import { plainBody } from './decompress.ts'
+import type { StoredExchange } from './format.ts'
+import { type HeaderList, headerValue } from './headers.ts'
+import { excessIn } from './parse-json.ts'
+import type { Traffic } from './to-recording.ts'
+import { BadEntry, requiredText, textOf } from './tree.ts'
+
+/** Records a loss that the user should hear of, in words that follow a count. */
+export type Warn = (warning: string) => void
+
+/** Checks and decodes what any of the formats stored. */
+export function trafficOf(stored: StoredExchange, warn: Warn): Traffic {
+  const method = requiredText(stored.method, 'request method').toUpperCase()
+  if (!/^[A-Z-]+$/.test(method)) throw new BadEntry('has a request method that is not one')
+  const url = urlOf(requiredText(stored.url, 'request URL'), warn)
+  const status = statusOf(stored.status)
+  if (stored.requestBody === null) warn('whose request body was not saved, so the request will not match on replay')
+
+  const request = decoded(stored.requestBody ?? EMPTY, stored.requestHeaders)
+  if (/^\s*[[{]/.test(request.body.toString('latin1', 0, 64)) && excessIn(request.body.toString('latin1'))) {
+    throw new BadEntry('has a request body past the limits on nesting and tokens')
+  }
+  // A browser saves its cached copy with a 304, which was never sent and which `Response` refuses.
+  const hasBody = method !== 'HEAD' && ![204, 205, 304].includes(status)
+  const response = decoded(hasBody ? stored.responseBody : EMPTY, stored.responseHeaders)
+  return {
+    method,
+    url,
+    requestHeaders: request.headers,
+    requestBody: request.body.length > 0 ? request.body : null,
+    status,
+    responseHeaders: withContentType(response.headers, response.body),
+    responseBody: response.body,
+  }
+}
+
+function statusOf(stored: unknown): number {
+  const text = textOf(stored) ?? ''
+  if (/^[2-5]\d\d$/.test(text)) return Number(text)
+  throw new BadEntry(text ? 'has a response status outside 200 to 599' : 'has no response status')
+}
+
+/** A filter's stand-in for a host or a base URL: `<API_BASE>`, `{{host}}`, `${REGION}`. */
+const FILTERED_ORIGIN = /^(?:https?:\/\/[^/]*[<{[*][^/]*|[<{[$][^/]*)/i
+
+function urlOf(stored: string, warn: Warn): string {
+  const isFiltered = FILTERED_ORIGIN.test(stored) && !/^https?:\/\/\[[\da-f:.]+\]/i.test(stored)
+  // Replay does not compare a loopback host, so the request matches whatever the real one is.
+  const url = URL.parse(isFiltered ? stored.replace(FILTERED_ORIGIN, 'http://localhost') : stored)
+  if (!url || !/^https?:$/.test(url.protocol)) throw new BadEntry('has a request URL that is not an HTTP address')
+  if (isFiltered) warn('whose host was a placeholder, and is now localhost')
+  // Neither is part of the address that is sent. Ruby's WebMock writes basic credentials there.
+  url.hash = url.username = url.password = ''
+  return url.href
+}
+
+const TRANSFER_HEADERS = ['content-encoding', 'content-length', 'transfer-encoding']
+
+function decoded(stored: Buffer, headers: HeaderList): { body: Buffer; headers: HeaderList } {
+  return {
+    body: plainBody(stored, headerValue(headers, 'content-encoding'), headerValue(headers, 'content-type')),
+    headers: headers.filter(([name]) => !TRANSFER_HEADERS.includes(name)),
+  }
+}
+
+/** Some projects drop or redact every header, but SDKs choose how to read a reply by this one. */
+function withContentType(headers: HeaderList, body: Buffer): HeaderList {
+  if (headerValue(headers, 'content-type').includes('/')) return headers
+  const others = headers.filter(([name]) => name !== 'content-type')
+  const type = contentTypeOf(body.toString('latin1', 0, 65_536))
+  return type ? [...others, ['content-type', type]] : others
+}
+
+function contentTypeOf(start: string): string | undefined {
+  if (/^\s*(data|event|id|retry)?:/.test(start)) return 'text/event-stream'
+  if (/^\{.*\}\r?\n\{/.test(start)) return 'application/x-ndjson'
+  if (/^\s*[[{]/.test(start)) return 'application/json'
+  return /^\0.{11,80}:(event|message)-type/s.test(start) ? 'application/vnd.amazon.eventstream' : undefined
+}

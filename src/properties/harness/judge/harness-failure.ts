@@ -1,0 +1,76 @@
+import { existsSync, realpathSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { writeCassette } from '../../../cassette/file.ts'
+import type { ToolRecord } from '../../../cassette/log.ts'
+import { RespoolError } from '../../../core/errors.ts'
+import { shownPath } from '../../../core/text/printable.ts'
+import type { Varied } from '../mutate/vary.ts'
+import type { Problem, ProblemKind } from './verdict.ts'
+
+export interface Finding {
+  path: string
+  varied: Varied
+  problem: Problem
+  seed: number
+  runs: number
+  toolsBeforeFault?: ToolRecord[]
+}
+
+export interface SaveOptions {
+  /** `false` ends the cassette with the fault, for a harness that is meant to give up there. */
+  retry?: boolean
+}
+
+export const absolutePath = (path: string | URL): string => (path instanceof URL ? fileURLToPath(path) : resolve(path))
+
+/** The smallest variation that was found to break a harness. */
+export class HarnessFailure extends RespoolError {
+  override name = 'HarnessFailure'
+  /** One sentence each. None, if the plain recording breaks a rule. */
+  readonly variations: string[]
+  readonly kind: ProblemKind
+  /** What went wrong. */
+  readonly problem: string
+  readonly seed: number
+  /** The run that failed first, from 1. */
+  readonly runs: number
+  /** The saved cassette shows the failure only when it is replayed with `speed: 1`. */
+  readonly timed: boolean
+  readonly #path: string
+  readonly #varied: Varied
+  readonly #toolsUsed: Set<ToolRecord>
+
+  /** `advice` gives the lines on how to repeat and keep the failure. */
+  constructor({ path, varied, problem, seed, runs, toolsBeforeFault }: Finding, advice: string[]) {
+    const variations = varied.applied.map(({ sentence }) => sentence)
+    const headline = variations.join('\nand ') || 'on the plain recording, with nothing varied'
+    const found = `Found in ${shownPath(path)} with seed ${seed}${runs > 0 ? `, at run ${runs}` : ''}.`
+    super('check-failed', [headline, '', problem.text, '', found, ...advice].join('\n'))
+    this.variations = variations
+    this.kind = problem.kind
+    this.problem = problem.text
+    this.seed = seed
+    this.runs = runs
+    this.timed = varied.timed
+    this.#path = path
+    this.#varied = varied
+    this.#toolsUsed = new Set(toolsBeforeFault)
+  }
+
+  /** Writes the very traffic of the failing run as an ordinary cassette. Gives its absolute path. */
+  save(path: string | URL, { retry = true }: SaveOptions = {}): string {
+    const file = absolutePath(path)
+    if (existsSync(file) && realpathSync(file) === realpathSync(this.#path)) {
+      throw new RespoolError(
+        'usage',
+        `${shownPath(file)} is the cassette that was checked. Save the failure under another name.`,
+      )
+    }
+    const { recording, fault } = this.#varied
+    const exchanges = retry || !fault ? recording.exchanges : recording.exchanges.slice(0, fault.index + 1)
+    const tools = retry || !fault ? recording.tools : recording.tools.filter((record) => this.#toolsUsed.has(record))
+    writeCassette(file, { ...recording, exchanges, tools })
+    return file
+  }
+}

@@ -1,0 +1,54 @@
+// The traces that a harness leaves when it acts on a tool call that had not fully arrived.
+import { isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
+import { excerpt } from '../../../core/text/printable.ts'
+import { modelRequestOf } from '../../../engine/explain/differences.ts'
+import { type ToolCall, toolArguments } from '../../../wire/model/completion.ts'
+import type { Varied } from '../mutate/vary.ts'
+import type { Trial } from '../run/trial.ts'
+
+const ACTED = 'The harness acted on a partial tool call'
+
+/** What shows that it did, if anything does. `made` holds every call that the model really made. */
+export function actedOnPartialCall(trial: Trial, { fault, recording }: Varied, made: ToolCall[]): string | undefined {
+  if (!fault || fault.unfinished.length === 0) return undefined
+  const { matcher, hide } = trial
+  const shown = (name: string, args: Json | undefined) => excerpt(`${name}(${JSON.stringify(hide(args ?? {}))})`, 120)
+  const isPartial = (name: Json | undefined, args: Json | undefined) =>
+    fault.unfinished.some((call) => call.name === name) &&
+    !made.some((call) => call.name === name && matcher.same(call.arguments, toolArguments(args)))
+  const asked = recording.exchanges[fault.index]?.request
+  const known = (asked && modelRequestOf(asked, matcher)?.messages.length) ?? 0
+
+  for (const miss of trial.misses.filter(({ after }) => after.includes(fault.index))) {
+    if ('tool' in miss) {
+      const isRepeat = recording.tools.some(({ name, args }) => name === miss.tool && matcher.same(args, miss.args))
+      // A wrapper need not have the model's name for its tool, but one that the recording never saw is about something else.
+      const isConcerned =
+        fault.unfinished.some(({ name }) => name === miss.tool) ||
+        recording.tools.some(({ name }) => name === miss.tool)
+      if (!isRepeat && isConcerned) return `${ACTED}: it ran ${shown(miss.tool, miss.args[0])}.`
+      continue
+    }
+    const added = modelRequestOf(miss.request, matcher)?.messages.slice(known) ?? []
+    const echoed = added.flatMap((message) => (message.role === 'assistant' ? (message.tool_calls ?? []) : []))
+    const call = echoed.find(({ name, arguments: args }) => isPartial(name, args))
+    if (call) return `${ACTED}: it sent ${shown(call.name, call.arguments)} back as a call that the model had made.`
+  }
+
+  if (!('result' in trial.ending)) return undefined
+  for (const { name, args } of runsIn(hide(trial.ending.result))) {
+    const isWhole = made.some((call) => JSON.stringify(hide(call.arguments)) === JSON.stringify(toolArguments(args)))
+    if (!isWhole && isPartial(name, args)) return `${ACTED}: its result lists a run of ${shown(String(name), args)}.`
+  }
+  return undefined
+}
+
+/** The objects in a result that read as a tool call with an outcome, as those of a Report do. */
+function runsIn(value: Json | undefined): JsonObject[] {
+  if (Array.isArray(value)) return value.flatMap(runsIn)
+  if (!isObject(value)) return []
+  const name = value.name ?? value.toolName ?? value.tool
+  const args = value.args ?? value.arguments ?? value.input
+  const ran = value.ok === true || (value.ok !== false && (value.output ?? value.result) != null)
+  return typeof name === 'string' && args !== undefined && ran ? [{ name, args }] : Object.values(value).flatMap(runsIn)
+}

@@ -1,0 +1,54 @@
+// Results as they are compared: plain data, without timing, and without what differs between runs.
+import { isObject, type Json, type JsonPath, jsonEqual, keysOfBoth, own } from '../../../core/json/values.ts'
+import { LIMITS } from '../../../core/limits.ts'
+import { excerpt } from '../../../core/text/printable.ts'
+
+const TIMING =
+  /(?:^|_)(?:ttft|elapsed|duration|latency|took|timestamp|timings?|performance|time|per_second)(?:_|$)|_(?:ms|ns|millis|secs|seconds)$|^ms$|^(?:started|finished|ended|completed|created|updated)_at$/
+
+function isTiming(key: string, value: unknown): boolean {
+  const measures = typeof value !== 'string' || /^\d/.test(value)
+  return measures && TIMING.test(key.replace(/(?<=[a-z])[A-Z]/g, '_$&').toLowerCase())
+}
+
+/** A result may be JSON as text, as a program's output is. */
+function withoutTiming(text: string): string {
+  return text.replace(/"(\w{1,40})": ?(?:[\d.]+|null)/g, (member, key) => (isTiming(key, 0) ? `"${key}":0` : member))
+}
+
+/** Any value as JSON. What JSON has no form for gets one that keeps unequal values apart. */
+export function snapshot(value: unknown, parents: unknown[] = []): Json {
+  if (typeof value === 'string') return withoutTiming(value)
+  if (typeof value === 'boolean' || value === null) return value
+  if (typeof value === 'number') return Number.isFinite(value) ? value : String(value)
+  if (typeof value === 'function') return '[function]'
+  if (typeof value !== 'object') return `[${String(value)}]`
+  if (parents.includes(value) || parents.length > LIMITS.depth) return '[circular]'
+  const inner = (member: unknown) => snapshot(member, [...parents, value])
+  if (ArrayBuffer.isView(value)) return Buffer.from(value.buffer, value.byteOffset, value.byteLength).toString('latin1')
+  if (Array.isArray(value) || value instanceof Map || value instanceof Set)
+    return Array.from(value as Iterable<unknown>, inner)
+  if (value instanceof Error) return { error: value.name, message: value.message }
+  if ('toJSON' in value && typeof value.toJSON === 'function') return inner(value.toJSON())
+  const members = Object.entries(value).filter(([key, member]) => member !== undefined && !isTiming(key, member))
+  return Object.fromEntries(members.map(([key, member]) => [key, inner(member)]))
+}
+
+/** The first place where a result differs from the baseline's, in a few lines. */
+export function describeDifference(baseline: Json | undefined, result: Json | undefined, path: JsonPath = []): string {
+  const step = (key: string | number, a: Json | undefined, b: Json | undefined) =>
+    jsonEqual(a, b) ? [] : [() => describeDifference(a, b, [...path, key])]
+  const [deeper] =
+    Array.isArray(baseline) && Array.isArray(result)
+      ? (baseline.length > result.length ? baseline : result).flatMap((_, i) => step(i, baseline[i], result[i]))
+      : isObject(baseline) && isObject(result)
+        ? keysOfBoth(baseline, result).flatMap((key) => step(key, own(baseline, key), own(result, key)))
+        : []
+  if (deeper) return deeper()
+  const [before = '(nothing)', after = '(nothing)'] = [JSON.stringify(baseline), JSON.stringify(result)]
+  let same = 0
+  while (same < before.length && before[same] === after[same]) same++
+  const shown = (text: string) => excerpt(same > 60 ? `…${text.slice(same - 40).toWellFormed()}` : text, 140)
+  const at = path.length > 0 ? `  at:        ${excerpt(path.join('.'))}\n` : ''
+  return `${at}  baseline:  ${shown(before)}\n  this run:  ${shown(after)}`
+}

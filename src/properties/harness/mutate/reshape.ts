@@ -1,0 +1,103 @@
+// Variations of a reply's events. What is legal on each wire is the wire's to say.
+import { type Json, jsonEqual } from '../../../core/json/values.ts'
+import { plural } from '../../../core/text/printable.ts'
+import type { CompletionResponse } from '../../../wire/model/completion.ts'
+import { ProviderError } from '../../../wire/reply/provider-error.ts'
+import { outcomeOf } from '../../../wire/reply/read-reply.ts'
+import type { Cutter, Quirk, StreamEvent, WireVariations } from '../../../wire/variations/contract.ts'
+import { isJsonEvent, mergeEvents } from '../../../wire/variations/parts.ts'
+import { VARIATIONS } from '../../../wire/variations/registry.ts'
+import { type Changed, type Reshaping, type Span, within } from '../plan/variation.ts'
+import { eventsOf, framesOf, PLACEHOLDER, type Reply, streamEventOf, withFrames } from './recorded-reply.ts'
+
+/** However long a text is, it is cut into about this many deltas at most. */
+const MOST_DELTAS = 300
+
+const CHARACTER = new RegExp(`${PLACEHOLDER.source}|.`, 'gsu')
+
+/**
+ * The reply with its events changed. `undefined` if that changes nothing, or if our own reader would then make
+ * something else of it: a harness is never blamed for a stream that we spoiled.
+ */
+export function reshape(reply: Reply, change: Reshaping): Changed<Reply> | undefined {
+  if (reply.framing.name === 'whole') return undefined
+  const events = eventsOf(reply)
+  const changed = changeEvents(reply, events, change)
+  if (!changed || jsonEqual(asJson(events), asJson(changed.to))) return undefined
+  const response = withFrames(reply.response, framesOf(reply.framing, changed.to))
+  const completion = outcomeOf(reply.wire, response)
+  const loosely = quirkOf(reply, change)?.alters !== undefined
+  if (completion instanceof ProviderError) return undefined
+  if (!jsonEqual(meaningOf(completion, loosely), meaningOf(reply.completion, loosely))) return undefined
+  return { ...changed, to: { ...reply, response, completion } }
+}
+
+export function quirkOf({ wire }: Reply, change: { kind: string; name?: string }): Quirk | undefined {
+  return change.kind === 'quirk' ? VARIATIONS[wire.name].quirks.find(({ name }) => name === change.name) : undefined
+}
+
+const asJson = (value: unknown) => value as Json
+
+function meaningOf(completion: CompletionResponse, loosely: boolean): Json {
+  return asJson(
+    loosely ? [completion.text, completion.tool_calls.map((call) => [call.name, call.arguments])] : completion,
+  )
+}
+
+function changeEvents(reply: Reply, events: StreamEvent[], change: Reshaping): Changed<StreamEvent[]> | undefined {
+  const wire = VARIATIONS[reply.wire.name]
+  const renumbered = (changed: StreamEvent[]) => wire.renumber?.(changed) ?? changed
+  switch (change.kind) {
+    case 'split-deltas': {
+      const { text, reasoning, tool_calls } = reply.completion
+      const size = Math.max(change.size, Math.ceil(JSON.stringify([text, reasoning, tool_calls]).length / MOST_DELTAS))
+      const split = splitDeltas(wire, events, size, change.span)
+      return split && { ...split, to: renumbered(split.to) }
+    }
+    case 'merge-deltas': {
+      const merged = mergeEvents(events, wire.merge)
+      const says = `neighbouring deltas are merged, so that its ${events.length} events become ${merged.length}`
+      return merged.length < events.length ? { to: renumbered(merged), says } : undefined
+    }
+    case 'pings':
+      return wire.ping && withPings(events, streamEventOf(wire.ping), change.span)
+    case 'quirk': {
+      const quirk = quirkOf(reply, change)
+      const who = quirk?.providers.length ? `, as from ${quirk.providers.join(', ')}` : ''
+      return quirk && { to: quirk.apply(events), says: `${quirk.says} (the quirk ${quirk.name}${who})` }
+    }
+  }
+}
+
+function cutter(size: number): Cutter {
+  return (text) => {
+    const characters = text.match(CHARACTER) ?? ['']
+    const count = Math.ceil(characters.length / size)
+    return Array.from({ length: count }, (_, i) => characters.slice(i * size, (i + 1) * size).join(''))
+  }
+}
+
+function splitDeltas(wire: WireVariations, events: StreamEvent[], size: number, span: Span | undefined) {
+  const cut = cutter(size)
+  const pieces = events.map((event) => (isJsonEvent(event) ? wire.split(event, cut) : [event]))
+  const splittable = [...pieces.keys()].filter((at) => pieces[at]?.length !== 1)
+  const chosen = new Set(within(splittable, span))
+  const [first] = chosen
+  if (first === undefined) return undefined
+  const which = chosen.size === 1 ? `the delta of event ${first + 1} comes` : `${chosen.size} deltas come`
+  return {
+    to: events.flatMap((event, at) => (chosen.has(at) ? (pieces[at] ?? []) : [event])),
+    says: `${which} in pieces of ${plural(size, 'character')}`,
+    places: chosen.size,
+  }
+}
+
+function withPings(events: StreamEvent[], ping: StreamEvent, span: Span | undefined): Changed<StreamEvent[]> {
+  const chosen = new Set(within([...events.keys()].slice(0, -1), span))
+  const [first = 0] = chosen
+  return {
+    to: events.flatMap((event, at) => (chosen.has(at) ? [event, ping] : [event])),
+    says: `a ping comes after ${chosen.size === 1 ? `event ${first + 1}` : `each of ${chosen.size} events`}`,
+    places: chosen.size,
+  }
+}

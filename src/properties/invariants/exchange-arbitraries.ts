@@ -1,0 +1,86 @@
+import * as fc from 'fast-check'
+import type { Exchange, RecordedRequest, RecordedResponse } from '../../cassette/log.ts'
+import type { Json } from '../../core/json/values.ts'
+import { splitBody } from '../../wire/framing/body-splitter.ts'
+import { wireNamed } from '../../wire/registry.ts'
+import { encodeReply } from '../../wire/scripted/replies.ts'
+import { cut, jsonObject, modelText, pieceLengths, scriptedReply, wireName } from './arbitraries.ts'
+
+const bytes = (text: fc.Arbitrary<string>) =>
+  fc.oneof(
+    fc.uint8Array({ minLength: 1, maxLength: 40 }),
+    text.map((value) => new Uint8Array(Buffer.from(value))),
+  )
+
+function response(): fc.Arbitrary<RecordedResponse> {
+  const ofModel = fc
+    .tuple(wireName(), scriptedReply(), fc.boolean(), pieceLengths())
+    .map(([wire, reply, stream, lengths]) =>
+      encodeReply(wireNamed(wire), reply, { stream, split: (text) => cut(text, lengths) }),
+    )
+  const status = fc.constantFrom(200, 200, 404, 429)
+  const headers = { 'content-type': 'text/event-stream' }
+  const ofAnyBytes = fc.record({
+    status,
+    headers: fc.constant(headers),
+    frames: fc.array(bytes(modelText()), { maxLength: 4 }),
+  })
+  const ofOddEvents = fc
+    .array(
+      fc.oneof(
+        modelText(),
+        jsonObject().map((data) => JSON.stringify(data)),
+      ),
+    )
+    .map((events) => {
+      const body = Buffer.from(events.map((data) => `data: ${data}\n\n`).join(''))
+      return { status: 200, headers, frames: splitBody(headers['content-type'], body, false) }
+    })
+  const end = fc.constantFrom('complete', 'complete', 'reset', 'aborted', 'open')
+  return fc
+    .tuple(fc.oneof(ofModel, ofAnyBytes, ofOddEvents), fc.option(pieceLengths()), end)
+    .map(([reply, waits, end]) => {
+      const delays =
+        waits && reply.frames.length > 0 ? reply.frames.map((_, i) => (waits[i % waits.length] ?? 1) - 1) : null
+      return { ...reply, delays, end }
+    })
+}
+
+/** Bodies that grow and change as a conversation's do, so that they are stored as deltas of every kind. */
+function requests(): fc.Arbitrary<RecordedRequest[]> {
+  const text = fc.oneof(
+    modelText(),
+    fc.string({ unit: 'binary', maxLength: 4 }),
+    fc.constant('\ud800'),
+    modelText().map((piece) => piece.repeat(90)),
+  )
+  const step = fc.record({
+    from: fc.nat(),
+    at: fc.nat(),
+    drop: fc.nat(2),
+    insert: fc.array(jsonObject(text), { maxLength: 2 }),
+    append: fc.array(jsonObject(text), { maxLength: 2 }),
+    note: fc.option(text),
+    raw: fc.option(bytes(text), { freq: 2 }),
+  })
+  return fc.array(step, { minLength: 1, maxLength: 5 }).map((steps) => {
+    const bodies: { system: string; messages: Json[] }[] = [{ system: 'You are careful. '.repeat(40), messages: [] }]
+    return steps.map(({ from, at, drop, insert, append, note, raw }) => {
+      const base = bodies[from % bodies.length] as (typeof bodies)[number]
+      const messages = [...base.messages.toSpliced(at % (base.messages.length + 1), drop, ...insert), ...append]
+      const place = at % base.system.length
+      bodies.push({ system: base.system.slice(0, place) + (note ?? '') + base.system.slice(place), messages })
+      const url = 'https://models.example/v1/chat/completions'
+      return raw && at % 3 === 0 ? { method: 'PUT', url, bytes: raw } : { method: 'POST', url, json: bodies.at(-1) }
+    })
+  })
+}
+
+/** The exchanges of a cassette, with any bytes in them. */
+export function exchanges(): fc.Arbitrary<Exchange[]> {
+  return fc
+    .tuple(requests(), fc.array(response(), { minLength: 1, maxLength: 3 }))
+    .map(([sent, replies]) =>
+      sent.map((request, i) => ({ request, response: replies[i % replies.length] as RecordedResponse })),
+    )
+}

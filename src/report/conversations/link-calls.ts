@@ -1,0 +1,149 @@
+import { jsonEqual } from '../../core/json/values.ts'
+import type { CompletionResponse } from '../../wire/model/completion.ts'
+import type { Message } from '../../wire/model/request.ts'
+import { ProviderError } from '../../wire/reply/provider-error.ts'
+import { HistoryNode, type Prefix, prefixesOf } from './history.ts'
+import type { ModelCall } from './model-calls.ts'
+
+/** A model call, with the later ones that carry on from it or try it again. */
+export interface Link {
+  call: ModelCall
+  followers: Link[]
+  /** Its whole history. `undefined` if that holds nothing from the user. */
+  history: Prefix | undefined
+}
+
+interface Parent {
+  link: Link
+  /** How many of the follower's messages came before the parent's reply. */
+  from: number
+}
+
+/** Works out which earlier call each one follows. */
+export function linkCalls(calls: ModelCall[]): Link[] {
+  const linker = new Linker()
+  return calls.map((call) => linker.add(call))
+}
+
+class Linker {
+  readonly #root = new HistoryNode()
+  readonly #byHistory = new Map<HistoryNode, Link[]>()
+  readonly #byReplyId = new Map<string, Link[]>()
+  readonly #byThread = new Map<string, Link[]>()
+  readonly #byCallId = new Map<string, Link[]>()
+
+  add(call: ModelCall): Link {
+    const prefixes = prefixesOf(call.request, this.#root)
+    const link: Link = { call, followers: [], history: prefixes.pop() }
+    const parent = this.#chained(call) ?? this.#carriedOn(call, prefixes) ?? this.#retried(link)
+    if (parent) {
+      call.added = call.request.messages.slice(parent.from)
+      const end = openEnd(parent.link) ?? parent.link
+      end.followers.push(link)
+    }
+    file(this.#byHistory, link.history?.said, link)
+    file(this.#byThread, call.request.thread, link)
+    if (!(call.outcome instanceof ProviderError)) file(this.#byReplyId, call.outcome.id, link)
+    for (const { id } of call.reply?.tool_calls ?? []) file(this.#byCallId, id, link)
+    return link
+  }
+
+  /** The server holds the history, and the request names that history or the reply that it follows. */
+  #chained({ request }: ModelCall): Parent | undefined {
+    const link = (this.#byReplyId.get(request.previous ?? '') ?? this.#byThread.get(request.thread ?? ''))?.at(-1)
+    return link && { link, from: 0 }
+  }
+
+  #carriedOn(call: ModelCall, prefixes: Prefix[]): Parent | undefined {
+    const extended = this.#extended(call, prefixes)
+    const answered = this.#answered(call)
+    // A harness that trims or edits its history extends only some early request, but still answers the latest reply.
+    if (!answered || !extended) return answered ?? extended
+    if (extended.link === answered.link) return extended
+    const echoesIt = echoScore(extended.link.call.reply, call.request.messages.slice(extended.from)) >= SURE
+    return echoesIt && extended.from >= answered.from ? extended : answered
+  }
+
+  /** Of the calls with the longest history that this one extends, the one whose reply it echoes best. */
+  #extended({ request }: ModelCall, prefixes: Prefix[]): Parent | undefined {
+    const prefix = prefixes.findLast(({ said }) => this.#byHistory.has(said))
+    if (!prefix) return undefined
+    const added = request.messages.slice(prefix.length)
+    const link = best(this.#byHistory.get(prefix.said) ?? [], (candidate) => [
+      echoScore(candidate.call.reply, added),
+      Number(candidate.history?.echoed === prefix.echoed),
+      Number(candidate.call.reply !== undefined),
+      Number(candidate.call.request.system === request.system),
+      Number(openEnd(candidate) !== undefined),
+    ])
+    return link && { link, from: prefix.length }
+  }
+
+  /** The unanswered reply whose calls this request's latest tool results name by id. */
+  #answered({ request: { messages } }: ModelCall): Parent | undefined {
+    const echo = messages.findLastIndex(({ role }) => role === 'assistant')
+    const added = messages.slice(Math.max(0, echo))
+    const id = added.find((message) => message.role === 'tool')?.results[0]?.id
+    const link = this.#byCallId
+      .get(id ?? '')
+      ?.findLast((it) => openEnd(it) && (echo < 0 || echoScore(it.call.reply, added) >= SURE))
+    // The echo of one reply may be several messages.
+    const from = messages.findLastIndex(({ role }, i) => i < echo && (role === 'user' || role === 'tool')) + 1
+    return link && { link, from }
+  }
+
+  /** An earlier try at the same opening that failed or came back empty. */
+  #retried({ call, history }: Link): Parent | undefined {
+    const same = (history && this.#byHistory.get(history.said)) ?? []
+    const failed = same.filter((link) => !link.call.reply && link.followers.length === 0)
+    const link = best(failed, (candidate) => [Number(candidate.call.request.system === call.request.system)])
+    return link && { link, from: 0 }
+  }
+}
+
+function file<Key>(index: Map<Key, Link[]>, key: Key | null | undefined, link: Link): void {
+  if (key == null) return
+  const links = index.get(key)
+  if (links) links.push(link)
+  else index.set(key, [link])
+}
+
+/** Where the next call attaches: after any failed tries. `undefined` once a reply has followed. */
+function openEnd(link: Link): Link | undefined {
+  let end = link
+  for (let next = end.followers.at(-1); next; next = end.followers.at(-1)) {
+    if (next.call.reply) return undefined
+    end = next
+  }
+  return end
+}
+
+/** The link with the highest scores, of which the first counts most. The earliest wins a tie. */
+function best(links: Link[], scores: (link: Link) => number[]): Link | undefined {
+  if (links.length < 2) return links[0]
+  const weighed = links.map((link) => ({ link, weight: scores(link).reduce((sum, score) => sum * 2 + score) }))
+  return weighed.reduce((top, next) => (next.weight > top.weight ? next : top)).link
+}
+
+const [SAME_CALLS, SAME_IDS, SAME_NAMES, SAME_TEXT] = [8, 4, 2, 1]
+const SURE = SAME_CALLS + SAME_IDS
+
+/** How surely the messages that a request adds start with this reply. */
+function echoScore(reply: CompletionResponse | undefined, added: Message[]): number {
+  if (!reply) return 0
+  const end = added.findIndex(({ role }) => role === 'user' || role === 'tool')
+  const echo = added.slice(0, end < 0 ? undefined : end).filter((message) => message.role === 'assistant')
+  const calls = echo.flatMap((message) => message.tool_calls ?? [])
+  const next = added[end]
+  const ids = [...calls, ...(next?.role === 'tool' ? next.results : [])].map(({ id }) => id)
+  const made = reply.tool_calls
+  const sameNames = made.length === calls.length && made.every(({ name }, i) => name === calls[i]?.name)
+  const sameCalls = sameNames && made.every((call, i) => jsonEqual(call.arguments, calls[i]?.arguments))
+  const squeezed = (text: string | null) => (text ?? '').replace(/\s+/g, '')
+  return (
+    (sameCalls ? SAME_CALLS : 0) +
+    (made.some(({ id }) => id !== null && ids.includes(id)) ? SAME_IDS : 0) +
+    (sameNames ? SAME_NAMES : 0) +
+    (squeezed(reply.text) === echo.map(({ content }) => squeezed(content)).join('') ? SAME_TEXT : 0)
+  )
+}

@@ -1,0 +1,156 @@
+import { invalidFile, RespoolError } from '../../core/errors.ts'
+import { formatPath, lineOfPath, parseJsonFile } from '../../core/json/documents.ts'
+import { asObject, depthOf, isObject, type Json, type JsonObject, type JsonPath } from '../../core/json/values.ts'
+import { LIMITS } from '../../core/limits.ts'
+import { excerpt } from '../../core/text/printable.ts'
+import type { Report } from './report.ts'
+import { zeroUsage } from './usage.ts'
+
+/** How one key is read. With no `absent` and not `required`, a key that is missing or null is left out. */
+interface Field {
+  type: keyof typeof TYPES
+  required?: true
+  absent?: Json
+  /** The fields of the object, or of each object in the list. */
+  fields?: Fields
+}
+type Fields = Record<string, Field>
+type Complain = (path: JsonPath, expected: string) => void
+
+const TYPES = {
+  'a string': (value: Json) => typeof value === 'string',
+  'a count': (value: Json) => typeof value === 'number' && value >= 0,
+  'true or false': (value: Json) => typeof value === 'boolean',
+  'an object': isObject,
+  'a list': Array.isArray,
+  anything: () => true,
+}
+
+const text: Field = { type: 'a string', absent: null }
+const count: Field = { type: 'a count', absent: null }
+const json: Field = { type: 'anything', absent: null }
+
+// Each table lists its keys in the order in which they are written.
+const USAGE: Fields = {
+  input_tokens: { type: 'a count', absent: 0 },
+  output_tokens: { type: 'a count', absent: 0 },
+  cache_read_tokens: count,
+  cache_creation_tokens: count,
+  reasoning_tokens: count,
+}
+
+const TOOL_CALL: Fields = {
+  id: { type: 'a string', absent: '' },
+  name: { type: 'a string', required: true },
+  kind: { type: 'a string', absent: 'other' },
+  args: json,
+  ok: { type: 'true or false', required: true },
+  output: json,
+  denial_reason: { type: 'a string' },
+}
+
+const TURN: Fields = {
+  model: text,
+  finish_reason: text,
+  ttft_ms: count,
+  text,
+  calls: {
+    type: 'a list',
+    absent: [],
+    fields: { name: { type: 'a string', required: true }, error: { type: 'a string' } },
+  },
+  usage: { type: 'an object', absent: null, fields: USAGE },
+}
+
+const status: Field = { type: 'a string', required: true }
+const prompt: Field = { type: 'a string' }
+const turn_details: Field = { type: 'a list', fields: TURN }
+const ENDING: Fields = { stop_reason: { type: 'a string' }, error: text }
+const WORK: Fields = {
+  api_schema: { type: 'a string', absent: 'unknown' },
+  final_message: text,
+  structured_output: json,
+  turns: { type: 'a count', required: true },
+  tool_calls: { type: 'a list', required: true, fields: TOOL_CALL },
+  usage: { type: 'an object', required: true, fields: USAGE },
+  context_usage: { type: 'an object', absent: { ...zeroUsage() }, fields: USAGE },
+}
+
+const REPORT: Fields = {
+  schema_version: { type: 'a count', absent: 1 },
+  status,
+  harness: { type: 'a string', absent: 'respool' },
+  ...WORK,
+  session_id: { type: 'a string', absent: '' },
+  ...ENDING,
+  prompt,
+  turn_details,
+  conversations: { type: 'a list', fields: { prompt, status, ...WORK, ...ENDING, turn_details } },
+}
+
+/** A copy with the known keys in order and their defaults filled in, then the unknown keys. */
+function readObject(source: Json, fields: Fields, path: JsonPath, complain: Complain): Json {
+  if (!isObject(source)) {
+    complain(path, 'an object')
+    return source
+  }
+  const known: JsonObject = {}
+  for (const key in fields) {
+    const field = fields[key] as Field
+    // Older producers wrote a wait of 0 for "not measured".
+    const written = key === 'ttft_ms' && source[key] === 0 ? null : source[key]
+    const value = readField(written ?? field.absent, field, [...path, key], complain)
+    if (value !== undefined) known[key] = value
+  }
+  const unknown = Object.keys(source).filter((key) => !Object.hasOwn(fields, key))
+  return unknown.length === 0 ? known : { ...known, ...Object.fromEntries(unknown.map((key) => [key, source[key]])) }
+}
+
+function readField(value: Json | undefined, field: Field, path: JsonPath, complain: Complain): Json | undefined {
+  const { fields } = field
+  if (value == null ? field.required : !TYPES[field.type](value)) complain(path, field.type)
+  if (value == null || !fields) return value
+  if (!Array.isArray(value)) return readObject(value, fields, path, complain)
+  return value.map((item, i) => readObject(item, fields, [...path, i], complain))
+}
+
+/** The oldest Reports call `api_schema` `provider`. */
+function withCurrentNames(document: JsonObject): JsonObject {
+  const { provider, ...rest } = document
+  return document.api_schema == null && typeof provider === 'string' ? { ...rest, api_schema: provider } : document
+}
+
+const REMEDY = 'Restore it from version control, or write it again with `respool verify --update`.'
+
+/** Reads any version-1 Report, filling in the defaults and keeping unknown keys. `path` names the file in errors. */
+export function parseReport(fileText: string, path = 'Report'): Report {
+  if (typeof fileText !== 'string') {
+    throw new RespoolError('usage', "parseReport takes JSON text, as from readFileSync(path, 'utf8').")
+  }
+  const source = fileText.replace(/^\uFEFF/, '')
+  const document = asObject(parseJsonFile(source, path, REMEDY))
+  const version = document.schema_version
+  if (version === undefined) {
+    throw invalidFile(path, 'this is not a Report: it has no "schema_version". `respool report` prints one.')
+  }
+  if (depthOf(document) > LIMITS.depth)
+    throw invalidFile(path, `the JSON is nested more than ${LIMITS.depth} levels deep.`)
+  if (version !== 1) {
+    const problem = `schema_version ${excerpt(JSON.stringify(version))} is not supported: this respool reads version 1.`
+    throw invalidFile(path, `${problem} Upgrade respool.`, lineOfPath(source, ['schema_version']))
+  }
+  return readObject(withCurrentNames(document), REPORT, [], (at, expected) => {
+    const line = lineOfPath(source, at) ?? lineOfPath(source, at.slice(0, -1))
+    throw invalidFile(path, `this is not a valid Report: "${formatPath(at)}" must be ${expected}. ${REMEDY}`, line)
+  }) as unknown as Report
+}
+
+/** A copy of a Report with its keys in the order in which they are written, and its defaults filled in. */
+export function canonicalReport(report: Report): Report {
+  return readObject(withCurrentNames(report as unknown as JsonObject), REPORT, [], () => {}) as unknown as Report
+}
+
+/** The text of a Report's file. */
+export function formatReport(report: Report): string {
+  return `${JSON.stringify(canonicalReport(report), null, 2)}\n`
+}

@@ -1,0 +1,53 @@
+import type { Usage } from '../../wire/model/completion.ts'
+import type { ReportUsage } from './report.ts'
+
+export const USAGE_COUNTERS = [
+  'input_tokens',
+  'output_tokens',
+  'cache_read_tokens',
+  'cache_creation_tokens',
+  'reasoning_tokens',
+] as const
+
+/** The identity of `addUsage`, and what a Report with no `context_usage` reads as. */
+export function zeroUsage(): ReportUsage {
+  return {
+    input_tokens: 0,
+    output_tokens: 0,
+    cache_read_tokens: null,
+    cache_creation_tokens: null,
+    reasoning_tokens: null,
+  }
+}
+
+const addCounts = (a: number | null, b: number | null) => (a === null ? b : a + (b ?? 0))
+
+export function addUsage(a: ReportUsage, b: ReportUsage): ReportUsage {
+  return {
+    input_tokens: a.input_tokens + b.input_tokens,
+    output_tokens: a.output_tokens + b.output_tokens,
+    cache_read_tokens: addCounts(a.cache_read_tokens, b.cache_read_tokens),
+    cache_creation_tokens: addCounts(a.cache_creation_tokens, b.cache_creation_tokens),
+    reasoning_tokens: addCounts(a.reasoning_tokens, b.reasoning_tokens),
+  }
+}
+
+export function sumUsage(turns: { usage: ReportUsage | null }[]): ReportUsage {
+  return turns.reduce((sum, { usage }) => (usage ? addUsage(sum, usage) : sum), zeroUsage())
+}
+
+export function sameUsage(a: ReportUsage, b: ReportUsage): boolean {
+  return USAGE_COUNTERS.every((counter) => a[counter] === b[counter])
+}
+
+/** A completion counts cached tokens as input. A Report keeps them apart. */
+export function reportUsage(usage: Usage): ReportUsage {
+  const cached = (usage.cache_read_tokens ?? 0) + (usage.cache_write_tokens ?? 0)
+  return {
+    input_tokens: Math.max(0, usage.prompt_tokens - cached),
+    output_tokens: usage.completion_tokens,
+    cache_read_tokens: usage.cache_read_tokens,
+    cache_creation_tokens: usage.cache_write_tokens,
+    reasoning_tokens: usage.reasoning_tokens,
+  }
+}

@@ -1,0 +1,98 @@
+import { existsSync } from 'node:fs'
+import type { Tally } from '../adapters/vitest/settings.ts'
+import type { Cassette } from '../api/cassette.ts'
+import { ACCEPT_VARIABLE } from '../api/options.ts'
+import { RespoolError } from '../core/errors.ts'
+import { shownPath } from '../core/text/printable.ts'
+import type { Change } from '../report/diff/change.ts'
+import { diffReports } from '../report/diff/diff-reports.ts'
+import { formatChanges } from '../report/diff/format-changes.ts'
+import { goldenIfSound, goldenPath, readGolden, writeGolden } from '../report/golden.ts'
+import { formatReport, parseReport } from '../report/schema/parse-report.ts'
+import type { Report } from '../report/schema/report.ts'
+import { rewriteReport, withPlaceholders } from './own-report.ts'
+
+/** Vitest's snapshot mode: `all` under `-u`, `none` in CI, and otherwise `new`. */
+export type UpdateMode = 'all' | 'new' | 'none'
+
+/** The golden of one test. Nothing is written until the test has passed. */
+export class Golden {
+  readonly #cassette: Cassette
+  readonly #path: string
+  readonly #recordCommand: () => string
+  #checked: Report | undefined
+  #toWrite: Report | undefined
+
+  constructor(cassette: Cassette, recordCommand: () => string) {
+    this.#cassette = cassette
+    this.#path = goldenPath(cassette.path)
+    this.#recordCommand = recordCommand
+  }
+
+  /** Why the Report does not match, or `undefined` if it does. */
+  check(report: Report, update: UpdateMode): string | undefined {
+    if (this.#checked && diffReports(this.#asStored(this.#checked), this.#asStored(report)).length > 0) {
+      throw new RespoolError(
+        'usage',
+        'A test has one golden, and this one gave toMatchGolden() two different Reports. Call it once, at the end.',
+      )
+    }
+    this.#checked = report
+    if (this.#cassette.mode === 'record') return this.#record(this.#asStored(report))
+
+    const accepting = Boolean(process.env[ACCEPT_VARIABLE])
+    const exists = existsSync(this.#path)
+    if (!exists && update === 'none') {
+      return `There is no golden, and CI writes none   ${shownPath(this.#path)}\n\n${this.#howTo('Write it, then commit it:')}`
+    }
+    if (!exists || (update === 'all' && !accepting)) {
+      if (!accepting && !this.#isUpToDate(report)) this.#toWrite = this.#asStored(report)
+      return undefined
+    }
+    const changes = this.#changes(readGolden(this.#path) as Report, report)
+    if (changes.length === 0) return undefined
+    const headline = `The agent's behaviour differs from its golden   ${shownPath(this.#path)}`
+    return `${headline}\n\n${formatChanges(changes)}\n\n${this.#howTo('If that is intended:')}`
+  }
+
+  /** On replay, writes what `check` found missing or out of date. A recording saves its golden itself. */
+  save(): Tally['golden'] {
+    if (!this.#toWrite) return undefined
+    const change = existsSync(this.#path) ? 'updated' : 'written'
+    return writeGolden(this.#path, this.#toWrite) ? change : undefined
+  }
+
+  #record(report: Report): undefined {
+    this.#cassette.golden = report
+    const old = goldenIfSound(this.#path)
+    const changes = old ? formatChanges(diffReports(old, report)) : ''
+    if (changes) console.error(this.#cassette.scrub(`This recording changes ${shownPath(this.#path)}:\n${changes}`))
+  }
+
+  /** A harness's own Report may have a new `session_id` in every run, which is no reason to rewrite a file. */
+  #isUpToDate(report: Report): boolean {
+    const old = this.#cassette.bindingsFor(report) && goldenIfSound(this.#path)
+    return old !== undefined && this.#changes(old, report).length === 0
+  }
+
+  /** `cassette.report()` has placeholders already. A harness's own Report has this run's values, and may hold a secret. */
+  #asStored(report: Report): Report {
+    const bindings = this.#cassette.bindingsFor(report)
+    const text = formatReport(bindings ? withPlaceholders(report, bindings) : report)
+    // Parsing also refuses a Report that could not be read back.
+    return parseReport(this.#cassette.scrub(text), 'The argument of toMatchGolden()')
+  }
+
+  #changes(golden: Report, report: Report): Change[] {
+    if (diffReports(golden, report).length === 0) return []
+    const stored = this.#asStored(report)
+    // A placeholder may stand for the very text that was recorded, such as a date in a fixture, which nothing hides.
+    const fill = this.#cassette.bindingsFor(report)?.fillBound
+    if (fill && diffReports(rewriteReport(golden, fill), rewriteReport(stored, fill)).length === 0) return []
+    return diffReports(golden, stored)
+  }
+
+  #howTo(label: string): string {
+    return `  ${label}   ${this.#recordCommand().replace(/^\S+ /, '')} -u`
+  }
+}

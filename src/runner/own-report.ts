@@ -1,0 +1,89 @@
+// A Report that a harness made itself holds this run's folders and date, where a golden holds placeholders.
+import { tmpdir } from 'node:os'
+import { isObject, type Json } from '../core/json/values.ts'
+import type { Report } from '../report/schema/report.ts'
+import { Bindings } from '../values/bindings.ts'
+import type { Finder } from '../values/edit/edits.ts'
+import { jsonRewriter } from '../values/edit/rewrite.ts'
+import { offsetsOfFolder } from '../values/kinds/folders.ts'
+import { placeholder, placeholdersIn, replacing, unescaper } from '../values/placeholders.ts'
+import { RunValues } from '../values/run-values.ts'
+import { Secrets } from '../values/secrets/secrets.ts'
+
+const rewritten = (report: Report, rewrite: (value: Json) => Json) =>
+  rewrite(report as unknown as Json) as unknown as Report
+
+export const rewriteReport = (report: Report, find: Finder): Report => rewritten(report, jsonRewriter(find))
+
+/** The members that hold what the model said. */
+const REPLIES = new Set(['final_message', 'structured_output', 'args', 'text'])
+const LISTS = new Set(['tool_calls', 'turn_details', 'conversations'])
+
+/** The Report with a cassette's placeholders, placed as the cassette places them in replies and in requests. */
+export function withPlaceholders(report: Report, bindings: Bindings): Report {
+  const [inReply, inRequest] = [jsonRewriter(bindings.hideInResult), jsonRewriter(bindings.hideInRequest)]
+  const hide = (part: Json): Json => {
+    if (!isObject(part)) return inRequest(part)
+    const members = Object.entries(part).map(([key, value]) => {
+      if (value === undefined) return [key, value]
+      if (LISTS.has(key) && Array.isArray(value)) return [key, value.map(hide)]
+      return [key, REPLIES.has(key) ? inReply(value) : inRequest(value)]
+    })
+    return Object.fromEntries(members)
+  }
+  return unescaped(
+    bindings.tentatively(() => rewritten(report, hide)),
+    bindings,
+  )
+}
+
+/** Hiding escapes whatever looks like a placeholder, and a Report has no such escapes. */
+function unescaped(report: Report, bindings: Bindings): Report {
+  return rewriteReport(
+    report,
+    unescaper((name) => bindings.placeholdersIn(placeholder(name)).length > 0),
+  )
+}
+
+/** Two Reports with no cassette to go by, made comparable: this machine's folders and date become placeholders. */
+export function inSameTerms(a: Report, b: Report, variables: [name: string, value: string][]): [Report, Report] {
+  const hide = (report: Report, other: Report) => {
+    const hidden = hiddenHere(report, variables, false)
+    const hasTooFew = foldersIn(hidden).length < foldersIn(other).length
+    return hasTooFew ? hiddenHere(report, variables, true) : hidden
+  }
+  const [before, after] = [hide(a, b), hide(b, a)]
+  if (foldersIn(b).length === 0) return [before, numberedAs(before, after)]
+  return foldersIn(a).length === 0 ? [numberedAs(after, before), after] : [before, after]
+}
+
+/** A temporary folder may be gone by now, and its name alone may not tell. With `expected`, any that could be one is. */
+function hiddenHere(report: Report, variables: [string, string][], expected: boolean): Report {
+  const run = RunValues.here(process.cwd())
+  for (const [name, value] of variables) run.declare(name, value)
+  run.noteToday()
+  const bindings = new Bindings(run, new Secrets())
+  const find: Finder = (text, place) => {
+    for (const at of expected ? offsetsOfFolder(tmpdir(), text) : []) {
+      for (const { identity } of run.temporary.candidatesAt(text.slice(at))) run.temporary.confirm(identity)
+    }
+    return bindings.hideInRequest(text, place)
+  }
+  return unescaped(rewriteReport(report, find), bindings)
+}
+
+/** The placeholders of temporary folders, in order of appearance. */
+const foldersIn = (report: Report): string[] => [...new Set(JSON.stringify(report).match(/\{\{tmp\d+\}\}/g))]
+
+/** A cassette numbers folders by its requests, of which a Report shows only a part. */
+function numberedAs(model: Report, report: Report): Report {
+  const [own, theirs] = [foldersIn(report), foldersIn(model)]
+  const names = [...theirs, ...own.filter((name) => !theirs.includes(name))]
+  const renamed = new Map(own.map((name, i) => [name, names[i]]))
+  return rewriteReport(report, (text, place) =>
+    (place === 'json' ? [] : placeholdersIn(text, () => false)).flatMap((found) => {
+      const name = renamed.get(found.source)
+      return name ? [replacing(found, name)] : []
+    }),
+  )
+}

@@ -1,0 +1,143 @@
+// Where the proxy sends a request. Each base-URL variable gets a path of its own on the proxy, so that even a request
+// on no wire says whose it is. A request to the bare origin is placed by its path and headers.
+import { RespoolError } from '../../core/errors.ts'
+import { isLoopback } from '../../engine/match/route.ts'
+import { credentialsInHeaders, credentialsInUrl } from '../../values/secrets/credentials.ts'
+import { isModelPath } from '../../wire/registry.ts'
+import {
+  baseUrlIn,
+  divertedCall,
+  foreignKey,
+  joinPath,
+  VENDORS,
+  type Vendor,
+  vendorOf,
+  whyUnforwardable,
+} from '../../wire/vendors.ts'
+
+/** A request as it reached the proxy. `query` is empty or starts with `?`. */
+export interface Arrival {
+  method: string
+  path: string
+  query: string
+  headers: Headers
+}
+
+interface Mount {
+  /** Its path on the proxy. */
+  at: string
+  variable: string
+  vendor: Vendor
+  base: string
+  /** The base is the user's, not the vendor's default. */
+  chosen: boolean
+}
+
+interface Placed {
+  mount: Mount | undefined
+  /** The request's path, below the mount if it came through one. */
+  path: string
+  guessed: boolean
+}
+
+export class Routes {
+  readonly #env: NodeJS.ProcessEnv
+  readonly #upstream: URL | undefined
+  readonly #mounts: Mount[]
+
+  constructor(env: NodeJS.ProcessEnv, upstream?: string) {
+    this.#env = env
+    this.#upstream = upstream === undefined ? undefined : checked(URL.parse(upstream), '--upstream')
+    this.#mounts = VENDORS.flatMap((vendor) => mountsOf(vendor, upstream === undefined ? env : {}, env))
+  }
+
+  /** The base-URL variables for a program. Each ends in `/v1` if the URL that it replaces does. */
+  variables(origin: string): Record<string, string> {
+    return Object.fromEntries(
+      this.#mounts.map(({ variable, at, base }) => [variable, origin + at + (/\/v1\/*$/.test(base) ? '/v1' : '')]),
+    )
+  }
+
+  /** Whether a variable or a default already leads to this URL's server. */
+  reaches(url: string): boolean {
+    return this.#mounts.some(({ base, vendor }) => baseUrlIn(base, vendor)?.origin === new URL(url).origin)
+  }
+
+  /** The path that the request has below any base URL, with `/v1` if its vendor wants one. */
+  endpoint(arrival: Arrival): string {
+    const { mount, path } = this.#place(arrival)
+    return joinPath('', path, mount?.vendor)
+  }
+
+  /** The URL that the program would have asked for without the proxy. Throws if the request must not go there. */
+  destination(arrival: Arrival): URL {
+    const { mount, path, guessed } = this.#place(arrival)
+    const base = this.#upstream ?? (mount && checked(baseUrlIn(mount.base, mount.vendor), mount.variable))
+    if (!base) throw refusal(arrival, 'no vendor has that path. Say where it goes with --upstream <url>.')
+
+    const url = new URL(base)
+    const prefix = base.pathname.replace(/\/+$/, '')
+    const owner = VENDORS.find((vendor) => !isLoopback(url.hostname) && this.#homeOf(vendor)?.host === url.host)
+    const asSent = (prefix.replace(/\/v1$/, '') + path).replace(/(?:\/v1){2,}(?=\/|$)/, '/v1')
+    const isExact = mount?.chosen && !guessed && !owner && this.#needsNoVersion(mount, prefix, asSent)
+    url.pathname = isExact ? asSent : joinPath(prefix, path, mount?.vendor)
+    url.search = [base.search, arrival.query].flatMap((query) => query.slice(1) || []).join('&')
+
+    // Where the user chose the destination for this very request, any key may be the right one.
+    const recipient = owner ?? (!this.#upstream && (guessed || !mount?.chosen) ? mount?.vendor : undefined)
+    const problem =
+      (recipient && this.#wrongKey(arrival, url, recipient)) ?? (owner && whyUnforwardable(arrival.headers))
+    if (problem) throw refusal(arrival, problem)
+    return url
+  }
+
+  #place({ method, path: whole, query, headers }: Arrival): Placed {
+    const mount = this.#mounts.find(({ at }) => whole === at || whole.startsWith(`${at}/`))
+    if (!mount) return { mount: this.#mountOf(vendorOf(method, whole, headers)), path: whole, guessed: true }
+    const path = whole.slice(mount.at.length).replace(/^(\/v1(?=\/))?\/*/, '$1/')
+    const [vendor, diverted = path] = (!mount.chosen && divertedCall(mount.vendor, path, query)) || []
+    const other = this.#mountOf(vendor)
+    return other ? { mount: other, path: diverted, guessed: false } : { mount, path, guessed: false }
+  }
+
+  /** A user's base URL with no `/v1` is taken at its word, unless the vendor's own SDK would have added one. */
+  #needsNoVersion({ vendor }: Mount, prefix: string, asSent: string): boolean {
+    return !prefix.endsWith('/v1') && (isModelPath(asSent) || this.#homeOf(vendor)?.pathname !== '/')
+  }
+
+  #wrongKey({ headers }: Arrival, url: URL, vendor: Vendor): string | undefined {
+    const credentials = [...credentialsInHeaders(headers), ...credentialsInUrl(url)]
+    const key = credentials.map((credential) => foreignKey(credential, vendor, this.#env)).find(Boolean)
+    const remedy = `Say where it goes with --upstream <url>, or set ${vendor.baseUrlVariables[0]}.`
+    return key && `it carries ${key}, and would go to ${url.host} as a request for ${vendor.name}. ${remedy}`
+  }
+
+  #mountOf(vendor: Vendor | undefined): Mount | undefined {
+    return this.#mounts.find((mount) => mount.vendor === vendor)
+  }
+
+  #homeOf(vendor: Vendor): URL | null {
+    return URL.parse(vendor.baseUrl?.(this.#env) ?? '')
+  }
+}
+
+/** `choices` holds the base URLs that count: none do once there is one upstream for everything. */
+function mountsOf(vendor: Vendor, choices: NodeJS.ProcessEnv, env: NodeJS.ProcessEnv): Mount[] {
+  const values = vendor.baseUrlVariables.map((variable) => choices[variable]?.trim())
+  return vendor.baseUrlVariables.flatMap((variable, i) => {
+    const choice = values[i] || values.find(Boolean)
+    const base = choice ?? vendor.baseUrl?.(env) ?? env[variable]
+    const at = `/_${vendor.name}${i === 0 ? '' : i + 1}`
+    return base ? [{ at, variable, vendor, base, chosen: choice !== undefined }] : []
+  })
+}
+
+/** The value is not shown, since a URL may hold a password. */
+function checked(url: URL | null, source: string): URL {
+  if (url?.protocol === 'http:' || url?.protocol === 'https:') return url
+  throw new RespoolError('usage', `${source} must be a URL that starts with http:// or https://.`)
+}
+
+function refusal({ method, path }: Arrival, reason: string): RespoolError {
+  return new RespoolError('refused', `${method} ${path} was not forwarded: ${reason}`)
+}

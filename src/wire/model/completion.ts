@@ -1,0 +1,125 @@
+import { RespoolError } from '../../core/errors.ts'
+import { asObject, isObject, type Json, parseJson } from '../../core/json/values.ts'
+
+export type WireName = 'openai-chat' | 'openai-responses' | 'anthropic' | 'gemini' | 'bedrock-converse' | 'ollama'
+
+export interface ToolCall {
+  /** `null` when the provider sent none. */
+  id: string | null
+  name: string
+  /** Parsed JSON: `{}` when blank, and the raw string when it is not JSON. */
+  arguments: Json
+}
+
+export interface Usage {
+  /** All input, cache reads and writes included. */
+  prompt_tokens: number
+  /** All output, reasoning included. */
+  completion_tokens: number
+  total_tokens: number
+  cache_read_tokens: number | null
+  cache_write_tokens: number | null
+  reasoning_tokens: number | null
+}
+
+/** An assistant turn in its vendor's own form, so that signatures and server-side tool blocks go back intact. */
+export interface NativeMessage {
+  wire: WireName
+  message: Json
+}
+
+/** One model reply, whichever wire carried it. Unknown is always `null`. */
+export interface CompletionResponse {
+  text: string | null
+  tool_calls: ToolCall[]
+  usage: Usage | null
+  /** The model that served the call, as the provider named it. */
+  model: string | null
+  /** The vendor's own word. */
+  finish_reason: string | null
+  /** From sending the request to the first content. `null` when nothing measured it, otherwise at least 1. */
+  ttft_ms: number | null
+  reasoning: string | null
+  refusal: string | null
+  /** The provider's id for this reply. */
+  id: string | null
+  native: NativeMessage | null
+}
+
+export type PartialCompletion = Partial<Omit<CompletionResponse, 'tool_calls' | 'usage'>> & {
+  tool_calls?: (Partial<ToolCall> & { name: string })[]
+  usage?: Partial<Usage> | null
+}
+
+/** Fills in the defaults and keeps unknown fields. Empty text, names and ids become `null`. */
+export function completionResponse(partial: PartialCompletion = {}): CompletionResponse {
+  const known = {
+    text: partial.text || null,
+    tool_calls: (partial.tool_calls ?? []).map((call) => ({
+      ...call,
+      id: call.id || null,
+      arguments: call.arguments === undefined ? {} : call.arguments,
+    })),
+    usage: partial.usage ? usageWithDefaults(partial.usage) : null,
+    model: partial.model || null,
+    finish_reason: partial.finish_reason || null,
+    ttft_ms: partial.ttft_ms && partial.ttft_ms > 0 ? measuredTtft(partial.ttft_ms) : null,
+    reasoning: partial.reasoning || null,
+    refusal: partial.refusal || null,
+    id: partial.id || null,
+    native: partial.native ?? null,
+  }
+  // Spread twice: first for the order of the keys, then for their values.
+  return { ...known, ...partial, ...known }
+}
+
+function usageWithDefaults(usage: Partial<Usage>): Usage {
+  const prompt = usage.prompt_tokens ?? 0
+  const completion = usage.completion_tokens ?? 0
+  const known = {
+    prompt_tokens: prompt,
+    completion_tokens: completion,
+    total_tokens: usage.total_tokens ?? prompt + completion,
+    cache_read_tokens: usage.cache_read_tokens ?? null,
+    cache_write_tokens: usage.cache_write_tokens ?? null,
+    reasoning_tokens: usage.reasoning_tokens ?? null,
+  }
+  return { ...known, ...usage, ...known }
+}
+
+/** A wait that was measured is never 0, which older producers wrote for "unknown". */
+export function measuredTtft(ms: number): number {
+  return Math.max(1, Math.round(ms))
+}
+
+const FIELD_TYPES = { text: 'string', model: 'string', finish_reason: 'string', ttft_ms: 'number' }
+const COUNTERS = Object.keys(usageWithDefaults({}))
+
+export function parseCompletion(text: string): CompletionResponse {
+  const invalid = (problem: string) => new RespoolError('invalid-file', `This is not a completion: ${problem}.`)
+  if (typeof text !== 'string') {
+    throw new RespoolError('usage', 'parseCompletion takes JSON text. For an object, use completionResponse.')
+  }
+  const value = parseJson(text.trim())
+  if (!isObject(value)) throw invalid('expected a JSON object')
+  for (const [key, type] of Object.entries(FIELD_TYPES)) {
+    if (value[key] != null && typeof value[key] !== type) throw invalid(`"${key}" must be null or of type ${type}`)
+  }
+  const usage = value.usage ?? {}
+  if (!isObject(usage) || COUNTERS.some((key) => typeof (usage[key] ?? 0) !== 'number')) {
+    throw invalid('"usage" must be null or an object of token counts')
+  }
+  const calls = value.tool_calls ?? []
+  if (!Array.isArray(calls) || calls.some((call) => typeof asObject(call).name !== 'string')) {
+    throw invalid('"tool_calls" must be a list of calls, each with a name')
+  }
+  return completionResponse(value as PartialCompletion)
+}
+
+/** Tool arguments as sent by a provider: JSON text, or a value that it already parsed. */
+export function toolArguments(sent: Json | undefined): Json {
+  if (typeof sent !== 'string') return sent ?? {}
+  if (sent.trim() === '') return {}
+  const parsed = parseJson(sent)
+  return parsed === undefined ? sent : parsed
+}

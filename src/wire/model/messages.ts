@@ -1,0 +1,159 @@
+// What the wires share in reading and writing requests.
+import { RespoolError } from '../../core/errors.ts'
+import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../core/json/values.ts'
+import type { NativeMessage, ToolCall } from './completion.ts'
+import type { AssistantMessage, Message, TextMessage, ToolResult, ToolSpec } from './request.ts'
+
+export function omit(object: JsonObject, keys: readonly string[]): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)))
+}
+
+/** Without the members that say nothing: `undefined`, `null`, `""` and `[]`. */
+export function compact(object: JsonObject): JsonObject {
+  const says = (value: Json | undefined) => (Array.isArray(value) ? value.length > 0 : value != null && value !== '')
+  return Object.fromEntries(Object.entries(object).filter(([, value]) => says(value)))
+}
+
+const CACHE_MARKERS = ['cache_control', 'prompt_cache_breakpoint', 'copilot_cache_control']
+/** Only these lead to more blocks. Elsewhere, as in a tool's arguments or schema, `cache_control` is the user's data. */
+const NESTING = ['content', 'source', 'tool_calls', 'tool_references']
+
+/** A message, block or tool (or a list of them) without its prompt-cache markers. */
+export function withoutCacheMarkers(value: Json | undefined): Json {
+  if (Array.isArray(value)) return value.map(withoutCacheMarkers)
+  if (!isObject(value)) return value ?? null
+  const bare = omit(value, CACHE_MARKERS)
+  for (const key of NESTING) if (bare[key] !== undefined) bare[key] = withoutCacheMarkers(bare[key])
+  return bare
+}
+
+/** Content that is a string or a list of `{ type: 'text', text }` and other parts, as its texts and those other parts. */
+export function splitContent(content: Json | undefined): { texts: string[]; others: Json[] } {
+  const texts: string[] = []
+  const others: Json[] = []
+  for (const part of Array.isArray(content) ? content : [content]) {
+    if (typeof part === 'string') texts.push(part)
+    else if (asObject(part).type === 'text') texts.push(asString(asObject(part).text))
+    else if (part != null) others.push(part)
+  }
+  return { texts, others }
+}
+
+export function textMessage(role: TextMessage['role'], texts: string[], attachments: Json[] = []): TextMessage {
+  return { role, content: texts.join('\n\n'), ...(attachments.length > 0 && { attachments }) }
+}
+
+/** The inverse of `splitContent`: a string where that is enough. */
+export function joinContent({ content, attachments = [] }: TextMessage): Json {
+  if (attachments.length === 0) return content
+  return [...(content === '' ? [] : [{ type: 'text', text: content }]), ...attachments]
+}
+
+/** Leaves out what is empty, so that equal turns are equal objects. */
+export function assistantMessage(text: string, calls: ToolCall[], native: NativeMessage | null): AssistantMessage {
+  return {
+    role: 'assistant',
+    content: text || null,
+    ...(calls.length > 0 && { tool_calls: calls }),
+    ...(native && { native }),
+  }
+}
+
+/** Adds to the results of the last assistant turn, and looks up the tool's name there if the result has none. */
+export function addToolResult(messages: Message[], result: ToolResult): void {
+  let last = messages.at(-1)
+  if (last?.role !== 'tool') {
+    last = { role: 'tool', results: [] }
+    messages.push(last)
+  }
+  const calls = messages.findLast((message) => message.role === 'assistant')?.tool_calls ?? []
+  const call = result.id === null ? calls[last.results.length] : calls.find(({ id }) => id === result.id)
+  last.results.push({ ...result, name: result.name ?? call?.name ?? null })
+}
+
+/** Takes the leading system messages off the list, and gives them as one text. */
+export function takeSystem(messages: Message[]): string | null {
+  const texts: string[] = []
+  for (let first = messages[0]; first?.role === 'system'; first = messages[0]) {
+    texts.push(first.content)
+    messages.shift()
+  }
+  return texts.join('\n\n') || null
+}
+
+/** Tool arguments or a tool's result, for wires that carry them as text. */
+export function jsonText(value: Json | undefined): string {
+  return typeof value === 'string' ? value : (JSON.stringify(value) ?? '')
+}
+
+/** A result that was sent as text, however that was wrapped, is that text. One with other parts stays a list. */
+export function readResultContent(content: Json | undefined): Json {
+  const { texts, others } = splitContent(content)
+  return others.length > 0 ? (content ?? '') : texts.join('\n\n')
+}
+
+/** A list of the vendor's own parts, which have one of these `types`, is sent as it is. Any other value is text. */
+export function writeResultContent(content: Json, types: readonly string[]): Json {
+  const parts = asArray(content).map((part) => asString(asObject(part).type))
+  const areParts = parts.every((type) => types.includes(type)) && parts.some((type) => type !== 'text')
+  return areParts ? content : jsonText(content)
+}
+
+const STAND_IN_ID = 'call_without_id_'
+
+/** For wires that insist on ids: a call that came without one is paired with its result by position. */
+export function withCallIds(messages: Message[]): Message[] {
+  let ids: string[] = []
+  return messages.map((message, at) => {
+    if (message.role === 'tool') {
+      return {
+        ...message,
+        results: message.results.map((result, i) => ({ ...result, id: result.id ?? ids[i] ?? null })),
+      }
+    }
+    if (message.role !== 'assistant') return message
+    const next = messages[at + 1]
+    const results = next?.role === 'tool' ? next.results : []
+    const calls = (message.tool_calls ?? []).map((call, i) => ({
+      ...call,
+      id: call.id ?? results[i]?.id ?? `${STAND_IN_ID}${at}_${i}`,
+    }))
+    ids = calls.map(({ id }) => id)
+    return { ...message, tool_calls: calls }
+  })
+}
+
+/** `null` for an id that is missing, or that `withCallIds` made up. */
+export function readCallId(id: Json | undefined): string | null {
+  return typeof id === 'string' && id !== '' && !id.startsWith(STAND_IN_ID) ? id : null
+}
+
+/** A tool that is not a JSON function, such as a web search that the provider runs. */
+export function serverTool(definition: JsonObject): ToolSpec {
+  const type = asString(definition.type)
+  return {
+    name: asString(definition.name ?? asObject(definition[type]).name) || type,
+    description: '',
+    parameters: definition,
+  }
+}
+
+const SCHEMA_TYPES = ['', 'object', 'array', 'string', 'number', 'integer', 'boolean', 'null']
+
+export function isServerTool(tool: ToolSpec): boolean {
+  return !SCHEMA_TYPES.includes(asString(asObject(tool.parameters).type))
+}
+
+/** `path` under a base URL, whose query is kept. */
+export function endpoint(baseUrl: string, path: string): string {
+  const url = URL.parse(baseUrl)
+  if (!url?.protocol.startsWith('http')) {
+    throw new RespoolError('usage', 'The base URL must be a whole URL that starts with http:// or https://.')
+  }
+  url.pathname = url.pathname.replace(/\/+$/, '') + path
+  return url.href
+}
+
+export function bearer(apiKey: string | undefined): Record<string, string> {
+  return apiKey ? { authorization: `Bearer ${apiKey}` } : {}
+}

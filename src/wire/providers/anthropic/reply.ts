@@ -1,0 +1,142 @@
+import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../../../core/json/values.ts'
+import type { Accumulator, Fragment } from '../../contract.ts'
+import type { RawEvent } from '../../framing/framing.ts'
+import { type CompletionResponse, completionResponse, type Usage } from '../../model/completion.ts'
+import { fragmentAt } from '../../model/fragment-list.ts'
+import { compact, omit } from '../../model/messages.ts'
+import { joinBlocks, readAssistant } from './assistant.ts'
+
+interface OpenBlock {
+  block: JsonObject
+  /** The pieces of a tool's input so far. */
+  json: string
+}
+
+export class MessageStream implements Accumulator {
+  started = false
+  terminated = false
+  #message: JsonObject = {}
+  #usage: JsonObject = {}
+  readonly #blocks = new Set<OpenBlock>()
+  /** Apart from the blocks, because an index can be used again. */
+  readonly #byIndex = new Map<number, OpenBlock>()
+
+  get finished(): boolean {
+    return Boolean(this.#message.stop_reason)
+  }
+
+  push(data: JsonObject | undefined, event: RawEvent): void {
+    if (!data) {
+      // Gateways that translate from OpenAI's wire may keep its terminator.
+      this.terminated ||= event.data.trim() === '[DONE]'
+      return
+    }
+    const index = asNumber(data.index) ?? 0
+    switch (data.type ?? event.name) {
+      case 'content_block_delta':
+        this.#addDelta(index, asObject(data.delta))
+        break
+      case 'content_block_start':
+        this.#open(index, asObject(data.content_block))
+        break
+      case 'content_block_stop':
+        if (data.incomplete) this.#drop(index)
+        break
+      case 'message_start':
+        this.#update(asObject(data.message), asObject(asObject(data.message).usage))
+        for (const [i, block] of asArray(this.#message.content).entries()) this.#open(i, asObject(block))
+        break
+      case 'message_delta':
+        this.#update(asObject(data.delta), asObject(data.usage))
+        break
+      case 'message_stop':
+        this.terminated = true
+    }
+  }
+
+  completion(): CompletionResponse {
+    const content = [...this.#blocks].map(({ block, json }) => (json.trim() ? { ...block, input: json } : block))
+    return completionFrom({ ...this.#message, content, usage: this.#usage })
+  }
+
+  #update(members: JsonObject, usage: JsonObject): void {
+    this.#message = { ...this.#message, ...compact(members) }
+    this.#usage = { ...this.#usage, ...compact(usage) }
+  }
+
+  #open(index: number, start: JsonObject): OpenBlock {
+    const block = { ...start, ...(Array.isArray(start.citations) && { citations: [...start.citations] }) }
+    const open = { block, json: '' }
+    this.#blocks.add(open)
+    this.#byIndex.set(index, open)
+    this.started ||= Boolean(start.text || start.thinking || start.name || start.data)
+    // Another model takes over from here.
+    if (start.type === 'fallback') this.#update({ model: asObject(start.to).model }, {})
+    return open
+  }
+
+  /** The API withdraws a block that it could not complete. */
+  #drop(index: number): void {
+    const open = this.#byIndex.get(index)
+    if (open) this.#blocks.delete(open)
+    this.#byIndex.delete(index)
+  }
+
+  #addDelta(index: number, delta: JsonObject): void {
+    const open = this.#byIndex.get(index) ?? this.#open(index, { type: 'thinking' in delta ? 'thinking' : 'text' })
+    const { block } = open
+    if (delta.type === 'text_delta') block.text = asString(block.text) + asString(delta.text)
+    else if (delta.type === 'thinking_delta') block.thinking = asString(block.thinking) + asString(delta.thinking)
+    else if (delta.type === 'input_json_delta') open.json += asString(delta.partial_json)
+    else if (delta.type === 'citations_delta') {
+      block.citations = asArray(block.citations)
+      block.citations.push(delta.citation ?? null)
+    }
+    // A signature, a compaction and whatever is added next carry the final values of their members.
+    else open.block = { ...block, ...omit(delta, ['type']) }
+    this.started ||= Boolean(delta.text || delta.thinking || delta.partial_json)
+  }
+}
+
+export function messageFragments(data: JsonObject): Fragment[] {
+  const holder = isObject(data.delta) ? 'delta' : 'content_block'
+  const members = asObject(data[holder])
+  // Citations cut one text into several blocks, so text has one channel. Each tool's input has its own.
+  return [
+    ...fragmentAt('text', [holder, 'text'], members.text),
+    ...fragmentAt('thinking', [holder, 'thinking'], members.thinking),
+    ...fragmentAt(`input.${asNumber(data.index) ?? 0}`, [holder, 'partial_json'], members.partial_json),
+  ]
+}
+
+export function readMessage(body: JsonObject): CompletionResponse | undefined {
+  return body.type === 'message' || Array.isArray(body.content) ? completionFrom(body) : undefined
+}
+
+function completionFrom(message: JsonObject): CompletionResponse {
+  const { content, tool_calls = [], native = null } = readAssistant(message.content)
+  return completionResponse({
+    text: content,
+    tool_calls,
+    usage: readUsage(asObject(message.usage)),
+    model: asString(message.model),
+    finish_reason: asString(message.stop_reason),
+    reasoning: joinBlocks(asArray(message.content).map(asObject), 'thinking'),
+    refusal: message.stop_reason === 'refusal' ? asString(asObject(message.stop_details).explanation) : null,
+    id: asString(message.id),
+    native,
+  })
+}
+
+function readUsage(usage: JsonObject): Partial<Usage> | null {
+  const [input, output] = [asNumber(usage.input_tokens), asNumber(usage.output_tokens)]
+  if (input === null && output === null) return null
+  const [read, written] = [asNumber(usage.cache_read_input_tokens), asNumber(usage.cache_creation_input_tokens)]
+  return {
+    prompt_tokens: (input ?? 0) + (read ?? 0) + (written ?? 0),
+    completion_tokens: output ?? 0,
+    cache_read_tokens: read,
+    cache_write_tokens: written,
+    reasoning_tokens: asNumber(asObject(usage.output_tokens_details).thinking_tokens),
+  }
+}

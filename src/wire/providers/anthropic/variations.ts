@@ -1,0 +1,55 @@
+import { asArray, asObject, type Json, type JsonObject } from '../../../core/json/values.ts'
+import type { JsonEvent, StreamEvent, WireVariations } from '../../variations/contract.ts'
+import { isJsonEvent, plainDeltas, signed } from '../../variations/parts.ts'
+
+function deltaPath({ data }: JsonEvent) {
+  const delta = data.type === 'content_block_delta' ? asObject(data.delta) : {}
+  const key = ['text', 'thinking', 'partial_json'].find((name) => typeof delta[name] === 'string')
+  return key ? ['delta', key] : undefined
+}
+
+function withEmptyInput(event: StreamEvent): StreamEvent[] {
+  if (!isJsonEvent(event) || asObject(event.data.content_block).type !== 'tool_use') return [event]
+  const type = 'content_block_delta'
+  const delta = { type: 'input_json_delta', partial_json: '' }
+  return [event, { name: event.name && type, data: { type, index: event.data.index, delta } }]
+}
+
+const padded = (event: StreamEvent, i: number): StreamEvent =>
+  isJsonEvent(event) ? { ...event, data: `${JSON.stringify(event.data).slice(0, -1)}${' '.repeat(i % 9)}} ` } : event
+
+const isResult = (block: Json) => asObject(block).type === 'tool_result'
+
+function misplaced({ messages }: JsonObject): string[] {
+  return asArray(messages).flatMap((message, i) => {
+    const blocks = asArray(asObject(message).content)
+    const leading = blocks.findLastIndex(isResult) + 1 === blocks.filter(isResult).length
+    return leading ? [] : `Message ${i + 1} has other content before a tool result. Results must come first.`
+  })
+}
+
+export const anthropicVariations: WireVariations = {
+  ...plainDeltas(deltaPath),
+  ping: { name: 'ping', data: '{"type": "ping"}' },
+  quirks: [
+    {
+      name: 'empty-first-input',
+      says: "a tool's input starts with an empty delta",
+      providers: ['anthropic', 'vertex'],
+      apply: (events) => events.flatMap(withEmptyInput),
+    },
+    {
+      name: 'padded-json',
+      says: 'the JSON of each event is padded with spaces',
+      providers: ['anthropic', 'vertex'],
+      apply: (events) => events.map(padded),
+    },
+  ],
+  rules: {
+    misplaced,
+    signatures: (message) =>
+      asArray(asObject(message).content)
+        .map(asObject)
+        .flatMap((block) => signed(block.type === 'redacted_thinking' ? block.data : block.signature, true)),
+  },
+}

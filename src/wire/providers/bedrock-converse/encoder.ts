@@ -1,0 +1,70 @@
+import type { JsonObject } from '../../../core/json/values.ts'
+import type { Encoder, ReplyContent } from '../../contract.ts'
+import { awsEventStream } from '../../framing/aws-event-stream.ts'
+import { toolArguments, type Usage } from '../../model/completion.ts'
+import { jsonText } from '../../model/messages.ts'
+import { httpError, streamError } from './failures.ts'
+
+const SIGNATURE = btoa('scripted')
+
+/** One content block, whole and as a stream sends it. */
+interface Block {
+  whole: JsonObject
+  start?: JsonObject
+  deltas: JsonObject[]
+}
+
+function blocksOf({ reasoning, text, tool_calls }: ReplyContent, split: (text: string) => string[]): Block[] {
+  const blocks: Block[] = []
+  if (reasoning) {
+    const pieces = [...split(reasoning).map((piece) => ({ text: piece })), { signature: SIGNATURE }]
+    blocks.push({
+      whole: { reasoningContent: { reasoningText: { text: reasoning, signature: SIGNATURE } } },
+      deltas: pieces.map((reasoningContent) => ({ reasoningContent })),
+    })
+  }
+  if (text) blocks.push({ whole: { text }, deltas: split(text).map((piece) => ({ text: piece })) })
+  for (const { id: toolUseId, name, arguments: args } of tool_calls) {
+    blocks.push({
+      whole: { toolUse: { toolUseId, name, input: toolArguments(args) } },
+      start: { toolUse: { toolUseId, name } },
+      deltas: split(jsonText(args)).map((input) => ({ toolUse: { input } })),
+    })
+  }
+  return blocks
+}
+
+function metadata({ prompt_tokens, completion_tokens, cache_read_tokens, cache_write_tokens }: Usage): JsonObject {
+  const usage = {
+    inputTokens: prompt_tokens - (cache_read_tokens ?? 0) - (cache_write_tokens ?? 0),
+    outputTokens: completion_tokens,
+    totalTokens: prompt_tokens + completion_tokens,
+    ...(cache_read_tokens !== null && { cacheReadInputTokens: cache_read_tokens }),
+    ...(cache_write_tokens !== null && { cacheWriteInputTokens: cache_write_tokens }),
+  }
+  return { usage, metrics: { latencyMs: 0 } }
+}
+
+const event = (name: string, data: JsonObject) => ({ name, data: JSON.stringify(data) })
+
+export const encoder: Encoder = {
+  idPrefixes: { reply: '', call: 'tooluse_' },
+  framing: () => awsEventStream,
+  events: (reply, split) => [
+    event('messageStart', { role: 'assistant' }),
+    ...blocksOf(reply, split).flatMap(({ start, deltas }, contentBlockIndex) => [
+      ...(start ? [event('contentBlockStart', { contentBlockIndex, start })] : []),
+      ...deltas.map((delta) => event('contentBlockDelta', { contentBlockIndex, delta })),
+      event('contentBlockStop', { contentBlockIndex }),
+    ]),
+    event('messageStop', { stopReason: reply.stop }),
+    event('metadata', metadata(reply.usage)),
+  ],
+  document: (reply) => ({
+    output: { message: { role: 'assistant', content: blocksOf(reply, () => []).map((block) => block.whole) } },
+    stopReason: reply.stop,
+    ...metadata(reply.usage),
+  }),
+  httpError,
+  streamError,
+}

@@ -1,0 +1,48 @@
+import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
+import { type ToolCall, toolArguments } from '../../model/completion.ts'
+
+const camelCase = (key: string) => key.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase())
+
+/** Protobuf's JSON takes `function_call` for `functionCall`. One level only: deeper keys may be the user's own. */
+export function camelKeys(value: Json | undefined): JsonObject {
+  const object = asObject(value)
+  if (!Object.keys(object).some((key) => key.includes('_'))) return object
+  return Object.fromEntries(Object.entries(object).map(([key, member]) => [camelCase(key), member]))
+}
+
+/** A repeated field, for which the API also takes one bare value. */
+export function listOf(value: Json | undefined): JsonObject[] {
+  return (Array.isArray(value) ? value : [value]).filter(isObject).map(camelKeys)
+}
+
+/** Code Assist, which the Gemini CLI calls, wraps each reply or chunk in a `response` member. */
+export function unwrapped(data: JsonObject): JsonObject {
+  return isObject(data.response) ? data.response : data
+}
+
+/** The first candidate of a reply or a chunk. Its index, being 0, is often left out. */
+export function firstCandidate(reply: JsonObject): JsonObject {
+  return asObject(asArray(reply.candidates).find((candidate) => !asObject(candidate).index))
+}
+
+/** Only such parts are joined or dropped: a signature must go back on the very part that it came with. */
+export const isBareText = (part: JsonObject): boolean =>
+  typeof part.text === 'string' && Object.keys(part).every((key) => key === 'text' || key === 'thought')
+
+function callOf(call: JsonObject): ToolCall {
+  return { id: asString(call.id) || null, name: asString(call.name), arguments: toolArguments(call.args) }
+}
+
+/** What the parts of one model turn say. */
+export function readParts(parts: JsonObject[]) {
+  const textOf = (thought: boolean) =>
+    parts.map((part) => (Boolean(part.thought) === thought ? asString(part.text) : '')).join('')
+  return {
+    text: textOf(false),
+    reasoning: textOf(true),
+    tool_calls: parts.flatMap((part) => (isObject(part.functionCall) ? [callOf(part.functionCall)] : [])),
+  }
+}
+
+/** What Google says to send in place of a thought signature, on a call that another model made. */
+export const NO_SIGNATURE = 'skip_thought_signature_validator'

@@ -1,0 +1,70 @@
+import { asArray, asNumber, asObject, asString, type Json, type JsonObject } from '../../../core/json/values.ts'
+import type { Accumulator, Fragment } from '../../contract.ts'
+import { type CompletionResponse, completionResponse } from '../../model/completion.ts'
+import { fragmentAt, tokenFragments } from '../../model/fragment-list.ts'
+import { readAssistant } from './assistant.ts'
+
+/** Reads both endpoints: `/api/chat` has a `message` in each line, and `/api/generate` a `response`. */
+export class OllamaStream implements Accumulator {
+  #content = ''
+  #thinking = ''
+  #model = ''
+  readonly #calls: Json[] = []
+  /** The line that has `done`, and with it the reason and the counts. */
+  #last: JsonObject | undefined
+
+  get started(): boolean {
+    return this.#content !== '' || this.#thinking !== '' || this.#calls.length > 0
+  }
+
+  get finished(): boolean {
+    return this.#last !== undefined
+  }
+
+  get terminated(): boolean {
+    return this.finished
+  }
+
+  push(line: JsonObject | undefined): void {
+    if (!line) return
+    const message = asObject(line.message)
+    this.#content += asString(message.content ?? line.response)
+    this.#thinking += asString(message.thinking ?? line.thinking)
+    this.#calls.push(...asArray(message.tool_calls ?? line.tool_calls))
+    this.#model = asString(line.model) || this.#model
+    if (line.done) this.#last = line
+  }
+
+  completion(): CompletionResponse {
+    const message = { content: this.#content, thinking: this.#thinking, tool_calls: this.#calls }
+    const { content, tool_calls = [], native = null } = readAssistant(message)
+    const [input, output] = [asNumber(this.#last?.prompt_eval_count), asNumber(this.#last?.eval_count)]
+    return completionResponse({
+      text: content,
+      tool_calls,
+      usage: input === null && output === null ? null : { prompt_tokens: input ?? 0, completion_tokens: output ?? 0 },
+      model: this.#model,
+      finish_reason: asString(this.#last?.done_reason),
+      reasoning: this.#thinking,
+      native,
+    })
+  }
+}
+
+/** A reply that is not streamed is a stream of one line. */
+export function readOllamaReply(body: JsonObject): CompletionResponse | undefined {
+  const stream = new OllamaStream()
+  stream.push(body)
+  return stream.finished ? stream.completion() : undefined
+}
+
+export function ollamaFragments(line: JsonObject): Fragment[] {
+  const message = asObject(line.message)
+  return [
+    ...fragmentAt('text', ['message', 'content'], message.content),
+    ...fragmentAt('text', ['response'], line.response),
+    ...fragmentAt('thinking', ['message', 'thinking'], message.thinking),
+    ...fragmentAt('thinking', ['thinking'], line.thinking),
+    ...tokenFragments('logprobs', ['logprobs'], line.logprobs),
+  ]
+}

@@ -1,0 +1,36 @@
+import { asArray, asObject } from '../../../core/json/values.ts'
+import type { JsonEvent, WireVariations } from '../../variations/contract.ts'
+import { mergeEvents, plainDeltas } from '../../variations/parts.ts'
+import { ollamaFragments } from './reply.ts'
+
+const messageOf = ({ data }: JsonEvent) => asObject(data.message)
+const callsOf = (line: JsonEvent) => asArray(messageOf(line).tool_calls)
+
+function deltaPath(line: JsonEvent) {
+  const [only, ...others] = ollamaFragments(line.data)
+  return others.length > 0 || line.data.done || callsOf(line).length > 0 ? undefined : only?.path
+}
+
+/** The second line with the calls of the first, if calls are all that the first has. */
+function withCallsOf(first: JsonEvent, second: JsonEvent): JsonEvent | undefined {
+  if (callsOf(first).length === 0 || ollamaFragments(first.data).length > 0) return undefined
+  const message = { ...messageOf(second), tool_calls: [...callsOf(first), ...callsOf(second)] }
+  return { ...second, data: { ...second.data, message } }
+}
+
+const texts = plainDeltas(deltaPath, ['created_at'])
+
+export const ollamaVariations: WireVariations = {
+  split: texts.split,
+  merge: (first, second) =>
+    callsOf(second).length > 0 && !second.data.done ? withCallsOf(first, second) : texts.merge(first, second),
+  quirks: [
+    {
+      name: 'content-with-finish',
+      says: 'the last tool calls come in the line that is done',
+      providers: ['ollama'],
+      apply: (events) => mergeEvents(events, (a, b) => (b.data.done ? withCallsOf(a, b) : undefined)),
+    },
+  ],
+  rules: { signatures: () => [] },
+}

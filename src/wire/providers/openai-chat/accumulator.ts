@@ -1,0 +1,215 @@
+import {
+  asArray,
+  asNumber,
+  asObject,
+  asString,
+  isObject,
+  type Json,
+  type JsonObject,
+} from '../../../core/json/values.ts'
+import { compact, jsonText, omit, splitContent } from '../../model/messages.ts'
+import { addContentParts, addVendorMembers } from './vendor-members.ts'
+
+export type ChatFunctionCall = { name: string; arguments: string }
+
+/** Members that a provider adds, such as `extra_content`, are kept. `id` is `""` when none was sent. */
+export type ChatToolCall = JsonObject & { id: string; type: string; function: ChatFunctionCall }
+
+/** An assistant message in the wire's own shape. Members that the stream did not fill are left out. */
+export type ChatMessage = JsonObject & {
+  role: string
+  content: string | null
+  refusal?: string
+  reasoning_content?: string
+  reasoning?: string
+  tool_calls?: ChatToolCall[]
+  function_call?: ChatFunctionCall
+}
+
+interface Choice {
+  role: string
+  content: string
+  refusal: string
+  reasoningContent: string
+  reasoning: string
+  finishReason: string | null
+  functionCall: ChatFunctionCall | null
+  toolCalls: Map<number, ChatToolCall>
+  vendorMembers: JsonObject
+}
+
+const emptyChoice = (): Choice => ({
+  role: 'assistant',
+  content: '',
+  refusal: '',
+  reasoningContent: '',
+  reasoning: '',
+  finishReason: null,
+  functionCall: null,
+  toolCalls: new Map(),
+  vendorMembers: {},
+})
+
+/**
+ * Assembles streamed chat completion chunks into messages. Every choice is kept, by its `index`, and the accessors
+ * read choice 0. It takes indexes at their word: `readCompletion` repairs those that a provider misuses first.
+ */
+export class ChatCompletionAccumulator {
+  #choices = new Map<number, Choice>()
+  #usage: JsonObject | null = null
+
+  /** Merges one parsed chunk, which is not changed. */
+  push(chunk: object): void {
+    const { choices, usage } = asObject(chunk)
+    if (isObject(usage)) this.#usage = usage
+    for (const item of asArray(choices)) {
+      if (!isObject(item)) continue
+      const choice = entryAt(this.#choices, item.index, emptyChoice)
+      if (isObject(item.delta)) addDelta(choice, item.delta)
+      choice.finishReason = asString(item.finish_reason) || choice.finishReason
+    }
+  }
+
+  content(): string {
+    return this.#choices.get(0)?.content ?? ''
+  }
+
+  /** The chain of thought, where it is streamed as `reasoning_content` (DeepSeek, llama.cpp). */
+  reasoningContent(): string {
+    return this.#choices.get(0)?.reasoningContent ?? ''
+  }
+
+  /** The chain of thought, where it is streamed as `reasoning` (vLLM, OpenRouter). */
+  reasoning(): string {
+    return this.#choices.get(0)?.reasoning ?? ''
+  }
+
+  finishReason(): string | null {
+    return this.#choices.get(0)?.finishReason ?? null
+  }
+
+  /** From the last chunk that had it. */
+  usage(): JsonObject | null {
+    return this.#usage
+  }
+
+  /** The deprecated `function_call`, if the model used it. */
+  functionCall(): ChatFunctionCall | null {
+    return structuredClone(this.#choices.get(0)?.functionCall ?? null)
+  }
+
+  /** The message of choice 0, or an empty assistant message. Later chunks do not change it. */
+  toMessage(): ChatMessage {
+    return messageOf(this.#choices.get(0) ?? emptyChoice())
+  }
+
+  /** Every choice's message, in index order. */
+  toMessages(): Map<number, ChatMessage> {
+    return new Map(inIndexOrder(this.#choices).map(([index, choice]) => [index, messageOf(choice)]))
+  }
+
+  clone(): ChatCompletionAccumulator {
+    const copy = new ChatCompletionAccumulator()
+    copy.#choices = new Map([...this.#choices].map(([index, choice]) => [index, copyOf(choice)]))
+    copy.#usage = this.#usage
+    return copy
+  }
+}
+
+function entryAt<T>(entries: Map<number, T>, index: Json | undefined, create: () => T): T {
+  const key = asNumber(index) ?? 0
+  let entry = entries.get(key)
+  if (entry === undefined) {
+    entry = create()
+    entries.set(key, entry)
+  }
+  return entry
+}
+
+const inIndexOrder = <T>(entries: Map<number, T>) => [...entries].sort(([a], [b]) => a - b)
+
+function addDelta(choice: Choice, delta: JsonObject): void {
+  for (const key in delta) {
+    const value = delta[key]
+    if (!value && value !== 0) continue
+    if (key === 'content') addContent(choice, value)
+    else if (key === 'reasoning_content') choice.reasoningContent += asString(value)
+    else if (key === 'reasoning') choice.reasoning += asString(value)
+    else if (key === 'refusal') choice.refusal += asString(value)
+    else if (key === 'role') choice.role = asString(value) || choice.role
+    else if (key === 'tool_calls') for (const fragment of asArray(value)) addToolFragment(choice, fragment)
+    else if (key === 'function_call') addLegacyFragment(choice, asObject(value))
+    else addVendorMembers(choice.vendorMembers, key, value)
+  }
+}
+
+function addContent(choice: Choice, content: Json): void {
+  // Workers AI sends a token that is all digits as a number.
+  if (typeof content === 'string' || typeof content === 'number') choice.content += content
+  else {
+    const { texts, others } = splitContent(content)
+    choice.content += texts.join('')
+    addContentParts(choice.vendorMembers, others)
+  }
+}
+
+const emptyCall = (): ChatToolCall => ({ id: '', type: 'function', function: { name: '', arguments: '' } })
+
+function addToolFragment(choice: Choice, fragment: Json): void {
+  if (!isObject(fragment)) return
+  const call = entryAt(choice.toolCalls, fragment.index, emptyCall)
+  for (const key in fragment) {
+    const value = fragment[key]
+    if (!value || key === 'index' || key === '__proto__') continue
+    if (key === 'function') addFunctionFragment(call.function, asObject(value))
+    else if (key === 'custom') call.custom = addCustomFragment(asObject(call.custom), asObject(value))
+    else call[key] = value
+  }
+}
+
+function addFunctionFragment(call: ChatFunctionCall, fragment: JsonObject): void {
+  call.name = asString(fragment.name) || call.name
+  call.arguments += jsonText(fragment.arguments ?? '')
+}
+
+/** A custom tool takes free text where a function takes JSON. */
+function addCustomFragment(call: JsonObject, fragment: JsonObject): JsonObject {
+  return {
+    name: asString(fragment.name) || asString(call.name),
+    input: asString(call.input) + asString(fragment.input),
+  }
+}
+
+function addLegacyFragment(choice: Choice, fragment: JsonObject): void {
+  if (!fragment.name && !fragment.arguments) return
+  choice.functionCall ??= { name: '', arguments: '' }
+  addFunctionFragment(choice.functionCall, fragment)
+}
+
+/** Copies all that later chunks change in place. `structuredClone` would refuse an exact big number. */
+function copyOf(choice: Choice): Choice {
+  const copyList = (value: Json | undefined) => (Array.isArray(value) ? [...value] : value)
+  return {
+    ...choice,
+    functionCall: choice.functionCall && { ...choice.functionCall },
+    toolCalls: new Map(
+      [...choice.toolCalls].map(([index, call]) => [index, { ...call, function: { ...call.function } }]),
+    ),
+    vendorMembers: Object.fromEntries(
+      Object.entries(choice.vendorMembers).map(([key, value]) => [key, copyList(value)]),
+    ),
+  }
+}
+
+function messageOf(live: Choice): ChatMessage {
+  const choice = copyOf(live)
+  const optional = compact({
+    refusal: choice.refusal,
+    reasoning_content: choice.reasoningContent,
+    reasoning: choice.reasoning,
+    tool_calls: inIndexOrder(choice.toolCalls).map(([, call]) => (call.custom ? omit(call, ['function']) : call)),
+    function_call: choice.functionCall,
+    ...choice.vendorMembers,
+  })
+  return { role: choice.role, content: choice.content || null, ...optional }
+}

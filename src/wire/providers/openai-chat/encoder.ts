@@ -1,0 +1,76 @@
+import type { JsonObject } from '../../../core/json/values.ts'
+import type { Encoder, ReplyContent } from '../../contract.ts'
+import { sse } from '../../framing/text-framings.ts'
+import { compact, jsonText } from '../../model/messages.ts'
+import { writeCall } from './assistant.ts'
+
+const FINISH_REASONS = { end_turn: 'stop', tool_use: 'tool_calls', max_tokens: 'length' }
+/** Fixed, so that the same reply is always the same bytes. */
+const CREATED = 1_767_225_600
+
+function envelope({ id, model }: ReplyContent, object: string): JsonObject {
+  return { id, object, created: CREATED, model, service_tier: 'default', system_fingerprint: 'fp_scripted00' }
+}
+
+function usageOf({ usage }: ReplyContent): JsonObject {
+  const cache = compact({ cached_tokens: usage.cache_read_tokens, cache_write_tokens: usage.cache_write_tokens })
+  return {
+    prompt_tokens: usage.prompt_tokens,
+    completion_tokens: usage.completion_tokens,
+    total_tokens: usage.prompt_tokens + usage.completion_tokens,
+    prompt_tokens_details: { ...cache, audio_tokens: 0 },
+    completion_tokens_details: { ...compact({ reasoning_tokens: usage.reasoning_tokens }), audio_tokens: 0 },
+  }
+}
+
+function errorOf(status: number, message: string): JsonObject {
+  const code = { 401: 'invalid_api_key', 402: 'insufficient_quota', 429: 'rate_limit_exceeded' }[status] ?? null
+  return { message, type: status >= 500 ? 'server_error' : 'invalid_request_error', param: null, code }
+}
+
+export const chatEncoder: Encoder = {
+  idPrefixes: { reply: 'chatcmpl-', call: 'call_' },
+  framing: () => sse,
+
+  events(reply, split) {
+    const pieces = (text: string | null) => (text ? split(text) : [])
+    const deltas: JsonObject[] = [
+      { role: 'assistant', content: '', refusal: null },
+      ...pieces(reply.reasoning).map((piece) => ({ reasoning_content: piece })),
+      ...pieces(reply.text).map((piece) => ({ content: piece })),
+      ...reply.tool_calls.flatMap((call, index) => [
+        { tool_calls: [{ index, ...writeCall({ ...call, arguments: '' }) }] },
+        ...pieces(jsonText(call.arguments)).map((piece) => ({
+          tool_calls: [{ index, function: { arguments: piece } }],
+        })),
+      ]),
+    ]
+    const head = envelope(reply, 'chat.completion.chunk')
+    const chunk = (delta: JsonObject, finish_reason: string | null = null) => ({
+      ...head,
+      choices: [{ index: 0, delta, logprobs: null, finish_reason }],
+      usage: null,
+    })
+    const chunks = [
+      ...deltas.map((delta) => chunk(delta)),
+      chunk({}, FINISH_REASONS[reply.stop]),
+      { ...head, choices: [], usage: usageOf(reply) },
+    ]
+    return [...chunks.map((item) => JSON.stringify(item)), '[DONE]'].map((data) => ({ name: null, data }))
+  },
+
+  document(reply) {
+    const optional = compact({ reasoning_content: reply.reasoning, tool_calls: reply.tool_calls.map(writeCall) })
+    const message = { role: 'assistant', content: reply.text, ...optional, refusal: null, annotations: [] }
+    const choice = { index: 0, message, logprobs: null, finish_reason: FINISH_REASONS[reply.stop] }
+    return { ...envelope(reply, 'chat.completion'), choices: [choice], usage: usageOf(reply) }
+  },
+
+  // The outer `type` lets Anthropic's clients show the message too, for paths that belong to no wire.
+  httpError: (status, message) => ({ headers: {}, body: { type: 'error', error: errorOf(status, message) } }),
+
+  streamError: (status, message) => ({
+    name: null,
+    data: JSON.stringify({ error: { ...errorOf(status, message), status_code: status } }),
+  }),
+}

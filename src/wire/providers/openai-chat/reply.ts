@@ -1,0 +1,128 @@
+import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../../../core/json/values.ts'
+import type { Accumulator, Failure } from '../../contract.ts'
+import type { RawEvent } from '../../framing/framing.ts'
+import { type CompletionResponse, completionResponse, type Usage } from '../../model/completion.ts'
+import { compact } from '../../model/messages.ts'
+import { readErrorMember } from '../../reply/error-body.ts'
+import { ChatCompletionAccumulator } from './accumulator.ts'
+import { readAssistant } from './assistant.ts'
+import { chatFragments } from './fragments.ts'
+import { IndexRepair } from './index-repair.ts'
+import { REASONING_TEXTS, thinkingIn } from './vendor-members.ts'
+
+export class ChatStream implements Accumulator {
+  started = false
+  terminated = false
+  readonly #repair = new IndexRepair()
+  readonly #accumulator = new ChatCompletionAccumulator()
+  /** What the chunks say outside their choices. */
+  readonly #envelope: JsonObject = {}
+  /** Some servers put the message so far, or all of it, where the delta should be. */
+  #snapshot: JsonObject | undefined
+
+  get finished(): boolean {
+    return this.#accumulator.finishReason() !== null
+  }
+
+  push(chunk: JsonObject | undefined, event: RawEvent): void {
+    if (!chunk) {
+      this.terminated ||= event.data.trim() === '[DONE]'
+      return
+    }
+    this.#accumulator.push(this.#repair.repair(chunk))
+    this.started ||= hasContent(chunk)
+    const envelope = this.#envelope
+    if (chunk.id) envelope.id ??= chunk.id
+    if (chunk.model) envelope.model = chunk.model
+    if (chunk.citations) envelope.citations = chunk.citations
+    if (chunk.search_results) envelope.search_results = chunk.search_results
+    if (chunk.x_groq && asObject(chunk.x_groq).usage) envelope.x_groq = chunk.x_groq
+    const choice = firstChoice(chunk)
+    if (isObject(choice?.message)) this.#snapshot = choice.message
+    // Moonshot reports usage inside the choice.
+    if (choice?.usage) envelope.usage = choice.usage
+  }
+
+  completion(): CompletionResponse {
+    const message = (!this.started && this.#snapshot) || this.#accumulator.toMessage()
+    const usage = this.#accumulator.usage() ?? this.#envelope.usage
+    return completionFrom({ ...this.#envelope, usage }, { message, finish_reason: this.#accumulator.finishReason() })
+  }
+}
+
+function hasContent(chunk: JsonObject): boolean {
+  const opensCall = ({ tool_calls, function_call }: JsonObject) =>
+    asObject(function_call).name ||
+    asArray(tool_calls).some((call) => asObject(call).id || asObject(asObject(call).function).name)
+  return (
+    chatFragments(chunk).length > 0 ||
+    asArray(chunk.choices).some((choice) => opensCall(asObject(asObject(choice).delta)))
+  )
+}
+
+function firstChoice({ choices }: JsonObject): JsonObject | undefined {
+  for (const choice of asArray(choices)) if (isObject(choice) && !choice.index) return choice
+  return undefined
+}
+
+export function readChatReply(body: JsonObject): CompletionResponse | undefined {
+  const choice = firstChoice(body) ?? {}
+  return Array.isArray(body.choices) && (choice.message || !choice.delta) ? completionFrom(body, choice) : undefined
+}
+
+export function readChatFailure(data: JsonObject, eventName: string | null): Failure | undefined {
+  // OpenRouter reports an upstream failure inside the choice, and Groq under its own member.
+  const holder = data.x_groq && asObject(data.x_groq).error ? asObject(data.x_groq) : firstChoice(data)
+  return (
+    readErrorMember(data, eventName) ?? (holder?.error ? readErrorMember({ error: holder.error }, null) : undefined)
+  )
+}
+
+function completionFrom(envelope: JsonObject, choice: JsonObject): CompletionResponse {
+  const sources = compact({ citations: envelope.citations, search_results: envelope.search_results })
+  const message: JsonObject = { ...asObject(choice.message), ...sources }
+  const { content, tool_calls, native } = readAssistant(message)
+  return completionResponse({
+    text: content,
+    tool_calls: tool_calls ?? [],
+    usage: readUsage(asObject(envelope.usage)) ?? readUsage(asObject(asObject(envelope.x_groq).usage)),
+    model: asString(envelope.model),
+    finish_reason: asString(choice.finish_reason),
+    reasoning: reasoningIn(asObject(native?.message)),
+    refusal: asString(message.refusal),
+    id: asString(envelope.id),
+    native: native ?? null,
+  })
+}
+
+/** Providers that send the reasoning in two members send the same text twice, so only the first counts. */
+function reasoningIn(message: JsonObject): string {
+  const blocks = asArray(message.reasoning_details ?? message.thinking_blocks).map(asObject)
+  return (
+    asString(message.reasoning_content ?? message.reasoning ?? message.reasoning_text) ||
+    blocks.flatMap((block) => REASONING_TEXTS.map((key) => asString(block[key]))).join('') ||
+    asArray(message.content).map(thinkingIn).join('')
+  )
+}
+
+function readUsage(usage: JsonObject): Partial<Usage> | null {
+  const [input, output] = [asNumber(usage.prompt_tokens), asNumber(usage.completion_tokens)]
+  if (input === null && output === null) return null
+  const details = asObject(usage.prompt_tokens_details)
+  const read = asNumber(
+    details.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cache_read_input_tokens ?? usage.cached_tokens,
+  )
+  const written = asNumber(details.cache_write_tokens ?? usage.cache_creation_input_tokens)
+  const reasoning = asNumber(asObject(usage.completion_tokens_details).reasoning_tokens ?? usage.reasoning_tokens)
+  // What only the total counts is reasoning (xAI says so, Gemini does not), or the cache behind some gateways.
+  const uncounted = input === null ? 0 : Math.max(0, (asNumber(usage.total_tokens) ?? 0) - input - (output ?? 0))
+  const isCache = uncounted !== reasoning && uncounted === (read ?? 0) + (written ?? 0)
+  const isReasoning = !isCache && uncounted === (reasoning ?? uncounted)
+  return {
+    prompt_tokens: (input ?? 0) + (isCache ? uncounted : 0),
+    completion_tokens: (output ?? 0) + (isReasoning ? uncounted : 0),
+    cache_read_tokens: read,
+    cache_write_tokens: written,
+    reasoning_tokens: reasoning,
+  }
+}

@@ -1,0 +1,87 @@
+import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
+import type { HttpRequest, Target } from '../../contract.ts'
+import { readFunctionTool, writeFunctionTool } from '../../model/function-tools.ts'
+import {
+  addToolResult,
+  bearer,
+  compact,
+  endpoint,
+  joinContent,
+  jsonText,
+  omit,
+  readCallId,
+  readResultContent,
+  splitContent,
+  takeSystem,
+  textMessage,
+  withCallIds,
+  withoutCacheMarkers,
+  writeResultContent,
+} from '../../model/messages.ts'
+import type { Message, ModelRequest } from '../../model/request.ts'
+import { readAssistant, writeAssistant } from './assistant.ts'
+
+const DEPLOYMENT = /\/openai\/deployments\/([^/]+)/
+const READ = ['model', 'messages', 'tools', 'functions', 'stream', 'cache_control']
+
+export function readChatRequest(url: URL, body: JsonObject): ModelRequest {
+  const messages: Message[] = []
+  for (const message of asArray(withoutCacheMarkers(body.messages)))
+    if (isObject(message)) addMessage(messages, message)
+  const tools = [...asArray(body.tools), ...asArray(body.functions).map((definition) => ({ function: definition }))]
+  const outputSchema = asObject(asObject(body.response_format).json_schema).schema ?? null
+  return {
+    model: asString(body.model) || (DEPLOYMENT.exec(url.pathname)?.[1] ?? null),
+    system: takeSystem(messages),
+    messages,
+    tools: tools.map(withoutCacheMarkers).map(readFunctionTool),
+    stream: body.stream === true,
+    outputSchema,
+    previous: null,
+    options: omit(body, outputSchema === null ? READ : [...READ, 'response_format']),
+  }
+}
+
+function addMessage(messages: Message[], message: JsonObject): void {
+  const { role, content } = message
+  if (role === 'assistant') messages.push(readAssistant(message))
+  else if (role === 'tool' || role === 'function') {
+    const [id, name] = [readCallId(message.tool_call_id), asString(message.name) || null]
+    addToolResult(messages, { id, name, ok: true, content: readResultContent(content) })
+  } else {
+    const { texts, others } = splitContent(content)
+    messages.push(textMessage(role === 'system' || role === 'developer' ? 'system' : 'user', texts, others))
+  }
+}
+
+export function writeChatRequest(request: ModelRequest, { baseUrl, apiKey }: Target): HttpRequest {
+  const url = endpoint(baseUrl, '/chat/completions')
+  const { model, system, stream, outputSchema: schema } = request
+  const messages: Json[] = system ? [{ role: 'system', content: system }] : []
+  for (const message of withCallIds(request.messages))
+    messages.push(...writeMessage(message, asObject(messages.at(-1))))
+  const settings = compact({
+    tools: request.tools.map(writeFunctionTool),
+    response_format: schema === null ? null : { type: 'json_schema', json_schema: { name: 'answer', schema } },
+    stream: stream || null,
+    // OpenAI streams no usage unless asked.
+    stream_options: stream ? { include_usage: true } : null,
+  })
+  // Azure's deployments take a key in a header of their own, and a bearer token only from Entra ID, as a JWT.
+  const isAzureKey = apiKey && DEPLOYMENT.test(url) && !apiKey.startsWith('eyJ')
+  return {
+    url,
+    headers: { 'content-type': 'application/json', ...(isAzureKey ? { 'api-key': apiKey } : bearer(apiKey)) },
+    body: { ...compact({ model }), messages, ...settings, ...request.options },
+  }
+}
+
+function writeMessage(message: Message, before: JsonObject): JsonObject[] {
+  if (message.role === 'assistant') return [writeAssistant(message)]
+  if (message.role !== 'tool') return [{ role: message.role, content: joinContent(message) }]
+  return message.results.map(({ id, name, content }) =>
+    before.function_call && !before.tool_calls
+      ? { role: 'function', name, content: jsonText(content) }
+      : { role: 'tool', tool_call_id: id, content: writeResultContent(content, ['text', 'image_url', 'file']) },
+  )
+}

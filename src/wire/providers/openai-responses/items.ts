@@ -1,0 +1,60 @@
+import { asArray, asObject, asString, type Json, type JsonObject } from '../../../core/json/values.ts'
+import { type ToolCall, toolArguments } from '../../model/completion.ts'
+import { jsonText, readCallId } from '../../model/messages.ts'
+
+/** The call that an item asks the client to run. `undefined` for any other item, server-side tools included. */
+function callOf(item: JsonObject): ToolCall | undefined {
+  const call = (name: Json | undefined, args: Json | undefined) => ({
+    id: readCallId(item.call_id),
+    name: asString(name),
+    arguments: args ?? {},
+  })
+  switch (item.type) {
+    case 'function_call':
+      return call(item.name, toolArguments(item.arguments))
+    // Free text by design. As a bare string it would pass for arguments that are broken JSON.
+    case 'custom_tool_call':
+      return isRunByXai(item) ? undefined : call(item.name, { input: asString(item.input) })
+    case 'apply_patch_call':
+      return call('apply_patch', item.operation)
+    case 'computer_call':
+      return call('computer', item.action ?? { actions: item.actions ?? [] })
+    case 'local_shell_call':
+      return call('local_shell', item.action)
+    case 'shell_call':
+      return asObject(item.environment).type === 'container_reference' ? undefined : call('shell', item.action)
+    case 'tool_search_call':
+      return item.execution === 'client' ? call('tool_search', toolArguments(item.arguments)) : undefined
+    default:
+      return undefined
+  }
+}
+
+/** xAI reports the searches of X that it ran itself as custom tool calls. */
+function isRunByXai(item: JsonObject): boolean {
+  return asString(item.call_id).startsWith('xs_call')
+}
+
+/** One member of each part, joined. Some gateways send a bare string in place of the parts. */
+function joined(parts: Json | undefined, member: 'text' | 'refusal'): string {
+  if (typeof parts === 'string') return member === 'text' ? parts : ''
+  return asArray(parts)
+    .map((part) => asString(asObject(part)[member]))
+    .join('')
+}
+
+/** What the items of one assistant turn say. */
+export function readItems(items: JsonObject[]) {
+  const messages = items.filter((item) => (item.type ?? 'message') === 'message')
+  const thoughts = items.filter((item) => item.type === 'reasoning')
+  return {
+    text: messages.map((item) => joined(item.content, 'text')).join(''),
+    refusal: messages.map((item) => joined(item.content, 'refusal')).join(''),
+    reasoning: thoughts.map((item) => joined(item.content, 'text') || joined(item.summary, 'text')).join(''),
+    tool_calls: items.flatMap((item) => callOf(item) ?? []),
+  }
+}
+
+export function functionCallItem({ id, name, arguments: args }: ToolCall): JsonObject {
+  return { type: 'function_call', call_id: id, name, arguments: jsonText(args) }
+}

@@ -1,0 +1,107 @@
+import { isObject, type Json, type JsonObject, parseJson } from '../../core/json/values.ts'
+
+const STRINGS = /("(?:[^"\\]|\\.)*")/
+const PLAIN_STRING = /"[^"\\\x00-\x1f]*"/y
+const ANY_STRING = /"(?:[^"\\]|\\.)*"/y
+/** Starts the string that stands for a hole while a shape is learnt. */
+const HOLE = '\u0000'
+/** Deltas are short. A longer event is mostly its own content, so a shape would save nothing. */
+const LONGEST = 2000
+/** Learning costs about as much as this many parses. */
+const PATIENCE = 8
+
+type Build = (strings: string[]) => Json
+
+/** JSON text with holes where some string values go: `fixed` is the text around them. */
+interface Shape {
+  fixed: string[]
+  build: Build
+}
+
+/**
+ * `parseJson` for the events of one stream. Most of them repeat an envelope around a few new characters, and parsing
+ * it each time would be half the cost of reading a reply. So an event that fits the last shape only has its holes read.
+ */
+export class EventParser {
+  #shape: Shape | undefined
+  #previous = ''
+  #misses = 0
+  #patience = PATIENCE
+
+  parse(text: string): Json | undefined {
+    if (text.length > LONGEST) return parseJson(text)
+    const strings = this.#shape && readHoles(this.#shape.fixed, text)
+    if (strings) {
+      this.#misses = 0
+      this.#patience = PATIENCE
+      return this.#shape?.build(strings)
+    }
+    if (++this.#misses === this.#patience) {
+      this.#shape = learn(this.#previous, text)
+      this.#patience *= 2
+    }
+    this.#previous = text
+    return parseJson(text)
+  }
+}
+
+function readHoles(fixed: string[], text: string): string[] | undefined {
+  const strings: string[] = []
+  for (let i = 0, at = 0; ; i++) {
+    const piece = fixed[i] as string
+    const start = at + piece.length
+    if (text.slice(at, start) !== piece) return undefined
+    if (i === fixed.length - 1) return start === text.length ? strings : undefined
+    at = endOf(PLAIN_STRING, text, start)
+    const isPlain = at > start
+    if (!isPlain) at = endOf(ANY_STRING, text, start)
+    const value = isPlain ? text.slice(start + 1, at - 1) : parseJson(text.slice(start, at))
+    if (typeof value !== 'string') return undefined
+    strings.push(value)
+  }
+}
+
+/** 0 when the pattern does not match there. */
+function endOf(pattern: RegExp, text: string, start: number): number {
+  pattern.lastIndex = start
+  return pattern.test(text) ? pattern.lastIndex : 0
+}
+
+/** The shape of `text`, with a hole for each string value that is not the one in `previous`. */
+function learn(previous: string, text: string): Shape | undefined {
+  if (text.includes('\\u0000') || text.includes('__proto__')) return undefined
+  const [before, tokens] = [previous.split(STRINGS), text.split(STRINGS)]
+  const fixed = ['']
+  let marked = ''
+  for (const [i, token] of tokens.entries()) {
+    const isHole = i % 2 === 1 && token !== before[i]
+    if (isHole && tokens[i + 1]?.trimStart().startsWith(':')) return undefined
+    marked += isHole ? JSON.stringify(HOLE + (fixed.length - 1)) : token
+    if (isHole) fixed.push('')
+    else fixed[fixed.length - 1] += token
+  }
+  const value = parseJson(marked)
+  return isObject(value) ? { fixed, build: builderOf(value) as Build } : undefined
+}
+
+/** Builds a fresh copy, since accumulators may keep and change what they are given. `undefined` for a fixed scalar. */
+function builderOf(value: Json | undefined): Build | undefined {
+  if (typeof value === 'string' && value.startsWith(HOLE)) {
+    const hole = Number(value.slice(HOLE.length))
+    return (strings) => strings[hole] as string
+  }
+  if (Array.isArray(value)) {
+    const items = value.map((item) => builderOf(item) ?? (() => item))
+    return (strings) => items.map((build) => build(strings))
+  }
+  if (!isObject(value)) return undefined
+  const members = Object.keys(value).flatMap((key) => {
+    const build = builderOf(value[key])
+    return build ? [{ key, build }] : []
+  })
+  return (strings) => {
+    const copy: JsonObject = { ...value }
+    for (const { key, build } of members) copy[key] = build(strings)
+    return copy
+  }
+}
