@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs'
-import type { Tally } from '../adapters/vitest/settings.ts'
 import type { Cassette } from '../api/cassette.ts'
 import { ACCEPT_VARIABLE } from '../api/options.ts'
 import { RespoolError } from '../core/errors.ts'
@@ -11,6 +10,7 @@ import { goldenIfSound, goldenPath, readGolden, writeGolden } from '../report/go
 import { formatReport, parseReport } from '../report/schema/parse-report.ts'
 import type { Report } from '../report/schema/report.ts'
 import { rewriteReport, withPlaceholders } from './own-report.ts'
+import type { Tally } from './settings.ts'
 
 /** Vitest's snapshot mode: `all` under `-u`, `none` in CI, and otherwise `new`. */
 export type UpdateMode = 'all' | 'new' | 'none'

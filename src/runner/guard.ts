@@ -1,10 +1,10 @@
-import { passesThrough, type Settings } from '../adapters/vitest/settings.ts'
 import { RespoolError } from '../core/errors.ts'
 import { excerpt } from '../core/text/printable.ts'
 import type { Call } from '../engine/call.ts'
 import { refusal } from '../engine/replay/miss-reply.ts'
 import type { Scope } from '../transport/scope.ts'
 import { isModelPath } from '../wire/registry.ts'
+import { passesThrough, type Settings } from './settings.ts'
 
 /** Refuses the model calls that have no cassette, and remembers the first, since the app may swallow it. */
 export class Guard implements Scope {

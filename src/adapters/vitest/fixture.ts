@@ -6,10 +6,10 @@ import { RespoolError } from '../../core/errors.ts'
 import { shownPath } from '../../core/text/printable.ts'
 import { refusal } from '../../engine/replay/miss-reply.ts'
 import { Golden } from '../../runner/golden.ts'
+import { passesThrough, type TestCassetteOptions } from '../../runner/settings.ts'
 import type { Loan, Outcome } from './attempt.ts'
 import { currentAttempt } from './hooks.ts'
 import { locate, renameAdvice } from './locate.ts'
-import { passesThrough, type TestCassetteOptions } from './settings.ts'
 import { giveDummyKeys, settings, withdrawDummyKeys } from './worker.ts'
 
 export interface CassetteLoan extends Loan {

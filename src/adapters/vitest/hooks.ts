@@ -2,9 +2,9 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { afterAll, type RunnerTestSuite, type TestContext, TestRunner } from 'vitest'
 import { Guard } from '../../runner/guard.ts'
+import type { Settings } from '../../runner/settings.ts'
 import { installInterception, intercept, setFallbackScope } from '../../transport/intercept.ts'
 import { Attempt } from './attempt.ts'
-import type { Settings } from './settings.ts'
 
 interface Shared {
   current: AsyncLocalStorage<Attempt>

@@ -1,10 +1,10 @@
 import { test as base, expect, inject, type TestContext } from 'vitest'
 import type { Cassette } from '../../api/cassette.ts'
+import type { TestCassetteOptions } from '../../runner/settings.ts'
 import { type TestWithEach, withContextInEach } from './each.ts'
 import { lendCassette } from './fixture.ts'
 import { wrapTests } from './hooks.ts'
 import { toMatchGolden } from './matcher.ts'
-import type { TestCassetteOptions } from './settings.ts'
 import { prepareWorker } from './worker.ts'
 
 export {

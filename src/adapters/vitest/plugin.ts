@@ -6,7 +6,7 @@ import type { TestProject, VitestPluginContext } from 'vitest/node'
 import { checkOptions, modeOf } from '../../api/options.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { cassetteFolder, DEFAULT_DIR } from '../../runner/cassette-names.ts'
-import type { PluginOptions } from './settings.ts'
+import type { PluginOptions } from '../../runner/settings.ts'
 import { SummaryReporter } from './summary.ts'
 
 export type { PluginOptions }

@@ -1,6 +1,6 @@
 import type { Reporter, TestModule, Vitest } from 'vitest/node'
 import { plural } from '../../core/text/printable.ts'
-import type { Tally } from './settings.ts'
+import type { Tally } from '../../runner/settings.ts'
 
 /** Counts replayed and live calls at the end of a run, or of a merge of several shards' reports. */
 export class SummaryReporter implements Reporter {

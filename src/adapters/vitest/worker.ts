@@ -1,8 +1,8 @@
 // What applies to a whole worker: its settings, its time-outs and its environment.
 import { inject, vi } from 'vitest'
 import { modeOf } from '../../api/options.ts'
+import type { Settings } from '../../runner/settings.ts'
 import { DUMMY_KEY, KEY_VARIABLES } from '../../wire/vendors.ts'
-import type { Settings } from './settings.ts'
 
 const RECORDING_TIMEOUT_MS = 5 * 60_000
 

@@ -1,9 +1,10 @@
 import type { Cassette } from '../../api/cassette.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { plural } from '../../core/text/printable.ts'
-import { BREAKS, type Fault, faulty, finishOf } from './mutate/fault.ts'
+import { faulty, finishOf } from './mutate/fault.ts'
 import { type Reply, replyOf } from './mutate/recorded-reply.ts'
 import { spotsAt } from './plan/fault-targets.ts'
+import { BREAKS, type Fault } from './plan/variation.ts'
 
 const SPOTS = ['start', 'text', 'arguments', 'end'] as const
 

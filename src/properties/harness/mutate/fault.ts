@@ -6,24 +6,9 @@ import type { CompletionResponse, ToolCall } from '../../../wire/model/completio
 import { ProviderError } from '../../../wire/reply/provider-error.ts'
 import { outcomeOf } from '../../../wire/reply/read-reply.ts'
 import { isJsonEvent } from '../../../wire/variations/parts.ts'
-import type { Changed } from '../plan/variation.ts'
+import type { Break, Changed, Fault } from '../plan/variation.ts'
 import { type Reply, streamEventOf } from './recorded-reply.ts'
 import { reshape } from './reshape.ts'
-
-export const BREAKS = ['cut', 'reset', 'overload'] as const
-
-export interface Break {
-  kind: (typeof BREAKS)[number]
-  /** How many events arrive first. */
-  after: number
-  /** Half of the next event arrives too. */
-  partway?: boolean
-  /** The events are counted with their deltas split, which opens places that the recording lacks. */
-  finer?: boolean
-}
-
-/** `refused` is a connection that is lost before any reply. */
-export type Fault = { kind: 'status'; status: number } | { kind: 'refused' } | Break
 
 /** How far a reply had got. `name` is a call with none of its arguments yet, and `between` follows a whole call. */
 export type Place = 'start' | 'early' | 'text' | 'name' | 'arguments' | 'between' | 'end'

@@ -1,8 +1,9 @@
 // Where faults are aimed: each kind of fault, at each kind of place that the recording has.
 import type { Random } from 'fast-check'
-import { BREAKS, type Fault, finerReply, finishOf, type Place, placesIn } from '../mutate/fault.ts'
+import { finerReply, finishOf, type Place, placesIn } from '../mutate/fault.ts'
 import type { Reply } from '../mutate/recorded-reply.ts'
 import type { Plan } from './variation.ts'
+import { BREAKS, type Fault } from './variation.ts'
 
 /** A plan that is settled except for what the seed picks. */
 export type Target = (random: Random) => Plan

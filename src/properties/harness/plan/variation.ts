@@ -1,4 +1,17 @@
-import type { Fault } from '../mutate/fault.ts'
+export const BREAKS = ['cut', 'reset', 'overload'] as const
+
+export interface Break {
+  kind: (typeof BREAKS)[number]
+  /** How many events arrive first. */
+  after: number
+  /** Half of the next event arrives too. */
+  partway?: boolean
+  /** The events are counted with their deltas split, which opens places that the recording lacks. */
+  finer?: boolean
+}
+
+/** `refused` is a connection that is lost before any reply. */
+export type Fault = { kind: 'status'; status: number } | { kind: 'refused' } | Break
 
 /** A slice of the places where a variation could apply. Without one, it applies at all of them. */
 export type Span = [from: number, to: number]
