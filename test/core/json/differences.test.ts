@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { differences, firstDifference } from '../../../src/core/json/differences.ts'
 import { jsonEqual } from '../../../src/core/json/values.ts'
