@@ -7,13 +7,13 @@ import { dirname, join, relative, sep } from 'node:path'
 export const DEFAULT_DIR = 'cassettes'
 
 /** The part of Vitest's task tree that names depend on. A file is the task with no parent. */
-export interface TaskNode {
+export interface TestTree {
   name: string
-  tasks?: TaskNode[]
+  tasks?: TestTree[]
 }
 
 /** Every test under `parent`, skipped or not, in the order written, with its suites' titles and its own. */
-function testsIn(parent: TaskNode, above: string[] = []): { task: TaskNode; titles: string[] }[] {
+function testsIn(parent: TestTree, above: string[] = []): { task: TestTree; titles: string[] }[] {
   return (parent.tasks ?? []).flatMap((task) => {
     const titles = [...above, task.name]
     return task.tasks ? testsIn(task, titles) : [{ task, titles }]
@@ -21,7 +21,7 @@ function testsIn(parent: TaskNode, above: string[] = []): { task: TaskNode; titl
 }
 
 /** The file name of each test's cassette. Only tests with the very same titles depend on their order. */
-export function cassetteNames(file: TaskNode): Map<TaskNode, { name: string; titles: string[] }> {
+export function cassetteNames(file: TestTree): Map<TestTree, { name: string; titles: string[] }> {
   const counts = new Map<string, number>()
   return new Map(
     testsIn(file).map(({ task, titles }) => {

@@ -5,8 +5,8 @@ import { messageOf, RespoolError } from '../../../core/errors.ts'
 import { shownPath } from '../../../core/text/printable.ts'
 import { goldenPath } from '../../../report/golden.ts'
 import { cassetteFolder, cassetteNames } from '../../../runner/cassette-names.ts'
-import { collectTests, type Project, type TestFile } from './prune-collect.ts'
-import { whyStillPossible } from './prune-titles.ts'
+import { collectTests, type Project, type TestFile } from './collect-tests.ts'
+import { type TitleCheck, titleCheckFor } from './titles.ts'
 
 export interface Orphans {
   /** Cassettes and goldens whose test is certainly gone. */
@@ -83,11 +83,16 @@ function whyKept(path: string, owners: TestFile[], projects: Project[]): string 
   if (other || (owners.length === 0 && !homes.some(({ isHere }) => isHere))) {
     return `it was recorded by ${testFile}, which would not put it in this folder`
   }
-  for (const { path: file, tree } of owners) {
-    const doubt = tree && whyStillPossible(titles, readFileSync(file, 'utf8'), tree)
-    if (doubt) return `${shownPath(file)} ${doubt}`
-  }
-  return undefined
+  return owners.map((owner) => titleCheckOf(owner)(titles)).find(Boolean)
+}
+
+const titleChecks = new WeakMap<TestFile, TitleCheck>()
+
+/** A file's source is only analysed once it has a cassette that no listed test names. */
+function titleCheckOf(file: TestFile): TitleCheck {
+  const check = titleChecks.get(file) ?? titleCheckFor(file.modules, file.tree ?? { name: file.path })
+  titleChecks.set(file, check)
+  return check
 }
 
 const SOURCES = [

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { type ScriptedServer, startScriptedServer } from '../../../src/wire/scripted/server.ts'
-import { ASK, configWith, echo, RECORD, workspace } from '../../adapters/vitest/project.ts'
+import { type ScriptedServer, startScriptedServer } from '../../../../src/wire/scripted/server.ts'
+import { ASK, configWith, echo, RECORD, workspace } from '../../../adapters/vitest/project.ts'
 
 const file = (body) => `
 import { withCassette } from 'respool'
@@ -16,6 +16,16 @@ const BEFORE = {
     test('own file', () => withCassette('cassettes/main/by-hand.yaml', {}, () => ask('hi')))
     test('own folder', () => withCassette('cassettes/proxy/run.yaml', {}, () => ask('hi')))`),
   'table.test.ts': file(`describe.each((process.env.MODELS ?? 'a').split(','))('model %s', () => test('works', run))`),
+  'helper.ts': file(`
+    export const scenario = (title: string) => test(title, run)
+    export function contract() { if (process.env.FULL) test.extend({ cassetteOptions: {} })('in a helper', run) }`),
+  'helped.test.ts': `import { contract, scenario as check } from './helper.ts'
+    contract(); check('always'); check('dropped'); if (process.env.FULL) check('big repo')`,
+  'rows.json': '[{ "name": "from a file" }]',
+  'data.test.ts': file(`
+    import { readFileSync } from 'node:fs'
+    test('always', () => {})
+    if (process.env.FULL) for (const { name } of JSON.parse(readFileSync('rows.json'))) test(name, run)`),
   'deleted.test.ts': file(`test('was here', run)`),
   'broken.test.ts': file(`test('was fine', run)`),
   'excluded.test.ts': file(`test('elsewhere', run)`),
@@ -28,13 +38,14 @@ let server: ScriptedServer
 beforeAll(async () => {
   server = await startScriptedServer(echo)
   app.env.MODEL_URL = server.url
-  const { code, output } = await app.vitest([], { ...RECORD, MODELS: 'a,b' })
+  const { code, output } = await app.vitest([], { ...RECORD, MODELS: 'a,b', FULL: '1' })
   expect(code, output).toBe(0)
 })
 afterAll(() => server.close())
 
 test('it lists, then deletes, only what is certainly gone', async () => {
   app.remove('deleted.test.ts')
+  app.edit('helped.test.ts', "check('dropped');", '')
   app.write({
     'vitest.config.ts': configWith('', "exclude: ['excluded.test.ts'], testNamePattern: 'stays'"),
     'broken.test.ts': "import './nowhere.ts'",
@@ -54,6 +65,8 @@ test('it lists, then deletes, only what is certainly gone', async () => {
   const gone = [
     'deleted/was-here.yaml',
     'deleted/was-here.report.json',
+    'helped/dropped.yaml',
+    'helped/dropped.report.json',
     'main/lone.report.json',
     'main/removed.yaml',
     'main/removed.report.json',
@@ -62,7 +75,10 @@ test('it lists, then deletes, only what is certainly gone', async () => {
   expect(listed.stdout, listed.stderr).toBe(gone.map((path) => `cassettes/${path}\n`).join(''))
   expect(listed.stderr.match(/^Kept .*/gm)).toEqual([
     'Kept cassettes/broken/was-fine.yaml: broken.test.ts could not be loaded.',
+    'Kept cassettes/data/from-a-file.yaml: data.test.ts computes its titles, and may give this one elsewhere.',
     'Kept cassettes/excluded/elsewhere.yaml: excluded.test.ts exists, though this Vitest config does not run it.',
+    'Kept cassettes/helped/big-repo.yaml: helped.test.ts still holds this title, perhaps under a condition.',
+    'Kept cassettes/helped/in-a-helper.yaml: helper.ts still holds this title, perhaps under a condition.',
     'Kept cassettes/main/by-hand.yaml: the Vitest fixture did not record it.',
     'Kept cassettes/main/conditional.yaml: main.test.ts still holds this title, perhaps under a condition.',
     'Kept cassettes/main/damaged.yaml: it cannot be read as a cassette.',

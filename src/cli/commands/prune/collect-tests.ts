@@ -1,11 +1,12 @@
 // Asks the project's own Vitest which tests there are. Test files are loaded, and no test is run.
-import { existsSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import type * as VitestNode from 'vitest/node'
 import { messageOf, RespoolError } from '../../../core/errors.ts'
-import { cassetteFolder, DEFAULT_DIR, type TaskNode } from '../../../runner/cassette-names.ts'
+import { cassetteFolder, DEFAULT_DIR, type TestTree } from '../../../runner/cassette-names.ts'
+import type { SourceModule } from './titles.ts'
 
 export interface Project {
   root: string
@@ -18,12 +19,19 @@ export interface TestFile {
   /** The folder that holds its cassettes. */
   folder: string
   /** `undefined` when the file could not be loaded. */
-  tree: TaskNode | undefined
+  tree: TestTree | undefined
+  /** The file itself, then the modules of the project that it imports, at any depth. */
+  modules: SourceModule[]
 }
 
-/** `files` holds those that have a folder of cassettes, once for each project that runs them. */
-export async function collectTests(config: string | undefined): Promise<{ projects: Project[]; files: TestFile[] }> {
-  const { createVitest } = await loadVitest()
+interface Collected {
+  projects: Project[]
+  /** Those that have a folder of cassettes, once for each project that runs them. */
+  files: TestFile[]
+}
+
+export async function collectTests(config: string | undefined): Promise<Collected> {
+  const { createVitest, parseAst } = await loadVitest()
   // Loading a test file runs its top level, which must not record.
   process.env.RESPOOL_MODE = 'replay'
   const { exitCode } = process
@@ -31,7 +39,7 @@ export async function collectTests(config: string | undefined): Promise<{ projec
   let vitest: VitestNode.Vitest | undefined
   try {
     vitest = await createVitest('test', options, {}, { stdout: process.stderr })
-    return await collectFrom(vitest)
+    return await collectFrom(vitest, parseAst)
   } catch (cause) {
     throw new RespoolError('usage', `Vitest could not list the tests, so nothing was pruned: ${messageOf(cause)}`, {
       cause,
@@ -60,7 +68,9 @@ function projectOf(project: VitestNode.TestProject): Project {
   return { root, cassettes: resolve(root, project.getProvidedContext().respool?.dir ?? DEFAULT_DIR) }
 }
 
-async function collectFrom(vitest: VitestNode.Vitest): Promise<{ projects: Project[]; files: TestFile[] }> {
+type Parse = typeof VitestNode.parseAst
+
+async function collectFrom(vitest: VitestNode.Vitest, parse: Parse): Promise<Collected> {
   const wanted = (await vitest.globTestSpecifications())
     .map((specification) => {
       const { root, cassettes } = projectOf(specification.project)
@@ -69,14 +79,31 @@ async function collectFrom(vitest: VitestNode.Vitest): Promise<{ projects: Proje
     })
     .filter(({ specification, folder }) => specification.pool !== 'typescript' && existsSync(folder))
   if (wanted.length > 0) await vitest.collectTests(wanted.map(({ specification }) => specification))
-  const files = wanted.map(({ specification: { testModule }, path, folder }) => {
+  const files = wanted.map(async ({ specification: { testModule, project, moduleId }, path, folder }) => {
     const isLoaded = testModule !== undefined && testModule.state() !== 'queued' && testModule.errors().length === 0
-    return { path, folder, tree: isLoaded ? treeOf(path, testModule.children) : undefined }
+    if (!isLoaded) return { path, folder, tree: undefined, modules: [] }
+    const modules = await modulesFrom(moduleId, project, parse)
+    return { path, folder, tree: treeOf(path, testModule.children), modules }
   })
-  return { projects: vitest.projects.map(projectOf), files }
+  return { projects: vitest.projects.map(projectOf), files: await Promise.all(files) }
 }
 
-function treeOf(name: string, children: VitestNode.TestCollection): TaskNode {
+/** Follows Vite's module graph, which knows the project's aliases, and has the imports that did not run today too. */
+async function modulesFrom(entry: string, project: VitestNode.TestProject, parse: Parse): Promise<SourceModule[]> {
+  const { ssr } = project.vite.environments
+  const modules: SourceModule[] = []
+  const files = new Map([[entry, entry]])
+  for (const [id, path] of files) {
+    const compiled = await ssr.transformRequest(id).catch(() => null)
+    modules.push({ path, text: readFileSync(path, 'utf8'), program: compiled ? parse(compiled.code) : undefined })
+    for (const { id: next, file } of ssr.moduleGraph.getModuleById(id)?.importedModules ?? []) {
+      if (next && file && !file.includes('/node_modules/') && existsSync(file)) files.set(next, file)
+    }
+  }
+  return modules
+}
+
+function treeOf(name: string, children: VitestNode.TestCollection): TestTree {
   const tasks = [...children].map((child) =>
     child.type === 'suite' ? treeOf(child.name, child.children) : { name: child.name },
   )
