@@ -1,0 +1,18 @@
+// build-types.js [folder]
+// Bundles the type declarations of the entry points in package.json, so that only what they reach is shipped.
+import { readFileSync } from 'node:fs'
+import { isAbsolute } from 'node:path'
+import { build } from 'rolldown'
+import { dts } from 'rolldown-plugin-dts'
+
+const { exports } = JSON.parse(readFileSync('package.json', 'utf8'))
+const entries = Object.values(exports).flatMap((path) => /^\.\/dist\/(.*)\.js$/.exec(path)?.[1] ?? [])
+
+await build({
+  input: Object.fromEntries(entries.map((name) => [name, `./src/${name}.ts`])),
+  platform: 'node',
+  external: (id) => !id.startsWith('.') && !isAbsolute(id),
+  // Its progress notes would end up in the output of `npm pack --json`.
+  plugins: [dts({ dtsOnly: true, logger: { info() {}, warn() {}, error: console.error } })],
+  output: { dir: process.argv[2] ?? 'dist', chunkFileNames: 'chunks/[name].js', minifyInternalExports: false },
+})
