@@ -1,8 +1,12 @@
 import type { Exchange } from '../cassette/log.ts'
-import { conversationsOf } from '../report/conversations/conversations.ts'
+import { type Schema, structuredOutput } from '../core/json/schema.ts'
+import { type Conversation, conversationsOf, resultsOf } from '../report/conversations/conversations.ts'
+import type { ModelCall } from '../report/conversations/model-calls.ts'
 import type { Report } from '../report/schema/report.ts'
+import type { ToolResult } from '../wire/model/request.ts'
+import { ProviderError } from '../wire/reply/provider-error.ts'
 import { buildReport, type Run } from './loop/build-report.ts'
-import { recordingDriver } from './loop/recording-driver.ts'
+import { type CallOutcome, type Driver, FAILURE_PREFIX } from './loop/driver.ts'
 import { runLoop } from './loop/run-loop.ts'
 
 /** Enough of a prompt to tell conversations apart. The cassette has the rest. */
@@ -29,4 +33,53 @@ export async function reportOf(exchanges: readonly Exchange[]): Promise<Report> 
 
 function shortened(prompt: string): string {
   return prompt.length > PROMPT_LENGTH ? `${prompt.slice(0, PROMPT_LENGTH).toWellFormed()}…` : prompt
+}
+
+/** Drives the loop with what a harness did: it retries when that did, goes on when that did, and never waits. */
+function recordingDriver(conversation: Conversation): Driver {
+  const { calls } = conversation
+  let at = -1
+  let results: (ToolResult | undefined)[] = []
+  const current = () => calls[at] as ModelCall
+  const more = () => at + 1 < calls.length
+
+  return {
+    apiSchema: calls[0]?.wire.name ?? 'unknown',
+    cancelled: () => !more() && wasAbandoned(current()),
+    kindOf: () => undefined,
+    async sample() {
+      at++
+      const { outcome } = current()
+      if (outcome instanceof ProviderError) throw outcome
+      results = resultsOf(conversation, at)
+      return outcome
+    },
+    retry: async () => more(),
+    dispatch: async (_turn, index) => outcomeOfResult(results[index]),
+    advance: more,
+    async structure(answer) {
+      const schema = current().request.outputSchema as Schema | null
+      if (schema === null) return { value: null }
+      // The provider took the schema, so one that we cannot use is no failure of the run.
+      return structuredOutput(schema, answer).catch(() => structuredOutput(true, answer))
+    },
+  }
+}
+
+/** The harness hung up, or ended, before the reply was whole. */
+function wasAbandoned({ outcome, exchange: { response } }: ModelCall): boolean {
+  const hungUp = response.end === 'aborted' || response.end === 'open'
+  // An SDK may drop the body of an error unread, and that call failed all the same.
+  return hungUp && response.status < 400 && outcome instanceof ProviderError && LOST.includes(outcome.kind)
+}
+
+/** The kinds of error that mean only that the reply did not all arrive. */
+const LOST = ['cut', 'transport', 'timeout']
+
+function outcomeOfResult(result: ToolResult | undefined): CallOutcome {
+  if (!result) return { ok: false }
+  const { ok, content } = result
+  const text = typeof content === 'string' ? content : undefined
+  if (text?.startsWith(FAILURE_PREFIX)) return { ok: false, error: text.slice(FAILURE_PREFIX.length) }
+  return ok ? { ok, output: content } : { ok, error: text ?? JSON.stringify(content) }
 }

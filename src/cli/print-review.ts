@@ -1,7 +1,7 @@
 import { printable } from '../core/text/printable.ts'
+import { safeJson } from '../report/render/format.ts'
 import { type Review, type RunState, reviewData } from '../report/render/review.ts'
 import { reviewMarkdown } from '../report/render/review-markdown.ts'
-import { safeJson } from '../report/render/spell.ts'
 import type { Format } from './arguments.ts'
 import { hasColour } from './terminal.ts'
 

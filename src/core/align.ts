@@ -9,6 +9,10 @@ const MAX_EDITS = 1000
 /**
  * Lines up two lists, keeping the order of both. Items pair up by the first key. What is left between two such pairs
  * is paired by the next key, and so on, so keys go from strict to loose.
+ *
+ * @example
+ * align(['a1', 'b1'], ['a1', 'c1', 'b2'], [(item) => item, (item) => item[0]])
+ * // [['a1', 'a1'], [undefined, 'c1'], ['b1', 'b2']]
  */
 export function align<T>(before: T[], after: T[], [key, ...looser]: ((item: T) => string)[]): Pair<T>[] {
   if (!key || before.length === 0 || after.length === 0) {

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest'
 import { z } from 'zod'
+import { toolKindOf } from '../../src/agent/loop/build-report.ts'
 import { FatalToolError } from '../../src/agent/loop/tool.ts'
-import { toolKindOf } from '../../src/agent/loop/tool-kind.ts'
 import { fallback } from '../../src/agent/providers/fallback.ts'
 import { runAgent } from '../../src/agent/run-agent.ts'
 import { sleep } from '../../src/core/clock.ts'
@@ -219,6 +219,7 @@ test.each([
   { provider: {} },
   { prompt: 1 },
   { maxTurns: 0 },
+  { maxturns: 3 },
   { tools: [tool('f'), tool('f')] },
   { tools: [{ name: 'f' }] },
 ])('refuses the option %j', (options) => expect(run(replying(done), options)).rejects.toMatchObject({ code: 'usage' }))

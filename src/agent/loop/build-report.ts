@@ -6,12 +6,13 @@ import { reportUsage, sumUsage } from '../../report/schema/usage.ts'
 import type { CallOutcome, Turn } from './driver.ts'
 
 export interface FinishedTurn extends Turn {
-  /** One for each call, as are `kinds`. */
+  /** One for each call. */
   outcomes: CallOutcome[]
-  kinds: ToolKind[]
+  /** For each call, the kind that its tool declares. */
+  kinds: (ToolKind | undefined)[]
 }
 
-export type Ending =
+export type RunEnd =
   | { status: 'completed'; answer: string | null; structured: Json }
   | { status: 'max_turns' | 'cancelled' }
   | { status: 'model_error' | 'error'; error: string }
@@ -20,11 +21,11 @@ export type Ending =
 export interface Run {
   apiSchema: string
   turns: FinishedTurn[]
-  ending: Ending
+  ending: RunEnd
   prompt?: string
 }
 
-/** The one way to build a Report. */
+/** The Report of a main conversation and any others. */
 export function buildReport(main: Run, others: Run[] = [], harness = 'respool'): Report {
   return canonicalReport({
     ...conversationReport(main),
@@ -56,7 +57,14 @@ function conversationReport({ apiSchema, turns, ending, prompt }: Run): Conversa
 function callRecords({ calls, outcomes, kinds }: FinishedTurn): ToolCallRecord[] {
   return calls.map(({ id, name, arguments: args }, i) => {
     const outcome = outcomes[i] ?? { ok: false }
-    return { id, name, kind: kinds[i] ?? 'other', args, ok: outcome.ok, output: outcome.ok ? outcome.output : null }
+    return {
+      id,
+      name,
+      kind: kinds[i] ?? toolKindOf(name),
+      args,
+      ok: outcome.ok,
+      output: outcome.ok ? outcome.output : null,
+    }
   })
 }
 
@@ -71,4 +79,25 @@ function turnRecord({ completion, calls, outcomes }: FinishedTurn): TurnRecord {
 function sessionId({ turns }: Run): string {
   const issued = turns.map(({ completion: { id, model, usage }, calls }) => [id, model, usage, calls.map((c) => c.id)])
   return `sess-${createHash('sha256').update(JSON.stringify(issued)).digest('hex').slice(0, 16)}`
+}
+
+// Each pattern is tried on the whole name, as lower-case words, so that `read_email` or `search_web` stays `other`.
+const FILE = '(text |multiple |many )?files?'
+const KINDS: [ToolKind, RegExp][] = [
+  ['shell', /\b(bash|shell|terminal|powershell)\b|^(sh|exec|cmd|(run|exec|execute) (commands?|cmd))$/],
+  ['grep', /\b(grep|ripgrep)\b|^(rg|search (files?( content)?|code)|code search)$/],
+  ['glob', /\bglob\b|^(ls|(list|find) (files?|dir|directory))$/],
+  ['edit', new RegExp(`\\b((edit|patch|modify) ${FILE}|file edit|str replace|apply (patch|diff))\\b|^(multi ?)?edit$`)],
+  ['edit', /^(replace|search replace|replace in file|text editor)$/],
+  ['write', new RegExp(`\\b((write|create|save) (to )?${FILE}|file write)\\b|^write$`)],
+  ['read', new RegExp(`\\b((read|view|open) ${FILE}|file read)\\b|^(read|cat|view)$`)],
+]
+
+/** What a tool does, going by its name. */
+export function toolKindOf(name: string): ToolKind {
+  const words = name
+    .replace(/([a-z])([A-Z])/g, '$1 $2')
+    .replace(/[^a-z0-9]+/gi, ' ')
+    .toLowerCase()
+  return KINDS.find(([, pattern]) => pattern.test(words))?.[0] ?? 'other'
 }

@@ -7,6 +7,7 @@ import type { CompletionResponse, ToolCall } from '../../wire/model/completion.t
 /** A call that has an id: the provider's, or one minted from its place in the run. */
 export type IdentifiedCall = ToolCall & { id: string }
 
+/** One reply of the model that has text or tool calls. */
 export interface Turn {
   /** From 1. */
   number: number
@@ -30,6 +31,7 @@ export interface Driver {
   sample(): Promise<CompletionResponse>
   /** Whether to sample again after `tries` that gave nothing. `failure` is absent when the last was an empty reply. */
   retry(tries: number, failure?: { error: unknown }): Promise<boolean>
+  /** Runs one call of a turn. */
   dispatch(turn: Turn, index: number): Promise<CallOutcome>
   /** The kind that a tool declares. */
   kindOf(name: string): ToolKind | undefined
@@ -39,5 +41,5 @@ export interface Driver {
   structure(answer: string): Promise<Checked<Json>>
 }
 
-/** Starts the result of a call that failed. Several wires have no flag for that, so a recording is read by this. */
+/** Starts the result of a failed call. Several wires have no flag for that, so a recording shows it by this text. */
 export const FAILURE_PREFIX = 'The tool call failed: '

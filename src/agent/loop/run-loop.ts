@@ -1,21 +1,24 @@
+// The agent loop: ask the model, run its tool calls, and repeat until it answers.
+// A `Driver` supplies the replies and the tool results. `runAgent` drives the loop with a provider and real tools, and
+// `reportOf` with a recording, so a live run and its cassette come to their Reports by the same code.
 import { messageOf } from '../../core/errors.ts'
 import { isEmptyReply } from '../../report/conversations/model-calls.ts'
+import type { Wire } from '../../wire/contract.ts'
 import type { CompletionResponse } from '../../wire/model/completion.ts'
-import type { Ending, FinishedTurn, Run } from './build-report.ts'
+import { WIRES } from '../../wire/registry.ts'
+import type { FinishedTurn, Run, RunEnd } from './build-report.ts'
 import type { CallOutcome, Driver, Turn } from './driver.ts'
-import { stopReasonOf, wireBehind } from './stop-reason.ts'
-import { toolKindOf } from './tool-kind.ts'
 
-/** The one loop: sample, dispatch the calls, go on. Its driver supplies the completions and the tool results. */
+/** Runs one conversation to its end. Failures become its `ending`. */
 export async function runLoop(driver: Driver): Promise<Run> {
   const turns: FinishedTurn[] = []
-  const end = (ending: Ending): Run => ({ apiSchema: driver.apiSchema, turns, ending })
+  const end = (ending: RunEnd): Run => ({ apiSchema: driver.apiSchema, turns, ending })
   for (;;) {
     const sampled = await sample(driver)
     if ('ending' in sampled) return end(sampled.ending)
     const turn = turnOf(sampled.completion, turns.length + 1, driver.apiSchema)
     const { outcomes, ending } = await dispatch(driver, turn)
-    turns.push({ ...turn, outcomes, kinds: turn.calls.map(({ name }) => driver.kindOf(name) ?? toolKindOf(name)) })
+    turns.push({ ...turn, outcomes, kinds: turn.calls.map(({ name }) => driver.kindOf(name)) })
     if (ending) return end(ending)
     if (driver.advance(turn, outcomes)) continue
     // Calls come first: text beside them is never the answer, whatever the finish reason says.
@@ -23,7 +26,7 @@ export async function runLoop(driver: Driver): Promise<Run> {
   }
 }
 
-async function sample(driver: Driver): Promise<{ completion: CompletionResponse } | { ending: Ending }> {
+async function sample(driver: Driver): Promise<{ completion: CompletionResponse } | { ending: RunEnd }> {
   for (let tries = 1; !driver.cancelled(); tries++) {
     let failure: { error: unknown } | undefined
     let error: string
@@ -53,9 +56,9 @@ function turnOf(completion: CompletionResponse, number: number, apiSchema: strin
 }
 
 /** Every call gets exactly one outcome, also those that an ending leaves unrun. */
-async function dispatch(driver: Driver, turn: Turn): Promise<{ outcomes: CallOutcome[]; ending?: Ending }> {
+async function dispatch(driver: Driver, turn: Turn): Promise<{ outcomes: CallOutcome[]; ending?: RunEnd }> {
   const outcomes: CallOutcome[] = []
-  let ending: Ending | undefined
+  let ending: RunEnd | undefined
   for (const [index, { name }] of turn.calls.entries()) {
     const outcome: CallOutcome = ending || driver.cancelled() ? { ok: false } : await driver.dispatch(turn, index)
     outcomes.push(outcome)
@@ -65,8 +68,25 @@ async function dispatch(driver: Driver, turn: Turn): Promise<{ outcomes: CallOut
   return { outcomes, ending }
 }
 
-async function answer(driver: Driver, text: string): Promise<Ending> {
+async function answer(driver: Driver, text: string): Promise<RunEnd> {
   const checked = await driver.structure(text)
   if (checked.problem !== undefined) return { status: 'error', error: checked.problem }
   return { status: 'completed', answer: text, structured: checked.value }
+}
+
+const NORMAL = ['end_turn', 'max_tokens', 'tool_use', 'stop_sequence', 'refusal', 'pause_turn']
+
+/**
+ * A completion's finish reason, normalised. A test double speaks no wire and a fallback chain several,
+ * so after the expected wire, any that knows the word will do.
+ */
+function stopReasonOf(completion: CompletionResponse, expected: Wire | undefined): string | null {
+  const word = expected ? expected.stopReason(completion) : completion.finish_reason
+  if (word === null || NORMAL.includes(word) || completion.native) return word
+  return WIRES.map((it) => it.stopReason(completion)).find((reason) => NORMAL.includes(reason ?? '')) ?? word
+}
+
+/** The wire that a completion came on, as far as that can be told. */
+function wireBehind(completion: CompletionResponse, apiSchema: string): Wire | undefined {
+  return WIRES.find(({ name }) => name === (completion.native?.wire ?? apiSchema))
 }

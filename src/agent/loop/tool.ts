@@ -5,12 +5,20 @@ import type { ToolKind } from '../../report/schema/report.ts'
 import { missIn } from '../providers/provider.ts'
 import type { CallOutcome, IdentifiedCall, Turn } from './driver.ts'
 
+/**
+ * A tool for `runAgent`.
+ *
+ * @example
+ * const add = { name: 'add', parameters: z.object({ a: z.number(), b: z.number() }), execute: ({ a, b }) => a + b }
+ */
 export interface Tool {
+  /** What the model calls it by. No two tools may share a name. */
   name: string
+  /** Tells the model what the tool is for. */
   description?: string
-  /** Arguments that do not match it never reach `execute`. */
+  /** A JSON Schema or a Standard Schema, such as Zod's. Arguments that do not match it never reach `execute`. */
   parameters?: Schema
-  /** Default: inferred from the name. */
+  /** The `kind` of its calls in the Report. Default: inferred from the name. */
   kind?: ToolKind
   /** Gives the output, which is kept as JSON data. What it throws goes to the model, unless it is a `FatalToolError`. */
   execute(args: unknown, context: { signal: AbortSignal | undefined }): unknown
@@ -23,6 +31,7 @@ export class FatalToolError extends Error {
 
 const CUT_OFF = 'it was cut off by the output token limit, so it was not run. Make it again with shorter arguments.'
 
+/** Checks the arguments of one call and runs it. Never rejects: a failure is an outcome, which the model is told. */
 export async function runTool(
   tools: Map<string, Tool>,
   turn: Turn,

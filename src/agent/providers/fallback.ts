@@ -1,15 +1,17 @@
-import { RespoolError } from '../../core/errors.ts'
+import { checkValue } from '../../core/validate.ts'
 import { completionResponse } from '../../wire/model/completion.ts'
-import { isRetryable, type Provider, type ProviderLike } from './provider.ts'
+import { isRetryable, PROVIDER, type Provider, type ProviderLike } from './provider.ts'
 
 /**
  * Asks each provider in turn, moving on only after a retryable error. Every call starts again at the first, whose
  * wire is the chain's `apiSchema`. When all fail, it rejects with the last error.
+ *
+ * @example
+ * await runAgent({ provider: fallback(primary, backup), prompt: 'Say hello.' })
  */
 export function fallback(...providers: ProviderLike[]): Provider {
-  if (providers.length === 0 || providers.some((provider) => typeof provider?.complete !== 'function')) {
-    throw new RespoolError('usage', 'fallback takes one or more providers, as in fallback(primary, backup).')
-  }
+  checkValue('fallback', 'the first argument', providers[0], PROVIDER)
+  for (const provider of providers.slice(1)) checkValue('fallback', 'each argument', provider, PROVIDER)
   return {
     apiSchema: providers[0]?.apiSchema,
     async complete(request) {

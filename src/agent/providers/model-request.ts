@@ -1,4 +1,4 @@
-import { RespoolError } from '../../core/errors.ts'
+import { checkValue, rule } from '../../core/validate.ts'
 import { splitContent, takeSystem, textMessage } from '../../wire/model/messages.ts'
 import type { Message, ModelRequest } from '../../wire/model/request.ts'
 import type { CompletionRequest } from './provider.ts'
@@ -10,32 +10,34 @@ export function modelRequest(
   request: CompletionRequest,
   { model = null, stream = true, options = {}, previous = null }: Settings = {},
 ): ModelRequest {
-  if (!Array.isArray(request?.messages)) {
-    throw new RespoolError('usage', "complete() needs `messages`, such as [{ role: 'user', content: 'Hi' }].")
-  }
-  const messages = request.messages.map(checked)
+  checkValue('complete', '`messages`', request?.messages, MESSAGES)
+  const messages = request.messages.map(normalised)
   const system = [request.system, takeSystem(messages)].filter(Boolean).join('\n\n') || null
   const [tools, outputSchema] = [request.tools ?? [], request.outputSchema ?? null]
   return { model, system, messages, tools, stream, outputSchema, previous, options }
 }
 
-/** A message in a vendor's own shape would be written wrongly, or not at all. */
-function checked(message: Message, index: number): Message {
-  const fail = (shape: string) => new RespoolError('usage', `complete(): message ${index + 1} must be ${shape}.`)
-  switch (message?.role) {
-    case 'system':
-    case 'user': {
-      if (typeof message.content === 'string') return message
-      const { texts, others } = splitContent(message.content)
-      return textMessage(message.role, texts, [...others, ...(message.attachments ?? [])])
-    }
-    case 'assistant':
-      if ((message.tool_calls ?? []).every((call) => typeof call?.name === 'string')) return message
-      throw fail("{ role: 'assistant', content, tool_calls: [{ id, name, arguments }] }")
-    case 'tool':
-      if (Array.isArray(message.results)) return message
-      throw fail("{ role: 'tool', results: [{ id, name, ok, content }] }")
-    default:
-      throw fail('an object whose role is user, assistant, tool or system')
+const ROLES = ['user', 'assistant', 'tool', 'system']
+const MESSAGES = rule("a list, such as [{ role: 'user', content: 'Hi' }]", Array.isArray)
+
+/** Refuses a message in a vendor's own shape, which would be written wrongly. Splits a list of parts into text and attachments. */
+function normalised(message: Message, index: number): Message {
+  const check = (shape: string, fits: boolean) =>
+    checkValue(
+      'complete',
+      `message ${index + 1}`,
+      message,
+      rule(shape, () => fits),
+    )
+  check('an object whose role is user, assistant, tool or system', ROLES.includes(message?.role))
+  if (message.role === 'assistant') {
+    const named = (message.tool_calls ?? []).every((call) => typeof call?.name === 'string')
+    check("{ role: 'assistant', content, tool_calls: [{ id, name, arguments }] }", named)
+  } else if (message.role === 'tool') {
+    check("{ role: 'tool', results: [{ id, name, ok, content }] }", Array.isArray(message.results))
+  } else if (typeof message.content !== 'string') {
+    const { texts, others } = splitContent(message.content)
+    return textMessage(message.role, texts, [...others, ...(message.attachments ?? [])])
   }
+  return message
 }

@@ -1,14 +1,20 @@
 import { RespoolError } from '../../core/errors.ts'
 import type { Json } from '../../core/json/values.ts'
+import { rule } from '../../core/validate.ts'
 import type { CompletionResponse, PartialCompletion } from '../../wire/model/completion.ts'
 import type { Message, ToolSpec } from '../../wire/model/request.ts'
 
+/** One model call, in no vendor's terms. */
 export interface CompletionRequest {
+  /** The system prompt. */
   system?: string | null
+  /** The whole history so far. */
   messages: Message[]
+  /** The tools that the model may call. */
   tools?: ToolSpec[]
   /** The JSON Schema that the answer must follow. */
   outputSchema?: Json
+  /** Cancels the call. */
   signal?: AbortSignal | null
 }
 
@@ -16,6 +22,7 @@ export interface CompletionRequest {
 export interface Provider {
   /** The wire that it speaks, for the Report. */
   apiSchema?: string
+  /** Makes one try at the call. */
   complete(request: CompletionRequest): Promise<CompletionResponse>
 }
 
@@ -24,6 +31,11 @@ export interface ProviderLike {
   apiSchema?: string
   complete(request: CompletionRequest): PartialCompletion | Promise<PartialCompletion>
 }
+
+export const PROVIDER = rule(
+  'a provider with a `complete` method, as from httpProvider()',
+  (value) => typeof (value as Partial<ProviderLike> | undefined)?.complete === 'function',
+)
 
 /** The cassette miss that a thrown value is, or wraps as its cause. */
 export function missIn(thrown: unknown): RespoolError | undefined {

@@ -5,6 +5,7 @@ import type { Message, ToolResult } from '../../wire/model/request.ts'
 import { type Link, linkCalls } from './link-calls.ts'
 import { type ModelCall, modelCallsOf } from './model-calls.ts'
 
+/** The model calls of one agent, each of which carries on from the one before. */
 export interface Conversation {
   /** The user message that it opens with. */
   prompt: string
@@ -31,20 +32,20 @@ export function conversationsOf(exchanges: readonly Exchange[]): Conversation[] 
  */
 function chainsOf(links: Link[]): ModelCall[][] {
   const turns = new Map<Link | undefined, number>()
-  const heirs = new Map<Link, Link | undefined>()
+  const successors = new Map<Link, Link | undefined>()
   const turnsFrom = (link: Link | undefined) => turns.get(link) ?? 0
   for (const link of links.toReversed()) {
     const alike = ({ call }: Link) => Number(call.request.system === link.call.request.system)
-    const heir = link.followers.toSorted((a, b) => turnsFrom(a) - turnsFrom(b) || alike(a) - alike(b)).at(-1)
-    heirs.set(link, heir)
-    turns.set(link, turnsFrom(heir) + (link.call.reply ? 1 : 0))
+    const successor = link.followers.toSorted((a, b) => turnsFrom(a) - turnsFrom(b) || alike(a) - alike(b)).at(-1)
+    successors.set(link, successor)
+    turns.set(link, turnsFrom(successor) + (link.call.reply ? 1 : 0))
   }
-  const continuing = new Set(heirs.values())
+  const continuing = new Set(successors.values())
   return links
     .filter((link) => !continuing.has(link))
     .map((first) => {
       const calls: ModelCall[] = []
-      for (let link: Link | undefined = first; link; link = heirs.get(link)) calls.push(link.call)
+      for (let link: Link | undefined = first; link; link = successors.get(link)) calls.push(link.call)
       return calls
     })
 }
@@ -78,7 +79,10 @@ export function resultsOf({ calls }: Conversation, at: number): (ToolResult | un
   return pairResults(calls[at]?.reply?.tool_calls ?? [], added)
 }
 
-/** By id; then by the id that the harness gave the call in its echo; then, for results that name no call, by order. */
+/**
+ * Pairs results with calls in three passes: by the model's id, by the id that the harness gave the call when it sent
+ * it back, and then in order among the results that have the call's name or none.
+ */
 function pairResults(made: ToolCall[], added: Message[]): (ToolResult | undefined)[] {
   const echoed = added.flatMap((message) => (message.role === 'assistant' ? (message.tool_calls ?? []) : []))
   const free = toolResults(added)

@@ -1,3 +1,5 @@
+// Tells quickly whether one request's history starts with another's. Histories are paths in a trie, so the requests
+// [user "Hi"] and [user "Hi", assistant "Hello", user "Bye"] both pass through the node `root.after("Hi")`.
 import { canonicalJson } from '../../core/json/documents.ts'
 import type { Json } from '../../core/json/values.ts'
 import type { Message, ModelRequest } from '../../wire/model/request.ts'
@@ -21,28 +23,28 @@ export class HistoryNode {
 export interface Prefix {
   /** How many messages it has. */
   length: number
-  /** Stands for what the harness said. It leaves out the assistant's turns, which harnesses respell as they like. */
+  /** The user messages and tool results in it. Assistant turns are left out, since harnesses rewrite them freely. */
   said: HistoryNode
-  /** Stands for the assistant's turns in it. */
+  /** The assistant turns in it. */
   echoed: HistoryNode
 }
 
-// Requests share their history by reference, so each value is spelled once. Strings are used as they are, never
+// Requests share their history by reference, so each object is serialised once. Strings are used as they are, never
 // joined to others, so that their hashes are computed once too.
-const spellings = new WeakMap<object, string>()
+const textKeys = new WeakMap<object, string>()
 
-function spelling(value: Json): string {
+function textKey(value: Json): string {
   if (typeof value !== 'object' || value === null) return String(value)
-  const text = spellings.get(value) ?? canonicalJson(value)
-  spellings.set(value, text)
+  const text = textKeys.get(value) ?? canonicalJson(value)
+  textKeys.set(value, text)
   return text
 }
 
 function saidAfter(node: HistoryNode, message: Message): HistoryNode {
-  if (message.role === 'tool') return message.results.reduce((at, { content }) => at.after(spelling(content)), node)
+  if (message.role === 'tool') return message.results.reduce((at, { content }) => at.after(textKey(content)), node)
   if (message.role !== 'user') return node
   return (message.attachments ?? []).reduce<HistoryNode>(
-    (at, attachment) => at.after(spelling(attachment)),
+    (at, attachment) => at.after(textKey(attachment)),
     node.after(message.content),
   )
 }
@@ -50,7 +52,7 @@ function saidAfter(node: HistoryNode, message: Message): HistoryNode {
 function echoedAfter(node: HistoryNode, message: Message): HistoryNode {
   if (message.role !== 'assistant') return node
   return (message.tool_calls ?? []).reduce(
-    (at, call) => at.after(call.name).after(call.id ?? spelling(call.arguments)),
+    (at, call) => at.after(call.name).after(call.id ?? textKey(call.arguments)),
     node.after(message.content ?? ''),
   )
 }

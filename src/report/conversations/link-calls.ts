@@ -1,3 +1,13 @@
+// Works out which earlier model call each call follows. Nothing on the wire says so, and agents run side by side.
+//
+//   call 1  [user "Fix it"]                                    replies read_file (id a)
+//   call 2  [user "Review it"]                                 fails with a 529
+//   call 3  [user "Fix it", assistant read_file, result of a]  follows 1, whose history it extends
+//   call 4  [user "Review it"]                                 follows 2, as a retry
+//
+// The evidence is tried in this order: the request names an earlier reply or a thread on the server; it extends an
+// earlier history, or answers an earlier tool call by id; it repeats a request that failed.
+// An "echo" is a reply as the harness sends it back in a later request.
 import { jsonEqual } from '../../core/json/values.ts'
 import type { CompletionResponse } from '../../wire/model/completion.ts'
 import type { Message } from '../../wire/model/request.ts'
@@ -19,7 +29,7 @@ interface Parent {
   from: number
 }
 
-/** Works out which earlier call each one follows. */
+/** One link for each call. It also trims the `added` messages of each call that follows another. */
 export function linkCalls(calls: ModelCall[]): Link[] {
   const linker = new Linker()
   return calls.map((call) => linker.add(call))
@@ -35,28 +45,28 @@ class Linker {
   add(call: ModelCall): Link {
     const prefixes = prefixesOf(call.request, this.#root)
     const link: Link = { call, followers: [], history: prefixes.pop() }
-    const parent = this.#chained(call) ?? this.#carriedOn(call, prefixes) ?? this.#retried(link)
+    const parent = this.#parentOnServer(call) ?? this.#parentByHistory(call, prefixes) ?? this.#failedTry(link)
     if (parent) {
       call.added = call.request.messages.slice(parent.from)
       const end = openEnd(parent.link) ?? parent.link
       end.followers.push(link)
     }
-    file(this.#byHistory, link.history?.said, link)
-    file(this.#byThread, call.request.thread, link)
-    if (!(call.outcome instanceof ProviderError)) file(this.#byReplyId, call.outcome.id, link)
-    for (const { id } of call.reply?.tool_calls ?? []) file(this.#byCallId, id, link)
+    addTo(this.#byHistory, link.history?.said, link)
+    addTo(this.#byThread, call.request.thread, link)
+    if (!(call.outcome instanceof ProviderError)) addTo(this.#byReplyId, call.outcome.id, link)
+    for (const { id } of call.reply?.tool_calls ?? []) addTo(this.#byCallId, id, link)
     return link
   }
 
   /** The server holds the history, and the request names that history or the reply that it follows. */
-  #chained({ request }: ModelCall): Parent | undefined {
+  #parentOnServer({ request }: ModelCall): Parent | undefined {
     const link = (this.#byReplyId.get(request.previous ?? '') ?? this.#byThread.get(request.thread ?? ''))?.at(-1)
     return link && { link, from: 0 }
   }
 
-  #carriedOn(call: ModelCall, prefixes: Prefix[]): Parent | undefined {
-    const extended = this.#extended(call, prefixes)
-    const answered = this.#answered(call)
+  #parentByHistory(call: ModelCall, prefixes: Prefix[]): Parent | undefined {
+    const extended = this.#parentByPrefix(call, prefixes)
+    const answered = this.#parentByCallId(call)
     // A harness that trims or edits its history extends only some early request, but still answers the latest reply.
     if (!answered || !extended) return answered ?? extended
     if (extended.link === answered.link) return extended
@@ -65,7 +75,7 @@ class Linker {
   }
 
   /** Of the calls with the longest history that this one extends, the one whose reply it echoes best. */
-  #extended({ request }: ModelCall, prefixes: Prefix[]): Parent | undefined {
+  #parentByPrefix({ request }: ModelCall, prefixes: Prefix[]): Parent | undefined {
     const prefix = prefixes.findLast(({ said }) => this.#byHistory.has(said))
     if (!prefix) return undefined
     const added = request.messages.slice(prefix.length)
@@ -80,7 +90,7 @@ class Linker {
   }
 
   /** The unanswered reply whose calls this request's latest tool results name by id. */
-  #answered({ request: { messages } }: ModelCall): Parent | undefined {
+  #parentByCallId({ request: { messages } }: ModelCall): Parent | undefined {
     const echo = messages.findLastIndex(({ role }) => role === 'assistant')
     const added = messages.slice(Math.max(0, echo))
     const id = added.find((message) => message.role === 'tool')?.results[0]?.id
@@ -93,7 +103,7 @@ class Linker {
   }
 
   /** An earlier try at the same opening that failed or came back empty. */
-  #retried({ call, history }: Link): Parent | undefined {
+  #failedTry({ call, history }: Link): Parent | undefined {
     const same = (history && this.#byHistory.get(history.said)) ?? []
     const failed = same.filter((link) => !link.call.reply && link.followers.length === 0)
     const link = best(failed, (candidate) => [Number(candidate.call.request.system === call.request.system)])
@@ -101,7 +111,7 @@ class Linker {
   }
 }
 
-function file<Key>(index: Map<Key, Link[]>, key: Key | null | undefined, link: Link): void {
+function addTo<Key>(index: Map<Key, Link[]>, key: Key | null | undefined, link: Link): void {
   if (key == null) return
   const links = index.get(key)
   if (links) links.push(link)
@@ -125,6 +135,7 @@ function best(links: Link[], scores: (link: Link) => number[]): Link | undefined
   return weighed.reduce((top, next) => (next.weight > top.weight ? next : top)).link
 }
 
+/** The bits of an echo's score, the strongest evidence first. */
 const [SAME_CALLS, SAME_IDS, SAME_NAMES, SAME_TEXT] = [8, 4, 2, 1]
 const SURE = SAME_CALLS + SAME_IDS
 

@@ -1,12 +1,11 @@
 import type { Exchange } from '../../cassette/log.ts'
-import { isObject } from '../../core/json/values.ts'
+import { isObject, type Json, type JsonObject } from '../../core/json/values.ts'
 import type { Wire } from '../../wire/contract.ts'
 import type { CompletionResponse } from '../../wire/model/completion.ts'
 import type { Message, ModelRequest } from '../../wire/model/request.ts'
 import { wireOf } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
 import { outcomeOf } from '../../wire/reply/read-reply.ts'
-import { RequestReader } from './request-reader.ts'
 
 /** An exchange on a known wire, in no vendor's terms. */
 export interface ModelCall {
@@ -18,7 +17,10 @@ export interface ModelCall {
   outcome: CompletionResponse | ProviderError
   /** The outcome, if it counts as a turn: not a failure, and not empty. */
   reply: CompletionResponse | undefined
-  /** The request's messages from its echo of the reply that it carries on from. All of them if it opens a conversation. */
+  /**
+   * What the request adds to the conversation: the previous reply as it was sent back, and all after it.
+   * For the first call, every message.
+   */
   added: Message[]
 }
 
@@ -26,6 +28,7 @@ export function isEmptyReply(completion: CompletionResponse): boolean {
   return completion.text === null && completion.tool_calls.length === 0
 }
 
+/** The exchanges that are model calls, in order. */
 export function modelCallsOf(exchanges: readonly Exchange[]): ModelCall[] {
   const reader = new RequestReader()
   return exchanges.flatMap((exchange, index) => {
@@ -40,3 +43,56 @@ export function modelCallsOf(exchanges: readonly Exchange[]): ModelCall[] {
 }
 
 const isRedirect = (status: number) => status >= 300 && status < 400
+
+/** A request that was read before: one list in its body, and the messages that the wire made of the body. */
+interface ReadRequest {
+  wire: Wire
+  items: Json[]
+  messages: Message[]
+  /** The first request of the conversation, unless this is it. */
+  opening?: ReadRequest
+}
+
+/**
+ * Reads the requests of one recording. Reading each whole history would take time quadratic in the turns.
+ * So when a list [a, b, c, d, e] extends an earlier [a, b, c] whose conversation opened with [a], the wire reads
+ * only [a, d, e]. Items are compared by reference, which is how a cassette's requests share their history.
+ */
+class RequestReader {
+  readonly #byLastItem = new Map<Json | undefined, ReadRequest>()
+
+  read(wire: Wire, url: URL, body: JsonObject): ModelRequest {
+    const lists = Object.entries(body).filter((entry): entry is [string, Json[]] => Array.isArray(entry[1]))
+    for (const [key, items] of lists) {
+      const earlier = this.#extendedBy(wire, items)
+      if (!earlier) continue
+      const opening = earlier.opening ?? earlier
+      const short = wire.readRequest(url, { ...body, [key]: opening.items.concat(items.slice(earlier.items.length)) })
+      const added = short.messages.slice(opening.messages.length)
+      // A wire may merge neighbouring user or tool messages, so the new part must start with an assistant's.
+      if (added[0]?.role !== 'assistant' || !isHistory(wire, url, body, key)) continue
+      const messages = earlier.messages.concat(added)
+      this.#keep({ wire, items, messages, opening })
+      return { ...short, messages }
+    }
+    const request = wire.readRequest(url, body)
+    for (const [, items] of lists) this.#keep({ wire, items, messages: request.messages })
+    return request
+  }
+
+  #extendedBy(wire: Wire, items: Json[]): ReadRequest | undefined {
+    const earlier = this.#byLastItem.get(items.findLast((item) => this.#byLastItem.has(item)))
+    const extended = earlier?.wire === wire && earlier.items.length < items.length
+    return extended && earlier.items.every((item, i) => item === items[i]) ? earlier : undefined
+  }
+
+  #keep(reading: ReadRequest): void {
+    const [item, role] = [reading.items.at(-1), reading.messages.at(-1)?.role]
+    if (isObject(item) && (role === 'user' || role === 'tool')) this.#byLastItem.set(item, reading)
+  }
+}
+
+/** Other lists grow too, such as the tools. The history is the one without which there are no messages. */
+function isHistory(wire: Wire, url: URL, body: JsonObject, key: string): boolean {
+  return wire.readRequest(url, { ...body, [key]: [] }).messages.length === 0
+}

@@ -1,5 +1,7 @@
+// Reduces a Report to what counts as behaviour. Call ids differ on every recording, so wherever a text quotes one
+// ("see call_8fKq2"), it is replaced ("see <call id>"). Each call and turn also gets a key to be aligned by.
 import { canonicalJson } from '../../core/json/documents.ts'
-import { isObject, type Json } from '../../core/json/values.ts'
+import { isObject, type Json, parseJson } from '../../core/json/values.ts'
 import type { ConversationReport, Report, ToolCallRecord, TurnRecord } from '../schema/report.ts'
 
 export interface CallBehaviour extends ToolCallRecord {
@@ -14,9 +16,11 @@ export interface TurnBehaviour extends TurnRecord {
   index: number
   /** Equal for turns that make the same calls. */
   key: string
+  /** Its own calls, in full. */
+  made: CallBehaviour[]
 }
 
-/** A conversation made ready for comparing: no text in it spells a call id. */
+/** A conversation made ready for comparing. */
 export interface Behaviour {
   run: ConversationReport
   /** Its place in `conversations`, or `null` for the main one. */
@@ -56,7 +60,7 @@ export function behavioursOf(report: Report, ids: RegExp | undefined): Behaviour
     const turns = (run.turn_details ?? []).map((turn, index) => {
       const made = calls.slice(next, next + turn.calls.length)
       next += turn.calls.length
-      return { ...turn, index, text: withoutIds(turn.text, ids), key: made.map((call) => call.key).join() }
+      return { ...turn, index, made, text: withoutIds(turn.text, ids), key: made.map((call) => call.key).join() }
     })
     const { prompt, final_message, structured_output, error } = run
     const texts = withoutIds({ prompt, final_message, structured_output, error }, ids)
@@ -73,4 +77,11 @@ function callsOf(run: ConversationReport, ids: RegExp | undefined): CallBehaviou
     const texts = withoutIds({ args, output, denial_reason, error: details[index]?.error }, ids)
     return { ...call, ...texts, index, key: canonicalJson([call.name, texts.args]) }
   })
+}
+
+/** Most wires carry a tool's value as JSON text. So an output is parsed when the `other` side's is not text. */
+export function comparableOutput(output: Json, other: Json): Json {
+  if (typeof output !== 'string' || typeof other === 'string') return output
+  const value = parseJson(output)
+  return value === undefined ? output : value
 }

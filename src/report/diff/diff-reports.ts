@@ -1,50 +1,53 @@
-import { RespoolError } from '../../core/errors.ts'
-import type { Json } from '../../core/json/values.ts'
+import type { Pair } from '../../core/align.ts'
+import { differences } from '../../core/json/differences.ts'
+import { formatPath } from '../../core/json/documents.ts'
+import { asObject, type Json, type JsonPath } from '../../core/json/values.ts'
 import { excerpt, plural } from '../../core/text/printable.ts'
+import { checkOptions, checkValue, rule } from '../../core/validate.ts'
 import { canonicalReport } from '../schema/parse-report.ts'
 import type { ConversationReport, Report } from '../schema/report.ts'
 import { sameUsage, USAGE_COUNTERS, zeroUsage } from '../schema/usage.ts'
-import { type Behaviour, behavioursOf, callIdPattern } from './behaviour.ts'
-import { type Change, type Finding, RANKS } from './change.ts'
-import { diffCalls } from './diff-calls.ts'
-import { diffTurns } from './diff-turns.ts'
-import { diffValues } from './diff-values.ts'
-import { matchConversations } from './match-conversations.ts'
+import { alignCalls, alignConversations, alignTurns, toolsOf } from './align-runs.ts'
+import { type Behaviour, type CallBehaviour, comparableOutput, type TurnBehaviour } from './behaviour.ts'
+import { type Change, type LocalChange, RANKS } from './change.ts'
 
 export type { Change } from './change.ts'
 
+/** The options of `diffReports`. */
 export interface DiffOptions {
   /** How far a token count may move unreported, as a fraction of the count before. Default 0.1. */
   usageTolerance?: number
 }
 
+const REPORT = rule('a Report. Await `cassette.report()`, or use `parseReport`', (value) => {
+  const { tool_calls, usage } = asObject(value)
+  return Array.isArray(tool_calls) && Boolean(usage)
+})
+const FRACTION = rule('a fraction such as 0.1', (value) => typeof value === 'number' && value >= 0)
+
 /**
- * How behaviour changed from `a` to `b`, most important first.
+ * How behaviour changed from `a` to `b`, most important first. Ids and timing are no change, and neither is a field
+ * that an older Report lacks (one that is absent or `null`, or a `context_usage` of zero).
  *
- * What an older Report never had is known by its value alone (absent, `null`, or a `context_usage` of zero), so it is
- * still known after the Report has been parsed, copied or written again.
+ * @example
+ * const golden = parseReport(readFileSync('run.report.json', 'utf8'))
+ * for (const change of diffReports(golden, await cassette.report())) console.log(change.summary)
+ * // Call 1 read_file: argument path changed: "a.js" → "b.js"
  */
-export function diffReports(a: Report, b: Report, { usageTolerance = 0.1 }: DiffOptions = {}): Change[] {
-  if (!(usageTolerance >= 0)) {
-    throw new RespoolError('usage', `usageTolerance must be a fraction such as 0.1, not ${usageTolerance}.`)
-  }
-  const [before, after] = [checked(a), checked(b)]
-  const ids = callIdPattern([before, after])
-  const known = before.conversations && after.conversations ? undefined : 1
-  const behaviours = (report: Report) => behavioursOf(report, ids).slice(0, known)
-  const changes = matchConversations(behaviours(before), behaviours(after)).flatMap(([x, y]) => {
-    if (x && y) return diffConversation(x, y, usageTolerance).map((finding) => placed(finding, y))
-    return x ? placed(lone('removed', x), x) : placed(lone('added', y), y)
+export function diffReports(a: Report, b: Report, options: DiffOptions = {}): Change[] {
+  checkValue('diffReports', 'the first argument', a, REPORT)
+  checkValue('diffReports', 'the second argument', b, REPORT)
+  checkOptions('diffReports', options, { usageTolerance: FRACTION })
+  const { usageTolerance = 0.1 } = options
+  const changes = alignConversations(canonicalReport(a), canonicalReport(b)).flatMap(([x, y]) => {
+    if (x && y) return diffConversation(x, y, usageTolerance).map((change) => placed(change, y))
+    return x ? placed(conversationChange('removed', x), x) : placed(conversationChange('added', y), y)
   })
   return changes.sort((x, y) => x.rank - y.rank)
 }
 
-function checked(report: Report): Report {
-  if (Array.isArray(report?.tool_calls) && report.usage) return canonicalReport(report)
-  throw new RespoolError('usage', 'diffReports takes two Reports. Await `cassette.report()`, or use `parseReport`.')
-}
-
-function placed({ kind, where, before, after, summary }: Finding, { index, run }: Behaviour): Change {
+/** Ranks a change, and names the conversation that it is in. */
+function placed({ kind, where, before, after, summary }: LocalChange, { index, run }: Behaviour): Change {
   const change = { kind, rank: RANKS[kind], conversation: null, where, before, after, summary }
   if (index === null) return change
   const conversation = run.prompt ?? ''
@@ -54,7 +57,7 @@ function placed({ kind, where, before, after, summary }: Finding, { index, run }
   return { ...change, conversation, where: `${place}.${where}`, summary: named }
 }
 
-function lone(verb: 'added' | 'removed', { run, calls }: Behaviour): Finding {
+function conversationChange(verb: 'added' | 'removed', { run, calls }: Behaviour): LocalChange {
   const { status, turns, final_message } = run
   const outline = { status, turns, tool_calls: calls.map((call) => call.name), final_message }
   const size = `${plural(turns, 'turn')}, ${plural(calls.length, 'tool call')}`
@@ -67,8 +70,9 @@ function lone(verb: 'added' | 'removed', { run, calls }: Behaviour): Finding {
   }
 }
 
-function diffConversation(a: Behaviour, b: Behaviour, tolerance: number): Finding[] {
-  const field = (key: Finding['kind'] & keyof ConversationReport, subject: string, unknown: unknown[] = []) => {
+function diffConversation(a: Behaviour, b: Behaviour, tolerance: number): LocalChange[] {
+  // `unknown` lists the values which mean that a Report does not know the field.
+  const field = (key: LocalChange['kind'] & keyof ConversationReport, subject: string, unknown: unknown[] = []) => {
     const [before, after] = [a.run[key], b.run[key]]
     if (unknown.includes(before) || unknown.includes(after)) return []
     return diffValues(key, [key], subject, before as Json, after as Json)
@@ -90,11 +94,136 @@ function diffConversation(a: Behaviour, b: Behaviour, tolerance: number): Findin
 
 function diffUsage(key: 'usage' | 'context_usage', a: ConversationReport, b: ConversationReport, tolerance: number) {
   if (key === 'context_usage' && [a, b].some((run) => sameUsage(run[key], zeroUsage()))) return []
-  return USAGE_COUNTERS.flatMap((counter): Finding[] => {
+  return USAGE_COUNTERS.flatMap((counter): LocalChange[] => {
     const [before, after] = [a[key][counter], b[key][counter]]
     if (before === null || after === null || !(Math.abs(after - before) > tolerance * before)) return []
     const percent = before ? ` (${after > before ? '+' : ''}${Math.round((after / before - 1) * 100)}%)` : ''
     const where = `${key}.${counter}`
     return [{ kind: 'usage', where, before, after, summary: `${where} changed: ${before} → ${after}${percent}` }]
+  })
+}
+
+const title = (call: CallBehaviour) => `Call ${call.index + 1} ${excerpt(call.name)}`
+const whole = ({ name, args, ok, output }: CallBehaviour): Json => ({ name, args, ok, output })
+
+/** The calls of two runs are aligned first, so that one inserted call is one change. */
+function diffCalls(before: CallBehaviour[], after: CallBehaviour[]): LocalChange[] {
+  const pairs = alignCalls(before, after)
+  const origins = moves(pairs)
+  const moved = new Set(origins.values())
+  return pairs.flatMap(([a, b]) => {
+    if (a && b) return diffCall(a, b)
+    if (a) return moved.has(a) ? [] : [{ ...callChange('removed', a), before: whole(a) }]
+    const origin = origins.get(b)
+    if (!origin) return [{ ...callChange('added', b), after: whole(b) }]
+    const move = callChange('moved', b)
+    const summary = `${move.summary} from position ${origin.index + 1}`
+    return [{ ...move, before: origin.index, after: b.index, summary }, ...diffCall(origin, b)]
+  })
+}
+
+/** For each added call, an equal one that was removed elsewhere. */
+function moves(pairs: Pair<CallBehaviour>[]): Map<CallBehaviour, CallBehaviour> {
+  const removed = Map.groupBy(
+    pairs.flatMap(([a, b]) => (b ? [] : [a])),
+    (call) => call.key,
+  )
+  const origins = new Map<CallBehaviour, CallBehaviour>()
+  for (const [a, b] of pairs) {
+    const origin = !a && removed.get(b.key)?.shift()
+    if (origin) origins.set(b, origin)
+  }
+  return origins
+}
+
+function callChange(verb: 'added' | 'removed' | 'moved', call: CallBehaviour): LocalChange {
+  const summary = `${title(call)}(${brief(call.args)}) was ${verb}`
+  return { kind: `tool_call_${verb}`, where: `tool_calls[${call.index}]`, before: null, after: null, summary }
+}
+
+function diffCall(a: CallBehaviour, b: CallBehaviour): LocalChange[] {
+  const args = diffValues('tool_args', ['tool_calls', b.index, 'args'], `${title(b)}: argument`, a.args, b.args)
+  return [...args, ...diffResult(a, b)]
+}
+
+function diffResult(a: CallBehaviour, b: CallBehaviour): LocalChange[] {
+  const compare = (key: string[], subject: string, before: Json, after: Json) =>
+    diffValues('tool_output', ['tool_calls', b.index, ...key], `${title(b)}: ${subject}`, before, after)
+  if (a.ok !== b.ok) {
+    const reason = b.error ?? b.denial_reason
+    const summary = `${title(b)} now ${b.ok ? 'succeeds' : `fails${reason ? `: ${excerpt(reason)}` : ''}`}`
+    return [{ kind: 'tool_output', where: `tool_calls[${b.index}].ok`, before: a.ok, after: b.ok, summary }]
+  }
+  // A reason on one side only may just mean that the other Report is older.
+  const reasons = (key: string[], subject: string, before?: string, after?: string) =>
+    before === undefined || after === undefined ? [] : compare(key, subject, before, after)
+  return [
+    ...compare(['output'], 'output', comparableOutput(a.output, b.output), comparableOutput(b.output, a.output)),
+    ...reasons([], 'error', a.error, b.error),
+    ...reasons(['denial_reason'], 'denial reason', a.denial_reason, b.denial_reason),
+  ]
+}
+
+/** Compares the turns that call the same tools. Any other turn shows as changed calls, and in the number of turns. */
+function diffTurns(a: Behaviour, b: Behaviour): LocalChange[] {
+  const pairs = alignTurns(a.turns, b.turns).flatMap(([x, y]): [TurnBehaviour, TurnBehaviour][] =>
+    x && y && toolsOf(x) === toolsOf(y) ? [[x, y]] : [],
+  )
+  const compare = (kind: LocalChange['kind'], key: 'text' | 'finish_reason' | 'model', name: string, from = pairs) =>
+    from.flatMap(([x, y]) =>
+      diffValues(kind, ['turn_details', y.index, key], `The ${name} of turn ${y.index + 1}`, x[key], y[key]),
+    )
+  const knowing = (key: 'finish_reason' | 'model') => pairs.filter((pair) => pair.every((turn) => turn[key] !== null))
+  const isLast = ([x, y]: TurnBehaviour[]) => x === a.turns.at(-1) || y === b.turns.at(-1)
+
+  // The last turn is already compared as `final_message` and `stop_reason`. Finish reasons differ between wires.
+  const answered = a.run.status === 'completed' || b.run.status === 'completed'
+  const spoken = pairs.filter((pair) => !(answered && isLast(pair) && pair[0].calls.length === 0))
+  const finished = a.run.api_schema === b.run.api_schema ? knowing('finish_reason').filter((p) => !isLast(p)) : []
+  const models = diffModels(a, b)
+  return [
+    ...diffGrouping(a, b),
+    ...compare('turn_text', 'text', 'text', spoken),
+    ...compare('finish_reason', 'finish_reason', 'finish reason', finished),
+    ...(models.length > 0 ? models : compare('model', 'model', 'model', knowing('model'))),
+  ]
+}
+
+/** The same calls in as many turns, but shared out differently, which nothing else would show. */
+function diffGrouping(a: Behaviour, b: Behaviour): LocalChange[] {
+  const sameCalls = a.calls.length === b.calls.length && a.calls.every(({ key }, i) => key === b.calls[i]?.key)
+  if (!sameCalls || a.turns.length !== b.turns.length) return []
+  const counts = ({ turns }: Behaviour) => turns.map((turn) => turn.calls.length).join(', ')
+  return diffValues('turns', ['turn_details'], 'The number of calls in each turn', counts(a), counts(b))
+}
+
+/** A switch of model is one change, however many turns it served. */
+function diffModels(a: Behaviour, b: Behaviour): LocalChange[] {
+  const served = ({ turns }: Behaviour) => [...new Set(turns.flatMap((turn) => turn.model ?? []))].join(', ')
+  const [before, after] = [served(a), served(b)]
+  return before && after ? diffValues('model', ['turn_details'], 'The model', before, after) : []
+}
+
+/** With more differences than this, two values are shown whole. */
+const MOST_DIFFERENCES = 5
+
+/** Lists of different lengths are shown whole too, since their items may have shifted. */
+const reportWhole = (a: unknown, b: unknown, count: number) =>
+  count > MOST_DIFFERENCES || (Array.isArray(a) && Array.isArray(b) && a.length !== b.length)
+
+/** A value within a summary. */
+function brief(value: Json | undefined): string {
+  return value === undefined ? '(absent)' : excerpt(JSON.stringify(value), 60)
+}
+
+/** One change for each place where two values differ. `subject` names the value in the summaries. */
+function diffValues(kind: LocalChange['kind'], at: JsonPath, subject: string, a: Json, b: Json): LocalChange[] {
+  return differences(a, b, { reportWhole }).map(({ path, before, after }) => {
+    const name = path.length > 0 ? `${subject} ${excerpt(formatPath(path))}` : subject
+    const [from, to] = [brief(before), brief(after)]
+    // Two excerpts of a long value may not reach the difference.
+    const whole = !from.endsWith('…') && !to.endsWith('…') && from !== to
+    const summary = whole ? `${name} changed: ${from} → ${to}` : `${name} changed`
+    return { kind, where: formatPath([...at, ...path]), before: before ?? null, after: after ?? null, summary }
   })
 }

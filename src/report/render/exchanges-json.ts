@@ -2,7 +2,7 @@ import type { Exchange, RecordedRequest } from '../../cassette/log.ts'
 import { wireOf } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
 import { outcomeOf } from '../../wire/reply/read-reply.ts'
-import { safeJson } from './spell.ts'
+import { safeJson } from './format.ts'
 import { textOf } from './transcript.ts'
 
 /** `{ exchanges }`, a piece at a time: with every request whole, a long run is more text than one string can hold. */

@@ -1,9 +1,8 @@
 // Anything that came from a file goes inside a code span or a fence, where markup, mentions and links are inert.
 import { plural } from '../../core/text/printable.ts'
-import { formatChanges } from '../diff/format-changes.ts'
-import { headline, notable, outline, type Review, type RunReview } from './review.ts'
-import { oneLine } from './spell.ts'
-import { totalsRows } from './totals.ts'
+import { formatChanges } from '../diff/change.ts'
+import { oneLine } from './format.ts'
+import { headline, notable, outline, type Review, type RunReview, totalsRows } from './review.ts'
 
 /** GitHub takes a comment of 65,536 characters. Details stop early enough to leave room for the names of other runs. */
 const MOST_BYTES = 60_000

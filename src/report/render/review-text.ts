@@ -1,8 +1,7 @@
 import { paint, type Style } from '../../core/text/paint.ts'
-import { formatChanges } from '../diff/format-changes.ts'
-import { headline, notable, outline, type Review, type RunReview, type RunState } from './review.ts'
-import { indent, oneLine } from './spell.ts'
-import { totalsRows } from './totals.ts'
+import { formatChanges } from '../diff/change.ts'
+import { indent, oneLine } from './format.ts'
+import { headline, notable, outline, type Review, type RunReview, type RunState, totalsRows } from './review.ts'
 
 const HUES: Record<RunState, Style> = {
   unreadable: 'red',

@@ -1,8 +1,10 @@
+// What `respool diff` and `respool verify` found in a set of runs, before it is written as text, Markdown or HTML.
+
 import { compareText } from '../../core/json/documents.ts'
 import { plural } from '../../core/text/printable.ts'
 import type { Change } from '../diff/change.ts'
-import type { Report } from '../schema/report.ts'
-import { figure, inputOf, type Totals, totalsOf } from './totals.ts'
+import type { Report, ReportUsage } from '../schema/report.ts'
+import { formatCount } from './format.ts'
 
 /** Most serious first. */
 const STATES = ['unreadable', 'failed', 'changed', 'removed', 'added', 'updated', 'unchanged'] as const
@@ -22,7 +24,7 @@ export interface RunReview {
   after?: Report
 }
 
-/** What `diff` and `verify` found, in no format yet. */
+/** Every run, the most serious first, with the totals of both sides. */
 export interface Review {
   title: string
   /** What the two sides are called. */
@@ -54,16 +56,86 @@ export function headline({ runs }: Review): string {
   return runs.length > 0 ? `${plural(runs.length, 'run')}: ${counts.join(', ')}` : 'No runs'
 }
 
-/** A run that only one side has, in a line. */
+/** For an added or removed run, a line such as `completed, 3 turns, 2 tool calls, 1,200 tokens`. */
 export function outline({ state, before, after }: RunReview): string | undefined {
   const report = state === 'added' ? after : state === 'removed' ? before : undefined
   if (!report) return undefined
   const { status, turns, tool_calls, usage } = report
-  const tokens = `${figure(inputOf(usage) + usage.output_tokens)} tokens`
+  const tokens = `${formatCount(inputTokens(usage) + usage.output_tokens)} tokens`
   return [status, plural(turns, 'turn'), plural(tool_calls.length, 'tool call'), tokens].join(', ')
 }
 
+/** What `--format json` prints. */
 export function reviewData({ runs, totals }: Review) {
   const listed = runs.map(({ name, state, problems, notes, changes }) => ({ name, state, problems, notes, changes }))
   return { runs: listed, totals }
+}
+
+/** Sums over some Reports, sub-agents included. */
+export interface Totals {
+  turns: number
+  tool_calls: number
+  /** With cached tokens. */
+  input_tokens: number
+  output_tokens: number
+  /** The mean over the turns that measured it. `null` if none did. */
+  ttft_ms: number | null
+}
+
+/** Everything that the model read, from the cache or not. */
+const inputTokens = (usage: ReportUsage): number =>
+  usage.input_tokens + (usage.cache_read_tokens ?? 0) + (usage.cache_creation_tokens ?? 0)
+
+export const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0)
+
+export function meanTtft(turns: { ttft_ms: number | null }[]): number | null {
+  const waits = turns.flatMap((turn) => turn.ttft_ms ?? [])
+  return waits.length > 0 ? Math.round(sum(waits) / waits.length) : null
+}
+
+function totalsOf(reports: (Report | undefined)[]): Totals {
+  const runs = reports.flatMap((report) => (report ? [report, ...(report.conversations ?? [])] : []))
+  return {
+    turns: sum(runs.map((run) => run.turns)),
+    tool_calls: sum(runs.map((run) => run.tool_calls.length)),
+    input_tokens: sum(runs.map((run) => inputTokens(run.usage))),
+    output_tokens: sum(runs.map((run) => run.usage.output_tokens)),
+    ttft_ms: meanTtft(runs.flatMap((run) => run.turn_details ?? [])),
+  }
+}
+
+const MEASURES: [key: keyof Totals, label: string, unit: string][] = [
+  ['turns', 'Turns', ''],
+  ['tool_calls', 'Tool calls', ''],
+  ['input_tokens', 'Input tokens', ''],
+  ['output_tokens', 'Output tokens', ''],
+  ['ttft_ms', 'Mean time to first token', ' ms'],
+]
+
+export interface TotalsRow {
+  label: string
+  before: string
+  after: string
+  /** Such as `+12%`. Empty when nothing moved, or one side is unknown. */
+  change: string
+}
+
+export function totalsRows(before: Totals, after: Totals): TotalsRow[] {
+  return MEASURES.map(([key, label, unit]) => {
+    const format = (count: number | null) => (count === null ? 'n/a' : formatCount(count) + unit)
+    return {
+      label,
+      before: format(before[key]),
+      after: format(after[key]),
+      change: movement(before[key], after[key], unit),
+    }
+  })
+}
+
+function movement(before: number | null, after: number | null, unit: string): string {
+  if (before === null || after === null || before === after) return ''
+  const [sign, distance] = [after > before ? '+' : '-', Math.abs(after - before)]
+  const percent = Math.round((distance / before) * 100)
+  // A percentage of a small count says less than the count does.
+  return sign + (before < 100 || percent === 0 ? formatCount(distance) + unit : `${formatCount(percent)}%`)
 }

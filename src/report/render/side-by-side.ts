@@ -1,17 +1,10 @@
-import { align, type Pair } from '../../core/align.ts'
+// Lays two runs out as a table with two columns: a block for each pair of turns, and a row for each text, call and result.
+import type { Pair } from '../../core/align.ts'
 import { type Json, jsonEqual } from '../../core/json/values.ts'
-import {
-  type Behaviour,
-  behavioursOf,
-  type CallBehaviour,
-  callIdPattern,
-  type TurnBehaviour,
-} from '../diff/behaviour.ts'
-import { asSeenBeside } from '../diff/diff-calls.ts'
-import { TURN_KEYS } from '../diff/diff-turns.ts'
-import { matchConversations } from '../diff/match-conversations.ts'
+import { alignCalls, alignConversations, alignTurns } from '../diff/align-runs.ts'
+import { type Behaviour, type CallBehaviour, comparableOutput, type TurnBehaviour } from '../diff/behaviour.ts'
 import type { Report } from '../schema/report.ts'
-import { valueText } from './spell.ts'
+import { formatValue } from './format.ts'
 
 /** One piece of a turn on one side. */
 export interface Cell {
@@ -41,19 +34,13 @@ export interface Aligned {
 
 interface Turn extends TurnBehaviour {
   title: string
-  made: CallBehaviour[]
 }
 
-export const cellText = (cell: Cell | undefined): string => (cell ? valueText(cell.value) : '')
+export const cellText = (cell: Cell | undefined): string => (cell ? formatValue(cell.value) : '')
 
 /** Two runs, lined up conversation by conversation and turn by turn. Either may be absent. */
 export function sideBySide(before: Report | undefined, after: Report | undefined): Aligned[] {
-  const reports = [before, after].filter((report) => report !== undefined)
-  const ids = callIdPattern(reports)
-  const known = reports.every((report) => report.conversations) ? undefined : 1
-  const [a = [], b = []] = [before, after].map((report) => report && behavioursOf(report, ids).slice(0, known))
-  const pairs = before && after ? matchConversations(a, b) : align(a, b, [])
-  return pairs.map(([x, y]) => {
+  return alignConversations(before, after).map(([x, y]) => {
     const { index, run } = (y ?? x) as Behaviour
     return { prompt: index === null ? undefined : (run.prompt ?? ''), blocks: blocksOf(x, y) }
   })
@@ -62,7 +49,7 @@ export function sideBySide(before: Report | undefined, after: Report | undefined
 function blocksOf(a: Behaviour | undefined, b: Behaviour | undefined): Block[] {
   const detailed = [a, b].every((side) => !side || hasTurns(side))
   const [before = [], after = []] = [a, b].map((side) => side && (detailed ? turnsOf(side) : callsAsTurns(side)))
-  const turns = align<Turn>(before, after, [...TURN_KEYS, (turn) => String(turn.made.length > 0)])
+  const turns = alignTurns(before, after)
   const ending = [a, b].map((side) => side && 'Outcome') as Block['titles']
   return [...turns.map(([x, y]) => block([x?.title, y?.title], turnRows(x, y))), block(ending, endingRows(a, b))]
 }
@@ -71,17 +58,11 @@ function blocksOf(a: Behaviour | undefined, b: Behaviour | undefined): Block[] {
 const hasTurns = ({ run, turns, calls }: Behaviour) =>
   run.turn_details !== undefined && turns.flatMap((turn) => turn.calls).length === calls.length
 
-function turnsOf({ run, turns, calls }: Behaviour): Turn[] {
-  let next = 0
+function turnsOf({ run, turns }: Behaviour): Turn[] {
   // The answer is shown once, with the outcome.
   const isAnswer = (turn: TurnBehaviour) =>
     turn === turns.at(-1) && turn.calls.length === 0 && turn.text === run.final_message
-  return turns
-    .filter((turn) => !isAnswer(turn))
-    .map((turn) => {
-      next += turn.calls.length
-      return { ...turn, title: `Turn ${turn.index + 1}`, made: calls.slice(next - turn.calls.length, next) }
-    })
+  return turns.filter((turn) => !isAnswer(turn)).map((turn) => ({ ...turn, title: `Turn ${turn.index + 1}` }))
 }
 
 function callsAsTurns({ calls }: Behaviour): Turn[] {
@@ -105,7 +86,7 @@ const cell = (role: Cell['role'], label: string, value: Json | undefined): Cell 
   value == null ? undefined : { role, label, value }
 
 function turnRows(a: Turn | undefined, b: Turn | undefined): Row[] {
-  const calls = align(a?.made ?? [], b?.made ?? [], [(call) => call.key, (call) => call.name])
+  const calls = alignCalls(a?.made ?? [], b?.made ?? [])
   return [
     ...row(cell('assistant', 'assistant', a?.text), cell('assistant', 'assistant', b?.text)),
     ...calls.flatMap(callRows),
@@ -116,7 +97,7 @@ function callRows([a, b]: Pair<CallBehaviour>): Row[] {
   const made = (call?: CallBehaviour) => call && cell('call', call.name, call.args ?? {})
   const result = (call?: CallBehaviour, other?: CallBehaviour) => {
     if (!call) return undefined
-    if (call.ok) return cell('result', 'result', asSeenBeside(call.output, other ? other.output : '') ?? 'null')
+    if (call.ok) return cell('result', 'result', comparableOutput(call.output, other ? other.output : '') ?? 'null')
     // A reason on one side only may just mean that the other Report is older.
     const reason = (it: CallBehaviour) => it.error ?? it.denial_reason
     return cell('failure', 'failed', other?.ok === false && !reason(other) ? '' : (reason(call) ?? ''))

@@ -1,17 +1,21 @@
+// Tells a recording as a story, for `respool show`. Each request repeats the whole history, and only what is new is told:
+//
+//   [user]            [call read_file]      [result]
+//     Fix the bug.      path: "sum.js"        export const sum = …
 import { isUtf8 } from 'node:buffer'
 import type { Exchange, Recording, ToolRecord } from '../../cassette/log.ts'
 import { type Json, jsonEqual, keysOfBoth, own } from '../../core/json/values.ts'
+import { paint, type Style } from '../../core/text/paint.ts'
 import { plural } from '../../core/text/printable.ts'
 import type { ToolCall } from '../../wire/model/completion.ts'
 import type { Message, ModelRequest, ToolResult, ToolSpec } from '../../wire/model/request.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
 import { type Conversation, conversationsOf, resultsOf } from '../conversations/conversations.ts'
 import type { ModelCall } from '../conversations/model-calls.ts'
-import { indent, valueText } from './spell.ts'
-import { figure } from './totals.ts'
+import { formatCount, formatValue, indent, manyLines, oneLine } from './format.ts'
 
 /** One thing that was sent, said or done. */
-export interface Entry {
+export interface Passage {
   role: 'setup' | 'user' | 'reasoning' | 'assistant' | 'call' | 'result' | 'failure' | 'note'
   label: string
   text: string
@@ -22,38 +26,38 @@ export interface Step {
   call: ModelCall
   /** From 1. `null` for a try that failed or came back empty. */
   turn: number | null
-  entries: Entry[]
+  passages: Passage[]
 }
 
-export interface Thread {
+export interface ConversationTranscript {
   title: string
   prompt: string
   steps: Step[]
 }
 
-/** A recording as a story. Its entries hold no ids, timings, token counts or ports, which differ on every recording. */
+/** Its passages hold no ids, timings, token counts or ports, which differ on every recording. */
 export interface Transcript {
-  threads: Thread[]
+  conversations: ConversationTranscript[]
   /** Traffic that is no model call, and wrapped tools. */
-  asides: { title: string; entries: Entry[] }[]
+  asides: { title: string; passages: Passage[] }[]
 }
 
-const entry = (role: Entry['role'], label: string, text = ''): Entry => ({ role, label, text })
+const passage = (role: Passage['role'], label: string, text = ''): Passage => ({ role, label, text })
 
 export function transcriptOf({ exchanges, tools }: Pick<Recording, 'exchanges' | 'tools'>): Transcript {
   const conversations = conversationsOf(exchanges)
   const told = new Set(conversations.flatMap(({ calls }) => calls.map((call) => call.exchange)))
   const asides = [
-    { title: 'Other traffic', entries: exchanges.filter((it) => !told.has(it)).flatMap(trafficEntries) },
-    { title: 'Recorded tools', entries: tools.flatMap(toolEntries) },
+    { title: 'Other traffic', passages: exchanges.filter((it) => !told.has(it)).flatMap(trafficPassages) },
+    { title: 'Recorded tools', passages: tools.flatMap(toolPassages) },
   ]
   return {
-    threads: conversations.map((conversation, i) => ({
+    conversations: conversations.map((conversation, i) => ({
       title: i === 0 ? 'Main conversation' : 'Other conversation',
       prompt: conversation.prompt,
       steps: stepsOf(conversation),
     })),
-    asides: asides.filter(({ entries }) => entries.length > 0),
+    asides: asides.filter(({ passages }) => passages.length > 0),
   }
 }
 
@@ -63,22 +67,22 @@ function stepsOf(conversation: Conversation): Step[] {
   // A retry repeats the messages of the try before it, and tool results are told with their calls.
   let told = new Set<string>()
   return conversation.calls.map((call, at) => {
-    const sent = call.added.filter(({ role }) => turns === 0 || role !== 'assistant').flatMap(messageEntries)
-    const entries = [
-      ...setupEntries(call.request, conversation.calls[at - 1]?.request),
+    const sent = call.added.filter(({ role }) => turns === 0 || role !== 'assistant').flatMap(messagePassages)
+    const passages = [
+      ...setupPassages(call.request, conversation.calls[at - 1]?.request),
       ...sent.filter((it) => !told.has(it.label + it.text)),
     ]
     const model = call.reply?.model
-    if (model && model !== (servedBy ?? call.request.model)) entries.push(entry('note', `served by ${model}`))
+    if (model && model !== (servedBy ?? call.request.model)) passages.push(passage('note', `served by ${model}`))
     servedBy = model ?? servedBy
-    const answered = replyEntries(call, resultsOf(conversation, at))
+    const answered = replyPassages(call, resultsOf(conversation, at))
     told = new Set((call.reply ? answered : sent).map((it) => it.label + it.text))
-    return { call, turn: call.reply ? ++turns : null, entries: [...entries, ...answered] }
+    return { call, turn: call.reply ? ++turns : null, passages: [...passages, ...answered] }
   })
 }
 
 /** The settings, tools and system prompt at the start, and from then on only what changes. */
-function setupEntries(request: ModelRequest, previous: ModelRequest | undefined): Entry[] {
+function setupPassages(request: ModelRequest, previous: ModelRequest | undefined): Passage[] {
   const settingsOf = ({ model, options, outputSchema }: ModelRequest) => ({
     ...(model !== null && { model }),
     ...options,
@@ -87,12 +91,12 @@ function setupEntries(request: ModelRequest, previous: ModelRequest | undefined)
   const [settings, old] = [settingsOf(request), previous ? settingsOf(previous) : {}]
   const changed = keysOfBoth(settings, old).filter((key) => !jsonEqual(own(settings, key), own(old, key)))
   const parts = {
-    settings: changed.length > 0 && valueText(Object.fromEntries(changed.map((key) => [key, own(settings, key)]))),
+    settings: changed.length > 0 && formatValue(Object.fromEntries(changed.map((key) => [key, own(settings, key)]))),
     tools: toolChanges(request.tools, previous?.tools ?? []),
     system: request.system !== (previous?.system ?? null) && (request.system || '(none)'),
   }
   return Object.entries(parts).flatMap(([label, text]) =>
-    text ? [entry('setup', previous ? `${label} changed` : label, text)] : [],
+    text ? [passage('setup', previous ? `${label} changed` : label, text)] : [],
   )
 }
 
@@ -108,38 +112,38 @@ function toolChanges(tools: ToolSpec[], old: ToolSpec[]): string {
   return [...described, ...gone.map(({ name }) => `${name} (removed)`)].join('\n')
 }
 
-const callEntry = (call: ToolCall) => entry('call', `call ${call.name}`, valueText(call.arguments))
+const callPassage = (call: ToolCall) => passage('call', `call ${call.name}`, formatValue(call.arguments))
 
-const resultEntry = ({ ok, content }: ToolResult) =>
-  ok ? entry('result', 'result', valueText(content)) : entry('failure', 'failed', valueText(content))
+const resultPassage = ({ ok, content }: ToolResult) =>
+  ok ? passage('result', 'result', formatValue(content)) : passage('failure', 'failed', formatValue(content))
 
-function messageEntries(message: Message): Entry[] {
-  if (message.role === 'tool') return message.results.map(resultEntry)
+function messagePassages(message: Message): Passage[] {
+  if (message.role === 'tool') return message.results.map(resultPassage)
   if (message.role === 'assistant') {
-    const said = message.content ? [entry('assistant', 'assistant (earlier)', message.content)] : []
-    return [...said, ...(message.tool_calls ?? []).map(callEntry)]
+    const said = message.content ? [passage('assistant', 'assistant (earlier)', message.content)] : []
+    return [...said, ...(message.tool_calls ?? []).map(callPassage)]
   }
   const attached = message.attachments?.length ? `[${plural(message.attachments.length, 'attachment')}]` : ''
   const text = [message.content, attached].filter(Boolean).join('\n')
-  return [entry(message.role === 'user' ? 'user' : 'setup', message.role, text)]
+  return [passage(message.role === 'user' ? 'user' : 'setup', message.role, text)]
 }
 
-function replyEntries({ outcome, reply, exchange }: ModelCall, results: (ToolResult | undefined)[]): Entry[] {
-  const accepted = exchange.accepted ? [entry('note', 'accepted: this reply answers an older prompt')] : []
+function replyPassages({ outcome, reply, exchange }: ModelCall, results: (ToolResult | undefined)[]): Passage[] {
+  const accepted = exchange.accepted ? [passage('note', 'accepted: this reply answers an older prompt')] : []
   if (outcome instanceof ProviderError) {
-    const partial = outcome.partial?.text ? [entry('assistant', 'assistant (cut off)', outcome.partial.text)] : []
-    return [...accepted, ...partial, entry('failure', `failed: ${outcome.kind}`, outcome.message)]
+    const partial = outcome.partial?.text ? [passage('assistant', 'assistant (cut off)', outcome.partial.text)] : []
+    return [...accepted, ...partial, passage('failure', `failed: ${outcome.kind}`, outcome.message)]
   }
   const texts = [
-    entry('reasoning', 'reasoning', outcome.reasoning ?? ''),
-    entry('assistant', 'assistant', outcome.text ?? ''),
-    entry('failure', 'refusal', outcome.refusal ?? ''),
+    passage('reasoning', 'reasoning', outcome.reasoning ?? ''),
+    passage('assistant', 'assistant', outcome.text ?? ''),
+    passage('failure', 'refusal', outcome.refusal ?? ''),
   ]
   const calls = outcome.tool_calls.flatMap((call, i) => {
     const result = results[i]
-    return [callEntry(call), result ? resultEntry(result) : entry('note', 'no result was sent')]
+    return [callPassage(call), result ? resultPassage(result) : passage('note', 'no result was sent')]
   })
-  const empty = reply || outcome.refusal ? [] : [entry('failure', 'empty reply')]
+  const empty = reply || outcome.refusal ? [] : [passage('failure', 'empty reply')]
   return [...accepted, ...texts.filter(({ text }) => text), ...calls, ...empty]
 }
 
@@ -152,24 +156,60 @@ export const textOf = (bytes: Buffer): string | undefined =>
 
 function bodyText(parts: Uint8Array[], json?: Json): string {
   const bytes = Buffer.concat(parts)
-  const text = json === undefined ? textOf(bytes) : valueText(json)
-  if (text === undefined) return `[${figure(bytes.length)} bytes]`
+  const text = json === undefined ? textOf(bytes) : formatValue(json)
+  if (text === undefined) return `[${formatCount(bytes.length)} bytes]`
   if (text.length <= BODY_LENGTH) return text
-  return `${text.slice(0, BODY_LENGTH).toWellFormed()}… [${figure(text.length)} characters in all]`
+  return `${text.slice(0, BODY_LENGTH).toWellFormed()}… [${formatCount(text.length)} characters in all]`
 }
 
-function trafficEntries({ request, response: { status, end, frames } }: Exchange): Entry[] {
+function trafficPassages({ request, response: { status, end, frames } }: Exchange): Passage[] {
   const url = request.url.replace(/^(\w+:\/\/(?:localhost|127(?:\.\d+){3}|\[::1\])):\d+/, '$1')
   const ending = [status > 0 ? `HTTP ${status}` : 'no response', ...(end === 'complete' ? [] : [end])].join(', ')
   return [
-    entry('call', `${request.method} ${url}`, bodyText(request.bytes ? [request.bytes] : [], request.json)),
-    entry(status === 0 || status >= 400 ? 'failure' : 'result', ending, bodyText(frames)),
+    passage('call', `${request.method} ${url}`, bodyText(request.bytes ? [request.bytes] : [], request.json)),
+    passage(status === 0 || status >= 400 ? 'failure' : 'result', ending, bodyText(frames)),
   ]
 }
 
-function toolEntries({ name, args, result, error }: ToolRecord): Entry[] {
+function toolPassages({ name, args, result, error }: ToolRecord): Passage[] {
   const outcome = error
-    ? entry('failure', 'failed', `${error.name}: ${error.message}`)
-    : entry('result', 'result', result === undefined ? '' : valueText(result))
-  return [entry('call', `call ${name}`, args.map(valueText).join('\n')), outcome]
+    ? passage('failure', 'failed', `${error.name}: ${error.message}`)
+    : passage('result', 'result', result === undefined ? '' : formatValue(result))
+  return [passage('call', `call ${name}`, args.map(formatValue).join('\n')), outcome]
+}
+
+const STYLES: Record<Passage['role'], Style[]> = {
+  setup: ['dim'],
+  user: ['bold', 'green'],
+  reasoning: ['dim'],
+  assistant: ['bold'],
+  call: ['bold', 'yellow'],
+  result: ['dim'],
+  failure: ['bold', 'red'],
+  note: ['dim'],
+}
+
+/**
+ * Made for `git diff` as much as for reading, so turns have no numbers: one inserted turn would change them all.
+ * Only labels start at the margin, which keeps a model from forging one.
+ */
+export function transcriptText({ conversations, asides }: Transcript, colour: boolean): string {
+  const passageText = ({ role, label, text }: Passage) => {
+    const head = paint(colour, STYLES[role], `[${oneLine(label)}]`)
+    return text ? `${head}\n${indent(manyLines(text).replace(/\n$/, ''))}` : head
+  }
+  const section = (title: string, groups: Passage[][]) => [
+    paint(colour, ['bold', 'inverse'], `# ${title}`),
+    ...groups.map((passages) => passages.map(passageText).join('\n')),
+  ]
+  const blocks = [
+    ...conversations.flatMap(({ title, steps }) =>
+      section(
+        `${title} (${steps[0]?.call.wire.name})`,
+        steps.map((step) => step.passages),
+      ),
+    ),
+    ...asides.flatMap(({ title, passages }) => section(title, [passages])),
+  ]
+  return blocks.join('\n\n') || 'The cassette holds no traffic.'
 }

@@ -1,8 +1,11 @@
-import { invalidFile, RespoolError } from '../../core/errors.ts'
+// Reads and writes a Report's file. One set of tables gives each key its type, its default and its place in the order.
+
+import { invalidFile } from '../../core/errors.ts'
 import { formatPath, lineOfPath, parseJsonFile } from '../../core/json/documents.ts'
 import { asObject, depthOf, isObject, type Json, type JsonObject, type JsonPath } from '../../core/json/values.ts'
 import { LIMITS } from '../../core/limits.ts'
 import { excerpt } from '../../core/text/printable.ts'
+import { checkValue, is } from '../../core/validate.ts'
 import type { Report } from './report.ts'
 import { zeroUsage } from './usage.ts'
 
@@ -122,11 +125,14 @@ function withCurrentNames(document: JsonObject): JsonObject {
 
 const REMEDY = 'Restore it from version control, or write it again with `respool verify --update`.'
 
-/** Reads any version-1 Report, filling in the defaults and keeping unknown keys. `path` names the file in errors. */
+/**
+ * Reads any version-1 Report, filling in the defaults and keeping unknown keys. `path` names the file in errors.
+ *
+ * @example
+ * const golden = parseReport(readFileSync('run.report.json', 'utf8'), 'run.report.json')
+ */
 export function parseReport(fileText: string, path = 'Report'): Report {
-  if (typeof fileText !== 'string') {
-    throw new RespoolError('usage', "parseReport takes JSON text, as from readFileSync(path, 'utf8').")
-  }
+  checkValue('parseReport', 'the first argument', fileText, { ...is.string, expected: 'the text of a JSON file' })
   const source = fileText.replace(/^\uFEFF/, '')
   const document = asObject(parseJsonFile(source, path, REMEDY))
   const version = document.schema_version
@@ -150,7 +156,7 @@ export function canonicalReport(report: Report): Report {
   return readObject(withCurrentNames(report as unknown as JsonObject), REPORT, [], () => {}) as unknown as Report
 }
 
-/** The text of a Report's file. */
+/** The text of a Report's file: indented JSON, with the keys in a fixed order. */
 export function formatReport(report: Report): string {
   return `${JSON.stringify(canonicalReport(report), null, 2)}\n`
 }

@@ -18,21 +18,29 @@ export interface ReportUsage {
   reasoning_tokens: number | null
 }
 
+/** One tool call, with its outcome. */
 export interface ToolCallRecord {
+  /** The provider's id, or `call_<turn>_<position>` if it gave none. */
   id: string
   name: string
+  /** What the tool does, as it declared or as its name suggests. */
   kind: ToolKind | (string & {})
   args: Json
+  /** False if the call failed or was never answered. */
   ok: boolean
   /** `null` when `ok` is false. */
   output: Json
+  /** Why a harness refused to run the call. */
   denial_reason?: string
 }
 
+/** One reply of the model. */
 export interface TurnRecord {
+  /** The model that served the turn. */
   model: string | null
   /** The vendor's own word. */
   finish_reason: string | null
+  /** Milliseconds to the first token. `null` if that was not measured. */
   ttft_ms: number | null
   text: string | null
   /**
@@ -45,17 +53,25 @@ export interface TurnRecord {
 
 /** What happened in one conversation. */
 export interface ConversationReport {
+  /** How the conversation ended. */
   status: Status | (string & {})
+  /** The wire, such as `anthropic`, or `unknown`. */
   api_schema: string
+  /** The answer, when the status is `completed`. */
   final_message: string | null
+  /** The validated answer, when the request had an output schema. */
   structured_output: Json
+  /** How many replies the model gave. Failures and empty replies do not count. */
   turns: number
+  /** The calls of every turn, in order. */
   tool_calls: ToolCallRecord[]
   /** Summed over every turn. */
   usage: ReportUsage
   /** The last turn only. */
   context_usage: ReportUsage
+  /** Why the last turn ended: `end_turn`, `max_tokens`, `tool_use` and so on, or the vendor's own word. */
   stop_reason?: string
+  /** Set exactly when the status is `model_error` or `error`. */
   error: string | null
   /** The start of the opening user message. Written when a recording has several conversations, to tell them apart. */
   prompt?: string
@@ -65,8 +81,11 @@ export interface ConversationReport {
 
 /** One run of an agent. The top level describes the main conversation. */
 export interface Report extends ConversationReport {
+  /** New fields do not change it. */
   schema_version: 1
+  /** `respool`, unless `runAgent` was given another name. */
   harness: string
+  /** Derived from the replies, so every replay gives the same one. */
   session_id: string
   /** The other conversations, such as sub-agents, ordered by content. Older Reports have no such key. */
   conversations?: ConversationReport[]

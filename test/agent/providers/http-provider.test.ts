@@ -124,7 +124,7 @@ test('leading system messages become the system prompt, and parts of text become
 })
 
 test.each([
-  [undefined, 'needs `messages`'],
+  [undefined, '`messages` must be a list'],
   [['Hi'], 'message 1 must be an object'],
   [[{ role: 'tool', tool_call_id: 'a', content: 'x' }], "{ role: 'tool', results"],
   [[{ role: 'assistant', tool_calls: [{ function: { name: 'f' } }] }], '{ id, name, arguments }'],

@@ -1,5 +1,6 @@
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { formatWordDiff, wordDiff } from '../../../src/core/text/word-diff.ts'
+import { formatWordDiff, lineDiff, wordDiff } from '../../../src/core/text/word-diff.ts'
 
 test('shows only the changed line, and marks the changed word', () => {
   const prompt = (word) => `You are an agent.\n${word} delete files.\nBe brief.`
@@ -47,4 +48,15 @@ test('shows a few hunks, and says that there are more', () => {
 test.each([' ', '\n', ''])('stays short on unrelated 5 MB texts joined by %j', (joint) => {
   const text = (step) => Array.from({ length: 700_000 }, (_, i) => `w${(i * step) % 999_983}`).join(joint)
   expect(formatWordDiff(text(7919), text(104_729)).length).toBeLessThan(1500)
+})
+
+test('each side of a line diff is its whole text', async () => {
+  const text = fc.string({ unit: fc.constantFrom('a', 'b', 'word', ' ', '\n', '\r', '😀'), maxLength: 40 })
+  const sideOf = (pairs, side) =>
+    pairs.flatMap((pair) => pair.common ?? pair[side]?.map((segment) => segment.text).join('') ?? []).join('\n')
+  const property = fc.property(text, text, (before, after) => {
+    const pairs = lineDiff(before, after)
+    expect([sideOf(pairs, 'before'), sideOf(pairs, 'after')]).toEqual([before, after])
+  })
+  await fc.assert(property, { seed: 1, numRuns: 300 })
 })

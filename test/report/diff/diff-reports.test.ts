@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
+import { formatChanges } from '../../../src/report/diff/change.ts'
 import { diffReports } from '../../../src/report/diff/diff-reports.ts'
-import { formatChanges } from '../../../src/report/diff/format-changes.ts'
 import { formatReport, parseReport } from '../../../src/report/schema/parse-report.ts'
 import { call, report, subAgent, turn, usage } from '../sample-report.ts'
 

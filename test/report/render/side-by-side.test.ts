@@ -1,6 +1,4 @@
-import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { lineDiff } from '../../../src/report/render/line-diff.ts'
 import { sideBySide } from '../../../src/report/render/side-by-side.ts'
 import { call, report, subAgent, turn } from '../sample-report.ts'
 
@@ -39,15 +37,4 @@ test('a Report with no turns is aligned by its calls', () => {
 test('a run with no counterpart keeps its sub-agents', () => {
   const aligned = sideBySide(undefined, report({ conversations: [subAgent('Review')] }))
   expect(aligned.map(({ prompt }) => prompt)).toEqual([undefined, 'Review'])
-})
-
-test('each side of a line diff is its whole text', async () => {
-  const text = fc.string({ unit: fc.constantFrom('a', 'b', 'word', ' ', '\n', '\r', '😀'), maxLength: 40 })
-  const sideOf = (pairs, side) =>
-    pairs.flatMap((pair) => pair.common ?? pair[side]?.map((segment) => segment.text).join('') ?? []).join('\n')
-  const property = fc.property(text, text, (before, after) => {
-    const pairs = lineDiff(before, after)
-    expect([sideOf(pairs, 'before'), sideOf(pairs, 'after')]).toEqual([before, after])
-  })
-  await fc.assert(property, { seed: 1, numRuns: 300 })
 })

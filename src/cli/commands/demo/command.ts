@@ -10,7 +10,7 @@ export function addDemo(program: Command): void {
     .action(async (dir: string | undefined) => {
       const { runDemo } = await import('./demo.ts')
       const { paint } = await import('../../../core/text/paint.ts')
-      const { indent } = await import('../../../report/render/spell.ts')
+      const { indent } = await import('../../../report/render/format.ts')
       const colour = hasColour(process.stdout)
       let count = 0
       for await (const { title, text } of runDemo(dir, colour)) {

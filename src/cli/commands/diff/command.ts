@@ -34,7 +34,7 @@ export function addDiff(program: Command): void {
 
 async function diffTwo(a: string, b: string, format: Format, variables?: string[]): Promise<void> {
   const { diffFiles } = await import('./diff-files.ts')
-  const { formatChanges } = await import('../../../report/diff/format-changes.ts')
+  const { formatChanges } = await import('../../../report/diff/change.ts')
   const { printReview } = await import('../../print-review.ts')
   const review = await diffFiles(a, b, variables)
   const changes = review.runs.flatMap((run) => run.changes)

@@ -1,7 +1,7 @@
 import type { Cassette } from '../../../api/cassette.ts'
 import { printable, shownPath } from '../../../core/text/printable.ts'
+import { formatChanges } from '../../../report/diff/change.ts'
 import { diffReports } from '../../../report/diff/diff-reports.ts'
-import { formatChanges } from '../../../report/diff/format-changes.ts'
 import { goldenIfSound, goldenPath, writeGolden } from '../../../report/golden.ts'
 
 /** Saves a recording and its golden. Gives what changed since the old golden, for a terminal. */

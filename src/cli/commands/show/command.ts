@@ -25,10 +25,7 @@ export function addShow(program: Command): void {
       const transcript = transcriptOf({ exchanges, tools: recording.tools })
       const output = html
         ? (await import('../../../report/render/html/transcript-page.ts')).transcriptPage(transcript, path)
-        : (await import('../../../report/render/transcript-text.ts')).transcriptText(
-            transcript,
-            hasColour(process.stdout),
-          )
+        : (await import('../../../report/render/transcript.ts')).transcriptText(transcript, hasColour(process.stdout))
       return writeAll([`${output}\n`])
     })
 }

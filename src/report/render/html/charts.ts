@@ -1,4 +1,5 @@
-import { figure, sum } from '../totals.ts'
+import { formatCount } from '../format.ts'
+import { sum } from '../review.ts'
 import { type Content, h } from './element.ts'
 
 export interface Bar {
@@ -20,7 +21,7 @@ interface Chart {
 const sizeOf = (bar: Bar) => sum(bar.parts.map((part) => part.size))
 
 /** A column for each bar. `noun` says what one is. */
-export function columns(chart: Chart, spell: (size: number) => string, noun: string) {
+export function columns(chart: Chart, formatSize: (size: number) => string, noun: string) {
   const top = chart.bars.reduce((most, bar) => Math.max(most, sizeOf(bar)), 0)
   const slots = chart.bars.length
   const axis = [`${noun} 1`, slots > 1 ? `${noun} ${slots}` : '']
@@ -32,7 +33,7 @@ export function columns(chart: Chart, spell: (size: number) => string, noun: str
     })
     return linked(bar, rects)
   })
-  return frame(chart, top > 0 && { box: `0 0 ${slots} ${top}`, shapes, top: spell(top), axis })
+  return frame(chart, top > 0 && { box: `0 0 ${slots} ${top}`, shapes, top: formatSize(top), axis })
 }
 
 /** A row for each bar, which starts where the one before it ends. */
@@ -51,7 +52,7 @@ export function waterfall(chart: Chart) {
   return frame(chart, x > 0 && { box: `0 0 ${x} ${rows - 1 + height}`, shapes, top: 'calls, end to end', axis })
 }
 
-export const duration = (ms: number): string => (ms < 10_000 ? `${figure(ms)} ms` : `${figure(ms / 1000)} s`)
+export const duration = (ms: number): string => (ms < 10_000 ? `${formatCount(ms)} ms` : `${formatCount(ms / 1000)} s`)
 
 const gapFor = (slots: number) => (slots > 100 ? 0 : slots < 4 ? 0.6 : 0.2)
 

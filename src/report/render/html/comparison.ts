@@ -1,12 +1,11 @@
 import { excerpt, plural } from '../../../core/text/printable.ts'
-import { visible } from '../../../core/text/visible.ts'
 import type { Segment } from '../../../core/text/word-diff.ts'
+import { type LinePair, lineDiff, visible } from '../../../core/text/word-diff.ts'
 import type { Report } from '../../schema/report.ts'
-import { type LinePair, lineDiff } from '../line-diff.ts'
+import { manyLines, oneLine } from '../format.ts'
 import { type Block, type Cell, cellText, type Row, sideBySide } from '../side-by-side.ts'
-import { manyLines, oneLine } from '../spell.ts'
 import { type Content, h } from './element.ts'
-import { fold, label, longText, STOP } from './parts.ts'
+import { fold, label, longText, STOP } from './page.ts'
 
 /** Unchanged lines that stay in view on each side of a change. */
 const CONTEXT = 2

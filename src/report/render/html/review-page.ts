@@ -1,12 +1,10 @@
 import { plural } from '../../../core/text/printable.ts'
 import type { Change } from '../../diff/change.ts'
-import { headline, notable, outline, type Review, type RunReview } from '../review.ts'
-import { oneLine } from '../spell.ts'
-import { totalsRows } from '../totals.ts'
+import { oneLine } from '../format.ts'
+import { headline, notable, outline, type Review, type RunReview, totalsRows } from '../review.ts'
 import { comparison } from './comparison.ts'
 import { h } from './element.ts'
-import { page } from './page.ts'
-import { fold, tiles } from './parts.ts'
+import { fold, page, tiles } from './page.ts'
 
 /** Runs and changes are in order of importance, so these many from the top start in view. */
 const [OPEN_RUNS, SHOWN_CHANGES] = [10, 8]

@@ -2,32 +2,34 @@ import { basename } from 'node:path'
 import { excerpt, plural } from '../../../core/text/printable.ts'
 import type { ModelCall } from '../../conversations/model-calls.ts'
 import { reportUsage } from '../../schema/usage.ts'
-import { manyLines, oneLine } from '../spell.ts'
-import { figure, meanWait, sum } from '../totals.ts'
-import type { Entry, Step, Thread, Transcript } from '../transcript.ts'
+import { formatCount, manyLines, oneLine } from '../format.ts'
+import { meanTtft, sum } from '../review.ts'
+import type { ConversationTranscript, Passage, Step, Transcript } from '../transcript.ts'
 import { type Bar, columns, duration, waterfall } from './charts.ts'
 import { h } from './element.ts'
-import { page } from './page.ts'
-import { fold, label, longText, STOP, tiles } from './parts.ts'
+import { fold, label, longText, page, STOP, tiles } from './page.ts'
 
 const idOf = ({ index }: ModelCall) => `call-${index + 1}`
 const timeOf = ({ exchange: { response } }: ModelCall) => response.delays && sum(response.delays)
 
-export function transcriptPage({ threads, asides }: Transcript, path: string): string {
-  const calls = threads.flatMap(({ steps }) => steps.map((step) => step.call)).sort((a, b) => a.index - b.index)
+export function transcriptPage({ conversations, asides }: Transcript, path: string): string {
+  const calls = conversations.flatMap(({ steps }) => steps.map((step) => step.call)).sort((a, b) => a.index - b.index)
   const models = new Set(calls.flatMap(({ reply, request }) => reply?.model ?? request.model ?? []))
   const wires = new Set(calls.map((call) => call.wire.name))
-  const subtitle = oneLine([plural(threads.length, 'conversation'), ...wires, ...models].join(' · '))
+  const subtitle = oneLine([plural(conversations.length, 'conversation'), ...wires, ...models].join(' · '))
   return page(
     { title: basename(path), subtitle, stop: 'turn' },
-    threads[0] && [overview(calls), h('div', { class: 'charts' }, timeline(calls), contextPlot(threads[0]))],
-    threads.map(threadView),
-    asides.map(({ title, entries }) =>
+    conversations[0] && [
+      overview(calls),
+      h('div', { class: 'charts' }, timeline(calls), contextPlot(conversations[0])),
+    ],
+    conversations.map(conversationView),
+    asides.map(({ title, passages }) =>
       h(
         'details',
         { class: 'card run', open: true },
         h('summary', null, h('h2', null, title)),
-        h('div', { class: 'step' }, entries.map(entryView)),
+        h('div', { class: 'step' }, passages.map(passageView)),
       ),
     ),
   )
@@ -35,12 +37,12 @@ export function transcriptPage({ threads, asides }: Transcript, path: string): s
 
 function overview(calls: ModelCall[]) {
   const replies = calls.flatMap((call) => call.reply ?? [])
-  const wait = meanWait(replies)
+  const wait = meanTtft(replies)
   return tiles([
-    { label: 'Turns', value: figure(replies.length) },
-    { label: 'Tool calls', value: figure(sum(replies.map((reply) => reply.tool_calls.length))) },
-    { label: 'Input tokens', value: figure(sum(replies.map((reply) => reply.usage?.prompt_tokens ?? 0))) },
-    { label: 'Output tokens', value: figure(sum(replies.map((reply) => reply.usage?.completion_tokens ?? 0))) },
+    { label: 'Turns', value: formatCount(replies.length) },
+    { label: 'Tool calls', value: formatCount(sum(replies.map((reply) => reply.tool_calls.length))) },
+    { label: 'Input tokens', value: formatCount(sum(replies.map((reply) => reply.usage?.prompt_tokens ?? 0))) },
+    { label: 'Output tokens', value: formatCount(sum(replies.map((reply) => reply.usage?.completion_tokens ?? 0))) },
     { label: 'Mean time to first token', value: wait === null ? 'n/a' : duration(wait) },
   ])
 }
@@ -51,7 +53,7 @@ function factsOf(call: ModelCall): string[] {
   return [
     ...(wait ? [`first token ${duration(wait)}`] : []),
     ...(time ? [`${duration(time)} in all`] : []),
-    ...(usage ? [`${figure(usage.prompt_tokens)} tokens in, ${figure(usage.completion_tokens)} out`] : []),
+    ...(usage ? [`${formatCount(usage.prompt_tokens)} tokens in, ${formatCount(usage.completion_tokens)} out`] : []),
   ]
 }
 
@@ -74,7 +76,7 @@ function timeline(calls: ModelCall[]) {
   return bars.length > MOST_ROWS ? columns(chart, duration, 'call') : waterfall(chart)
 }
 
-function contextPlot({ steps }: Thread) {
+function contextPlot({ steps }: ConversationTranscript) {
   const bars = steps.flatMap(({ call }) => {
     if (!call.reply) return []
     const usage = call.reply.usage && reportUsage(call.reply.usage)
@@ -83,10 +85,10 @@ function contextPlot({ steps }: Thread) {
   })
   const legend = { light: 'cached', strong: 'input', output: 'output' }
   const chart = { title: 'Context size', legend, bars, empty: 'The provider reported no usage.' }
-  return columns(chart, (size) => `${figure(size)} tokens`, 'turn')
+  return columns(chart, (size) => `${formatCount(size)} tokens`, 'turn')
 }
 
-function threadView({ title, prompt, steps }: Thread) {
+function conversationView({ title, prompt, steps }: ConversationTranscript) {
   const size = plural(steps.filter((step) => step.turn).length, 'turn')
   const summary = h(
     'summary',
@@ -97,7 +99,7 @@ function threadView({ title, prompt, steps }: Thread) {
   return h('details', { class: 'card run', open: true }, summary, steps.map(stepView))
 }
 
-function stepView({ call, turn, entries }: Step) {
+function stepView({ call, turn, passages }: Step) {
   const name = turn ? `Turn ${turn}` : h('span', { class: 'badge failed' }, 'no reply')
   const head = h(
     'h3',
@@ -109,11 +111,11 @@ function stepView({ call, turn, entries }: Step) {
     'section',
     { id: idOf(call), class: 'block', ...STOP },
     head,
-    h('div', { class: 'step' }, entries.map(entryView)),
+    h('div', { class: 'step' }, passages.map(passageView)),
   )
 }
 
-function entryView({ role, label: name, text }: Entry) {
+function passageView({ role, label: name, text }: Passage) {
   const isBackground = (role === 'setup' || role === 'reasoning') && (text.length > 200 || text.split('\n').length > 3)
   const content = isBackground
     ? fold(excerpt(text, 90), h('div', { class: `text ${role}` }, manyLines(text)))

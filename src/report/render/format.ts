@@ -5,7 +5,7 @@ import { printable } from '../../core/text/printable.ts'
 /** A name or a message, whole, on one printable line. */
 export const oneLine = (text: string): string => printable(text).replaceAll('\n', '\\n')
 
-/** Text of many lines, safe to show. A CRLF is a line's end, and not worth spelling out on every line. */
+/** Text of many lines, safe to show. A CRLF is a line's end, so its CR is not escaped. */
 export const manyLines = (text: string): string => printable(text.replaceAll('\r\n', '\n'))
 
 export const indent = (text: string, by = '  '): string => text.replace(/(^|\n)(?=[^\n])/g, `$1${by}`)
@@ -13,21 +13,24 @@ export const indent = (text: string, by = '  '): string => text.replace(/(^|\n)(
 const SHORT_JSON = 80
 
 /** Text as it is, and an object as a line for each member, so that a file in a tool's arguments reads as a file. */
-export function valueText(value: Json): string {
+export function formatValue(value: Json): string {
   if (typeof value === 'string') return value
-  if (!isObject(value)) return jsonText(value)
+  if (!isObject(value)) return formatJson(value)
   const members = Object.entries(value).map(([key, member = null]) => {
     const name = /^[\w$.-]+$/.test(key) ? key : JSON.stringify(key)
     const isBlock = typeof member === 'string' && member.includes('\n')
-    return isBlock ? `${name}: |\n${indent(member)}` : `${name}: ${jsonText(member)}`
+    return isBlock ? `${name}: |\n${indent(member)}` : `${name}: ${formatJson(member)}`
   })
   return members.join('\n') || '{}'
 }
 
-function jsonText(value: Json): string {
+function formatJson(value: Json): string {
   const compact = JSON.stringify(value)
   return compact.length <= SHORT_JSON ? compact : JSON.stringify(value, null, 2)
 }
 
 /** Indented JSON. The escapes that keep it from driving a terminal read back as the same characters. */
 export const safeJson = (value: unknown): string => printable(JSON.stringify(value, null, 2))
+
+/** 12,345, whatever the locale. `Intl` would take longer to load than most commands take to run. */
+export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',')

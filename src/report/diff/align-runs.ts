@@ -1,0 +1,102 @@
+// Decides which parts of two runs correspond, for `diffReports` and for the side-by-side page alike.
+// Conversations may come in any order, so they are paired by content. Turns and calls keep their order:
+//
+//   before  read(a)           edit(a, "x")
+//   after   read(a)  grep(b)  edit(a, "y")
+//
+// The two reads pair because they are equal, and then the two edits by their name. `grep` is left over, as added.
+import { align, type Pair } from '../../core/align.ts'
+import { canonicalJson } from '../../core/json/documents.ts'
+import type { Report } from '../schema/report.ts'
+import { type Behaviour, behavioursOf, type CallBehaviour, callIdPattern, type TurnBehaviour } from './behaviour.ts'
+
+/** Pairs the conversations of two Reports. Either Report may be absent. */
+export function alignConversations(a: Report | undefined, b: Report | undefined): Pair<Behaviour>[] {
+  const reports = [a, b].filter((report) => report !== undefined)
+  const ids = callIdPattern(reports)
+  // An older Report lists only its main conversation, so the others cannot be compared.
+  const count = reports.every((report) => report.conversations) ? undefined : 1
+  const [before = [], after = []] = [a, b].map((report) => report && behavioursOf(report, ids).slice(0, count))
+  const [[mainA, ...othersA], [mainB, ...othersB]] = [before, after]
+  if (!mainA || !mainB) return align(before, after, [])
+  // Of agents that run side by side, the main one is whichever won the race to start.
+  const raced = (main: Behaviour, others: Behaviour[]) => others.some(({ run }) => run.prompt === main.run.prompt)
+  if (raced(mainA, othersB) && raced(mainB, othersA)) return matchByContent(before, after)
+  return [[mainA, mainB], ...matchByContent(othersA, othersB)]
+}
+
+/** The names of the tools that a turn calls. */
+export const toolsOf = (turn: TurnBehaviour): string => turn.calls.map((call) => call.name).join()
+
+/** Pairs equal turns, then those with the same calls, then the same tools, and last any two that both call tools. */
+export function alignTurns<Turn extends TurnBehaviour>(before: Turn[], after: Turn[]): Pair<Turn>[] {
+  return align(before, after, [
+    (turn) => `${turn.key}\n${turn.text}`,
+    (turn) => turn.key,
+    toolsOf,
+    (turn) => String(turn.calls.length > 0),
+  ])
+}
+
+/** Pairs equal calls, then those with the same arguments, then those of the same tool. */
+export function alignCalls(before: CallBehaviour[], after: CallBehaviour[]): Pair<CallBehaviour>[] {
+  return align(before, after, [
+    (call) => canonicalJson([call.key, call.ok, call.output]),
+    (call) => call.key,
+    (call) => call.name,
+  ])
+}
+
+/** Pairs equal conversations first, and then the rest from the most alike down. */
+function matchByContent(before: Behaviour[], after: Behaviour[]): Pair<Behaviour>[] {
+  const partners = new Map<Behaviour, Behaviour>()
+  const bySignature = Map.groupBy(before, signature)
+  for (const b of after) {
+    const a = bySignature.get(signature(b))?.shift()
+    if (a) partners.set(b, a)
+  }
+  const unmatched = new Set([...bySignature.values()].flat())
+  const left = [...unmatched].map(profile)
+  const candidates = after
+    .filter((b) => !partners.has(b))
+    .map(profile)
+    .flatMap((b) => left.map((a) => ({ a: a.behaviour, b: b.behaviour, score: likeness(a, b) })))
+    .filter(({ score }) => score >= RELATED)
+  for (const { a, b } of candidates.sort((x, y) => y.score - x.score)) {
+    if (!partners.has(b) && unmatched.delete(a)) partners.set(b, a)
+  }
+  return [
+    ...after.map((b) => [partners.get(b), b] as Pair<Behaviour>),
+    ...[...unmatched].map((a): Pair<Behaviour> => [a, undefined]),
+  ]
+}
+
+function signature({ run, calls, turns }: Behaviour): string {
+  const { prompt, status, final_message, usage } = run
+  const said = turns.map((turn) => [turn.model, turn.text])
+  return canonicalJson([prompt, status, final_message, usage, said, calls.map((call) => [call.key, call.output])])
+}
+
+const wordsOf = (text: string | null | undefined) => new Set(text?.match(/\S+/g))
+
+function profile(behaviour: Behaviour) {
+  const { run, calls } = behaviour
+  const work = new Set(calls.flatMap((call) => [call.name, call.key, call.key + canonicalJson(call.output)]))
+  return { behaviour, work, prompt: wordsOf(run.prompt), answer: wordsOf(run.final_message) }
+}
+type Profile = ReturnType<typeof profile>
+
+/** Two conversations below this likeness are unrelated. Sharing half of the prompt, work or answer reaches it. */
+const RELATED = 0.5
+
+/** The same prompt outweighs everything else. */
+function likeness(a: Profile, b: Profile): number {
+  const samePrompt = a.behaviour.run.prompt === b.behaviour.run.prompt
+  return (samePrompt ? 4 : overlap(a.prompt, b.prompt)) + overlap(a.work, b.work) + overlap(a.answer, b.answer)
+}
+
+function overlap(a: Set<string>, b: Set<string>): number {
+  let shared = 0
+  for (const item of a) if (b.has(item)) shared++
+  return shared && shared / (a.size + b.size - shared)
+}
