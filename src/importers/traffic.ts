@@ -1,8 +1,8 @@
+import { findPastLimits } from '../core/json/file.ts'
 import { EMPTY } from './bodies.ts'
 import { plainBody } from './decompress.ts'
 import type { StoredExchange } from './format.ts'
 import { type HeaderList, headerValue } from './headers.ts'
-import { excessIn } from './parse-json.ts'
 import type { Traffic } from './to-recording.ts'
 import { BadEntry, requiredText, textOf } from './tree.ts'
 
@@ -18,7 +18,7 @@ export function trafficOf(stored: StoredExchange, warn: Warn): Traffic {
   if (stored.requestBody === null) warn('whose request body was not saved, so the request will not match on replay')
 
   const request = decoded(stored.requestBody ?? EMPTY, stored.requestHeaders)
-  if (/^\s*[[{]/.test(request.body.toString('latin1', 0, 64)) && excessIn(request.body.toString('latin1'))) {
+  if (/^\s*[[{]/.test(request.body.toString('latin1', 0, 64)) && findPastLimits(request.body.toString('latin1'))) {
     throw new BadEntry('has a request body past the limits on nesting and tokens')
   }
   // A browser saves its cached copy with a 304, which was never sent and which `Response` refuses.

@@ -1,6 +1,6 @@
 import { RespoolError } from '../core/errors.ts'
 import { readText, writeAtomically } from '../core/files.ts'
-import { canonicalJson } from '../core/json/documents.ts'
+import { canonicalJson } from '../core/json/values.ts'
 import { canonicalReport, formatReport, parseReport } from './schema/parse-report.ts'
 import type { Report } from './schema/report.ts'
 

@@ -1,4 +1,4 @@
-import { canonicalJson } from '../../core/json/documents.ts'
+import { canonicalJson } from '../../core/json/values.ts'
 import type { CompletionResponse } from '../../wire/model/completion.ts'
 import type { AssistantMessage, Message, ModelRequest, ToolMessage } from '../../wire/model/request.ts'
 

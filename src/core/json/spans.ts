@@ -1,19 +1,10 @@
 // Positions inside JSON text. Editing the text in place, not a parsed copy, keeps every other byte as it was.
-import { type JsonPath, parseJson } from './values.ts'
+import { JsonTokenizer } from './tokenizer.ts'
+import type { JsonPath } from './values.ts'
 
 export interface Span {
   start: number
   end: number
-}
-
-/** The offset of the quote that closes the string opened at `open`, or the text's length if none does. */
-export function closingQuote(text: string, open: number): number {
-  for (let at = text.indexOf('"', open + 1); at >= 0; at = text.indexOf('"', at + 1)) {
-    let slashes = 0
-    while (text[at - 1 - slashes] === '\\') slashes++
-    if (slashes % 2 === 0) return at
-  }
-  return text.length
 }
 
 const ESCAPE = /\\(?:u[\da-fA-F]{4}|["\\/bfnrt])/g
@@ -45,41 +36,35 @@ export function rawOffsets(raw: string): (offset: number) => number {
 
 export const pathKey = (path: JsonPath): string => path.join('\0')
 
-const NUMBER = /-?\d[\d.eE+-]*/y
+/** Each value of a valid document, as it ends, with its quotes or brackets. `path` is one array that keeps changing. */
+export function* valuesIn(text: string): Generator<Span & { path: JsonPath }> {
+  const path: JsonPath = []
+  const openedAt: number[] = []
+  let expectsKey = false
+  for (const token = new JsonTokenizer(text); token.next(); ) {
+    const { kind, start, end } = token
+    const step = path.at(-1)
+    if (kind === '{' || kind === '[') {
+      openedAt.push(start)
+      path.push(kind === '{' ? '' : 0)
+    } else if (kind === '}' || kind === ']') {
+      path.pop()
+      yield { path, start: openedAt.pop() ?? 0, end }
+    } else if (kind === ',') {
+      if (typeof step === 'number') path[path.length - 1] = step + 1
+    } else if (expectsKey) path[path.length - 1] = decodeLiteral(text.slice(start + 1, end - 1))
+    else if (kind !== ':') yield { path, start, end }
+    expectsKey = kind === '{' || (kind === ',' && typeof step === 'string')
+  }
+}
 
 /** Where each number, string (inside its quotes) and array (inside its brackets) of a valid document is, by `pathKey`. */
 export function spansByPath(text: string): Map<string, Span> {
   const spans = new Map<string, Span>()
-  const path: JsonPath = []
-  const opened: number[] = []
-  let expectsKey = false
-  for (let at = 0; at < text.length; at++) {
-    const char = text[at]
-    if (char === '"') {
-      const end = closingQuote(text, at)
-      if (expectsKey) path[path.length - 1] = String(parseJson(text.slice(at, end + 1)))
-      else spans.set(pathKey(path), { start: at + 1, end })
-      expectsKey = false
-      at = end
-    } else if (char === '{' || char === '[') {
-      opened.push(at)
-      expectsKey = char === '{'
-      path.push(expectsKey ? '' : 0)
-    } else if (char === '}' || char === ']') {
-      path.pop()
-      const start = (opened.pop() ?? 0) + 1
-      if (char === ']') spans.set(pathKey(path), { start, end: at })
-      expectsKey = false
-    } else if (char === ',') {
-      const last = path.at(-1)
-      if (typeof last === 'number') path[path.length - 1] = last + 1
-      else expectsKey = true
-    } else {
-      NUMBER.lastIndex = at
-      if (!NUMBER.test(text)) continue
-      spans.set(pathKey(path), { start: at, end: NUMBER.lastIndex })
-      at = NUMBER.lastIndex - 1
-    }
+  for (const { path, start, end } of valuesIn(text)) {
+    const first = text[start] as string
+    if (first === '"' || first === '[') spans.set(pathKey(path), { start: start + 1, end: end - 1 })
+    else if (/[-\d]/.test(first)) spans.set(pathKey(path), { start, end })
   }
   return spans
 }

@@ -1,3 +1,4 @@
+// JSON values: parsing them with big integers kept exact, comparing them, and reading members of unknown type.
 import { LIMITS } from '../limits.ts'
 
 export type Json = null | boolean | number | string | ExactNumber | Json[] | JsonObject
@@ -25,7 +26,10 @@ export function numberFrom(source: string): number | ExactNumber {
   return exact ? value : Source.rawJSON(source)
 }
 
-/** Two patterns, since each alone can skip through a text far quicker. The spelled-out digits are what allows that. */
+/**
+ * Whether a text may hold a number that a double cannot: 16 digits in a row, or an exponent of three.
+ * V8 searches for two patterns more quickly than for one that joins them, and for `\d\d…` more quickly than for `\d{16}`.
+ */
 const mayOverflow = (text: string) => /\d\d\d\d\d\d\d\d{9}/.test(text) || /\d[eE][+\d]\d\d+(?![\w-])/.test(text)
 
 /** `JSON.parse` with exact big integers. Gives `undefined` for text that is not JSON. */
@@ -72,3 +76,20 @@ export const asObject = (value: unknown): JsonObject => (isObject(value) ? value
 export const asArray = (value: unknown): Json[] => (Array.isArray(value) ? value : [])
 export const asString = (value: unknown): string => (typeof value === 'string' ? value : '')
 export const asNumber = (value: unknown): number | null => (typeof value === 'number' ? value : null)
+
+/** A path as code would write it: `edits[0].path`. */
+export function formatPath(path: JsonPath): string {
+  const formatStep = (step: string | number) =>
+    typeof step === 'string' && /^[A-Za-z_$][\w$]*$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`
+  return path.map(formatStep).join('').replace(/^\./, '')
+}
+
+/** Orders by code unit, so the order is the same in every locale. */
+export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0)
+
+/** JSON text that is the same for equal values, whatever the order of their keys. */
+export function canonicalJson(value: unknown): string {
+  return JSON.stringify(value, (_key, member) =>
+    isObject(member) ? Object.fromEntries(Object.entries(member).sort(([a], [b]) => compareText(a, b))) : member,
+  )
+}

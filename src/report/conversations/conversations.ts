@@ -1,5 +1,5 @@
 import type { Exchange } from '../../cassette/log.ts'
-import { canonicalJson, compareText } from '../../core/json/documents.ts'
+import { canonicalJson, compareText } from '../../core/json/values.ts'
 import type { ToolCall } from '../../wire/model/completion.ts'
 import type { Message, ToolResult } from '../../wire/model/request.ts'
 import { type Link, linkCalls } from './link-calls.ts'

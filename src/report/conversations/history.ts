@@ -1,7 +1,8 @@
 // Tells quickly whether one request's history starts with another's. Histories are paths in a trie, so the requests
 // [user "Hi"] and [user "Hi", assistant "Hello", user "Bye"] both pass through the node `root.after("Hi")`.
-import { canonicalJson } from '../../core/json/documents.ts'
+
 import type { Json } from '../../core/json/values.ts'
+import { canonicalJson } from '../../core/json/values.ts'
 import type { Message, ModelRequest } from '../../wire/model/request.ts'
 
 /** Equal histories are one node, so they compare by identity. */

@@ -6,7 +6,7 @@
 //
 // The two reads pair because they are equal, and then the two edits by their name. `grep` is left over, as added.
 import { align, type Pair } from '../../core/align.ts'
-import { canonicalJson } from '../../core/json/documents.ts'
+import { canonicalJson } from '../../core/json/values.ts'
 import type { Report } from '../schema/report.ts'
 import { type Behaviour, behavioursOf, type CallBehaviour, callIdPattern, type TurnBehaviour } from './behaviour.ts'
 

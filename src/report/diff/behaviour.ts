@@ -1,7 +1,6 @@
 // Reduces a Report to what counts as behaviour. Call ids differ on every recording, so wherever a text quotes one
 // ("see call_8fKq2"), it is replaced ("see <call id>"). Each call and turn also gets a key to be aligned by.
-import { canonicalJson } from '../../core/json/documents.ts'
-import { isObject, type Json, parseJson } from '../../core/json/values.ts'
+import { canonicalJson, isObject, type Json, parseJson } from '../../core/json/values.ts'
 import type { ConversationReport, Report, ToolCallRecord, TurnRecord } from '../schema/report.ts'
 
 export interface CallBehaviour extends ToolCallRecord {

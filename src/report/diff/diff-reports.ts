@@ -1,7 +1,6 @@
 import type { Pair } from '../../core/align.ts'
 import { differences } from '../../core/json/differences.ts'
-import { formatPath } from '../../core/json/documents.ts'
-import { asObject, type Json, type JsonPath } from '../../core/json/values.ts'
+import { asObject, formatPath, type Json, type JsonPath } from '../../core/json/values.ts'
 import { excerpt, plural } from '../../core/text/printable.ts'
 import { checkOptions, checkValue, rule } from '../../core/validate.ts'
 import { canonicalReport } from '../schema/parse-report.ts'

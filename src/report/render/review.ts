@@ -1,6 +1,6 @@
 // What `respool diff` and `respool verify` found in a set of runs, before it is written as text, Markdown or HTML.
 
-import { compareText } from '../../core/json/documents.ts'
+import { compareText } from '../../core/json/values.ts'
 import { plural } from '../../core/text/printable.ts'
 import type { Change } from '../diff/change.ts'
 import type { Report, ReportUsage } from '../schema/report.ts'

@@ -1,8 +1,16 @@
 // Reads and writes a Report's file. One set of tables gives each key its type, its default and its place in the order.
 
 import { invalidFile } from '../../core/errors.ts'
-import { formatPath, lineOfPath, parseJsonFile } from '../../core/json/documents.ts'
-import { asObject, depthOf, isObject, type Json, type JsonObject, type JsonPath } from '../../core/json/values.ts'
+import { lineOfPath, parseJsonFile } from '../../core/json/file.ts'
+import {
+  asObject,
+  depthOf,
+  formatPath,
+  isObject,
+  type Json,
+  type JsonObject,
+  type JsonPath,
+} from '../../core/json/values.ts'
 import { LIMITS } from '../../core/limits.ts'
 import { excerpt } from '../../core/text/printable.ts'
 import { checkValue, is } from '../../core/validate.ts'

@@ -1,4 +1,5 @@
-import { closingQuote, decodeLiteral, rawOffsets, type Span } from '../../core/json/spans.ts'
+import { decodeLiteral, rawOffsets, type Span } from '../../core/json/spans.ts'
+import { JsonTokenizer } from '../../core/json/tokenizer.ts'
 import { isOpaque } from '../../wire/model/opaque.ts'
 
 /**
@@ -33,18 +34,18 @@ export function editsIn<E extends Edit>(text: string, find: Finder<E>, key = '')
   if (!text.includes('\\') && find(text, 'text').length === 0) return []
   const found: E[][] = []
   let lastKey = ''
-  for (let at = 0; at < text.length; ) {
-    const quote = text.indexOf('"', at)
-    const open = quote < 0 ? text.length : quote
-    found.push(shifted(editsBetweenStrings(text.slice(at, open), find, lastKey), at))
-    if (quote < 0) break
-    const close = closingQuote(text, open)
-    const raw = text.slice(open + 1, close)
+  let at = 0
+  for (const token = new JsonTokenizer(text); token.next(); ) {
+    if (token.kind !== 'string') continue
+    const { start, end } = token
+    found.push(shifted(editsBetweenStrings(text.slice(at, start), find, lastKey), at))
+    const raw = text.slice(start + 1, token.isOpenString ? end : end - 1)
     const value = decodeLiteral(raw)
-    found.push(shifted(intoLiteral(editsIn(value, find, lastKey), raw), open + 1))
-    lastKey = /^\s*:/.test(text.slice(close + 1, close + 9)) ? value : ''
-    at = close + 1
+    found.push(shifted(intoLiteral(editsIn(value, find, lastKey), raw), start + 1))
+    lastKey = /^\s*:/.test(text.slice(end, end + 8)) ? value : ''
+    at = end
   }
+  found.push(shifted(editsBetweenStrings(text.slice(at), find, lastKey), at))
   return [...found.flat(), ...find(text, 'json')]
 }
 

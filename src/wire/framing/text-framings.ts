@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer'
 import { createParser } from 'eventsource-parser'
+import { JsonTokenizer } from '../../core/json/tokenizer.ts'
 import { asBuffer, type Framing, type RawEvent, type Scanner, splitterOf } from './framing.ts'
 
 const LF = 0x0a
@@ -78,18 +79,11 @@ export const ndjson: Framing = {
 
 /** Ends a frame after each element of the outer array. */
 function elementScanner(): Scanner {
-  let depth = 0
-  let inString = false
-  let escaped = false
+  const token = new JsonTokenizer()
   return (bytes, from) => {
-    for (let at = from; at < bytes.length; at++) {
-      const char = String.fromCharCode(bytes[at] as number)
-      if (escaped) escaped = false
-      else if (char === '"') inString = !inString
-      else if (inString) escaped = char === '\\'
-      else if (char === '{' || char === '[') depth++
-      else if ((char === '}' || char === ']') && --depth === 1) return at + 1
-    }
+    // In Latin-1 an offset in the text is an offset in the bytes.
+    if (from === 0) token.continueWith(bytes.toString('latin1'))
+    while (token.next()) if ((token.kind === '}' || token.kind === ']') && token.depth === 1) return token.end
     return -1
   }
 }

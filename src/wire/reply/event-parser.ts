@@ -1,8 +1,8 @@
+import { closingQuote, JsonTokenizer } from '../../core/json/tokenizer.ts'
 import { isObject, type Json, type JsonObject, parseJson } from '../../core/json/values.ts'
 
-const STRINGS = /("(?:[^"\\]|\\.)*")/
+/** A string with no escape in it, whose value is its text. */
 const PLAIN_STRING = /"[^"\\\x00-\x1f]*"/y
-const ANY_STRING = /"(?:[^"\\]|\\.)*"/y
 /** Starts the string that stands for a hole while a shape is learnt. */
 const HOLE = '\u0000'
 /** Deltas are short. A longer event is mostly its own content, so a shape would save nothing. */
@@ -52,25 +52,31 @@ function readHoles(fixed: string[], text: string): string[] | undefined {
     const start = at + piece.length
     if (text.slice(at, start) !== piece) return undefined
     if (i === fixed.length - 1) return start === text.length ? strings : undefined
-    at = endOf(PLAIN_STRING, text, start)
-    const isPlain = at > start
-    if (!isPlain) at = endOf(ANY_STRING, text, start)
+    PLAIN_STRING.lastIndex = start
+    const isPlain = PLAIN_STRING.test(text)
+    at = isPlain ? PLAIN_STRING.lastIndex : closingQuote(text, start + 1) + 1
     const value = isPlain ? text.slice(start + 1, at - 1) : parseJson(text.slice(start, at))
     if (typeof value !== 'string') return undefined
     strings.push(value)
   }
 }
 
-/** 0 when the pattern does not match there. */
-function endOf(pattern: RegExp, text: string, start: number): number {
-  pattern.lastIndex = start
-  return pattern.test(text) ? pattern.lastIndex : 0
+/** The text in pieces, of which every second one is a string with its quotes. */
+function splitAtStrings(text: string): string[] {
+  const pieces: string[] = []
+  let at = 0
+  for (const token = new JsonTokenizer(text); token.next() && !token.isOpenString; ) {
+    if (token.kind !== 'string') continue
+    pieces.push(text.slice(at, token.start), text.slice(token.start, token.end))
+    at = token.end
+  }
+  return [...pieces, text.slice(at)]
 }
 
 /** The shape of `text`, with a hole for each string value that is not the one in `previous`. */
 function learn(previous: string, text: string): Shape | undefined {
   if (text.includes('\\u0000') || text.includes('__proto__')) return undefined
-  const [before, tokens] = [previous.split(STRINGS), text.split(STRINGS)]
+  const [before, tokens] = [splitAtStrings(previous), splitAtStrings(text)]
   const fixed = ['']
   let marked = ''
   for (const [i, token] of tokens.entries()) {

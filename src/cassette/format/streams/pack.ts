@@ -1,5 +1,5 @@
 // Events that differ only in some JSON literals share a shape, and a row holds the rest. No vendor is known here.
-import { closingQuote } from '../../../core/json/spans.ts'
+import { JsonTokenizer } from '../../../core/json/tokenizer.ts'
 import { escapeEdges, escapeRows, escapeShapePart, HOLE, reference } from './shape-text.ts'
 
 export interface Packed {
@@ -15,21 +15,22 @@ interface Cut {
   literals: string[]
 }
 
-const LITERAL_START = /"|(?<=[:,[] ?)-?\d[\d.eE+-]*/g
+/** A number where JSON could have a value. */
+const NUMBER = /(?<=[:,[] ?)-?\d[\d.eE+-]*/y
 
 function cutAtLiterals(event: string): Cut {
   const around: string[] = []
   const literals: string[] = []
   let at = 0
-  LITERAL_START.lastIndex = 0
-  for (let match = LITERAL_START.exec(event); match; match = LITERAL_START.exec(event)) {
-    const end = match[0] === '"' ? closingQuote(event, match.index) + 1 : LITERAL_START.lastIndex
-    if (end > event.length) break
-    LITERAL_START.lastIndex = end
-    const literal = event.slice(match.index, end)
+  for (const token = new JsonTokenizer(event); token.next() && !token.isOpenString; ) {
+    NUMBER.lastIndex = token.start
+    const isNumber = token.kind === 'word' && NUMBER.test(event)
+    if (!isNumber && token.kind !== 'string') continue
+    const end = isNumber ? NUMBER.lastIndex : token.end
+    const literal = event.slice(token.start, end)
     // Keys belong to the shape, and a row is one line.
     if (event[end] === ':' || literal.includes('\n')) continue
-    around.push(event.slice(at, match.index))
+    around.push(event.slice(at, token.start))
     literals.push(literal)
     at = end
   }
@@ -78,18 +79,14 @@ export function shareValues(streams: Packed[]): string[] {
 
 /** The long strings, lists and objects that are two levels into a shape's JSON, and its long strings above those. */
 function longValues(shape: string): string[] {
+  if (shape.length < SHORTEST_SHARED) return []
   const values: string[] = []
-  let depth = 0
-  let opened = 0
-  for (let at = 0; shape.length >= SHORTEST_SHARED && at < shape.length; at++) {
-    const char = shape[at]
-    if (char === '"') {
-      const start = at
-      at = closingQuote(shape, at)
-      if (depth <= 2 && at < shape.length) values.push(shape.slice(start, at + 1))
-    } else if (char === '{' || char === '[') {
-      if (++depth === 3) opened = at
-    } else if ((char === '}' || char === ']') && depth-- === 3) values.push(shape.slice(opened, at + 1))
+  let openedAt = 0
+  for (const token = new JsonTokenizer(shape); token.next() && !token.isOpenString; ) {
+    const { kind, start, end, depth } = token
+    if (kind === 'string' && depth <= 2) values.push(shape.slice(start, end))
+    else if ((kind === '{' || kind === '[') && depth === 3) openedAt = start
+    else if ((kind === '}' || kind === ']') && depth === 2) values.push(shape.slice(openedAt, end))
   }
   return values.filter((value) => value.length >= SHORTEST_SHARED && !value.includes(HOLE))
 }

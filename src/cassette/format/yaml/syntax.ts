@@ -34,7 +34,7 @@ export function parseSyntax(text: string, refuse: Refuse): Syntax {
 /** Gives in `json` those of `candidates` that were nodes. If any was not, the rest of the result is wrong. */
 function parseWith(candidates: Syntax['json'], text: string, refuse: Refuse): Syntax {
   const syntax: Syntax = { top: null, long: new Map(), json: new Map() }
-  for (const token of withoutDebugSwitches(() => tokensOf(withStandIns(text, candidates), refuse))) {
+  for (const token of tokensOf(withStandIns(text, candidates), refuse)) {
     if (token.type === 'error') throw invalid(refuse, token.message, token.offset)
     if (token.type !== 'document' || !token.value) continue
     if (syntax.top) throw refuse('a second YAML document starts here. Keep one cassette in a file.', token.offset)
@@ -42,23 +42,12 @@ function parseWith(candidates: Syntax['json'], text: string, refuse: Refuse): Sy
     if (syntax.json.size < candidates.size) break
     // The package's own check for repeated keys is quadratic.
     const composer = new Composer({ schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false })
-    for (const { errors, contents } of withoutDebugSwitches(() => [...composer.compose([token])])) {
+    for (const { errors, contents } of composer.compose([token])) {
       if (errors[0]) throw invalid(refuse, errors[0].message, errors[0].pos[0])
       syntax.top = contents
     }
   }
   return syntax
-}
-
-/** For every token the package asks the environment whether to log it to stdout. That is a sixth of its time. */
-function withoutDebugSwitches<T>(parse: () => T): T {
-  const { env } = process
-  process.env = {}
-  try {
-    return parse()
-  } finally {
-    process.env = env
-  }
 }
 
 function tokensOf(text: string, refuse: Refuse): CST.Token[] {

@@ -1,3 +1,4 @@
+import { JsonTokenizer } from '../../../core/json/tokenizer.ts'
 import {
   asArray,
   asNumber,
@@ -91,26 +92,22 @@ function opensCall(current: Call, id: string, name: string, text: string): boole
   return Boolean(namesAnotherTool || text.trimStart().startsWith('{')) && current.arguments.isComplete()
 }
 
-/** JSON text that arrives in pieces. Brackets are counted as it grows, since parsing at every piece would be quadratic. */
+/** JSON text that arrives in pieces. It is parsed only once its brackets are closed, since parsing at every piece would be quadratic. */
 class GrowingJson {
   #text = ''
-  #depth = 0
-  #inString = false
-  #escaped = false
+  #unscanned = ''
+  readonly #token = new JsonTokenizer()
 
   add(piece: string): void {
-    this.#text += piece
-    for (let at = 0; at < piece.length; at++) {
-      const char = piece[at]
-      if (this.#escaped) this.#escaped = false
-      else if (char === '"') this.#inString = !this.#inString
-      else if (this.#inString) this.#escaped = char === '\\'
-      else if (char === '{' || char === '[') this.#depth++
-      else if (char === '}' || char === ']') this.#depth--
-    }
+    this.#unscanned += piece
   }
 
   isComplete(): boolean {
-    return this.#depth === 0 && !this.#inString && this.#text !== '' && parseJson(this.#text) !== undefined
+    const token = this.#token
+    token.continueWith(this.#unscanned)
+    while (token.next());
+    this.#text += this.#unscanned
+    this.#unscanned = ''
+    return token.depth === 0 && !token.isOpenString && this.#text !== '' && parseJson(this.#text) !== undefined
   }
 }
