@@ -56,6 +56,13 @@ test('importing respool loads neither Vitest, fast-check nor MSW', () => {
   expect([...loaded].filter((name) => /^(vitest|fast-check|msw|@mswjs)/.test(name))).toEqual([])
 })
 
+test('only the Vitest adapter and its private API import Vitest, and only the adapter imports that', () => {
+  const privateApi = normalize('transport/private-api/vitest.ts')
+  const others = [...sources.keys()].filter((file) => dirname(file) !== normalize('adapters/vitest'))
+  expect(others.filter((file) => importsOf(file).includes('vitest'))).toEqual([privateApi])
+  expect(others.filter((file) => importsOf(file).includes(privateApi))).toEqual([])
+})
+
 test('outside wire/, no code imports one wire or compares with its name', () => {
   const names = WIRES.map(({ name }) => name).join('|')
   const singlesOut = new RegExp(`wire/providers/|([=!]==|case) '(${names})'`)

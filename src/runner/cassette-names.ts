@@ -1,4 +1,4 @@
-// Where a test's cassette is. The Vitest fixture and `respool prune` must agree on this.
+// Where a test's cassette is. A runner's fixture and `respool prune` must agree on this.
 import { hash } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { dirname, join, relative, sep } from 'node:path'
@@ -6,7 +6,7 @@ import { dirname, join, relative, sep } from 'node:path'
 /** Where cassettes are, relative to a project's root. */
 export const DEFAULT_DIR = 'cassettes'
 
-/** The part of Vitest's task tree that names depend on. A file is the task with no parent. */
+/** A test file or a suite, with what it holds in `tasks`, or a test, which has none. */
 export interface TestTree {
   name: string
   tasks?: TestTree[]

@@ -10,27 +10,32 @@ import { goldenIfSound, goldenPath, readGolden, writeGolden } from '../report/go
 import { formatReport, parseReport } from '../report/schema/parse-report.ts'
 import type { Report } from '../report/schema/report.ts'
 import { rewriteReport, withPlaceholders } from './own-report.ts'
-import type { Tally } from './settings.ts'
+import type { Tally } from './summary.ts'
 
-/** Vitest's snapshot mode: `all` under `-u`, `none` in CI, and otherwise `new`. */
-export type UpdateMode = 'all' | 'new' | 'none'
+export interface GoldenSettings {
+  /** Which goldens a replay may write: `all` under `-u`, `none` in CI, and otherwise `new`. */
+  update: 'all' | 'new' | 'none'
+  /** The command that updates this golden. */
+  updateCommand(): string
+}
 
 /** The golden of one test. Nothing is written until the test has passed. */
 export class Golden {
   readonly #cassette: Cassette
   readonly #path: string
-  readonly #recordCommand: () => string
+  readonly #settings: GoldenSettings
   #checked: Report | undefined
   #toWrite: Report | undefined
 
-  constructor(cassette: Cassette, recordCommand: () => string) {
+  constructor(cassette: Cassette, settings: GoldenSettings) {
     this.#cassette = cassette
     this.#path = goldenPath(cassette.path)
-    this.#recordCommand = recordCommand
+    this.#settings = settings
   }
 
   /** Why the Report does not match, or `undefined` if it does. */
-  check(report: Report, update: UpdateMode): string | undefined {
+  check(report: Report): string | undefined {
+    const { update } = this.#settings
     if (this.#checked && diffReports(this.#asStored(this.#checked), this.#asStored(report)).length > 0) {
       throw new RespoolError(
         'usage',
@@ -93,6 +98,6 @@ export class Golden {
   }
 
   #howTo(label: string): string {
-    return `  ${label}   ${this.#recordCommand().replace(/^\S+ /, '')} -u`
+    return `  ${label}   ${this.#settings.updateCommand()}`
   }
 }

@@ -4,28 +4,29 @@ import type { Call } from '../engine/call.ts'
 import { refusal } from '../engine/replay/miss-reply.ts'
 import type { Scope } from '../transport/scope.ts'
 import { isModelPath } from '../wire/registry.ts'
-import { passesThrough, type Settings } from './settings.ts'
+import { passesThrough, type RunnerOptions } from './settings.ts'
 
 /** Refuses the model calls that have no cassette, and remembers the first, since the app may swallow it. */
 export class Guard implements Scope {
   readonly lastResort = true
-  fault: RespoolError | undefined
-  readonly #settings: Settings
+  failure: RespoolError | undefined
+  readonly #options: RunnerOptions
   readonly #where: string
   readonly #advice: string
 
-  constructor(settings: Settings, where: string, advice: string) {
-    this.#settings = settings
+  /** `where` completes "A model was called …", and `advice` says what to do about it under this runner. */
+  constructor(options: RunnerOptions, where: string, advice: string) {
+    this.#options = options
     this.#where = where
     this.#advice = advice
   }
 
   captures(url: URL): boolean {
-    return isModelPath(url.pathname) && !passesThrough(this.#settings, url)
+    return isModelPath(url.pathname) && !passesThrough(this.#options, url)
   }
 
   refused(error: RespoolError): void {
-    this.fault ??= error
+    this.failure ??= error
   }
 
   async handle({ method, url }: Call): Promise<Response> {

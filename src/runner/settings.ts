@@ -1,10 +1,12 @@
+// The options that a user gives a test runner's integration, and what follows from them for a whole worker.
 import type { CassetteOptions } from '../api/options.ts'
+import { DUMMY_KEY, KEY_VARIABLES } from '../wire/vendors.ts'
 
 /** What `test.override({ cassetteOptions })` takes. Each option replaces the plugin's. */
 export type TestCassetteOptions = Omit<CassetteOptions, 'advice' | 'hooks' | 'test'>
 
-/** These are copied to the workers, so none can be a function. */
-export interface PluginOptions extends Omit<TestCassetteOptions, 'capture'> {
+/** The options for all the tests of a project. They are copied to the workers, so none can be a function. */
+export interface RunnerOptions extends Omit<TestCassetteOptions, 'capture'> {
   /** The folder for cassettes, relative to the project's root. Default: `cassettes`. */
   dir?: string
   /** `false` lets a test with no cassette call a model. */
@@ -15,33 +17,24 @@ export interface PluginOptions extends Omit<TestCassetteOptions, 'capture'> {
   dummyKeys?: string[]
 }
 
-/** What the plugin tells the workers. */
-export interface Settings extends PluginOptions {
-  /** The flags that a rerun needs in order to find the same project. */
-  flags?: string[]
-  /** The time-out was given on the command line. */
-  fixedTimeout?: boolean
+/** The options of one test's cassette: the project's, with the test's own on top. */
+export function cassetteOptionsFor(project: RunnerOptions, test: TestCassetteOptions): CassetteOptions {
+  const { dir, guard, passThrough, dummyKeys, ...shared } = project
+  const capture = (url: URL) => test.capture?.(url) ?? (passesThrough(project, url) ? false : undefined)
+  return { ...shared, ...test, capture }
 }
 
-/** What one test did, over all its tries. It is kept in the task's `meta`, which survives shards and merged reports. */
-export interface Tally {
-  replayed: number
-  live: number
-  /** The cassette that was recorded. */
-  recorded?: string
-  golden?: 'written' | 'updated'
-}
-
-declare module 'vitest' {
-  interface ProvidedContext {
-    respool?: Settings
-  }
-  interface TaskMeta {
-    respool?: Tally
-  }
-}
-
-export function passesThrough({ passThrough = [] }: Settings, url: URL): boolean {
+export function passesThrough({ passThrough = [] }: RunnerOptions, url: URL): boolean {
   // Unlike `test`, `search` keeps no position in a pattern with the `g` flag.
   return passThrough.some((pattern) => url.href.search(pattern) >= 0)
+}
+
+/** SDK constructors insist on a key. An empty one counts as unset, since that is how CI withholds a secret. */
+export function giveDummyKeys({ dummyKeys }: RunnerOptions): void {
+  for (const name of dummyKeys ?? KEY_VARIABLES) process.env[name] ||= DUMMY_KEY
+}
+
+/** A recording would send a dummy key for real, in place of credentials that the SDK finds elsewhere. */
+export function withdrawDummyKeys({ dummyKeys }: RunnerOptions): void {
+  for (const name of dummyKeys ?? KEY_VARIABLES) if (process.env[name] === DUMMY_KEY) delete process.env[name]
 }

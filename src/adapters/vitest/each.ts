@@ -1,15 +1,10 @@
-// Vitest's `test.each` gives a test no context, and so no fixtures. Ours gives it after the case's own arguments.
+// Vitest's `test.each` gives a test no context, and so no fixtures. Ours gives it after the case's own arguments:
+//
+//   test.each([['a', 1]])('%s', (letter, number, { cassette }) => …)
+//
+// Such a test is declared through `test.for`, which does give a context. Any other goes to Vitest's own `each`.
 import type { TestAPI } from 'vitest'
-
-type Callable = (this: unknown, ...args: unknown[]) => unknown
-type Table = (this: unknown, ...table: unknown[]) => Callable
-interface Chain {
-  each: Table
-  for: Table
-  extend: Callable
-  /** What `test.concurrent`, `test.skip` and the like copy their methods from. */
-  fn: object
-}
+import { takingFixtures } from '../../transport/private-api/vitest.ts'
 
 type Declare<Args extends unknown[]> = {
   (name: string, fn: (...args: Args) => unknown, timeout?: number): void
@@ -29,31 +24,38 @@ export type TestWithEach<Fixtures, Context> = Modified<Fixtures & Context> &
   Conditional<Fixtures, Fixtures & Context> &
   TestAPI<Fixtures>
 
-/** Changes `test` in place, and every test that is extended from it. */
-export function withContextInEach<Test>(test: Test): Test {
-  const chain = test as Chain
-  const { each, extend } = chain
-  const methods: Pick<Chain, 'each' | 'extend'> = {
-    extend(...args) {
-      return withContextInEach(extend.apply(this, args))
+type Callable = (...args: unknown[]) => unknown
+type Tables = Record<'each' | 'for', (...table: unknown[]) => Callable>
+
+/** The members that are a `test` themselves, and the methods that give one. */
+const MODIFIERS: PropertyKey[] = ['concurrent', 'sequential', 'only', 'skip', 'todo', 'fails']
+const DERIVATIONS: PropertyKey[] = ['extend', 'override', 'skipIf', 'runIf']
+
+/** `test` with our `each`, as has every test that is derived from it. */
+export function withContextInEach<Test extends object>(test: Test): Test {
+  return new Proxy(test, {
+    get(_, name) {
+      if (name === 'each') return (...table: unknown[]) => eachWithContext(test as Tables, table)
+      const member = Reflect.get(test, name) as Callable | undefined
+      if (member && MODIFIERS.includes(name)) return withContextInEach(member)
+      if (!member || !DERIVATIONS.includes(name)) return member
+      return (...args: unknown[]) => withContextInEach(member.apply(test, args) as object)
     },
-    each(...table) {
-      return (name, ...rest) => {
-        const handler = rest.find((part): part is Callable => typeof part === 'function')
-        const spread = Array.isArray(table[0]) && table[0].every(Array.isArray)
-        const width = spread ? Math.max(0, ...(table[0] as unknown[][]).map((row) => row.length)) : 1
-        const pattern = handler && handler.length > width ? lastPattern(handler) : undefined
-        if (!handler || !pattern) return each.apply(this, table)(name, ...rest)
-        const adapted = (item: unknown, context: unknown) =>
-          handler(...Array.from({ length: width }, (_, i) => (spread ? (item as unknown[])[i] : item)), context)
-        // Vitest finds the fixtures that a test uses by reading its parameters.
-        adapted.toString = () => `(item, ${pattern}) => {}`
-        return chain.for.apply(this, table)(name, ...rest.map((part) => (part === handler ? adapted : part)))
-      }
-    },
+  })
+}
+
+function eachWithContext(test: Tables, table: unknown[]): Callable {
+  const [cases] = table
+  const isSpread = Array.isArray(cases) && cases.every(Array.isArray)
+  const width = isSpread ? Math.max(0, ...cases.map((row) => row.length)) : 1
+  const argumentsOf = (item: unknown) => (isSpread ? Array.from({ length: width }, (_, i) => (item as [])[i]) : [item])
+  return (name, ...rest) => {
+    const body = rest.find((part): part is Callable => typeof part === 'function')
+    const pattern = body && body.length > width ? lastPattern(body) : undefined
+    if (!body || !pattern) return test.each(...table)(name, ...rest)
+    const adapted = takingFixtures(pattern, (item, context) => body(...argumentsOf(item), context))
+    return test.for(...table)(name, ...rest.map((part) => (part === body ? adapted : part)))
   }
-  Object.assign(chain.fn, methods)
-  return Object.assign(chain, methods) as Test
 }
 
 /** The source of a function's last parameter, if that destructures an object. */

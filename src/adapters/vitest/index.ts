@@ -1,11 +1,13 @@
-import { test as base, expect, inject, type TestContext } from 'vitest'
+import { test as base, expect, inject, type RunnerTestCase, type TestContext } from 'vitest'
 import type { Cassette } from '../../api/cassette.ts'
+import { RespoolError } from '../../core/errors.ts'
+import { toMatchGolden } from '../../runner/matchers.ts'
 import type { TestCassetteOptions } from '../../runner/settings.ts'
+import { takeCassette } from '../../runner/test-cassette.ts'
+import { currentTestRun } from '../../runner/test-run.ts'
 import { type TestWithEach, withContextInEach } from './each.ts'
-import { lendCassette } from './fixture.ts'
-import { wrapTests } from './hooks.ts'
-import { toMatchGolden } from './matcher.ts'
-import { prepareWorker } from './worker.ts'
+import { locate } from './locate.ts'
+import { prepareFile, settings } from './worker.ts'
 
 export {
   afterAll,
@@ -26,6 +28,7 @@ export {
 } from 'vitest'
 export type { Cassette, TestCassetteOptions }
 
+/** The fixtures that respool's `test` adds to Vitest's. */
 export interface CassetteFixtures {
   /** This test's cassette. Taking it is what makes the test record or replay. */
   cassette: Cassette
@@ -40,19 +43,36 @@ declare module 'vitest' {
   }
 }
 
-// The plugin's set-up file does this for every test file.
-if (inject('respool') === undefined) {
-  prepareWorker()
-  wrapTests()
-}
+// With the plugin, its set-up file has done this.
+if (inject('respool') === undefined) prepareFile()
 
 expect.extend({ toMatchGolden })
 
+function cassetteFor(task: RunnerTestCase, overrides: TestCassetteOptions): Promise<Cassette> {
+  const run = currentTestRun()
+  if (run) return takeCassette(run, locate(task, settings()), settings().options, overrides)
+  throw new RespoolError(
+    'usage',
+    "The cassette fixture cannot follow this test. That happens without the plugin when files share a worker (isolate: false). Add respool() from 'respool/vitest/plugin' to the plugins in your Vitest config.",
+  )
+}
+
+/**
+ * Vitest's `test` with a `cassette` fixture. A test that takes it has its HTTP replayed from a cassette that is named
+ * after the test, or recorded there under `RESPOOL_MODE=record`.
+ *
+ * @example
+ * test('fixes the failing test', async ({ cassette }) => {
+ *   await myAgent()
+ *   await expect(await cassette.report()).toMatchGolden()
+ * })
+ */
 export const test = withContextInEach(
   base.extend<CassetteFixtures>({
     cassetteOptions: {},
-    cassette: async ({ cassetteOptions }, use) => use(await lendCassette(cassetteOptions)),
+    cassette: async ({ task, cassetteOptions }, use) => use(await cassetteFor(task, cassetteOptions)),
   }),
 ) as TestWithEach<CassetteFixtures, TestContext>
 
+/** Another name for {@link test}. */
 export const it: typeof test = test

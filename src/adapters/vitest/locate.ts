@@ -1,42 +1,64 @@
-import { existsSync, readdirSync } from 'node:fs'
-import { dirname, join, relative, resolve, sep } from 'node:path'
+// Where a Vitest test's cassette is, and the commands that run that test again.
+import { join, relative, resolve, sep } from 'node:path'
 import type { RunnerTestCase } from 'vitest'
-import { shellWord, shownPath } from '../../core/text/printable.ts'
-import type { Advice } from '../../engine/explain/advice.ts'
+import { shellWord, unicodeEscape } from '../../core/text/printable.ts'
+import { adviceFor } from '../../engine/explain/advice.ts'
 import { cassetteFolder, cassetteNames, DEFAULT_DIR } from '../../runner/cassette-names.ts'
-import { rerunAdvice } from './rerun.ts'
-import { settings, workerConfig } from './worker.ts'
+import type { TestPlace } from '../../runner/test-cassette.ts'
+import { workerConfig } from '../../transport/private-api/vitest.ts'
+import type { WorkerSettings } from './worker.ts'
 
+/** Worked out once for each test file. */
 const files = new WeakMap<object, { folder: string; names: ReturnType<typeof cassetteNames> }>()
 
-/** Where a test's cassette is, and the options that follow from where the test is. */
-export function locate(task: RunnerTestCase): { path: string; root: string; test: string[]; advice: Advice } {
+export function locate(task: RunnerTestCase, { options: { dir = DEFAULT_DIR }, flags }: WorkerSettings): TestPlace {
   const { file } = task
-  const { root } = workerConfig()
-  const { dir = DEFAULT_DIR, flags = [] } = settings()
+  const { root, snapshotOptions } = workerConfig()
   const { folder, names } = files.get(file) ?? {
     folder: cassetteFolder(root, resolve(root, dir), file.filepath),
     names: cassetteNames(file),
   }
   files.set(file, { folder, names })
   const { name, titles } = names.get(task) as { name: string; titles: string[] }
-  const others = () => [...names].flatMap(([other, { titles }]) => (other === task ? [] : [titles]))
+
+  const filter = slashed(relative('.', file.filepath)).replace(/^-/, './-')
+  const runFile = ['npx', 'vitest', 'run', ...flags, filter].map(shellWord).join(' ')
+  // Only a failure needs this, and working it out for every test would take quadratic time.
+  const runTest = () => {
+    const others = [...names].flatMap(([other, { titles }]) => (other === task ? [] : [titles]))
+    return `${runFile} -t ${shellWord(patternFor(titles, others))}`
+  }
+  task.meta.respool ??= { replayed: 0, live: 0 }
   return {
     path: join(folder, name),
     root,
-    test: [relative(root, file.filepath).replaceAll(sep, '/'), ...titles],
-    advice: rerunAdvice(file.filepath, titles, others, flags),
+    titles: [slashed(relative(root, file.filepath)), ...titles],
+    namesInUse: () => [...names.values()].map(({ name }) => name),
+    advice: {
+      ...adviceFor(runFile),
+      get record() {
+        return adviceFor(runTest()).record
+      },
+    },
+    golden: { update: snapshotOptions.updateSnapshot, updateCommand: () => `${runTest()} -u` },
+    tally: task.meta.respool,
   }
 }
 
-/** A line of advice when the file has cassettes that none of its tests names: a renamed test need not be paid for again. */
-export function renameAdvice(task: RunnerTestCase, path: string): string {
-  const folder = dirname(path)
-  const taken = new Set([...cassetteNames(task.file).values()].map(({ name }) => name))
-  const spare = (existsSync(folder) ? readdirSync(folder) : []).filter(
-    (name) => name.endsWith('.yaml') && !taken.has(name),
-  )
-  if (spare.length === 0) return ''
-  const old = spare.length === 1 ? shellWord(shownPath(join(folder, String(spare[0])))) : '<its old cassette>'
-  return `\n  If the test was renamed, move its cassette, and its golden likewise:\n    mv ${old} ${shellWord(shownPath(path))}`
+const slashed = (path: string) => path.replaceAll(sep, '/')
+
+/** The `-t` pattern for one test. It must select no other, since a recording pays for each test that runs. */
+function patternFor(titles: string[], others: string[][]): string {
+  const title = titles.at(-1) ?? ''
+  // The command line would read these as a flag or a number.
+  const isMisread = title.startsWith('-') || !Number.isNaN(Number(title))
+  const isUnique = !others.some((other) => other.join(' > ').includes(title))
+  // Vitest 5 joins titles with " > ", and 4.1 with a space.
+  return isUnique && !isMisread ? escaped(title) : `^${titles.map(escaped).join('[ >]+')}$`
+}
+
+function escaped(title: string): string {
+  return title
+    .replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
+    .replace(/[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, unicodeEscape)
 }

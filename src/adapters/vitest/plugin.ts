@@ -2,19 +2,27 @@ import { dirname, extname, join, relative, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
 import type { Plugin } from 'vitest/config'
-import type { TestProject, VitestPluginContext } from 'vitest/node'
+import type { Reporter, TestModule, TestProject, Vitest, VitestPluginContext } from 'vitest/node'
 import { checkOptions, modeOf } from '../../api/options.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { cassetteFolder, DEFAULT_DIR } from '../../runner/cassette-names.ts'
-import type { PluginOptions } from '../../runner/settings.ts'
-import { SummaryReporter } from './summary.ts'
+import type { RunnerOptions } from '../../runner/settings.ts'
+import { summaryOf } from '../../runner/summary.ts'
+import type { WorkerSettings } from './worker.ts'
 
-export type { PluginOptions }
+/** The options of the `respool()` plugin. */
+export type PluginOptions = RunnerOptions
 
 const here = fileURLToPath(import.meta.url)
 const SETUP_FILE = join(here, `../setup${extname(here)}`).replaceAll('\\', '/')
 
-/** Keeps tests that have no cassette off the models, and sums up replayed and live calls. */
+/**
+ * The Vitest plugin. It refuses the model calls of tests that have no cassette, sums up replayed and live calls, and
+ * gives its options to every test's cassette.
+ *
+ * @example
+ * export default defineConfig({ plugins: [respool({ ignore: ['metadata.user_id'] })] })
+ */
 export function respool(options: PluginOptions = {}): Plugin {
   checkPluginOptions(options)
   return {
@@ -23,7 +31,7 @@ export function respool(options: PluginOptions = {}): Plugin {
     config: () => ({ test: { setupFiles: [SETUP_FILE] } }),
     configureVitest({ vitest, project }: VitestPluginContext) {
       const { config } = project
-      project.provide('respool', { ...options, ...fromCommandLine(project.name) })
+      project.provide('respool', { options, ...fromCommandLine(project.name) })
       // First and in order, because the user's set-up files may build a client or call a model.
       config.setupFiles = [SETUP_FILE, ...config.setupFiles.filter((file) => file !== SETUP_FILE)]
       config.sequence.setupFiles = 'list'
@@ -38,10 +46,27 @@ export function respool(options: PluginOptions = {}): Plugin {
   }
 }
 
+/** Counts replayed and live calls at the end of a run, or of a merge of several shards' reports. */
+class SummaryReporter implements Reporter {
+  readonly #vitest: Vitest
+
+  constructor(vitest: Vitest) {
+    this.#vitest = vitest
+  }
+
+  onTestRunEnd(modules: readonly TestModule[]): void {
+    const tests = modules.flatMap((module) => [...module.children.allTests()])
+    const tallies = tests.flatMap((test) => test.meta().respool ?? [])
+    // On stderr, since stdout may be a JSON or JUnit report.
+    if (tallies.length > 0) this.#vitest.logger.error(`    ${summaryOf(tallies)}\n`)
+  }
+}
+
 function rerunOnCassetteEdits({ vitest, config: { root } }: TestProject, { dir = DEFAULT_DIR }: PluginOptions): void {
   const ownersOf = (cassette: string) =>
     vitest.state
-      .getFilepaths()
+      .getTestModules()
+      .map(({ moduleId }) => moduleId)
       .filter((file) => cassetteFolder(root, resolve(root, dir), resolve(file)) === dirname(resolve(cassette)))
   const trigger = {
     pattern: /\.yaml$/,
@@ -54,7 +79,7 @@ function rerunOnCassetteEdits({ vitest, config: { root } }: TestProject, { dir =
   vitest.config.watchTriggerPatterns = [...(vitest.config.watchTriggerPatterns ?? []), trigger]
 }
 
-function fromCommandLine(project: string) {
+function fromCommandLine(project: string): Pick<WorkerSettings, 'flags' | 'fixedTimeout'> {
   const { values } = parseArgs({
     strict: false,
     options: {

@@ -1,38 +1,108 @@
-// What applies to a whole worker: its settings, its time-outs and its environment.
-import { inject, vi } from 'vitest'
+// Sets up a worker for one test file: its keys and time-out, a `TestRun` around each test, and the guard.
+import { afterAll, inject, type RunnerTestCase, vi } from 'vitest'
 import { modeOf } from '../../api/options.ts'
-import type { Settings } from '../../runner/settings.ts'
-import { DUMMY_KEY, KEY_VARIABLES } from '../../wire/vendors.ts'
+import { RespoolError } from '../../core/errors.ts'
+import { Guard } from '../../runner/guard.ts'
+import { giveDummyKeys, type RunnerOptions } from '../../runner/settings.ts'
+import type { Tally } from '../../runner/summary.ts'
+import { currentTestRun, guardOutsideTests, type Outcome, type TestInfo, TestRun } from '../../runner/test-run.ts'
+import {
+  aroundEachTry,
+  ForcedFailures,
+  onAroundEachError,
+  wasSkipped,
+  workerConfig,
+} from '../../transport/private-api/vitest.ts'
+
+/** What the plugin tells the workers. */
+export interface WorkerSettings {
+  options: RunnerOptions
+  /** The flags that a rerun needs in order to find the same project. */
+  flags: string[]
+  /** Whether the time-out was given on the command line. */
+  fixedTimeout: boolean
+}
+
+declare module 'vitest' {
+  interface ProvidedContext {
+    respool?: WorkerSettings
+  }
+  interface TaskMeta {
+    /** Kept here because `meta` survives shards and merged reports. */
+    respool?: Tally
+  }
+}
+
+const WITHOUT_PLUGIN: WorkerSettings = { options: { guard: false }, flags: [], fixedTimeout: false }
+
+export const settings = (): WorkerSettings => inject('respool') ?? WITHOUT_PLUGIN
+
+const OWN_SERVER = "If this is your own server and not a model, add its URL to the plugin's passThrough option."
+const IN_TEST = `Import test from 'respool/vitest' and take the fixture: test('…', async ({ cassette }) => …).
+A hook or another fixture that calls a model must take it too.
+${OWN_SERVER}`
+const OUTSIDE_TEST = `Module scope, beforeAll and afterAll have no cassette. Move the call into a test, or wrap it in withCassette.
+A server that concurrent tests share cannot tell whose call it is making: start it inside each test.
+${OWN_SERVER}`
+
+/** Runs before a test file's own code, which may build a client at once. */
+export function prepareFile(): void {
+  const { options, fixedTimeout } = settings()
+  if (modeOf(options) === 'replay') giveDummyKeys(options)
+  else if (!fixedTimeout) raiseTimeout()
+  wrapTests(options)
+}
+
+/** Fails the file if it calls a model outside its tests. */
+export async function guardFile(options: RunnerOptions): Promise<void> {
+  const guard = new Guard(options, 'outside any test', OUTSIDE_TEST)
+  afterAll(() => {
+    if (guard.failure) throw Object.assign(guard.failure, { stack: '' })
+  })
+  await guardOutsideTests(guard)
+}
 
 const RECORDING_TIMEOUT_MS = 5 * 60_000
 
-/** Empty without the plugin. */
-export const settings = (): Settings => inject('respool') ?? {}
-
-/** Vitest can set a worker's configuration, but has no function that reads it. */
-export const workerConfig = (): { root: string; testTimeout: number } =>
-  Reflect.get(globalThis, '__vitest_worker__').config
-
-/** Runs before a test file's own code, which may build a client at once. */
-export function prepareWorker(): void {
-  if (modeOf(settings()) === 'replay') giveDummyKeys()
-  else raiseTimeout()
-}
-
 function raiseTimeout(): void {
   const { testTimeout } = workerConfig()
-  const isShort = testTimeout > 0 && testTimeout < RECORDING_TIMEOUT_MS
-  if (isShort && !settings().fixedTimeout) vi.setConfig({ testTimeout: RECORDING_TIMEOUT_MS })
+  if (testTimeout > 0 && testTimeout < RECORDING_TIMEOUT_MS) vi.setConfig({ testTimeout: RECORDING_TIMEOUT_MS })
 }
 
-const keyVariables = () => settings().dummyKeys ?? KEY_VARIABLES
-
-/** SDK constructors insist on a key. CI gives a secret that it withholds as an empty string. */
-export function giveDummyKeys(): void {
-  for (const name of keyVariables()) process.env[name] ||= DUMMY_KEY
+function wrapTests(options: RunnerOptions): void {
+  const failures = new ForcedFailures()
+  const withFailedHook = new Set<TestRun | undefined>()
+  onAroundEachError(() => withFailedHook.add(currentTestRun()))
+  aroundEachTry(async (runTest, task) => {
+    const test = infoOf(task)
+    // Another copy of this module has wrapped the test already.
+    if (currentTestRun()?.test.id === test.id) return runTest()
+    failures.forget(task)
+    const earlierErrors = task.result?.errors?.length ?? 0
+    const guard = options.guard === false ? undefined : new Guard(options, 'in a test that has no cassette', IN_TEST)
+    const run = new TestRun(test, guard)
+    await run.around(runTest)
+    if (task.fails && run.recording) console.error('respool: test.fails never saves. Record this one as a plain test.')
+    const failure = await run.end(outcomeOf(task, withFailedHook.has(run)))
+    // Whatever the app made of a miss, the miss is the cause. Its own error could quote a secret, so it is left out.
+    if (failure instanceof RespoolError) failures.fail(task, pointingAt(task, failure), earlierErrors)
+    else if (failure !== undefined) throw failure
+    else run.scrub(task.result?.errors?.slice(earlierErrors) ?? [])
+  })
 }
 
-/** A dummy would be sent for real, and would hide credentials that an SDK finds elsewhere. */
-export function withdrawDummyKeys(): void {
-  for (const name of keyVariables()) if (process.env[name] === DUMMY_KEY) delete process.env[name]
+function infoOf({ id, fullName, file, concurrent = false }: RunnerTestCase): TestInfo {
+  return { id, name: file.projectName ? `[${file.projectName}] ${fullName}` : fullName, concurrent }
+}
+
+function outcomeOf(task: RunnerTestCase, hookFailed: boolean): Outcome {
+  if (wasSkipped(task)) return 'skipped'
+  // Under `test.fails`, either the body has failed or Vitest is about to fail the test.
+  return task.result?.state === 'pass' && !task.fails && !hookFailed ? 'passed' : 'failed'
+}
+
+/** The error with the test's own line as its stack, since our frames would tell the reader nothing. */
+function pointingAt({ file, location }: RunnerTestCase, { name, message }: Error): Error {
+  const frame = location ? `\n    at ${file.filepath}:${location.line}:${location.column}` : ''
+  return { name, message, stack: `${name}: ${message}${frame}` }
 }

@@ -65,7 +65,7 @@ async function loadVitest(): Promise<typeof VitestNode> {
 
 function projectOf(project: VitestNode.TestProject): Project {
   const root = resolve(project.config.root)
-  return { root, cassettes: resolve(root, project.getProvidedContext().respool?.dir ?? DEFAULT_DIR) }
+  return { root, cassettes: resolve(root, project.getProvidedContext().respool?.options.dir ?? DEFAULT_DIR) }
 }
 
 type Parse = typeof VitestNode.parseAst

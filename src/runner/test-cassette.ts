@@ -1,0 +1,142 @@
+// The cassette that a test takes from its runner. Its `TestRun` closes it, later than a fixture's teardown could.
+import { existsSync, readdirSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import type { Cassette } from '../api/cassette.ts'
+import { openCassette } from '../api/open-cassette.ts'
+import { type CassetteOptions, isCaptured } from '../api/options.ts'
+import { RespoolError } from '../core/errors.ts'
+import { shellWord, shownPath } from '../core/text/printable.ts'
+import type { Advice } from '../engine/explain/advice.ts'
+import { refusal } from '../engine/replay/miss-reply.ts'
+import type { Scope } from '../transport/scope.ts'
+import { Golden, type GoldenSettings } from './golden.ts'
+import {
+  cassetteOptionsFor,
+  giveDummyKeys,
+  type RunnerOptions,
+  type TestCassetteOptions,
+  withdrawDummyKeys,
+} from './settings.ts'
+import type { Tally } from './summary.ts'
+import type { Outcome, RunCassette, TestRun } from './test-run.ts'
+
+/** What an adapter works out about a test that takes a cassette. */
+export interface TestPlace {
+  /** The cassette's path. */
+  path: string
+  /** The project's root. */
+  root: string
+  /** The test's file, relative to the root, then the titles of its suites and its own. The cassette stores them. */
+  titles: string[]
+  /** The file names of the cassettes of all the tests in its file. */
+  namesInUse(): string[]
+  advice: Advice
+  golden: GoldenSettings
+  /** Where the test's calls and writes are counted. */
+  tally: Tally
+}
+
+/** Opens a test's cassette, and sends the test's traffic to it from now on. */
+export async function takeCassette(
+  run: TestRun,
+  place: TestPlace,
+  project: RunnerOptions,
+  overrides: TestCassetteOptions,
+): Promise<Cassette> {
+  const { path, root, titles, advice } = place
+  const options = { root, test: titles, advice, ...cassetteOptionsFor(project, overrides) }
+  let taken: TestCassette | UnopenedCassette
+  try {
+    taken = new TestCassette(await openCassette(path, options), place)
+  } catch (error) {
+    if (!(error instanceof RespoolError)) throw error
+    taken = new UnopenedCassette(error.code === 'missing-file' ? withRenameAdvice(error, place) : error, options)
+  }
+  run.cassette = taken
+  if (taken instanceof TestCassette && taken.cassette.mode === 'record') withdrawDummyKeys(project)
+  else giveDummyKeys(project)
+  return taken.cassette
+}
+
+/** A test's open cassette with its golden. Both are saved only if the test passes. */
+export class TestCassette implements RunCassette {
+  readonly cassette: Cassette
+  readonly golden: Golden
+  readonly #tally: Tally
+
+  constructor(cassette: Cassette, { golden, tally }: TestPlace) {
+    this.cassette = cassette
+    this.golden = new Golden(cassette, golden)
+    this.#tally = tally
+  }
+
+  get scope(): Scope {
+    return this.cassette.scope
+  }
+
+  get failure(): RespoolError | undefined {
+    return this.cassette.fault
+  }
+
+  scrub(text: string): string {
+    return this.cassette.scrub(text)
+  }
+
+  async end(outcome: Outcome): Promise<void> {
+    const isRecording = this.cassette.mode === 'record'
+    this.#tally[isRecording ? 'live' : 'replayed'] += this.cassette.calls
+    if (outcome !== 'passed') return this.cassette.discard()
+    await this.cassette.close()
+    if (isRecording) this.#tally.recorded = true
+    const written = this.golden.save()
+    if (written) this.#tally.golden = written
+  }
+}
+
+/** Stands for a cassette that could not be opened. It fails the test, unless that skips itself before it needs one. */
+class UnopenedCassette implements RunCassette {
+  readonly cassette: Cassette
+  readonly scope: Scope
+  failure: RespoolError | undefined
+  readonly #error: RespoolError
+
+  constructor(error: RespoolError, options: CassetteOptions) {
+    this.#error = error
+    this.cassette = new Proxy({} as Cassette, {
+      get: (_, member) => {
+        // A promise looks for `then` on any value that it resolves to.
+        if (member === 'then') return undefined
+        this.failure = error
+        throw error
+      },
+    })
+    this.scope = {
+      captures: (url) => isCaptured(url, options),
+      handle: async () => {
+        this.failure = error
+        return refusal("this test's cassette could not be opened.")
+      },
+    }
+  }
+
+  scrub(text: string): string {
+    return text
+  }
+
+  async end(outcome: Outcome): Promise<void> {
+    if (outcome !== 'skipped') this.failure = this.#error
+  }
+}
+
+/** If the folder has cassettes that no test names, the test may have been renamed, and need not be paid for again. */
+function withRenameAdvice(missing: RespoolError, { path, namesInUse }: TestPlace): RespoolError {
+  const folder = dirname(path)
+  const inUse = new Set(namesInUse())
+  const [spare, ...others] = (existsSync(folder) ? readdirSync(folder) : []).filter(
+    (name) => name.endsWith('.yaml') && !inUse.has(name),
+  )
+  if (spare === undefined) return missing
+  const old = others.length === 0 ? shellWord(shownPath(join(folder, spare))) : '<its old cassette>'
+  const advice = `If the test was renamed, move its cassette, and its golden likewise:\n    mv ${old} ${shellWord(shownPath(path))}`
+  return new RespoolError(missing.code, `${missing.message}\n  ${advice}`)
+}

@@ -1,0 +1,126 @@
+// One test's life cycle, under any runner. An adapter does this for each try of each test:
+//
+//   const run = new TestRun(test, guard)
+//   await run.around(body)                 // model calls go to the guard, or to the cassette once the test takes one
+//   const failure = await run.end(outcome) // saves or discards, and gives the miss that the app may have swallowed
+//
+// Every test file loads this, so it imports neither the engine nor the Report. test-cassette.ts does.
+import { AsyncLocalStorage } from 'node:async_hooks'
+import type { RespoolError } from '../core/errors.ts'
+import type { Handle } from '../engine/call.ts'
+import { installInterception, intercept, setFallbackScope } from '../transport/intercept.ts'
+import type { Scope } from '../transport/scope.ts'
+import type { Guard } from './guard.ts'
+
+export type Outcome = 'passed' | 'failed' | 'skipped'
+
+/** What a runner knows of a test before it runs. */
+export interface TestInfo {
+  /** The same for each try of the test, and different from that of every other test of the run. */
+  id: string
+  /** How a message names it, with its project and file. */
+  name: string
+  /** Whether other tests of its file may run at the same time. */
+  concurrent: boolean
+}
+
+/** What a run needs of its test's cassette. */
+export interface RunCassette {
+  readonly scope: Scope
+  /** The first miss or other failure, which the app may have swallowed. */
+  readonly failure: RespoolError | undefined
+  /** Saves or discards. Rejects when that fails the test. */
+  end(outcome: Outcome): Promise<void>
+  /** Hides the secrets that the cassette knows of. */
+  scrub(text: string): string
+}
+
+// A set-up file and a test file may each have their own copy of this module, as after `vi.resetModules()`.
+const KEY = Symbol.for('respool.test-runs.1')
+const holder = globalThis as { [KEY]?: { current: AsyncLocalStorage<TestRun>; running: Set<TestRun> } }
+holder[KEY] ??= { current: new AsyncLocalStorage(), running: new Set() }
+const { current, running } = holder[KEY]
+
+/** The run in whose async context this code is. */
+export const currentTestRun = (): TestRun | undefined => current.getStore()
+
+/** One try of one test. It is the test's scope from the start, since a fixture cannot change the body's async context. */
+export class TestRun implements Scope {
+  readonly test: TestInfo
+  /** Set when the test takes its cassette. */
+  cassette: RunCassette | undefined
+  readonly #guard: Guard | undefined
+
+  /** With no guard, a test that takes no cassette may call a model. */
+  constructor(test: TestInfo, guard: Guard | undefined) {
+    this.test = test
+    this.#guard = guard
+  }
+
+  /** `body` runs the test with its hooks and fixtures. */
+  async around(body: () => Promise<void>): Promise<void> {
+    running.add(this)
+    try {
+      await current.run(this, () => intercept(this, body))
+    } finally {
+      running.delete(this)
+    }
+  }
+
+  /** Closes the cassette. Gives what must fail the test in place of its own errors, if anything must. */
+  async end(outcome: Outcome): Promise<unknown> {
+    const closing = await this.cassette?.end(this.#guard?.failure ? 'failed' : outcome).catch((error) => error)
+    return this.#guard?.failure ?? this.cassette?.failure ?? closing
+  }
+
+  /** Hides secrets in the test's errors, in place. An SDK's error may quote a key, as in the body of a 401. */
+  scrub(errors: object): void {
+    const pending = new Set([errors])
+    for (const object of pending) {
+      for (const [key, value] of Object.entries(object)) {
+        if (typeof value === 'string' && this.cassette) Reflect.set(object, key, this.cassette.scrub(value))
+        else if (typeof value === 'object' && value !== null) pending.add(value)
+      }
+    }
+  }
+
+  get #scope(): Scope | undefined {
+    return this.cassette?.scope ?? this.#guard
+  }
+
+  get recording(): boolean {
+    return this.#scope?.recording ?? false
+  }
+
+  get lastResort(): boolean {
+    return this.cassette === undefined
+  }
+
+  captures(url: URL): boolean {
+    return this.#scope?.captures(url) ?? false
+  }
+
+  readonly handle: Handle = (call, upstream) => (this.#scope as Scope).handle(call, upstream)
+
+  refused(error: RespoolError): void {
+    this.#scope?.refused?.(error)
+  }
+}
+
+/**
+ * Gives `guard` the model calls that are made in no test's async context. While just one test can be running they go
+ * to that test instead, so that a server which `beforeAll` started can call a model for it.
+ */
+export async function guardOutsideTests(guard: Guard): Promise<void> {
+  setFallbackScope({
+    captures: (url) => guard.captures(url) && (onlyRun()?.captures(url) ?? true),
+    handle: (call, upstream) => (onlyRun() ?? guard).handle(call, upstream),
+    refused: (error) => (onlyRun() ?? guard).refused(error),
+  })
+  await installInterception()
+}
+
+function onlyRun(): TestRun | undefined {
+  const [run] = running
+  return running.size === 1 && !run?.test.concurrent ? run : undefined
+}
