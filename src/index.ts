@@ -21,10 +21,10 @@ export {
   parseCompletion,
   type ToolCall,
   type Usage,
-  type WireName,
 } from './wire/model/completion.ts'
 export type { Message } from './wire/model/request.ts'
 export { ChatCompletionAccumulator, type ChatMessage } from './wire/providers/openai-chat/accumulator.ts'
+export type { WireName } from './wire/registry.ts'
 export { ProviderError } from './wire/reply/provider-error.ts'
 export { readCompletion } from './wire/reply/read-reply.ts'
 export { type ScriptedReply, scriptedResponse } from './wire/scripted/replies.ts'

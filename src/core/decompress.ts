@@ -1,5 +1,5 @@
+// Decompression with a limit on the output, so that a small input cannot exhaust memory.
 import * as zlib from 'node:zlib'
-import { zstdDecompressSync } from 'node:zlib'
 
 export type Coding = 'gzip' | 'zstd' | 'deflate' | 'br'
 
@@ -15,7 +15,19 @@ const INFLATE: Record<Coding, (bytes: Buffer, options: { maxOutputLength: number
 
 export const isCoding = (name: string | null): name is Coding => name !== null && Object.hasOwn(INFLATE, name)
 
-/** The bytes, or why there are none. */
+const MAGIC: [Coding, RegExp][] = [
+  ['gzip', /^1f8b08/],
+  ['zstd', /^28b52ffd/],
+  ['deflate', /^78(01|9c|da)/],
+]
+
+/** The compression that the first bytes announce. Brotli and raw deflate announce nothing. */
+export function codingByMagic(bytes: Buffer): Coding | undefined {
+  const start = bytes.toString('hex', 0, 4)
+  return MAGIC.find(([, magic]) => magic.test(start))?.[0]
+}
+
+/** The plain bytes, or why there are none. `limit` is the most bytes to give. */
 export function inflate(bytes: Buffer, coding: Coding, limit: number): Buffer | 'too-big' | 'damaged' {
   try {
     return INFLATE[coding](bytes, { maxOutputLength: limit })
@@ -25,13 +37,13 @@ export function inflate(bytes: Buffer, coding: Coding, limit: number): Buffer | 
 }
 
 /** Node's decoder stops after one frame and passes a cut one as whole, so the frames are found here first. */
-export function unzstd(bytes: Buffer, { maxOutputLength }: { maxOutputLength: number }): Buffer {
+function unzstd(bytes: Buffer, { maxOutputLength }: { maxOutputLength: number }): Buffer {
   const parts: Buffer[] = []
   let room = maxOutputLength
   for (let start = 0; start < bytes.length; ) {
     const end = endOfFrame(bytes, start)
     if (end > bytes.length) throw new RangeError('The last frame is cut short.')
-    const part = zstdDecompressSync(bytes.subarray(start, end), { maxOutputLength: Math.max(room, 1) })
+    const part = zlib.zstdDecompressSync(bytes.subarray(start, end), { maxOutputLength: Math.max(room, 1) })
     parts.push(part)
     room -= part.length
     start = end

@@ -1,10 +1,9 @@
+import { isUtf8 } from 'node:buffer'
+import { codingByMagic, inflate } from '../core/decompress.ts'
 import { findPastLimits } from '../core/json/file.ts'
-import { EMPTY } from './bodies.ts'
-import { plainBody } from './decompress.ts'
-import type { StoredExchange } from './format.ts'
-import { type HeaderList, headerValue } from './headers.ts'
+import { LIMITS, mebibytes } from '../core/limits.ts'
+import { BadEntry, EMPTY, type HeaderList, headerValue, requiredText, type StoredExchange, textOf } from './format.ts'
 import type { Traffic } from './to-recording.ts'
-import { BadEntry, requiredText, textOf } from './tree.ts'
 
 /** Records a loss that the user should hear of, in words that follow a count. */
 export type Warn = (warning: string) => void
@@ -77,4 +76,37 @@ function contentTypeOf(start: string): string | undefined {
   if (/^\{.*\}\r?\n\{/.test(start)) return 'application/x-ndjson'
   if (/^\s*[[{]/.test(start)) return 'application/json'
   return /^\0.{11,80}:(event|message)-type/s.test(start) ? 'application/vnd.amazon.eventstream' : undefined
+}
+
+const MAX_LAYERS = 4
+
+/**
+ * A body as the client saw it. The header is only a hint: many recorders store the plain body and keep the header,
+ * and some keep the compressed body and drop or redact the header.
+ */
+function plainBody(stored: Buffer, contentEncoding: string, contentType: string): Buffer {
+  const expectsText = /^text\/|json|xml/i.test(contentType)
+  const labels = contentEncoding.toLowerCase().match(/[^\s,]+/g) ?? []
+  const layers = labels.filter((label) => label !== 'identity').reverse()
+  if (layers.length > MAX_LAYERS) throw new BadEntry(`has a body that is compressed over ${MAX_LAYERS} times`)
+  if (layers.length === 0 && expectsText) layers.push('unlabelled')
+  return layers.reduce((body, label) => unwrap(body, label, expectsText), stored)
+}
+
+function unwrap(body: Buffer, label: string, expectsText: boolean): Buffer {
+  const announced = codingByMagic(body)
+  const coding = announced ?? (label === 'br' || label === 'deflate' ? label : undefined)
+  // Some plain texts happen to be valid Brotli, so trying to decompress is no test.
+  if (!coding || isText(body)) return body
+  const plain = inflate(body, coding, LIMITS.bodyBytes)
+  if (plain === 'too-big') {
+    throw new BadEntry(`has a body that decompresses past the limit of ${mebibytes(LIMITS.bodyBytes)}`)
+  }
+  if (plain !== 'damaged') return plain
+  if (announced || expectsText) throw new BadEntry(`has a damaged ${coding} body`)
+  return body
+}
+
+function isText(body: Buffer): boolean {
+  return isUtf8(body) && !/[\0-\x08\x0e-\x1a]/.test(body.toString('latin1', 0, 4096))
 }

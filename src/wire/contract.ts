@@ -1,11 +1,11 @@
 import type { Json, JsonObject, JsonPath } from '../core/json/values.ts'
 import type { Framing, RawEvent } from './framing/framing.ts'
-import type { CompletionResponse, ToolCall, Usage, WireName } from './model/completion.ts'
+import type { CompletionResponse, ToolCall, Usage } from './model/completion.ts'
 import type { ModelRequest } from './model/request.ts'
 
 /** Everything that respool knows about one vendor's protocol. Code outside `wire/` works through this alone. */
-export interface Wire {
-  name: WireName
+export interface Wire<Name extends string = string> {
+  name: Name
   /** Whether a URL's path (no query) is this wire's model call, under any prefix or gateway. */
   recognises(path: string): boolean
   /** Forgiving: never throws, whatever the body holds. */
@@ -16,18 +16,22 @@ export interface Wire {
   /** Reads a reply that came as one JSON document. `undefined` if the document is not a reply of this wire. */
   readReply(body: JsonObject): CompletionResponse | undefined
   /** The failure that an event or a whole body reports, if it is one. */
-  readFailure(data: JsonObject, eventName: string | null): Failure | undefined
+  readError(data: JsonObject, eventName: string | null): ReportedError | undefined
   /** A vendor's finish reason as `end_turn`, `max_tokens`, `tool_use`, `stop_sequence`, `refusal` or `pause_turn`, else unchanged. */
   stopReason(completion: CompletionResponse): string | null
   /** The strings in one event that are pieces of a longer text. Whole strings need not be listed. */
   fragments(data: JsonObject, eventName: string | null): Fragment[]
   /** For one stream: gives each event in turn with the indexes that `fragments` should go by. No string moves. */
   indexRepair?(): (data: JsonObject) => JsonObject
+  /** `data: [DONE]` ends a stream, from the vendor or from a gateway that translates OpenAI's wire. */
+  endsWithDone?: boolean
   /** A call that the token limit cuts short comes as valid JSON, with only its first arguments. */
   trimsCutCalls?: boolean
   encoder: Encoder
   /** How the vendor's SDKs are configured. */
   client: ClientSettings
+  /** How the proxy tells the vendor's requests and keys from others'. Of two wires with one vendor, the first describes it. */
+  vendor: VendorSettings
 }
 
 export interface Target {
@@ -43,18 +47,18 @@ export interface HttpRequest {
 }
 
 export interface Accumulator {
-  /** Failures never get here. An event that is not a JSON object, such as `[DONE]`, has `data` undefined. */
-  push(data: JsonObject | undefined, event: RawEvent): void
+  /** Takes each event that is a JSON object and reports no error. */
+  push(data: JsonObject, eventName: string | null): void
   /** Some non-empty text, reasoning, refusal or tool fragment has arrived. */
   readonly started: boolean
   /** A finish reason has arrived, so the reply is whole even if the stream now stops. */
   readonly finished: boolean
-  /** The stream's terminator has arrived, so nothing more will come. */
-  readonly terminated: boolean
+  /** The wire's own last event has arrived, so nothing more will come. Left out on a wire that has none. */
+  readonly terminated?: boolean
   completion(): CompletionResponse
 }
 
-export interface Failure {
+export interface ReportedError {
   message: string
   /** The vendor's name for the error, such as `overloaded_error` or `insufficient_quota`. */
   code: string | null
@@ -105,4 +109,25 @@ export interface ClientSettings {
   baseUrlVariables: string[]
   /** Environment variables from which its SDKs read credentials. */
   keyVariables: string[]
+}
+
+export interface VendorSettings {
+  name: string
+  /** Where its SDKs go by default, if that depends on the environment. Otherwise it is the client's `baseUrl`. */
+  baseUrl?(env: NodeJS.ProcessEnv): string
+  /** Reads a base URL variable that holds no scheme. */
+  parseBareHost?(value: string): URL | null
+  /** Variables that hold its credentials, besides the client's. */
+  otherKeyVariables?: string[]
+  /** The keys without which one of its SDKs will not start. They get a dummy value in every replay. */
+  neededKeys?: string[]
+  /** Its credentials serve more than models, so they are made up only when a cassette calls this vendor. */
+  hasGeneralKeys?: boolean
+  keyPrefix?: RegExp
+  /** Endpoints that live under `/v1`, which a base URL may or may not include. */
+  versioned?: RegExp
+  /** Its API has no `/v1`, so one at the end of a base URL is meant for another vendor. */
+  unversioned?: boolean
+  /** Whether a request that is on no wire is meant for this vendor. */
+  claims?(path: string, headers: Headers): boolean
 }

@@ -1,3 +1,4 @@
+// The list of wires. docs/providers.md says how to add one.
 import { RespoolError } from '../core/errors.ts'
 import type { Wire } from './contract.ts'
 import { anthropic } from './providers/anthropic/wire.ts'
@@ -7,16 +8,21 @@ import { ollama } from './providers/ollama/wire.ts'
 import { openaiChat } from './providers/openai-chat/wire.ts'
 import { openaiResponses } from './providers/openai-responses/wire.ts'
 
-export const WIRES: readonly Wire[] = [openaiChat, openaiResponses, anthropic, gemini, bedrockConverse, ollama]
+const ALL = [openaiChat, openaiResponses, anthropic, gemini, bedrockConverse, ollama] as const
 
-export function wireNamed(name: string): Wire {
+/** The name of a vendor's protocol, such as `openai-chat` or `anthropic`. */
+export type WireName = (typeof ALL)[number]['name']
+
+export const WIRES: readonly Wire<WireName>[] = ALL
+
+export function wireNamed(name: string): Wire<WireName> {
   const wire = WIRES.find((candidate) => candidate.name === name)
   if (wire) return wire
   throw new RespoolError('usage', `Unknown wire "${name}". Use one of: ${WIRES.map((w) => w.name).join(', ')}.`)
 }
 
 /** The wire of a model call. `undefined` for any other request, such as a GET that lists stored completions. */
-export function wireOf(request: { method: string; url: string | URL }): Wire | undefined {
+export function wireOf(request: { method: string; url: string | URL }): Wire<WireName> | undefined {
   if (request.method !== 'POST') return undefined
   const path = (typeof request.url === 'string' ? URL.parse(request.url) : request.url)?.pathname ?? ''
   return WIRES.find((wire) => wire.recognises(path))

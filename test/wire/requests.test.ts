@@ -78,7 +78,7 @@ describe.each(['openai-chat', 'anthropic', 'ollama'])('%s', (name) => {
       }
       const accumulator = wire.accumulator()
       accumulator.push(body, { name: null, data: '' })
-      for (const read of [wire.readReply, wire.readFailure, wire.fragments]) read(body, null)
+      for (const read of [wire.readReply, wire.readError, wire.fragments]) read(body, null)
       expect(accumulator.completion().tool_calls).toBeInstanceOf(Array)
       expect(wire.readRequest(new URL('http://localhost/'), body).messages).toBeInstanceOf(Array)
     })

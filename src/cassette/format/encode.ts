@@ -1,7 +1,6 @@
 import { isUtf8 } from 'node:buffer'
 import { excerpt } from '../../core/text/printable.ts'
-import { BINARY_FRAMINGS } from '../../wire/framing/binary-framings.ts'
-import { framingOf } from '../../wire/framing/body-splitter.ts'
+import { BINARY_FRAMINGS, framingOf } from '../../wire/framing/body-splitter.ts'
 import { asBuffer } from '../../wire/framing/framing.ts'
 import { wireOf } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'

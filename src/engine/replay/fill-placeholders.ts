@@ -3,7 +3,7 @@ import { rewriteAddresses, rewriteResponse } from '../../cassette/redact.ts'
 import type { Bindings } from '../../values/bindings.ts'
 import { applyEdits } from '../../values/edit/edits.ts'
 import { searchable } from '../../values/edit/rewrite.ts'
-import { BINARY_FRAMINGS } from '../../wire/framing/binary-framings.ts'
+import { BINARY_FRAMINGS } from '../../wire/framing/body-splitter.ts'
 import { asBuffer } from '../../wire/framing/framing.ts'
 
 /** A recorded response with this run's values in place of its placeholders. */

@@ -1,8 +1,8 @@
 import * as fc from 'fast-check'
 import type { Json, JsonObject } from '../../core/json/values.ts'
 import type { ReportUsage } from '../../report/schema/report.ts'
-import type { Usage, WireName } from '../../wire/model/completion.ts'
-import { WIRES } from '../../wire/registry.ts'
+import type { Usage } from '../../wire/model/completion.ts'
+import { WIRES, type WireName } from '../../wire/registry.ts'
 import type { ScriptedTurn } from '../../wire/scripted/replies.ts'
 
 export const wireName = (): fc.Arbitrary<WireName> => fc.constantFrom(...WIRES.map(({ name }) => name))

@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject } from '../../core/json/values.ts'
 import type { Wire } from '../../wire/contract.ts'
 import type { CompletionResponse } from '../../wire/model/completion.ts'
 import type { Message, ModelRequest } from '../../wire/model/request.ts'
-import { wireOf } from '../../wire/registry.ts'
+import { type WireName, wireOf } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
 import { outcomeOf } from '../../wire/reply/read-reply.ts'
 
@@ -12,7 +12,7 @@ export interface ModelCall {
   exchange: Exchange
   /** The exchange's place in the recording. */
   index: number
-  wire: Wire
+  wire: Wire<WireName>
   request: ModelRequest
   outcome: CompletionResponse | ProviderError
   /** The outcome, if it counts as a turn: not a failure, and not empty. */

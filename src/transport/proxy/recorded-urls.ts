@@ -1,7 +1,7 @@
 import type { Exchange } from '../../cassette/log.ts'
 import { decoded } from '../../values/secrets/credentials.ts'
+import { withoutV1 } from '../../wire/model/endpoints.ts'
 import { wireOf } from '../../wire/registry.ts'
-import { withoutV1 } from '../../wire/vendors.ts'
 
 /** A replayed program knows only the proxy. The gateway prefix that it was recorded behind comes from the cassette. */
 export class RecordedUrls {

@@ -2,7 +2,7 @@
 // A frame: total length, headers length, CRC of those 8 bytes, headers, payload, CRC of all before it.
 import { crc32 } from 'node:zlib'
 import { asObject, asString, parseJson } from '../../core/json/values.ts'
-import { asBuffer, type Framing, type Scanner, splitterOf } from './framing.ts'
+import { asBuffer, type FrameEndFinder, type Framing, splitterOf } from './framing.ts'
 
 const PRELUDE = 12
 const CHECKSUM = 4
@@ -10,7 +10,7 @@ const STRING_TYPE = 7
 /** The size of a header's value, by type. Byte arrays (6) and strings (7) state their own. */
 const VALUE_SIZES = [0, 0, 1, 2, 4, 8, undefined, undefined, 8, 16]
 
-function lengthScanner(): Scanner {
+function endsByLength(): FrameEndFinder {
   let seen = 0
   let total = 0
   return (bytes, from) => {
@@ -89,7 +89,7 @@ function decode(bytes: Uint8Array): { headers: ReadonlyMap<string, string>; payl
 export const awsEventStream: Framing = {
   name: 'aws-event-stream',
   contentType: 'application/vnd.amazon.eventstream',
-  splitter: () => splitterOf(lengthScanner()),
+  splitter: () => splitterOf(endsByLength()),
   read(frame) {
     const message = decode(frame)
     if (!message) return []

@@ -67,3 +67,6 @@ export function splitBody(
   const splitter = new BodySplitter(contentType, isModelCall)
   return [...splitter.push(body), ...splitter.end()]
 }
+
+/** Framings whose text form is not their bytes, so that a stored stream has to name them. */
+export const BINARY_FRAMINGS: readonly Framing[] = [awsEventStream]

@@ -31,9 +31,9 @@ export interface Framing {
  * Finds the ends of frames. It sees each byte once, keeps what it needs between calls,
  * and gives the offset just past the next frame's end at or after `from`, or -1.
  */
-export type Scanner = (bytes: Buffer, from: number) => number
+export type FrameEndFinder = (bytes: Buffer, from: number) => number
 
-export function splitterOf(nextEnd: Scanner): Splitter {
+export function splitterOf(nextEnd: FrameEndFinder): Splitter {
   let held: Uint8Array[] = []
   const release = (last: Uint8Array[]) => {
     const frame = Buffer.concat([...held, ...last])

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { createParser } from 'eventsource-parser'
 import { JsonTokenizer } from '../../core/json/tokenizer.ts'
-import { asBuffer, type Framing, type RawEvent, type Scanner, splitterOf } from './framing.ts'
+import { asBuffer, type FrameEndFinder, type Framing, type RawEvent, splitterOf } from './framing.ts'
 
 const LF = 0x0a
 const CR = 0x0d
@@ -19,7 +19,7 @@ function unnamed(text: string): RawEvent[] {
 }
 
 /** Ends a frame at each blank line. A stream whose lines end in a lone CR is one frame, which `read` still parses. */
-function blankLineScanner(): Scanner {
+function endsAtBlankLines(): FrameEndFinder {
   let lineIsBlank = false
   return (bytes, from) => {
     for (let start = from; start < bytes.length; ) {
@@ -43,7 +43,7 @@ const sseParser = createParser({ onEvent: ({ event, data }) => parsed.push({ nam
 export const sse: Framing = {
   name: 'sse',
   contentType: 'text/event-stream',
-  splitter: () => splitterOf(blankLineScanner()),
+  splitter: () => splitterOf(endsAtBlankLines()),
   read(frame) {
     const sent = decode(frame)
     // Nearly every frame is one line of data.
@@ -78,7 +78,7 @@ export const ndjson: Framing = {
 }
 
 /** Ends a frame after each element of the outer array. */
-function elementScanner(): Scanner {
+function endsAfterElements(): FrameEndFinder {
   const token = new JsonTokenizer()
   return (bytes, from) => {
     // In Latin-1 an offset in the text is an offset in the bytes.
@@ -92,7 +92,7 @@ function elementScanner(): Scanner {
 export const jsonArray: Framing = {
   name: 'json-array',
   contentType: 'application/json',
-  splitter: () => splitterOf(elementScanner()),
+  splitter: () => splitterOf(endsAfterElements()),
   read: (frame) => unnamed(decode(frame).replace(/^[\s[,\]]+/, '')),
   write: (events) => [
     ...events.map(({ data }, i) => Buffer.from(`${i === 0 ? '[' : ',\r\n'}${data}`)),

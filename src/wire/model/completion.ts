@@ -1,7 +1,5 @@
 import { RespoolError } from '../../core/errors.ts'
-import { asObject, isObject, type Json, parseJson } from '../../core/json/values.ts'
-
-export type WireName = 'openai-chat' | 'openai-responses' | 'anthropic' | 'gemini' | 'bedrock-converse' | 'ollama'
+import { asNumber, asObject, isObject, type Json, parseJson } from '../../core/json/values.ts'
 
 export interface ToolCall {
   /** `null` when the provider sent none. */
@@ -24,7 +22,8 @@ export interface Usage {
 
 /** An assistant turn in its vendor's own form, so that signatures and server-side tool blocks go back intact. */
 export interface NativeMessage {
-  wire: WireName
+  /** The name of the wire that it came on. */
+  wire: string
   message: Json
 }
 
@@ -122,4 +121,33 @@ export function toolArguments(sent: Json | undefined): Json {
   if (sent.trim() === '') return {}
   const parsed = parseJson(sent)
   return parsed === undefined ? sent : parsed
+}
+
+/** Usage from a vendor whose input count leaves out what was read from the cache and written to it. */
+export function usageWithCacheApart(
+  counts: Record<'input' | 'output' | 'read' | 'written', Json | undefined>,
+): Partial<Usage> | null {
+  const [input, output] = [asNumber(counts.input), asNumber(counts.output)]
+  if (input === null && output === null) return null
+  const [read, written] = [asNumber(counts.read), asNumber(counts.written)]
+  return {
+    prompt_tokens: (input ?? 0) + (read ?? 0) + (written ?? 0),
+    completion_tokens: output ?? 0,
+    cache_read_tokens: read,
+    cache_write_tokens: written,
+  }
+}
+
+/**
+ * A wire's `stopReason`, from a table of the vendor's finish reasons. Vendors also report a plain end after a tool call
+ * or a refusal, so there the completion's content decides.
+ */
+export function stopReasonFrom(table: Record<string, string>): (completion: CompletionResponse) => string | null {
+  const reasons = new Map(Object.entries(table))
+  return ({ finish_reason, tool_calls, refusal }) => {
+    const reason = reasons.get(finish_reason ?? '') ?? finish_reason
+    if (reason !== 'end_turn') return reason
+    if (tool_calls.length > 0) return 'tool_use'
+    return refusal ? 'refusal' : 'end_turn'
+  }
 }

@@ -1,5 +1,3 @@
-// What the wires share in reading and writing requests.
-import { RespoolError } from '../../core/errors.ts'
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../core/json/values.ts'
 import type { NativeMessage, ToolCall } from './completion.ts'
 import type { AssistantMessage, Message, TextMessage, ToolResult, ToolSpec } from './request.ts'
@@ -144,16 +142,17 @@ export function isServerTool(tool: ToolSpec): boolean {
   return !SCHEMA_TYPES.includes(asString(asObject(tool.parameters).type))
 }
 
-/** `path` under a base URL, whose query is kept. */
-export function endpoint(baseUrl: string, path: string): string {
-  const url = URL.parse(baseUrl)
-  if (!url?.protocol.startsWith('http')) {
-    throw new RespoolError('usage', 'The base URL must be a whole URL that starts with http:// or https://.')
-  }
-  url.pathname = url.pathname.replace(/\/+$/, '') + path
-  return url.href
+// Tool definitions in the form that OpenAI's chat API introduced and Ollama shares.
+
+export function readFunctionTool(tool: Json): ToolSpec {
+  const definition = asObject(tool).function
+  if (!isObject(definition)) return serverTool(asObject(tool))
+  const { name, description, parameters = null } = definition
+  return { name: asString(name), description: asString(description), parameters }
 }
 
-export function bearer(apiKey: string | undefined): Record<string, string> {
-  return apiKey ? { authorization: `Bearer ${apiKey}` } : {}
+export function writeFunctionTool(tool: ToolSpec): Json {
+  if (isServerTool(tool)) return tool.parameters
+  const { name, description, parameters } = tool
+  return { type: 'function', function: compact({ name, description, parameters }) }
 }

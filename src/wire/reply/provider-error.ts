@@ -3,9 +3,9 @@ import type { CompletionResponse } from '../model/completion.ts'
 
 const RETRYABLE = ['transport', 'timeout', 'cut', 'rate_limit', 'overloaded', 'server'] as const
 
-export type FailureKind = (typeof RETRYABLE)[number] | 'auth' | 'quota' | 'context_overflow' | 'request' | 'miss'
+export type ProviderErrorKind = (typeof RETRYABLE)[number] | 'auth' | 'quota' | 'context_overflow' | 'request' | 'miss'
 
-export interface FailureDetails {
+export interface ProviderErrorDetails {
   status?: number | null
   retryAfterMs?: number | null
   partial?: CompletionResponse | null
@@ -15,7 +15,7 @@ export interface FailureDetails {
 /** A model call that failed, classified so that a caller knows whether to try again. */
 export class ProviderError extends RespoolError {
   override name = 'ProviderError'
-  readonly kind: FailureKind
+  readonly kind: ProviderErrorKind
   readonly retryable: boolean
   readonly status: number | null
   /** How long the provider asked us to wait. */
@@ -23,7 +23,7 @@ export class ProviderError extends RespoolError {
   /** What had arrived before a stream failed. Never act on its tool calls. */
   readonly partial: CompletionResponse | null
 
-  constructor(kind: FailureKind, message: string, details: FailureDetails = {}) {
+  constructor(kind: ProviderErrorKind, message: string, details: ProviderErrorDetails = {}) {
     super(kind === 'miss' ? 'miss' : 'provider', message, 'cause' in details ? { cause: details.cause } : {})
     this.kind = kind
     this.retryable = (RETRYABLE as readonly string[]).includes(kind)

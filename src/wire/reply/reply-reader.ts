@@ -1,10 +1,9 @@
 import { isObject, type JsonObject, parseJson } from '../../core/json/values.ts'
 import { excerpt } from '../../core/text/printable.ts'
-import type { Accumulator, Failure, Wire } from '../contract.ts'
+import type { Accumulator, ReportedError, Wire } from '../contract.ts'
 import type { Framing, RawEvent } from '../framing/framing.ts'
 import { type CompletionResponse, measuredTtft } from '../model/completion.ts'
-import { classify } from './classify.ts'
-import { describeError } from './error-body.ts'
+import { classify, describeError } from './errors.ts'
 import { EventParser } from './event-parser.ts'
 import { ProviderError } from './provider-error.ts'
 
@@ -32,6 +31,7 @@ export class ReplyReader {
   #error: ProviderError | undefined
   /** An event could not be read. That is a cut if it was the last, and lost content if more follow. */
   #damaged = false
+  #sawDone = false
   #ttft: number | null = null
 
   /** Header names are in lower case. */
@@ -44,7 +44,7 @@ export class ReplyReader {
 
   /** Nothing that follows can change the outcome. */
   get settled(): boolean {
-    return this.#error !== undefined || this.#accumulator.terminated
+    return this.#error !== undefined || this.#sawDone || this.#accumulator.terminated === true
   }
 
   get ttft(): number | null {
@@ -65,11 +65,11 @@ export class ReplyReader {
 
   outcome(framing: Framing, end: ReplyEnd, cause?: unknown): Outcome {
     const text = Buffer.concat(this.#held).toString().trim()
-    if (this.#status >= 300) return this.#classify(this.#httpFailure(framing, text), text)
+    if (this.#status >= 300) return this.#classify(this.#httpError(framing, text), text)
     const outcome = text === '' ? undefined : this.#document(text)
     if (outcome) return outcome
     if (this.#error) return this.#error
-    if (this.#accumulator.finished || this.#accumulator.terminated) return this.#completion()
+    if (this.#accumulator.finished || this.settled) return this.#completion()
     return this.#cut(`${ENDINGS[end]} before the model had finished.`, cause)
   }
 
@@ -81,12 +81,13 @@ export class ReplyReader {
       this.#unreadable(event)
       return
     }
-    const failure = data
-      ? this.#wire.readFailure(data, event.name)
+    const reported = data
+      ? this.#wire.readError(data, event.name)
       : event.name === 'error' && { message: event.data, code: null, status: null }
-    if (failure) this.#error = this.#classify(failure, event.data, this.#completion())
+    if (reported) this.#error = this.#classify(reported, event.data, this.#completion())
     else if (this.#damaged) this.#error = this.#cut('An event in the middle of the reply was damaged.')
-    else this.#accumulator.push(data, event)
+    else if (data) this.#accumulator.push(data, event.name)
+    else if (isDoneEvent(this.#wire, event)) this.#sawDone = true
   }
 
   /** Several events read as one when a server leaves out the blank lines, or labels NDJSON as JSON. */
@@ -100,8 +101,8 @@ export class ReplyReader {
   #document(text: string): Outcome | undefined {
     const body = parseJson(text)
     if (isObject(body)) {
-      const failure = this.#wire.readFailure(body, null)
-      const outcome = failure ? this.#classify(failure, text) : this.#wire.readReply(body)
+      const reported = this.#wire.readError(body, null)
+      const outcome = reported ? this.#classify(reported, text) : this.#wire.readReply(body)
       if (outcome) return outcome
     }
     if (text.startsWith('{')) {
@@ -113,17 +114,17 @@ export class ReplyReader {
     return new ProviderError('request', message, { status: this.#status })
   }
 
-  #httpFailure(framing: Framing, text: string): Failure {
+  #httpError(framing: Framing, text: string): ReportedError {
     for (const { name, data } of this.#held.flatMap((frame) => framing.read(frame))) {
       const body = parseJson(data)
       if (!isObject(body)) continue
-      return this.#wire.readFailure(body, name) ?? describeError(body)
+      return this.#wire.readError(body, name) ?? describeError(body)
     }
     return { message: gist(text) || 'the reply has no body', code: null, status: null }
   }
 
-  #classify(failure: Failure, source: string, partial: CompletionResponse | null = null): ProviderError {
-    return classify(failure, { status: this.#status, headers: this.#headers, source, partial })
+  #classify(reported: ReportedError, source: string, partial: CompletionResponse | null = null): ProviderError {
+    return classify(reported, { status: this.#status, headers: this.#headers, source, partial })
   }
 
   #cut(message: string, cause?: unknown): ProviderError {
@@ -134,6 +135,11 @@ export class ReplyReader {
   #completion(): CompletionResponse {
     return { ...this.#accumulator.completion(), ttft_ms: this.#ttft }
   }
+}
+
+/** Whether an event is the `[DONE]` that ends a stream of this wire. */
+export function isDoneEvent(wire: Wire, { data }: RawEvent): boolean {
+  return wire.endsWithDone === true && data.trim() === '[DONE]'
 }
 
 /** A body that is not the provider's JSON, such as a proxy's error page, in one line. */

@@ -2,9 +2,9 @@ import { hash } from 'node:crypto'
 import { RespoolError } from '../../core/errors.ts'
 import { isObject, type Json } from '../../core/json/values.ts'
 import type { ReplyContent, Wire } from '../contract.ts'
-import { completionResponse, type Usage, type WireName } from '../model/completion.ts'
+import { completionResponse, type Usage } from '../model/completion.ts'
 import { jsonText } from '../model/messages.ts'
-import { wireNamed } from '../registry.ts'
+import { type WireName, wireNamed } from '../registry.ts'
 
 export interface ScriptedCall {
   name: string

@@ -6,10 +6,9 @@ import { messageOf, RespoolError } from '../../core/errors.ts'
 import { isObject, type JsonObject, parseJson } from '../../core/json/values.ts'
 import { plural } from '../../core/text/printable.ts'
 import type { Wire } from '../contract.ts'
-import type { WireName } from '../model/completion.ts'
 import type { ModelRequest } from '../model/request.ts'
 import { openaiChat } from '../providers/openai-chat/wire.ts'
-import { wireNamed, wireOf } from '../registry.ts'
+import { type WireName, wireNamed, wireOf } from '../registry.ts'
 import { type EncodedReply, type EncodeOptions, encodeReply, type ScriptedReply, scriptedTurn } from './replies.ts'
 
 export interface ScriptedRequest extends ModelRequest {

@@ -1,10 +1,10 @@
-import type { WireName } from '../model/completion.ts'
 import { anthropicVariations } from '../providers/anthropic/variations.ts'
 import { converseVariations } from '../providers/bedrock-converse/variations.ts'
 import { geminiVariations } from '../providers/gemini/variations.ts'
 import { ollamaVariations } from '../providers/ollama/variations.ts'
 import { chatVariations } from '../providers/openai-chat/variations.ts'
 import { responsesVariations } from '../providers/openai-responses/variations.ts'
+import type { WireName } from '../registry.ts'
 import type { WireVariations } from './contract.ts'
 
 export const VARIATIONS: Record<WireName, WireVariations> = {

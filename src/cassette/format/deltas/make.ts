@@ -65,7 +65,7 @@ const pointer = (parent: string, key: string | number) =>
   `${parent}/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`
 
 /** `undefined` when the members of `next` are in an order that no delta gives. */
-export function deltaBetween(base: JsonObject, next: JsonObject): Delta | undefined {
+function deltaBetween(base: JsonObject, next: JsonObject): Delta | undefined {
   if (!keepsOrder(base, next)) return undefined
   const changes: Change[] = []
   const append: [string, Json[]][] = []
@@ -168,7 +168,7 @@ const CONTEXT = 24
 const MOST_SPLITS = 4
 
 /** Edits that lie far apart, such as a counter at the top and a new step at the end, are made one by one. */
-export function textChanges(base: string, next: string, at: string, splits = MOST_SPLITS): TextChange[] {
+function textChanges(base: string, next: string, at: string, splits = MOST_SPLITS): TextChange[] {
   const whole = [textChange(base, next, at)]
   const { head, tail } = sharedEnds(base, next)
   const changed = base.length - head - tail

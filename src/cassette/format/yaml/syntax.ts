@@ -116,7 +116,7 @@ export interface InlineJson {
  * The one-line JSON lists and objects that follow a key, by offset. Some may only look so, inside a longer text:
  * the caller must see that each turns out to be a node.
  */
-export function findInlineJson(text: string): Map<number, InlineJson> {
+function findInlineJson(text: string): Map<number, InlineJson> {
   const found = new Map<number, InlineJson>()
   for (let colon = text.indexOf(':'); colon >= 0; colon = text.indexOf(':', colon + 1)) {
     const start = colon + 2
@@ -130,10 +130,10 @@ export function findInlineJson(text: string): Map<number, InlineJson> {
   return found
 }
 
-export const STAND_IN = '_'
+const STAND_IN = '_'
 
 /** The text with a plain scalar of the same length in place of each, so that every offset stays right. */
-export function withStandIns(text: string, found: Map<number, InlineJson>): string {
+function withStandIns(text: string, found: Map<number, InlineJson>): string {
   let result = ''
   let at = 0
   for (const [offset, { length }] of found) {

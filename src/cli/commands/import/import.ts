@@ -3,9 +3,9 @@ import { basename, join, normalize } from 'node:path'
 import { writeCassette } from '../../../cassette/file.ts'
 import { messageOf, RespoolError } from '../../../core/errors.ts'
 import { readBytes } from '../../../core/files.ts'
-import { cassetteNames, hasCassetteExtension } from '../../../importers/names.ts'
 import { NothingToImport, readForeign } from '../../../importers/read-foreign.ts'
 import { recordingOf } from '../../../importers/to-recording.ts'
+import { cassetteNames, hasCassetteExtension } from './names.ts'
 
 export interface ImportOptions {
   /** Another tool's cassette, or a folder of them. */

@@ -2,9 +2,9 @@
 import { RespoolError } from '../../../core/errors.ts'
 import { isObject, type JsonObject, jsonEqual, parseJson } from '../../../core/json/values.ts'
 import { excerpt } from '../../../core/text/printable.ts'
-import type { CompletionResponse, ToolCall, WireName } from '../../../wire/model/completion.ts'
+import type { CompletionResponse, ToolCall } from '../../../wire/model/completion.ts'
 import type { AssistantMessage, Message, ModelRequest, ToolResult } from '../../../wire/model/request.ts'
-import { wireNamed } from '../../../wire/registry.ts'
+import { type WireName, wireNamed } from '../../../wire/registry.ts'
 import type { RequestRules } from '../../../wire/variations/contract.ts'
 import { VARIATIONS } from '../../../wire/variations/registry.ts'
 

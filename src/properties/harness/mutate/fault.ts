@@ -5,7 +5,8 @@ import { asBuffer } from '../../../wire/framing/framing.ts'
 import type { CompletionResponse, ToolCall } from '../../../wire/model/completion.ts'
 import { ProviderError } from '../../../wire/reply/provider-error.ts'
 import { outcomeOf } from '../../../wire/reply/read-reply.ts'
-import { isJsonEvent } from '../../../wire/variations/parts.ts'
+import { isDoneEvent } from '../../../wire/reply/reply-reader.ts'
+import { isJsonEvent } from '../../../wire/variations/stream-edits.ts'
 import type { Break, Changed, Fault } from '../plan/variation.ts'
 import { type Reply, streamEventOf } from './recorded-reply.ts'
 import { reshape } from './reshape.ts'
@@ -100,7 +101,8 @@ function walk({ wire, framing, response }: Reply, look?: (after: number, read: (
     look?.(after, () => accumulator.completion())
     for (const event of framing.read(frame)) {
       const parsed = streamEventOf(event)
-      accumulator.push(isJsonEvent(parsed) ? parsed.data : undefined, event)
+      if (isDoneEvent(wire, event)) return after
+      if (isJsonEvent(parsed)) accumulator.push(parsed.data, event.name)
     }
     if (accumulator.finished || accumulator.terminated) break
     after++

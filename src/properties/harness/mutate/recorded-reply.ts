@@ -4,14 +4,14 @@ import type { Wire } from '../../../wire/contract.ts'
 import { framingOf, splitBody } from '../../../wire/framing/body-splitter.ts'
 import type { Framing, RawEvent } from '../../../wire/framing/framing.ts'
 import type { CompletionResponse } from '../../../wire/model/completion.ts'
-import { wireOf } from '../../../wire/registry.ts'
+import { type WireName, wireOf } from '../../../wire/registry.ts'
 import { ProviderError } from '../../../wire/reply/provider-error.ts'
 import { outcomeOf } from '../../../wire/reply/read-reply.ts'
 import type { StreamEvent } from '../../../wire/variations/contract.ts'
 
 /** A model's successful reply, ready to be varied. */
 export interface Reply {
-  wire: Wire
+  wire: Wire<WireName>
   framing: Framing
   /** With one event to a frame, however it was stored. */
   response: RecordedResponse

@@ -69,7 +69,7 @@ function streamedBlocks(reply: ReplyContent, split: (text: string) => string[]):
 
 const eventOf = (data: JsonObject) => ({ name: asString(data.type), data: JSON.stringify(data) })
 
-export const messagesEncoder: Encoder = {
+export const encoder: Encoder = {
   idPrefixes: { reply: 'msg_', call: 'toolu_' },
   framing: () => sse,
 

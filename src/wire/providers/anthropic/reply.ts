@@ -1,8 +1,7 @@
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../../../core/json/values.ts'
 import type { Accumulator, Fragment } from '../../contract.ts'
-import type { RawEvent } from '../../framing/framing.ts'
-import { type CompletionResponse, completionResponse, type Usage } from '../../model/completion.ts'
-import { fragmentAt } from '../../model/fragment-list.ts'
+import { type CompletionResponse, completionResponse, type Usage, usageWithCacheApart } from '../../model/completion.ts'
+import { fragmentAt } from '../../model/fragments.ts'
 import { compact, omit } from '../../model/messages.ts'
 import { joinBlocks, readAssistant } from './assistant.ts'
 
@@ -12,7 +11,7 @@ interface OpenBlock {
   json: string
 }
 
-export class MessageStream implements Accumulator {
+export class AnthropicAccumulator implements Accumulator {
   started = false
   terminated = false
   #message: JsonObject = {}
@@ -25,14 +24,9 @@ export class MessageStream implements Accumulator {
     return Boolean(this.#message.stop_reason)
   }
 
-  push(data: JsonObject | undefined, event: RawEvent): void {
-    if (!data) {
-      // Gateways that translate from OpenAI's wire may keep its terminator.
-      this.terminated ||= event.data.trim() === '[DONE]'
-      return
-    }
+  push(data: JsonObject, eventName: string | null): void {
     const index = asNumber(data.index) ?? 0
-    switch (data.type ?? event.name) {
+    switch (data.type ?? eventName) {
       case 'content_block_delta':
         this.#addDelta(index, asObject(data.delta))
         break
@@ -98,7 +92,7 @@ export class MessageStream implements Accumulator {
   }
 }
 
-export function messageFragments(data: JsonObject): Fragment[] {
+export function fragments(data: JsonObject): Fragment[] {
   const holder = isObject(data.delta) ? 'delta' : 'content_block'
   const members = asObject(data[holder])
   // Citations cut one text into several blocks, so text has one channel. Each tool's input has its own.
@@ -109,7 +103,7 @@ export function messageFragments(data: JsonObject): Fragment[] {
   ]
 }
 
-export function readMessage(body: JsonObject): CompletionResponse | undefined {
+export function readReply(body: JsonObject): CompletionResponse | undefined {
   return body.type === 'message' || Array.isArray(body.content) ? completionFrom(body) : undefined
 }
 
@@ -129,14 +123,11 @@ function completionFrom(message: JsonObject): CompletionResponse {
 }
 
 function readUsage(usage: JsonObject): Partial<Usage> | null {
-  const [input, output] = [asNumber(usage.input_tokens), asNumber(usage.output_tokens)]
-  if (input === null && output === null) return null
-  const [read, written] = [asNumber(usage.cache_read_input_tokens), asNumber(usage.cache_creation_input_tokens)]
-  return {
-    prompt_tokens: (input ?? 0) + (read ?? 0) + (written ?? 0),
-    completion_tokens: output ?? 0,
-    cache_read_tokens: read,
-    cache_write_tokens: written,
-    reasoning_tokens: asNumber(asObject(usage.output_tokens_details).thinking_tokens),
-  }
+  const counts = usageWithCacheApart({
+    input: usage.input_tokens,
+    output: usage.output_tokens,
+    read: usage.cache_read_input_tokens,
+    written: usage.cache_creation_input_tokens,
+  })
+  return counts && { ...counts, reasoning_tokens: asNumber(asObject(usage.output_tokens_details).thinking_tokens) }
 }

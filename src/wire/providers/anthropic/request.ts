@@ -1,10 +1,9 @@
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
 import type { HttpRequest, Target } from '../../contract.ts'
+import { bearer, endpoint } from '../../model/endpoints.ts'
 import {
   addToolResult,
-  bearer,
   compact,
-  endpoint,
   isServerTool,
   joinContent,
   omit,
@@ -40,7 +39,7 @@ const RESULT_BLOCKS = ['text', 'image', 'document', 'search_result', 'tool_refer
 /** The API requires a limit. */
 const MAX_TOKENS = 8192
 
-export function readMessagesRequest(url: URL, body: JsonObject): ModelRequest {
+export function readRequest(url: URL, body: JsonObject): ModelRequest {
   const messages: Message[] = []
   for (const message of asArray(withoutCacheMarkers(body.messages)))
     if (isObject(message)) addMessage(messages, message)
@@ -78,7 +77,7 @@ function readTool(tool: JsonObject): ToolSpec {
   return { name: asString(tool.name), description: asString(tool.description), parameters: tool.input_schema }
 }
 
-export function writeMessagesRequest(request: ModelRequest, { baseUrl, apiKey }: Target): HttpRequest {
+export function writeRequest(request: ModelRequest, { baseUrl, apiKey }: Target): HttpRequest {
   const { model, stream, options, outputSchema: schema } = request
   const body = {
     max_tokens: MAX_TOKENS,

@@ -1,6 +1,6 @@
 import { asArray, asObject, type Json, type JsonObject } from '../../../core/json/values.ts'
 import type { JsonEvent, StreamEvent, WireVariations } from '../../variations/contract.ts'
-import { isJsonEvent, plainDeltas, signed } from '../../variations/parts.ts'
+import { isJsonEvent, plainDeltas, signed } from '../../variations/stream-edits.ts'
 
 function deltaPath({ data }: JsonEvent) {
   const delta = data.type === 'content_block_delta' ? asObject(data.delta) : {}

@@ -1,26 +1,35 @@
 import type { Wire } from '../../contract.ts'
-import { readErrorMember } from '../../reply/error-body.ts'
-import { messagesEncoder } from './encoder.ts'
-import { MessageStream, messageFragments, readMessage } from './reply.ts'
-import { readMessagesRequest, VERTEX_CALL, writeMessagesRequest } from './request.ts'
+import { withoutV1 } from '../../model/endpoints.ts'
+import { readErrorMember } from '../../reply/errors.ts'
+import { encoder } from './encoder.ts'
+import { AnthropicAccumulator, fragments, readReply } from './reply.ts'
+import { readRequest, VERTEX_CALL, writeRequest } from './request.ts'
 
 /** Anthropic's Messages API, direct, on Vertex or behind a gateway. */
-export const anthropic: Wire = {
+export const anthropic: Wire<'anthropic'> = {
   name: 'anthropic',
   // Plenty of apps have a `/messages` route of their own, so that alone is not enough.
   recognises: (path) => /\/(v1|anthropic)\/messages\/?$/.test(path) || VERTEX_CALL.test(path),
-  readRequest: readMessagesRequest,
-  writeRequest: writeMessagesRequest,
-  accumulator: () => new MessageStream(),
-  readReply: readMessage,
-  readFailure: readErrorMember,
+  readRequest,
+  writeRequest,
+  accumulator: () => new AnthropicAccumulator(),
+  readReply,
+  readError: readErrorMember,
   stopReason: ({ finish_reason }) => finish_reason,
-  fragments: messageFragments,
+  fragments,
   trimsCutCalls: true,
-  encoder: messagesEncoder,
+  endsWithDone: true,
+  encoder,
   client: {
     baseUrl: 'https://api.anthropic.com',
     baseUrlVariables: ['ANTHROPIC_BASE_URL'],
     keyVariables: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
+  },
+  vendor: {
+    name: 'anthropic',
+    neededKeys: ['ANTHROPIC_API_KEY'],
+    keyPrefix: /^sk-ant-/,
+    versioned: /^\/(?:messages|models|complete|files|skills)(?:\/|$)/,
+    claims: (path, headers) => headers.has('anthropic-version') || /^\/messages(?:\/|$)/.test(withoutV1(path)),
   },
 }

@@ -3,7 +3,7 @@ import type { Encoder, ReplyContent } from '../../contract.ts'
 import { awsEventStream } from '../../framing/aws-event-stream.ts'
 import { toolArguments, type Usage } from '../../model/completion.ts'
 import { jsonText } from '../../model/messages.ts'
-import { httpError, streamError } from './failures.ts'
+import { STATUSES } from './reply.ts'
 
 const SIGNATURE = btoa('scripted')
 
@@ -46,6 +46,26 @@ function metadata({ prompt_tokens, completion_tokens, cache_read_tokens, cache_w
 }
 
 const event = (name: string, data: JsonObject) => ({ name, data: JSON.stringify(data) })
+
+function exceptionFor(status: number): string {
+  const exact = [...STATUSES].find(([, known]) => known === status)?.[0]
+  return exact ?? (status === 529 ? exceptionFor(503) : exceptionFor(status >= 500 ? 500 : 400))
+}
+
+const httpError: Encoder['httpError'] = (status, message) => ({
+  headers: { 'x-amzn-errortype': exceptionFor(status) },
+  body: { message },
+})
+
+const IN_STREAM = /^(Validation|Throttling|InternalServer|ServiceUnavailable)/
+
+const streamError: Encoder['streamError'] = (status, message) => {
+  const type = exceptionFor(status)
+  if (IN_STREAM.test(type)) {
+    return { name: type.charAt(0).toLowerCase() + type.slice(1), data: JSON.stringify({ message }) }
+  }
+  return { name: 'modelStreamErrorException', data: JSON.stringify({ message, originalStatusCode: status }) }
+}
 
 export const encoder: Encoder = {
   idPrefixes: { reply: '', call: 'tooluse_' },

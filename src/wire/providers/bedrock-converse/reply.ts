@@ -1,25 +1,113 @@
-import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../../../core/json/values.ts'
-import type { Fragment } from '../../contract.ts'
-import { type CompletionResponse, completionResponse, type Usage } from '../../model/completion.ts'
-import { readBlocks } from './blocks.ts'
+import {
+  asArray,
+  asNumber,
+  asObject,
+  asString,
+  isObject,
+  type Json,
+  type JsonObject,
+} from '../../../core/json/values.ts'
+import type { Accumulator, Fragment, ReportedError } from '../../contract.ts'
+import {
+  type CompletionResponse,
+  completionResponse,
+  toolArguments,
+  usageWithCacheApart,
+} from '../../model/completion.ts'
+import { readErrorMember } from '../../reply/errors.ts'
+import { readBlocks } from './assistant.ts'
 
-function readUsage(usage: JsonObject): Partial<Usage> | null {
-  const [input, output] = [asNumber(usage.inputTokens), asNumber(usage.outputTokens)]
-  if (input === null && output === null) return null
-  const [read, written] = [asNumber(usage.cacheReadInputTokens), asNumber(usage.cacheWriteInputTokens)]
-  return {
-    prompt_tokens: (input ?? 0) + (read ?? 0) + (written ?? 0),
-    completion_tokens: output ?? 0,
-    cache_read_tokens: read,
-    cache_write_tokens: written,
+/** All that has arrived for one block index. Text and reasoning have no start event, so deltas decide the kind. */
+class OpenBlock {
+  readonly start: JsonObject
+  text = ''
+  input = ''
+  reasoning = ''
+  signature = ''
+  readonly redacted: Buffer[] = []
+  readonly image: Buffer[] = []
+  readonly citations: Json[] = []
+  readonly results: Json[] = []
+
+  constructor(start: JsonObject) {
+    this.start = start
+  }
+
+  add(delta: JsonObject): void {
+    const { text, signature, redactedContent } = asObject(delta.reasoningContent)
+    const { bytes } = asObject(asObject(delta.image).source)
+    this.text += asString(delta.text)
+    this.input += asString(asObject(delta.toolUse).input)
+    this.reasoning += asString(text)
+    this.signature += asString(signature)
+    if (redactedContent) this.redacted.push(Buffer.from(asString(redactedContent), 'base64'))
+    if (bytes) this.image.push(Buffer.from(asString(bytes), 'base64'))
+    if (delta.citation) this.citations.push(delta.citation)
+    this.results.push(...asArray(delta.toolResult))
+  }
+
+  /** As the unstreamed reply has them. An empty text block is left out, since Bedrock would refuse it back. */
+  blocks(): JsonObject[] {
+    const { text, citations, reasoning, signature } = this
+    const { toolUse, toolResult, image } = this.start
+    const base64 = (pieces: Buffer[]) => Buffer.concat(pieces).toString('base64')
+    const reasoningText = signature ? { text: reasoning, signature } : { text: reasoning }
+    const blocks: unknown[] = [
+      (reasoning || signature) && { reasoningContent: { reasoningText } },
+      this.redacted.length > 0 && { reasoningContent: { redactedContent: base64(this.redacted) } },
+      citations.length > 0 ? { citationsContent: { content: [{ text }], citations } } : text && { text },
+      toolUse && { toolUse: { ...asObject(toolUse), input: toolArguments(this.input) } },
+      toolResult && { toolResult: { ...asObject(toolResult), content: this.results } },
+      image && { image: { ...asObject(image), source: { bytes: base64(this.image) } } },
+    ]
+    return blocks.filter(isObject)
+  }
+}
+
+export class ConverseAccumulator implements Accumulator {
+  started = false
+  finished = false
+  terminated = false
+  readonly #blocks: OpenBlock[] = []
+  readonly #byIndex = new Map<Json | undefined, OpenBlock>()
+  readonly #end: JsonObject = {}
+
+  push(data: JsonObject, name: string | null): void {
+    if (name === 'contentBlockStart') {
+      const { start } = this.#open(data)
+      this.started ||= Boolean(start.toolUse)
+    } else if (name === 'contentBlockDelta') {
+      const block = this.#byIndex.get(data.contentBlockIndex) ?? this.#open(data)
+      block.add(asObject(data.delta))
+      this.started ||= Boolean(block.text || block.reasoning || block.redacted.length)
+    } else if (name === 'messageStop') {
+      this.#end.stopReason = data.stopReason
+      this.finished = true
+    } else if (name === 'metadata') {
+      this.#end.usage = data.usage ?? this.#end.usage
+      this.terminated = this.finished
+    }
+  }
+
+  completion(): CompletionResponse {
+    const content = this.#blocks.flatMap((block) => block.blocks())
+    return completionFrom(content, this.#end)
+  }
+
+  #open({ start, contentBlockIndex }: JsonObject): OpenBlock {
+    const block = new OpenBlock(asObject(start))
+    this.#blocks.push(block)
+    this.#byIndex.set(contentBlockIndex, block)
+    return block
   }
 }
 
 /** A Converse reply names neither itself nor its model. */
-export function completionFrom(content: JsonObject[], { usage, stopReason }: JsonObject): CompletionResponse {
+function completionFrom(content: JsonObject[], { usage, stopReason }: JsonObject): CompletionResponse {
+  const { inputTokens, outputTokens, cacheReadInputTokens: read, cacheWriteInputTokens: written } = asObject(usage)
   return completionResponse({
     ...readBlocks(content),
-    usage: readUsage(asObject(usage)),
+    usage: usageWithCacheApart({ input: inputTokens, output: outputTokens, read, written }),
     finish_reason: asString(stopReason),
     native: content.length > 0 ? { wire: 'bedrock-converse', message: { role: 'assistant', content } } : null,
   })
@@ -31,12 +119,6 @@ export function readReply(body: JsonObject): CompletionResponse | undefined {
   return completionFrom(asArray(asObject(message).content).filter(isObject), body)
 }
 
-export function stopReason({ finish_reason, tool_calls }: CompletionResponse): string | null {
-  if (finish_reason === 'end_turn' && tool_calls.length > 0) return 'tool_use'
-  if (finish_reason === 'model_context_window_exceeded') return 'max_tokens'
-  return finish_reason === 'guardrail_intervened' || finish_reason === 'content_filtered' ? 'refusal' : finish_reason
-}
-
 export function fragments(data: JsonObject): Fragment[] {
   const { text, toolUse, reasoningContent } = asObject(data.delta)
   const input = `input:${data.contentBlockIndex}`
@@ -45,4 +127,34 @@ export function fragments(data: JsonObject): Fragment[] {
   if (typeof asObject(toolUse).input === 'string') return [{ channel: input, path: ['delta', 'toolUse', 'input'] }]
   if (typeof asObject(reasoningContent).text !== 'string') return []
   return [{ channel: 'reasoning', path: ['delta', 'reasoningContent', 'text'] }]
+}
+
+/** The exceptions of the Bedrock Runtime API and their HTTP statuses. */
+export const STATUSES = new Map([
+  ['ValidationException', 400],
+  ['ServiceQuotaExceededException', 400],
+  ['UnrecognizedClientException', 401],
+  ['AccessDeniedException', 403],
+  ['ResourceNotFoundException', 404],
+  ['ModelTimeoutException', 408],
+  ['ModelErrorException', 424],
+  ['ThrottlingException', 429],
+  ['ModelNotReadyException', 429],
+  ['InternalServerException', 500],
+  ['ServiceUnavailableException', 503],
+  // Its own status is 424, but the API's documentation says to retry.
+  ['ModelStreamErrorException', 500],
+])
+
+/** In a stream the event's name is the exception. Over HTTP a header holds it, and the body has only a message. */
+export function readError(data: JsonObject, eventName: string | null): ReportedError | undefined {
+  const type = eventName?.endsWith('Exception') ? eventName : asString(data.__type).replace(/.*#/, '')
+  const message = asString(data.message) || asString(data.Message)
+  if (!type && (!message || data.output)) return readErrorMember(data, eventName)
+  const code = type.charAt(0).toUpperCase() + type.slice(1)
+  return {
+    message: message || asString(data.originalMessage) || code,
+    code: code || null,
+    status: asNumber(data.originalStatusCode) ?? STATUSES.get(code) ?? null,
+  }
 }

@@ -1,6 +1,6 @@
 import { asArray, asObject } from '../../../core/json/values.ts'
 import type { WireVariations } from '../../variations/contract.ts'
-import { eachEvent, plainDeltas, signed } from '../../variations/parts.ts'
+import { eachEvent, plainDeltas, signed } from '../../variations/stream-edits.ts'
 import { fragments } from './reply.ts'
 
 const PADDING = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ'

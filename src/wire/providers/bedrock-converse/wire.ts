@@ -1,26 +1,40 @@
 import type { Wire } from '../../contract.ts'
-import { ConverseAccumulator } from './accumulator.ts'
+import { stopReasonFrom } from '../../model/completion.ts'
 import { encoder } from './encoder.ts'
-import { readFailure } from './failures.ts'
-import { CONVERSE_PATH, readRequest } from './read-request.ts'
-import { fragments, readReply, stopReason } from './reply.ts'
-import { writeRequest } from './write-request.ts'
+import { ConverseAccumulator, fragments, readError, readReply } from './reply.ts'
+import { CONVERSE_PATH, readRequest, writeRequest } from './request.ts'
 
-export const bedrockConverse: Wire = {
+const baseUrlOf = (region = 'us-east-1') => `https://bedrock-runtime.${region}.amazonaws.com`
+
+/** Amazon Bedrock's Converse API. */
+export const bedrockConverse: Wire<'bedrock-converse'> = {
   name: 'bedrock-converse',
   recognises: (path) => CONVERSE_PATH.test(path),
   readRequest,
   writeRequest,
   accumulator: () => new ConverseAccumulator(),
   readReply,
-  readFailure,
-  stopReason,
+  readError,
+  stopReason: stopReasonFrom({
+    model_context_window_exceeded: 'max_tokens',
+    guardrail_intervened: 'refusal',
+    content_filtered: 'refusal',
+  }),
   fragments,
   trimsCutCalls: true,
   encoder,
   client: {
-    baseUrl: 'https://bedrock-runtime.us-east-1.amazonaws.com',
+    baseUrl: baseUrlOf(),
     baseUrlVariables: ['AWS_ENDPOINT_URL_BEDROCK_RUNTIME'],
     keyVariables: ['AWS_BEARER_TOKEN_BEDROCK', 'AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY'],
+  },
+  vendor: {
+    name: 'bedrock',
+    baseUrl: (env) => baseUrlOf(/^[a-z\d-]+$/.exec(env.AWS_REGION || env.AWS_DEFAULT_REGION || '')?.[0]),
+    otherKeyVariables: ['AWS_SESSION_TOKEN'],
+    hasGeneralKeys: true,
+    keyPrefix: /^(?:ABSK|bedrock-api-key-)/,
+    unversioned: true,
+    claims: (path) => /^\/(?:model|guardrail)\//.test(path),
   },
 }

@@ -1,8 +1,152 @@
-import { asArray, asObject, type JsonObject, type JsonPath } from '../../../core/json/values.ts'
-import type { Fragment } from '../../contract.ts'
-import type { CompletionResponse } from '../../model/completion.ts'
-import { GeminiAccumulator } from './accumulator.ts'
-import { unwrapped } from './parts.ts'
+import {
+  asArray,
+  asNumber,
+  asObject,
+  asString,
+  isObject,
+  type Json,
+  type JsonObject,
+  type JsonPath,
+  own,
+} from '../../../core/json/values.ts'
+import type { Accumulator, Fragment } from '../../contract.ts'
+import { type CompletionResponse, completionResponse, type Usage } from '../../model/completion.ts'
+import { addPart, firstCandidate, listOf, readParts, unwrapped } from './assistant.ts'
+
+/** Google's gRPC-style clients ask for enums as numbers. Vertex and the Gemini API agree on these and no more. */
+const FINISH_REASONS = ['', 'STOP', 'MAX_TOKENS', 'SAFETY', 'RECITATION', 'OTHER']
+
+/** What a candidate says about its sources. It is kept in the native message, and is no part of a request. */
+const SOURCES = ['groundingMetadata', 'citationMetadata', 'urlContextMetadata']
+
+function finishReasonOf(reason: Json | undefined): string {
+  if (typeof reason === 'number') return FINISH_REASONS[reason] ?? String(reason)
+  return reason === 'FINISH_REASON_UNSPECIFIED' ? '' : asString(reason)
+}
+
+function readUsage(usage: JsonObject): Partial<Usage> | null {
+  const count = (name: string) => asNumber(usage[`${name}TokenCount`])
+  // Vertex puts a `usageMetadata` with no counts in every chunk.
+  if ((count('prompt') ?? count('candidates') ?? count('thoughts')) === null) return null
+  return {
+    prompt_tokens: (count('prompt') ?? 0) + (count('toolUsePrompt') ?? 0),
+    completion_tokens: (count('candidates') ?? 0) + (count('thoughts') ?? 0),
+    cache_read_tokens: count('cachedContent'),
+    reasoning_tokens: count('thoughts'),
+  }
+}
+
+/** A chunk has the shape of a whole reply, so this reads both. The stream has no terminator. */
+export class GeminiAccumulator implements Accumulator {
+  started = false
+  readonly #parts: JsonObject[] = []
+  readonly #sources: JsonObject = {}
+  /** The part whose call is still receiving arguments. */
+  #openCall: JsonObject | undefined
+  #usage: Partial<Usage> | null = null
+  #finishReason = ''
+  #refusal = ''
+  #model = ''
+  #id = ''
+
+  get finished(): boolean {
+    return this.#finishReason !== ''
+  }
+
+  push(event: JsonObject): void {
+    const data = unwrapped(event)
+    const candidate = firstCandidate(data)
+    for (const part of listOf(asObject(candidate.content).parts)) this.#pushPart(part)
+    for (const name of SOURCES) if (candidate[name]) this.#pushSources(name, asObject(candidate[name]))
+    this.#finishReason = finishReasonOf(candidate.finishReason) || this.#finishReason
+    this.#usage = readUsage(asObject(data.usageMetadata)) ?? this.#usage
+    this.#model = asString(data.modelVersion) || this.#model
+    this.#id = asString(data.responseId) || this.#id
+    this.#pushFeedback(asObject(data.promptFeedback))
+  }
+
+  completion(): CompletionResponse {
+    const message = { role: 'model', parts: this.#parts, ...this.#sources }
+    return completionResponse({
+      ...readParts(this.#parts),
+      usage: this.#usage,
+      model: this.#model,
+      finish_reason: this.#finishReason,
+      refusal: this.#refusal,
+      id: this.#id,
+      native: this.#parts.length > 0 ? { wire: 'gemini', message } : null,
+    })
+  }
+
+  #pushPart(part: JsonObject): void {
+    this.started ||= Boolean(part.text || part.functionCall || part.executableCode || part.toolCall)
+    if (isObject(part.functionCall)) this.#pushCall(part, part.functionCall)
+    else addPart(this.#parts, part)
+  }
+
+  #pushCall(part: JsonObject, { partialArgs, willContinue, ...call }: JsonObject): void {
+    let target = call.name ? undefined : this.#openCall
+    if (!target) {
+      if (!call.name) return
+      target = {}
+      this.#parts.push(target)
+    }
+    const functionCall = { ...asObject(target.functionCall), ...call }
+    for (const piece of listOf(partialArgs)) functionCall.args = withPartialArg(functionCall.args, piece)
+    Object.assign(target, part, { functionCall })
+    this.#openCall = willContinue || partialArgs ? target : undefined
+  }
+
+  /** Lists come a few entries at a time. */
+  #pushSources(name: string, sources: JsonObject): void {
+    const before = asObject(this.#sources[name])
+    const merged = Object.entries(sources).map(([key, value]) => [
+      key,
+      Array.isArray(value) ? [...asArray(before[key]), ...value] : value,
+    ])
+    if (merged.length > 0) this.#sources[name] = { ...before, ...Object.fromEntries(merged) }
+  }
+
+  /** A blocked prompt has no candidate. The reason for the block stands as the finish reason. */
+  #pushFeedback({ blockReason, blockReasonMessage }: JsonObject): void {
+    if (!blockReason) return
+    this.#finishReason = String(blockReason)
+    this.#refusal = asString(blockReasonMessage) || `The prompt was blocked (${blockReason}).`
+  }
+}
+
+// With `streamFunctionCallArguments`, Vertex sends a call's arguments as values at JSON paths, and strings in pieces.
+
+const STEP = /\[(\d+)\]|\[(['"])((?:\\.|(?!\2)[^\\])*)\2\]|\.([^.[]+)/g
+
+/** Reads `$.a[0]['b c']`. */
+function stepsOf(path: string): JsonPath {
+  return [...path.matchAll(STEP)].map(([, index, , quoted, name]) =>
+    index ? Number(index) : (name ?? asString(quoted).replace(/\\(.)/g, '$1')),
+  )
+}
+
+function replaced(value: Json | undefined, [step, ...rest]: JsonPath, leaf: (old: Json | undefined) => Json): Json {
+  if (step === undefined) return leaf(value)
+  if (typeof step === 'string') {
+    const object = isObject(value) ? value : {}
+    return { ...object, [step]: replaced(own(object, step), rest, leaf) }
+  }
+  const list = Array.isArray(value) ? value : []
+  const index = Math.min(step, list.length)
+  list[index] = replaced(list[index], rest, leaf)
+  return list
+}
+
+/** The arguments once one more piece has arrived. */
+function withPartialArg(args: Json | undefined, piece: JsonObject): Json {
+  const [, path = '', empty] = /^(.*?)(\[\]|\{\})?$/s.exec(asString(piece.jsonPath)) ?? []
+  return replaced(args ?? {}, stepsOf(path), (old) => {
+    if (typeof piece.stringValue === 'string') return asString(old) + piece.stringValue
+    if ('nullValue' in piece) return null
+    return piece.numberValue ?? piece.boolValue ?? old ?? (empty === '[]' ? [] : {})
+  })
+}
 
 export function readReply(body: JsonObject): CompletionResponse | undefined {
   const { candidates, promptFeedback, usageMetadata } = unwrapped(body)

@@ -1,8 +1,8 @@
 import { asArray, asObject, asString, type JsonObject } from '../../../core/json/values.ts'
 import { omit } from '../../model/messages.ts'
 import type { JsonEvent, WireVariations } from '../../variations/contract.ts'
-import { eachEvent, mergeEvents, signed } from '../../variations/parts.ts'
-import { firstCandidate, isBareText, listOf, NO_SIGNATURE, unwrapped } from './parts.ts'
+import { eachEvent, mergeEvents, signed } from '../../variations/stream-edits.ts'
+import { addPart, firstCandidate, isBareText, listOf, NO_SIGNATURE, unwrapped } from './assistant.ts'
 
 const candidateOf = (data: JsonObject) => firstCandidate(unwrapped(data))
 const partsOf = (data: JsonObject) => asArray(asObject(candidateOf(data).content).parts).map(asObject)
@@ -20,15 +20,9 @@ function withParts(event: JsonEvent, parts: JsonObject[], candidate = candidateO
   return { ...event, data: editReply(event.data, (reply) => ({ ...reply, candidates })) }
 }
 
-/** A signature belongs to its very part, so only bare text is joined. */
 function joined(parts: JsonObject[]): JsonObject[] {
   const result: JsonObject[] = []
-  for (const part of parts) {
-    const last = result.at(-1)
-    if (last && isBareText(last) && isBareText(part) && !last.thought === !part.thought) {
-      result[result.length - 1] = { ...last, text: `${last.text}${part.text}` }
-    } else if (!isBareText(part) || part.text) result.push(part)
-  }
+  for (const part of parts) addPart(result, part)
   return result
 }
 

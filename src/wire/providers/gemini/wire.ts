@@ -1,19 +1,18 @@
 import type { Wire } from '../../contract.ts'
-import { readErrorMember } from '../../reply/error-body.ts'
-import { GeminiAccumulator } from './accumulator.ts'
+import { readErrorMember } from '../../reply/errors.ts'
 import { encoder } from './encoder.ts'
-import { readRequest } from './read-request.ts'
-import { fragments, readReply, stopReason } from './reply.ts'
-import { writeRequest } from './write-request.ts'
+import { fragments, GeminiAccumulator, readReply, stopReason } from './reply.ts'
+import { readRequest, writeRequest } from './request.ts'
 
-export const gemini: Wire = {
+/** Google's generateContent API: the Gemini API, Vertex and Code Assist. */
+export const gemini: Wire<'gemini'> = {
   name: 'gemini',
   recognises: (path) => /(:|%3A)(streamG|g)enerateContent$/i.test(path),
   readRequest,
   writeRequest,
   accumulator: () => new GeminiAccumulator(),
   readReply,
-  readFailure: readErrorMember,
+  readError: readErrorMember,
   stopReason,
   fragments,
   encoder,
@@ -21,5 +20,12 @@ export const gemini: Wire = {
     baseUrl: 'https://generativelanguage.googleapis.com',
     baseUrlVariables: ['GOOGLE_GEMINI_BASE_URL'],
     keyVariables: ['GEMINI_API_KEY', 'GOOGLE_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY'],
+  },
+  vendor: {
+    name: 'gemini',
+    otherKeyVariables: ['GOOGLE_GENAI_API_KEY'],
+    neededKeys: ['GEMINI_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY'],
+    keyPrefix: /^(?:AIza|ya29\.)/,
+    claims: (path, headers) => headers.has('x-goog-api-key') || /^(?:\/upload)?\/v1(?:alpha|beta)\//.test(path),
   },
 }

@@ -41,7 +41,7 @@ function callsOf(reply: ReplyContent): Json[] {
   }))
 }
 
-export const ollamaEncoder: Encoder = {
+export const encoder: Encoder = {
   framing: () => ndjson,
 
   events(reply, split, url) {

@@ -1,11 +1,11 @@
 import { asArray, asNumber, asObject, asString, type Json, type JsonObject } from '../../../core/json/values.ts'
 import type { Accumulator, Fragment } from '../../contract.ts'
 import { type CompletionResponse, completionResponse } from '../../model/completion.ts'
-import { fragmentAt, tokenFragments } from '../../model/fragment-list.ts'
+import { fragmentAt, tokenFragments } from '../../model/fragments.ts'
 import { readAssistant } from './assistant.ts'
 
 /** Reads both endpoints: `/api/chat` has a `message` in each line, and `/api/generate` a `response`. */
-export class OllamaStream implements Accumulator {
+export class OllamaAccumulator implements Accumulator {
   #content = ''
   #thinking = ''
   #model = ''
@@ -25,8 +25,7 @@ export class OllamaStream implements Accumulator {
     return this.finished
   }
 
-  push(line: JsonObject | undefined): void {
-    if (!line) return
+  push(line: JsonObject): void {
     const message = asObject(line.message)
     this.#content += asString(message.content ?? line.response)
     this.#thinking += asString(message.thinking ?? line.thinking)
@@ -52,13 +51,13 @@ export class OllamaStream implements Accumulator {
 }
 
 /** A reply that is not streamed is a stream of one line. */
-export function readOllamaReply(body: JsonObject): CompletionResponse | undefined {
-  const stream = new OllamaStream()
+export function readReply(body: JsonObject): CompletionResponse | undefined {
+  const stream = new OllamaAccumulator()
   stream.push(body)
   return stream.finished ? stream.completion() : undefined
 }
 
-export function ollamaFragments(line: JsonObject): Fragment[] {
+export function fragments(line: JsonObject): Fragment[] {
   const message = asObject(line.message)
   return [
     ...fragmentAt('text', ['message', 'content'], message.content),

@@ -1,16 +1,16 @@
 import { asArray, asString, isObject, type JsonObject } from '../../../core/json/values.ts'
 import type { HttpRequest, Target } from '../../contract.ts'
-import { readFunctionTool, writeFunctionTool } from '../../model/function-tools.ts'
+import { bearer, endpoint } from '../../model/endpoints.ts'
 import {
   addToolResult,
-  bearer,
   compact,
-  endpoint,
   jsonText,
   omit,
   readCallId,
+  readFunctionTool,
   takeSystem,
   textMessage,
+  writeFunctionTool,
 } from '../../model/messages.ts'
 import type { Message, ModelRequest } from '../../model/request.ts'
 import { readAssistant, writeAssistant } from './assistant.ts'
@@ -19,7 +19,7 @@ const READ = ['model', 'messages', 'tools', 'stream', 'system', 'prompt', 'image
 
 export const isGenerate = (url: URL | undefined): boolean => /\/generate\/?$/.test(url?.pathname ?? '')
 
-export function readOllamaRequest(url: URL, body: JsonObject): ModelRequest {
+export function readRequest(url: URL, body: JsonObject): ModelRequest {
   const sent = isGenerate(url)
     ? [
         { role: 'system', content: body.system },
@@ -52,7 +52,7 @@ function addMessage(messages: Message[], message: JsonObject): void {
   } else messages.push(textMessage(role === 'system' ? 'system' : 'user', [content], asArray(message.images)))
 }
 
-export function writeOllamaRequest(request: ModelRequest, { baseUrl, apiKey }: Target): HttpRequest {
+export function writeRequest(request: ModelRequest, { baseUrl, apiKey }: Target): HttpRequest {
   const { model, system, stream } = request
   const messages = [...(system ? [{ role: 'system', content: system }] : []), ...request.messages.flatMap(writeMessage)]
   const optional = compact({ tools: request.tools.map(writeFunctionTool), format: request.outputSchema })

@@ -1,19 +1,19 @@
 import { asArray, asObject } from '../../../core/json/values.ts'
 import type { JsonEvent, WireVariations } from '../../variations/contract.ts'
-import { mergeEvents, plainDeltas } from '../../variations/parts.ts'
-import { ollamaFragments } from './reply.ts'
+import { mergeEvents, plainDeltas } from '../../variations/stream-edits.ts'
+import { fragments } from './reply.ts'
 
 const messageOf = ({ data }: JsonEvent) => asObject(data.message)
 const callsOf = (line: JsonEvent) => asArray(messageOf(line).tool_calls)
 
 function deltaPath(line: JsonEvent) {
-  const [only, ...others] = ollamaFragments(line.data)
+  const [only, ...others] = fragments(line.data)
   return others.length > 0 || line.data.done || callsOf(line).length > 0 ? undefined : only?.path
 }
 
 /** The second line with the calls of the first, if calls are all that the first has. */
 function withCallsOf(first: JsonEvent, second: JsonEvent): JsonEvent | undefined {
-  if (callsOf(first).length === 0 || ollamaFragments(first.data).length > 0) return undefined
+  if (callsOf(first).length === 0 || fragments(first.data).length > 0) return undefined
   const message = { ...messageOf(second), tool_calls: [...callsOf(first), ...callsOf(second)] }
   return { ...second, data: { ...second.data, message } }
 }

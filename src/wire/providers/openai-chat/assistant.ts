@@ -3,7 +3,7 @@ import { asArray, asObject, asString, isObject, type Json, type JsonObject } fro
 import { type ToolCall, toolArguments } from '../../model/completion.ts'
 import { assistantMessage, compact, jsonText, omit, readCallId, splitContent } from '../../model/messages.ts'
 import type { AssistantMessage } from '../../model/request.ts'
-import { VENDOR_MEMBERS } from './vendor-members.ts'
+import { VENDOR_MEMBERS } from './accumulator.ts'
 
 /** Kept in `native`, but refused in a request by the providers that send them. */
 const OUTPUT_ONLY = ['executed_tools', 'citations', 'search_results']

@@ -28,7 +28,7 @@ function errorOf(status: number, message: string): JsonObject {
   return { message, type: status >= 500 ? 'server_error' : 'invalid_request_error', param: null, code }
 }
 
-export const chatEncoder: Encoder = {
+export const encoder: Encoder = {
   idPrefixes: { reply: 'chatcmpl-', call: 'call_' },
   framing: () => sse,
 

@@ -1,18 +1,24 @@
-import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../../../core/json/values.ts'
-import type { Accumulator, Failure } from '../../contract.ts'
-import type { RawEvent } from '../../framing/framing.ts'
+import {
+  asArray,
+  asNumber,
+  asObject,
+  asString,
+  isObject,
+  type Json,
+  type JsonObject,
+  type JsonPath,
+} from '../../../core/json/values.ts'
+import type { Accumulator, Fragment, ReportedError } from '../../contract.ts'
 import { type CompletionResponse, completionResponse, type Usage } from '../../model/completion.ts'
+import { fragmentAt, tokenFragments } from '../../model/fragments.ts'
 import { compact } from '../../model/messages.ts'
-import { readErrorMember } from '../../reply/error-body.ts'
-import { ChatCompletionAccumulator } from './accumulator.ts'
+import { readErrorMember } from '../../reply/errors.ts'
+import { ChatCompletionAccumulator, REASONING_TEXTS, thinkingIn } from './accumulator.ts'
 import { readAssistant } from './assistant.ts'
-import { chatFragments } from './fragments.ts'
 import { IndexRepair } from './index-repair.ts'
-import { REASONING_TEXTS, thinkingIn } from './vendor-members.ts'
 
-export class ChatStream implements Accumulator {
+export class ChatAccumulator implements Accumulator {
   started = false
-  terminated = false
   readonly #repair = new IndexRepair()
   readonly #accumulator = new ChatCompletionAccumulator()
   /** What the chunks say outside their choices. */
@@ -24,11 +30,7 @@ export class ChatStream implements Accumulator {
     return this.#accumulator.finishReason() !== null
   }
 
-  push(chunk: JsonObject | undefined, event: RawEvent): void {
-    if (!chunk) {
-      this.terminated ||= event.data.trim() === '[DONE]'
-      return
-    }
+  push(chunk: JsonObject): void {
     this.#accumulator.push(this.#repair.repair(chunk))
     this.started ||= hasContent(chunk)
     const envelope = this.#envelope
@@ -55,8 +57,7 @@ function hasContent(chunk: JsonObject): boolean {
     asObject(function_call).name ||
     asArray(tool_calls).some((call) => asObject(call).id || asObject(asObject(call).function).name)
   return (
-    chatFragments(chunk).length > 0 ||
-    asArray(chunk.choices).some((choice) => opensCall(asObject(asObject(choice).delta)))
+    fragments(chunk).length > 0 || asArray(chunk.choices).some((choice) => opensCall(asObject(asObject(choice).delta)))
   )
 }
 
@@ -65,12 +66,12 @@ function firstChoice({ choices }: JsonObject): JsonObject | undefined {
   return undefined
 }
 
-export function readChatReply(body: JsonObject): CompletionResponse | undefined {
+export function readReply(body: JsonObject): CompletionResponse | undefined {
   const choice = firstChoice(body) ?? {}
   return Array.isArray(body.choices) && (choice.message || !choice.delta) ? completionFrom(body, choice) : undefined
 }
 
-export function readChatFailure(data: JsonObject, eventName: string | null): Failure | undefined {
+export function readError(data: JsonObject, eventName: string | null): ReportedError | undefined {
   // OpenRouter reports an upstream failure inside the choice, and Groq under its own member.
   const holder = data.x_groq && asObject(data.x_groq).error ? asObject(data.x_groq) : firstChoice(data)
   return (
@@ -125,4 +126,69 @@ function readUsage(usage: JsonObject): Partial<Usage> | null {
     cache_write_tokens: written,
     reasoning_tokens: reasoning,
   }
+}
+
+export function fragments(chunk: JsonObject): Fragment[] {
+  const found: Fragment[] = []
+  asArray(chunk.choices).forEach((item, position) => {
+    const { index, delta, text, logprobs } = asObject(item)
+    const choice = asNumber(index) ?? 0
+    for (const [key, value] of Object.entries(asObject(delta))) {
+      if (value || value === 0)
+        found.push(...inDelta(key, `${choice}.${key}`, ['choices', position, 'delta', key], value))
+    }
+    // Together repeats each delta as `text`.
+    if (text) found.push(...fragmentAt(`${choice}.text`, ['choices', position, 'text'], text))
+    if (!logprobs) return
+    for (const [key, list] of Object.entries(asObject(logprobs))) {
+      const [channel, path] = [`${choice}.logprobs.${key}`, ['choices', position, 'logprobs', key]]
+      const bare = (token: Json, i: number) => fragmentAt(channel, [...path, i], token)
+      for (const fragment of key === 'tokens' ? asArray(list).flatMap(bare) : tokenFragments(channel, path, list)) {
+        found.push(fragment)
+      }
+    }
+  })
+  return found
+}
+
+function inDelta(key: string, channel: string, path: JsonPath, value: Json): Fragment[] {
+  switch (key) {
+    case 'content':
+      return inContent(channel, path, value)
+    case 'refusal':
+    case 'reasoning':
+    case 'reasoning_content':
+    case 'reasoning_text':
+      return fragmentAt(channel, path, value)
+    case 'function_call':
+      return fragmentAt(channel, [...path, 'arguments'], asObject(value).arguments)
+    case 'audio':
+      return fragmentAt(channel, [...path, 'transcript'], asObject(value).transcript)
+    case 'tool_calls':
+      return asArray(value).flatMap((call, i) => inCall(channel, [...path, i], asObject(call)))
+    case 'reasoning_details':
+    case 'thinking_blocks':
+      return asArray(value).flatMap((block, i) =>
+        REASONING_TEXTS.flatMap((text) => fragmentAt(`${channel}.${text}`, [...path, i, text], asObject(block)[text])),
+      )
+    default:
+      return []
+  }
+}
+
+function inContent(channel: string, path: JsonPath, content: Json | undefined): Fragment[] {
+  if (typeof content === 'number') return [{ channel, path }]
+  if (!Array.isArray(content)) return fragmentAt(channel, path, content)
+  return content.flatMap((part, i) => [
+    ...fragmentAt(channel, [...path, i, 'text'], asObject(part).text),
+    ...inContent(`${channel}.thinking`, [...path, i, 'thinking'], asObject(part).thinking),
+  ])
+}
+
+function inCall(channel: string, path: JsonPath, call: JsonObject): Fragment[] {
+  const own = `${channel}.${asNumber(call.index) ?? 0}`
+  return [
+    ...fragmentAt(own, [...path, 'function', 'arguments'], asObject(call.function).arguments),
+    ...fragmentAt(own, [...path, 'custom', 'input'], asObject(call.custom).input),
+  ]
 }

@@ -1,21 +1,21 @@
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
 import type { HttpRequest, Target } from '../../contract.ts'
-import { readFunctionTool, writeFunctionTool } from '../../model/function-tools.ts'
+import { bearer, endpoint } from '../../model/endpoints.ts'
 import {
   addToolResult,
-  bearer,
   compact,
-  endpoint,
   joinContent,
   jsonText,
   omit,
   readCallId,
+  readFunctionTool,
   readResultContent,
   splitContent,
   takeSystem,
   textMessage,
   withCallIds,
   withoutCacheMarkers,
+  writeFunctionTool,
   writeResultContent,
 } from '../../model/messages.ts'
 import type { Message, ModelRequest } from '../../model/request.ts'
@@ -24,7 +24,7 @@ import { readAssistant, writeAssistant } from './assistant.ts'
 const DEPLOYMENT = /\/openai\/deployments\/([^/]+)/
 const READ = ['model', 'messages', 'tools', 'functions', 'stream', 'cache_control']
 
-export function readChatRequest(url: URL, body: JsonObject): ModelRequest {
+export function readRequest(url: URL, body: JsonObject): ModelRequest {
   const messages: Message[] = []
   for (const message of asArray(withoutCacheMarkers(body.messages)))
     if (isObject(message)) addMessage(messages, message)
@@ -54,7 +54,7 @@ function addMessage(messages: Message[], message: JsonObject): void {
   }
 }
 
-export function writeChatRequest(request: ModelRequest, { baseUrl, apiKey }: Target): HttpRequest {
+export function writeRequest(request: ModelRequest, { baseUrl, apiKey }: Target): HttpRequest {
   const url = endpoint(baseUrl, '/chat/completions')
   const { model, system, stream, outputSchema: schema } = request
   const messages: Json[] = system ? [{ role: 'system', content: system }] : []

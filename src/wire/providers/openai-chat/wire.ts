@@ -1,41 +1,47 @@
 import type { Wire } from '../../contract.ts'
-import { chatEncoder } from './encoder.ts'
-import { chatFragments } from './fragments.ts'
+import { stopReasonFrom } from '../../model/completion.ts'
+import { withoutV1 } from '../../model/endpoints.ts'
+import { encoder } from './encoder.ts'
 import { IndexRepair } from './index-repair.ts'
-import { ChatStream, readChatFailure, readChatReply } from './reply.ts'
-import { readChatRequest, writeChatRequest } from './request.ts'
+import { ChatAccumulator, fragments, readError, readReply } from './reply.ts'
+import { readRequest, writeRequest } from './request.ts'
 
-const STOP_REASONS = new Map([
-  ['stop', 'end_turn'],
-  ['eos', 'end_turn'],
-  ['length', 'max_tokens'],
-  ['model_length', 'max_tokens'],
-  ['tool_calls', 'tool_use'],
-  ['function_call', 'tool_use'],
-  ['content_filter', 'refusal'],
-])
+const ENDPOINTS =
+  /^\/(?:chat|responses|completions|embeddings|models|moderations|files|uploads|batches|audio|images|conversations|vector_stores)(?:\/|$)/
 
 /** OpenAI's Chat Completions API, and the many providers that follow it more or less. */
-export const openaiChat: Wire = {
+export const openaiChat: Wire<'openai-chat'> = {
   name: 'openai-chat',
   recognises: (path) => /\/chat\/completions\/?$/.test(path),
-  readRequest: readChatRequest,
-  writeRequest: writeChatRequest,
-  accumulator: () => new ChatStream(),
-  readReply: readChatReply,
-  readFailure: readChatFailure,
-  stopReason({ finish_reason, tool_calls, refusal }) {
-    const reason = STOP_REASONS.get(finish_reason ?? '') ?? finish_reason
-    // The wire says `stop` after a refusal, and after a call that `tool_choice` forced.
-    if (reason !== 'end_turn') return reason
-    return tool_calls.length > 0 ? 'tool_use' : refusal ? 'refusal' : reason
-  },
-  fragments: chatFragments,
+  readRequest,
+  writeRequest,
+  accumulator: () => new ChatAccumulator(),
+  readReply,
+  readError,
+  stopReason: stopReasonFrom({
+    stop: 'end_turn',
+    eos: 'end_turn',
+    length: 'max_tokens',
+    model_length: 'max_tokens',
+    tool_calls: 'tool_use',
+    function_call: 'tool_use',
+    content_filter: 'refusal',
+  }),
+  fragments,
   indexRepair: () => new IndexRepair().repair,
-  encoder: chatEncoder,
+  endsWithDone: true,
+  encoder,
   client: {
     baseUrl: 'https://api.openai.com/v1',
     baseUrlVariables: ['OPENAI_BASE_URL', 'OPENAI_API_BASE'],
-    keyVariables: ['OPENAI_API_KEY', 'AZURE_OPENAI_API_KEY'],
+    keyVariables: ['OPENAI_API_KEY'],
+  },
+  vendor: {
+    name: 'openai',
+    otherKeyVariables: ['OPENAI_ADMIN_KEY'],
+    neededKeys: ['OPENAI_API_KEY'],
+    keyPrefix: /^sk-(?:proj|svcacct|admin)-/,
+    versioned: ENDPOINTS,
+    claims: (path) => ENDPOINTS.test(withoutV1(path)),
   },
 }

@@ -1,7 +1,7 @@
 import { asArray, asObject, asString, type JsonObject } from '../../../core/json/values.ts'
 import type { Encoder, ReplyContent } from '../../contract.ts'
 import { sse } from '../../framing/text-framings.ts'
-import { functionCallItem } from './items.ts'
+import { functionCallItem } from './assistant.ts'
 
 const ERROR_CODES: Record<number, string> = {
   401: 'invalid_api_key',

@@ -1,7 +1,7 @@
 import { asArray, asObject, asString, type JsonObject } from '../../../core/json/values.ts'
 import type { JsonEvent, WireVariations } from '../../variations/contract.ts'
-import { DONE, eachEvent, plainDeltas, signed } from '../../variations/parts.ts'
-import { STREAMED_TEXTS } from './streamed-texts.ts'
+import { DONE, eachEvent, plainDeltas, signed } from '../../variations/stream-edits.ts'
+import { STREAMED_TEXTS } from './reply.ts'
 
 function deltaPath({ data }: JsonEvent) {
   const type = asString(data.type)

@@ -1,10 +1,8 @@
 import type { Wire } from '../../contract.ts'
-import { ResponsesAccumulator } from './accumulator.ts'
+import { stopReasonFrom } from '../../model/completion.ts'
 import { encoder } from './encoder.ts'
-import { readRequest } from './read-request.ts'
-import { readFailure, readReply, stopReason } from './reply.ts'
-import { fragments } from './streamed-texts.ts'
-import { writeRequest } from './write-request.ts'
+import { fragments, ResponsesAccumulator, readError, readReply } from './reply.ts'
+import { readRequest, writeRequest } from './request.ts'
 
 /**
  * "responses" is an ordinary word in an app's own routes, so what comes before it must look like an API's base:
@@ -19,20 +17,23 @@ const BASES = [
 ]
 const PATH = new RegExp(`^(?:${BASES.join('|')})/+responses/?$`, 'i')
 
-export const openaiResponses: Wire = {
+/** OpenAI's Responses API, direct, on Azure or behind a gateway. */
+export const openaiResponses: Wire<'openai-responses'> = {
   name: 'openai-responses',
   recognises: (path) => PATH.test(path),
   readRequest,
   writeRequest,
   accumulator: () => new ResponsesAccumulator(),
   readReply,
-  readFailure,
-  stopReason,
+  readError,
+  stopReason: stopReasonFrom({ completed: 'end_turn', max_output_tokens: 'max_tokens', content_filter: 'refusal' }),
   fragments,
+  endsWithDone: true,
   encoder,
   client: {
     baseUrl: 'https://api.openai.com/v1',
     baseUrlVariables: ['OPENAI_BASE_URL'],
     keyVariables: ['OPENAI_API_KEY'],
   },
+  vendor: { name: 'openai' },
 }

@@ -1,19 +1,17 @@
-import { storedBody } from './bodies.ts'
-import type { Format } from './format.ts'
-import { headerMap } from './headers.ts'
-import { optionalFields, requiredFields } from './tree.ts'
+import type { Format } from '../format.ts'
+import { asMapping, headerMap, requiredMapping, storedBody } from '../format.ts'
 
 export const goVcr: Format = {
   name: 'go-vcr',
   entries(root) {
-    const { interactions } = optionalFields(root)
+    const { interactions } = asMapping(root)
     if (!Array.isArray(interactions)) return undefined
     // VCR.py has the same top level, and calls the address `uri`.
-    return 'url' in optionalFields(optionalFields(interactions[0]).request) ? interactions : undefined
+    return 'url' in asMapping(asMapping(interactions[0]).request) ? interactions : undefined
   },
   read(entry) {
-    const request = requiredFields(entry.request, 'request')
-    const response = requiredFields(entry.response, 'response')
+    const request = requiredMapping(entry.request, 'request')
+    const response = requiredMapping(entry.response, 'response')
     return {
       method: request.method,
       url: request.url,

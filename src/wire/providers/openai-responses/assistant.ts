@@ -1,6 +1,7 @@
 import { asArray, asObject, asString, type Json, type JsonObject } from '../../../core/json/values.ts'
 import { type ToolCall, toolArguments } from '../../model/completion.ts'
-import { jsonText, readCallId } from '../../model/messages.ts'
+import { assistantMessage, jsonText, readCallId } from '../../model/messages.ts'
+import type { AssistantMessage } from '../../model/request.ts'
 
 /** The call that an item asks the client to run. `undefined` for any other item, server-side tools included. */
 function callOf(item: JsonObject): ToolCall | undefined {
@@ -57,4 +58,25 @@ export function readItems(items: JsonObject[]) {
 
 export function functionCallItem({ id, name, arguments: args }: ToolCall): JsonObject {
   return { type: 'function_call', call_id: id, name, arguments: jsonText(args) }
+}
+
+export const isText = (part: Json) => /^(input_|output_)?text$/.test(asString(asObject(part).type))
+
+/** Whether `content` and `tool_calls` say all that an item does. */
+function isPlain(item: JsonObject): boolean {
+  if (item.id || item.phase || item.namespace) return false
+  if (item.role !== 'assistant') return item.type === 'function_call'
+  return asArray(item.content).every((part) => isText(part) && asArray(asObject(part).annotations).length === 0)
+}
+
+/** `native` is set only when the text and the calls are not the whole message. */
+export function readAssistant(items: JsonObject[]): AssistantMessage {
+  const { text, tool_calls } = readItems(items)
+  return assistantMessage(text, tool_calls, items.every(isPlain) ? null : { wire: 'openai-responses', message: items })
+}
+
+export function writeAssistant({ content, tool_calls = [], native }: AssistantMessage): Json[] {
+  if (native?.wire === 'openai-responses') return asArray(native.message)
+  const said = content || tool_calls.length === 0 ? [{ role: 'assistant', content: content ?? '' }] : []
+  return [...said, ...tool_calls.map(functionCallItem)]
 }

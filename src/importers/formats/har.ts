@@ -1,13 +1,25 @@
-import { parseJson } from '../core/json/values.ts'
-import { EMPTY, encodedBody, formBody, isHex, storedBody } from './bodies.ts'
-import type { Format } from './format.ts'
-import { type HeaderList, headerList, headerValue } from './headers.ts'
-import { type Fields, isFields, optionalFields, requiredFields, textOf } from './tree.ts'
+import { parseJson } from '../../core/json/values.ts'
+import type { Format } from '../format.ts'
+import {
+  asMapping,
+  EMPTY,
+  encodedBody,
+  formBody,
+  type HeaderList,
+  headerList,
+  headerValue,
+  isHex,
+  isMapping,
+  type Mapping,
+  requiredMapping,
+  storedBody,
+  textOf,
+} from '../format.ts'
 
 export const har: Format = {
   name: 'HAR',
   entries(root) {
-    const { entries } = optionalFields(optionalFields(root).log)
+    const { entries } = asMapping(asMapping(root).log)
     if (!Array.isArray(entries)) return undefined
     // The standard leaves sorting to the reader, and equal requests replay in order.
     const timed = entries.map((entry) => ({ entry, at: Date.parse(textOf(entry?.startedDateTime) ?? '') }))
@@ -15,9 +27,9 @@ export const har: Format = {
     return timed.sort((a, b) => a.at - b.at).map(({ entry }) => entry)
   },
   read(entry, root) {
-    const request = requiredFields(entry.request, 'request')
-    const response = optionalFields(entry.response)
-    const content = optionalFields(response.content)
+    const request = requiredMapping(entry.request, 'request')
+    const response = asMapping(entry.response)
+    const content = asMapping(response.content)
     const url = textOf(request.url) ?? ''
     const isOtherScheme = /^(?!https?:)[a-z][a-z\d+.-]*:/i.test(url)
     if (isOtherScheme || response.status === 101) return 'not HTTP (such as data: or a WebSocket)'
@@ -31,7 +43,7 @@ export const har: Format = {
     if (!headerValue(responseHeaders, 'content-type') && content.mimeType !== 'x-unknown' && content.mimeType) {
       responseHeaders.push(...headerList([['content-type', content.mimeType]]))
     }
-    const byPolly = optionalFields(optionalFields(root.log).creator).name === 'Polly.JS'
+    const byPolly = asMapping(asMapping(root.log).creator).name === 'Polly.JS'
     return {
       method: request.method,
       url,
@@ -45,18 +57,18 @@ export const har: Format = {
 }
 
 function pairsOf(list: unknown): [string, unknown][] {
-  return Array.isArray(list) ? list.filter(isFields).map(({ name, value }) => [textOf(name) ?? '', value]) : []
+  return Array.isArray(list) ? list.filter(isMapping).map(({ name, value }) => [textOf(name) ?? '', value]) : []
 }
 
 /** A browser drops bodies that it has evicted, or that were not asked for. Nobody reads a redirect's. */
-function isBodyMissing(request: Fields, response: Fields, content: Fields): boolean {
+function isBodyMissing(request: Mapping, response: Mapping, content: Mapping): boolean {
   const isRedirect = Math.floor(Number(textOf(response.status)) / 100) === 3
   if (content.text || isRedirect || request.method === 'HEAD' || response.status === 204) return false
   return Number(textOf(content.size)) > 0 || content._file !== undefined
 }
 
-function requestBody({ postData, bodySize }: Fields): Buffer | null {
-  const { text, encoding, params, mimeType } = optionalFields(postData)
+function requestBody({ postData, bodySize }: Mapping): Buffer | null {
+  const { text, encoding, params, mimeType } = asMapping(postData)
   if (text) return encoding === 'base64' ? encodedBody(text, 'base64') : storedBody(text)
   const fields = pairsOf(params)
   if (fields.length > 0) return textOf(mimeType)?.includes('x-www-form-urlencoded') ? formBody(fields) : null
@@ -64,7 +76,7 @@ function requestBody({ postData, bodySize }: Fields): Buffer | null {
 }
 
 /** Polly stores a compressed body as a JSON list of its chunks: base64 since version 6, and hex before. */
-function responseBody({ text, encoding, _isBinary }: Fields, headers: HeaderList, byPolly: boolean): Buffer {
+function responseBody({ text, encoding, _isBinary }: Mapping, headers: HeaderList, byPolly: boolean): Buffer {
   if (typeof text !== 'string') return storedBody(text)
   const chunks = /^\[\s*("|\]$)/.test(text) ? parseJson(text) : undefined
   if (encoding === 'base64') return encodedBody(chunks ?? text, 'base64')

@@ -1,17 +1,22 @@
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
+import type { HttpRequest, Target } from '../../contract.ts'
+import { bearer, endpoint } from '../../model/endpoints.ts'
 import {
   addToolResult,
-  assistantMessage,
+  compact,
+  isServerTool,
+  jsonText,
   readCallId,
   serverTool,
   takeSystem,
   textMessage,
+  withCallIds,
   withoutCacheMarkers,
+  writeResultContent,
 } from '../../model/messages.ts'
-import type { AssistantMessage, Message, ModelRequest, TextMessage, ToolResult, ToolSpec } from '../../model/request.ts'
-import { readItems } from './items.ts'
+import type { Message, ModelRequest, TextMessage, ToolResult, ToolSpec } from '../../model/request.ts'
+import { isText, readAssistant, readItems, writeAssistant } from './assistant.ts'
 
-const isText = (part: Json) => /^(input_|output_)?text$/.test(asString(asObject(part).type))
 const textsOf = (parts: Json[]) => parts.filter(isText).map((part) => asString(asObject(part).text))
 
 function readText(role: TextMessage['role'], content: Json | undefined): TextMessage {
@@ -24,18 +29,6 @@ function resultOf(item: JsonObject): ToolResult {
   const output = item.output ?? item.tools ?? ''
   const content = Array.isArray(output) && output.every(isText) ? textsOf(output).join('\n\n') : output
   return { id: readCallId(item.call_id ?? item.id), name: null, ok: item.status !== 'failed', content }
-}
-
-/** Whether `content` and `tool_calls` say all that an item does. */
-function isPlain(item: JsonObject): boolean {
-  if (item.id || item.phase || item.namespace) return false
-  if (item.role !== 'assistant') return item.type === 'function_call'
-  return asArray(item.content).every((part) => isText(part) && asArray(asObject(part).annotations).length === 0)
-}
-
-function readTurn(items: JsonObject[]): AssistantMessage {
-  const { text, tool_calls } = readItems(items)
-  return assistantMessage(text, tool_calls, items.every(isPlain) ? null : { wire: 'openai-responses', message: items })
 }
 
 /** What the client put in. `undefined` for what the model produced, which is all the rest, references included. */
@@ -60,11 +53,11 @@ function readInput(input: Json | undefined): Message[] {
       turn.push(item)
       continue
     }
-    if (turn.length > 0) messages.push(readTurn(turn.splice(0)))
+    if (turn.length > 0) messages.push(readAssistant(turn.splice(0)))
     if ('role' in sent) messages.push(sent)
     else addToolResult(messages, sent)
   }
-  return turn.length > 0 ? [...messages, readTurn(turn)] : messages
+  return turn.length > 0 ? [...messages, readAssistant(turn)] : messages
 }
 
 function readTool(tool: JsonObject): ToolSpec {
@@ -91,5 +84,68 @@ export function readRequest(_url: URL, body: JsonObject): ModelRequest {
     previous: asString(previous_response_id) || null,
     ...(thread && { thread }),
     options,
+  }
+}
+
+/** Each kind of call is answered by its own kind of item. */
+function resultItem({ id, ok, content }: ToolResult, callType: string): JsonObject {
+  const type = `${callType}_output`
+  const text = jsonText(content)
+  switch (callType) {
+    case 'apply_patch_call':
+      return { type, call_id: id, status: ok ? 'completed' : 'failed', output: text }
+    case 'tool_search_call':
+      return { type: 'tool_search_output', call_id: id, execution: 'client', tools: content }
+    case 'computer_call':
+      return { type, call_id: id, output: content }
+    case 'shell_call': {
+      const ran = { stdout: ok ? text : '', stderr: ok ? '' : text, outcome: { type: 'exit', exit_code: ok ? 0 : 1 } }
+      return { type, call_id: id, output: Array.isArray(content) ? content : [ran] }
+    }
+    default:
+      return { type, call_id: id, output: writeResultContent(content, ['input_text', 'input_image', 'input_file']) }
+  }
+}
+
+function textItems({ role, content, attachments }: TextMessage): Json[] {
+  if (!attachments?.length) return [{ role, content }]
+  if (asObject(attachments[0]).type === 'mcp_approval_response') return attachments
+  return [{ role, content: [...(content ? [{ type: 'input_text', text: content }] : []), ...attachments] }]
+}
+
+function writeInput(messages: Message[]): Json[] {
+  const callTypes = new Map<Json | undefined, string>()
+  return messages.flatMap((message): Json[] => {
+    if (message.role === 'tool') {
+      return message.results.map((result) => resultItem(result, callTypes.get(result.id) ?? 'function_call'))
+    }
+    if (message.role !== 'assistant') return textItems(message)
+    const items = writeAssistant(message)
+    for (const item of items.map(asObject)) callTypes.set(item.call_id, asString(item.type))
+    return items
+  })
+}
+
+function writeTool(tool: ToolSpec): Json {
+  if (isServerTool(tool)) return tool.parameters
+  const { name, description, parameters } = tool
+  // Left unsaid, `strict` is on, and the API then makes every optional parameter required.
+  return { type: 'function', name, description, parameters, strict: false }
+}
+
+export function writeRequest(request: ModelRequest, { baseUrl, apiKey }: Target): HttpRequest {
+  const { model, system, tools, outputSchema: schema, previous, options } = request
+  const format = { type: 'json_schema', name: 'output', schema, strict: false }
+  return {
+    url: endpoint(baseUrl, '/responses'),
+    headers: { 'content-type': 'application/json', ...bearer(apiKey) },
+    body: {
+      ...compact({ model, instructions: system, previous_response_id: previous }),
+      input: writeInput(withCallIds(request.messages)),
+      ...(tools.length > 0 && { tools: tools.map(writeTool) }),
+      stream: request.stream,
+      ...options,
+      ...(schema !== null && { text: { ...asObject(options.text), format } }),
+    },
   }
 }

@@ -1,5 +1,7 @@
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
 import { type ToolCall, toolArguments } from '../../model/completion.ts'
+import { assistantMessage } from '../../model/messages.ts'
+import type { AssistantMessage } from '../../model/request.ts'
 
 const camelCase = (key: string) => key.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase())
 
@@ -29,6 +31,14 @@ export function firstCandidate(reply: JsonObject): JsonObject {
 export const isBareText = (part: JsonObject): boolean =>
   typeof part.text === 'string' && Object.keys(part).every((key) => key === 'text' || key === 'thought')
 
+/** Adds a part to a turn. Bare text is joined to bare text before it, and dropped if it is empty. `part` is not changed. */
+export function addPart(parts: JsonObject[], part: JsonObject): void {
+  const last = parts.at(-1)
+  if (!isBareText(part)) parts.push(part)
+  else if (last && isBareText(last) && !last.thought === !part.thought) last.text = `${last.text}${part.text}`
+  else if (part.text) parts.push({ ...part })
+}
+
 function callOf(call: JsonObject): ToolCall {
   return { id: asString(call.id) || null, name: asString(call.name), arguments: toolArguments(call.args) }
 }
@@ -46,3 +56,27 @@ export function readParts(parts: JsonObject[]) {
 
 /** What Google says to send in place of a thought signature, on a call that another model made. */
 export const NO_SIGNATURE = 'skip_thought_signature_validator'
+
+/** Whether `content` and `tool_calls` say all that a part does. */
+function isPlain({ text: _text, functionCall: _call, thought, thoughtSignature, ...rest }: JsonObject): boolean {
+  return !thought && (thoughtSignature ?? NO_SIGNATURE) === NO_SIGNATURE && Object.keys(rest).length === 0
+}
+
+/** `native` is set only when the text and the calls are not the whole message. */
+export function readAssistant(parts: JsonObject[]): AssistantMessage {
+  const { text, tool_calls } = readParts(parts)
+  const message = { role: 'model', parts }
+  return assistantMessage(text, tool_calls, parts.every(isPlain) ? null : { wire: 'gemini', message })
+}
+
+export function writeAssistant(
+  { content, tool_calls = [], native }: AssistantMessage,
+  needsSignature: boolean,
+): JsonObject[] {
+  if (native?.wire === 'gemini') return listOf(asObject(native.message).parts)
+  const calls = tool_calls.map(({ id, name, arguments: args }, i) => ({
+    functionCall: { ...(id && { id }), name, args },
+    ...(needsSignature && i === 0 && { thoughtSignature: NO_SIGNATURE }),
+  }))
+  return [...(content || calls.length === 0 ? [{ text: content ?? '' }] : []), ...calls]
+}

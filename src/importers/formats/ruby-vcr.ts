@@ -1,18 +1,25 @@
-import { encodedBody, storedBody } from './bodies.ts'
-import type { Format } from './format.ts'
-import { headerMap } from './headers.ts'
-import { BadEntry, isFields, optionalFields, requiredFields, textOf } from './tree.ts'
+import type { Format } from '../format.ts'
+import {
+  asMapping,
+  BadEntry,
+  encodedBody,
+  headerMap,
+  isMapping,
+  requiredMapping,
+  storedBody,
+  textOf,
+} from '../format.ts'
 
 export const rubyVcr: Format = {
   name: 'Ruby VCR',
   entries(root) {
-    const { http_interactions } = optionalFields(root)
+    const { http_interactions } = asMapping(root)
     return Array.isArray(http_interactions) ? http_interactions : undefined
   },
   closingKey: () => 'recorded_with',
   read(entry) {
-    const request = requiredFields(entry.request, 'request')
-    const response = requiredFields(entry.response, 'response')
+    const request = requiredMapping(entry.request, 'request')
+    const response = requiredMapping(entry.response, 'response')
     // VCR requires it and writes it after the body, so without it the body may be only a part.
     if (!entry.recorded_at) throw new BadEntry('has no recorded_at, which ends every entry')
     return {
@@ -21,7 +28,7 @@ export const rubyVcr: Format = {
       url: request.uri,
       requestHeaders: headerMap(request.headers),
       requestBody: bodyOf(request.body),
-      status: optionalFields(response.status).code,
+      status: asMapping(response.status).code,
       responseHeaders: headerMap(response.headers),
       responseBody: bodyOf(response.body),
     }
@@ -29,7 +36,7 @@ export const rubyVcr: Format = {
 }
 
 function bodyOf(body: unknown): Buffer {
-  if (!isFields(body)) return storedBody(body)
+  if (!isMapping(body)) return storedBody(body)
   if (body.base64_string) return encodedBody(textOf(body.base64_string), 'base64')
   // The file is UTF-8, and `encoding` says what the text was on the network.
   if (body.encoding === 'ISO-8859-1' && typeof body.string === 'string') return Buffer.from(body.string, 'latin1')

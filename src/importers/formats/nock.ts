@@ -1,15 +1,26 @@
 import { isUtf8 } from 'node:buffer'
-import { EMPTY, encodedBody, isHex, parsedBody } from './bodies.ts'
-import type { Format } from './format.ts'
-import { type HeaderList, headerList, headerMap, headerValue } from './headers.ts'
-import { type Fields, isFields, requiredText, textOf } from './tree.ts'
+import type { Format } from '../format.ts'
+import {
+  EMPTY,
+  encodedBody,
+  type HeaderList,
+  headerList,
+  headerMap,
+  headerValue,
+  isHex,
+  isMapping,
+  type Mapping,
+  parsedBody,
+  requiredText,
+  textOf,
+} from '../format.ts'
 
 export const nock: Format = {
   name: 'nock',
   entries(root) {
     if (!Array.isArray(root)) return undefined
     // nock.back writes an empty list for a test that made no request.
-    return root.length === 0 || root.some((entry) => isFields(entry) && 'scope' in entry && 'path' in entry)
+    return root.length === 0 || root.some((entry) => isMapping(entry) && 'scope' in entry && 'path' in entry)
       ? root
       : undefined
   },
@@ -35,7 +46,7 @@ function headersOf(raw: unknown): HeaderList {
   return headerList(raw.flatMap((name, i): [unknown, unknown][] => (i % 2 === 0 ? [[name, raw[i + 1]]] : [])))
 }
 
-function responseBody({ response, responseIsBinary }: Fields, headers: HeaderList): Buffer {
+function responseBody({ response, responseIsBinary }: Mapping, headers: HeaderList): Buffer {
   const isChunked = Array.isArray(response) && headerValue(headers, 'content-encoding') && response.every(isHex)
   if (isChunked || responseIsBinary) return encodedBody(response, 'hex')
   return responseIsBinary === false && typeof response === 'string' ? Buffer.from(response) : bodyOf(response, headers)

@@ -1,0 +1,59 @@
+import { RESTORE } from '../cassette/format/yaml/syntax.ts'
+import { codingByMagic, inflate } from '../core/decompress.ts'
+import { invalidFile } from '../core/errors.ts'
+import { decodeFile, lineAt, rejectConflict } from '../core/files.ts'
+import { findSyntaxError, lineOfPath, rejectPastLimits } from '../core/json/file.ts'
+import { type JsonPath, parseJson } from '../core/json/values.ts'
+import { LIMITS, mebibytes } from '../core/limits.ts'
+import { isMapping, type ParsedFile } from './format.ts'
+import { parseYamlDocument } from './parse-yaml.ts'
+
+/** Reads JSON or YAML, compressed or not. `path` is for messages. */
+export function parseFile(bytes: Buffer, path: string): ParsedFile {
+  const text = decodeFile(decompressed(bytes, path), path)
+  if (!/\S/.test(text)) throw invalidFile(path, 'the file is empty. Restore it or record it again.', 1)
+  if (text.startsWith('version https://git-lfs')) {
+    throw invalidFile(path, 'this is a Git LFS pointer. Run `git lfs pull` to fetch the file.', 1)
+  }
+  rejectConflict(text, path)
+  // YAML in flow style opens with a brace too, but leaves its first key unquoted.
+  return /^\s*(\[|\{\s*("|\}|$))/.test(text) ? parseJsonDocument(text, path) : parseYamlDocument(text, path)
+}
+
+function decompressed(bytes: Buffer, path: string): Buffer {
+  const coding = codingByMagic(bytes)
+  if (!coding) return bytes
+  const plain = inflate(bytes, coding, LIMITS.fileBytes)
+  if (plain === 'damaged') throw invalidFile(path, `the ${coding} data is damaged. ${RESTORE}`)
+  if (plain !== 'too-big') return plain
+  throw invalidFile(path, `the file decompresses past the limit of ${mebibytes(LIMITS.fileBytes)}. Split it up.`)
+}
+
+function parseJsonDocument(text: string, path: string): ParsedFile {
+  rejectPastLimits(text, path)
+  const root = parseJson(text)
+  if (root === undefined) {
+    // The text is not quoted, since another tool's file may hold secrets.
+    const { offset, isCutShort } = findSyntaxError(text)
+    const problem = isCutShort ? 'the JSON ends too early' : 'this is not valid JSON'
+    throw invalidFile(path, `${problem}. ${RESTORE}`, lineAt(text, offset))
+  }
+  return {
+    root,
+    lineOf(mapping) {
+      const found = pathTo(mapping, root)
+      return found && lineOfPath(text, found)
+    },
+  }
+}
+
+/** Where `target` is inside `value`. `JSON.parse` keeps no positions, so an error finds its line by this path. */
+function pathTo(target: object, value: unknown): JsonPath | undefined {
+  if (value === target) return []
+  const members = Array.isArray(value) ? value.entries() : isMapping(value) ? Object.entries(value) : []
+  for (const [step, member] of members) {
+    const rest = pathTo(target, member)
+    if (rest) return [step, ...rest]
+  }
+  return undefined
+}

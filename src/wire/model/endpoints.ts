@@ -1,0 +1,19 @@
+// What the wires share in addressing a request.
+import { RespoolError } from '../../core/errors.ts'
+
+/** `path` under a base URL, whose query is kept. */
+export function endpoint(baseUrl: string, path: string): string {
+  const url = URL.parse(baseUrl)
+  if (!url?.protocol.startsWith('http')) {
+    throw new RespoolError('usage', 'The base URL must be a whole URL that starts with http:// or https://.')
+  }
+  url.pathname = url.pathname.replace(/\/+$/, '') + path
+  return url.href
+}
+
+export function bearer(apiKey: string | undefined): Record<string, string> {
+  return apiKey ? { authorization: `Bearer ${apiKey}` } : {}
+}
+
+/** A path without the `/v1` that it starts with, which some SDKs put in the base URL and others in the path. */
+export const withoutV1 = (path: string): string => path.replace(/^(?:\/v1)+(?=\/|$)/, '')
