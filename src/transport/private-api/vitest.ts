@@ -65,11 +65,11 @@ export function wasSkipped({ result }: RunnerTestCase): boolean {
  * Make one while a file is collected. If an edit has no effect, the whole file fails with that error.
  */
 export class ForcedFailures {
-  readonly #errors = new Map<RunnerTestCase, Error>()
+  readonly #forced = new Map<RunnerTestCase, { error: Error; fails: boolean | undefined }>()
 
   constructor() {
     afterAll(() => {
-      for (const [task, error] of this.#errors) if (task.result?.state !== 'fail') throw error
+      for (const [task, { error }] of this.#forced) if (task.result?.state !== 'fail') throw error
     })
   }
 
@@ -78,14 +78,15 @@ export class ForcedFailures {
     const { name, message, stack } = error
     if (!task.result) throw error
     const errors = [...(task.result.errors ?? []).slice(0, kept), { name, message, stack }]
-    // Vitest is about to invert the state of a test that is marked `fails`.
-    Object.assign(task.result, { errors, pending: false, state: task.fails ? 'pass' : 'fail' })
-    this.#errors.set(task, error)
+    this.#forced.set(task, { error, fails: task.fails })
+    Object.assign(task.result, { errors, pending: false, state: 'fail' })
+    task.fails = false
   }
 
   /** The test is being tried again, and may pass this time. */
   forget(task: RunnerTestCase): void {
-    this.#errors.delete(task)
+    task.fails ||= this.#forced.get(task)?.fails
+    this.#forced.delete(task)
   }
 }
 

@@ -227,7 +227,9 @@ describe('on replay', () => {
     const { status, message } = run.tests[`endings.test.ts > ${title}`]
     expect(status).toBe('failed')
     expect(message).toMatch(/^RespoolError: The user prompt changed.*- first.*\+ changed/s)
-    expect(message).not.toContain('own failure')
+    // Vitest 4.1 runs a teardown that threw a second time, once the test has ended.
+    const repeatsTeardown = title === 'fails in teardown' && run.stdout.includes(' v4.')
+    expect(message.split('Error: own failure').length - 1).toBe(repeatsTeardown ? 1 : 0)
   })
 
   test('unused exchanges add nothing to a failure', () => {
