@@ -24,7 +24,7 @@ await build({
       groups: [
         { name: 'core', test: /src[\\/]core[\\/].*(?:clock|errors|limits|validate|values|printable)\.ts/, priority: 3 },
         { name: 'wires', test: /src[\\/]wire[\\/](?:registry|reply[\\/]read-reply)\.ts/, priority: 2 },
-        { name: 'replay', test: /src[\\/]api[\\/]with-cassette\.ts/, priority: 1 },
+        { name: 'replay', test: /src[\\/]api[\\/]open-cassette\.ts/, priority: 1 },
       ],
     },
   },

@@ -52,7 +52,7 @@ test('importing respool loads neither Vitest, fast-check nor MSW', () => {
     if (sources.has(file))
       for (const to of importsOf(file, /^(?:import|export) (?!type )[^']*from '([^']+)'/gm)) loaded.add(to)
   }
-  expect(loaded).toContain(normalize('api/with-cassette.ts'))
+  expect(loaded).toContain(normalize('api/open-cassette.ts'))
   expect([...loaded].filter((name) => /^(vitest|fast-check|msw|@mswjs)/.test(name))).toEqual([])
 })
 

@@ -29,9 +29,9 @@ test.for(
 })
 
 test('the sample in the format page is a cassette', () => {
-  expect(
-    decodeCassette(blocksIn('docs/cassettes.md')[0].code, 'sample').exchanges[1].request.json.messages,
-  ).toHaveLength(3)
+  expect(decodeCassette(blocksIn('docs/cassettes.md')[0].code, 'sample').entries[1].request.json.messages).toHaveLength(
+    3,
+  )
 })
 
 test('every link leads somewhere', () => {

@@ -1,5 +1,6 @@
 import { type HttpHandler, http } from 'msw/http'
 import { passthrough } from 'msw/utils/passthrough'
+import { sessionOf } from '../engine/session.ts'
 import { scopeFor, shared } from '../transport/scope.ts'
 import { answerOnSocket } from '../transport/socket/socket-answer.ts'
 import type { Cassette } from './cassette.ts'
@@ -8,7 +9,8 @@ import type { Cassette } from './cassette.ts'
  * Request handlers that record to a cassette, or replay from it, inside your own MSW server.
  * What the cassette does not capture is left to the handlers that come after them.
  */
-export function handlers({ scope }: Cassette): HttpHandler[] {
+export function handlers(cassette: Cassette): HttpHandler[] {
+  const scope = sessionOf(cassette, 'handlers')
   const captured = ({ request }: { request: Request }) =>
     request.method !== 'CONNECT' &&
     !request.headers.has('upgrade') &&

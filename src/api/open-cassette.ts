@@ -4,38 +4,103 @@ import { fileURLToPath } from 'node:url'
 import { readCassette } from '../cassette/file.ts'
 import { RespoolError } from '../core/errors.ts'
 import { shownPath } from '../core/text/printable.ts'
-import { adviceFor } from '../engine/explain/advice.ts'
-import { Matcher } from '../engine/match/matcher.ts'
-import { Bindings } from '../values/bindings.ts'
-import { RunValues } from '../values/run-values.ts'
-import { Secrets } from '../values/secrets/secrets.ts'
-import { Cassette } from './cassette.ts'
-import { type CassetteOptions, checkOptions, modeOf } from './options.ts'
-import { ReplaySession } from './replay-session.ts'
+import { checkOptions, checkValue, is, rule } from '../core/validate.ts'
+import { type Advice, adviceFor } from '../engine/explain/advice.ts'
+import { POLICIES, Session, sessionOf } from '../engine/session.ts'
+import { ACCEPT_VARIABLE } from '../engine/stage.ts'
+import { intercept } from '../transport/intercept.ts'
+import { type Cassette, cassetteOf } from './cassette.ts'
+import { callerOf, claimPath } from './claims.ts'
+import { CASSETTE_OPTIONS, type CassetteOptions, isCaptured, modeOf } from './options.ts'
 
-/** Opens a cassette and patches nothing: give `cassette.fetch` to your client, and call `close()` at the end. */
-export async function openCassette(path: string | URL, options: CassetteOptions = {}): Promise<Cassette> {
-  if (!(path instanceof URL) && (typeof path !== 'string' || path === ''))
-    throw new RespoolError('usage', "Give the cassette's path first, such as 'cassettes/agent.yaml'.")
-  checkOptions(options)
-  const file = path instanceof URL ? fileURLToPath(path) : resolve(path)
-  const mode = modeOf(options)
-  const run = RunValues.here(resolve(options.root ?? '.'))
-  const secrets = new Secrets()
-  const exists = existsSync(file)
+/**
+ * Runs `fn` with all the HTTP of its async context recorded or replayed, closes the cassette, and gives `fn`'s result.
+ * If `fn` throws, nothing is saved. If a miss came first, the miss is what this rejects with.
+ *
+ * @example
+ * const report = await withCassette('cassettes/agent.yaml', {}, async (cassette) => {
+ *   await myAgent('Fix the failing test.')
+ *   return cassette.report()
+ * })
+ */
+export async function withCassette<T>(
+  path: string | URL,
+  options: CassetteOptions,
+  fn: (cassette: Cassette) => T | Promise<T>,
+): Promise<T> {
+  checkValue('withCassette(path, options, fn)', 'fn', fn, is.function)
+  return runWith(await openFor({ caller: callerOf(withCassette) }, path, options), fn)
+}
+
+/**
+ * Opens a cassette and patches nothing: give `cassette.fetch` to your client, and call `close()` at the end.
+ *
+ * @example
+ * const cassette = await openCassette('cassettes/agent.yaml')
+ * await myAgent(new OpenAI({ fetch: cassette.fetch }))
+ * await cassette.close()
+ */
+export function openCassette(path: string | URL, options: CassetteOptions = {}): Promise<Cassette> {
+  return openFor({ caller: callerOf(openCassette) }, path, options)
+}
+
+/** What a test runner or a command knows about the cassette that it opens. */
+export interface Opener {
+  /** The commands that failures suggest. */
+  advice?: Advice
+  /** The file, suites and title of the test that owns the cassette. */
+  test?: string[]
+  /** Where the user's code opened it. */
+  caller?: () => string
+}
+
+const PATH = rule("a path, such as 'cassettes/agent.yaml'", (value) => value instanceof URL || is.name.fits(value))
+
+export async function openFor(opener: Opener, given: string | URL, options: CassetteOptions): Promise<Cassette> {
+  checkValue('respool', 'the first argument', given, PATH)
+  checkOptions('respool', options, CASSETTE_OPTIONS)
+  const path = given instanceof URL ? fileURLToPath(given) : resolve(given)
+  const { test, advice = adviceFor() } = opener
+  const { ignore, speed, headers, root = '.' } = options
+  const settings = {
+    path,
+    advice,
+    ignore,
+    speed,
+    headers,
+    root: resolve(root),
+    captures: (url: URL) => isCaptured(url, options),
+  }
+  const [mode, exists] = [modeOf(options), existsSync(path)]
 
   if (mode === 'record' || (mode === 'missing' && !exists)) {
-    const { RecordSession } = await import('./record-session.ts')
-    return new Cassette(file, new RecordSession(file, run, secrets, options), run, secrets, options)
+    const guardSave = claimPath(path, test?.join(' > ') ?? opener.caller?.() ?? 'a command')
+    const { checkTarget } = await import('../engine/record/save-guard.ts')
+    checkTarget(path)
+    const recording = { test, entries: [], variables: {} }
+    return cassetteOf(new Session({ ...settings, policy: POLICIES.record, recording, guardSave }))
   }
-
-  const advice = options.advice ?? adviceFor()
-  if (!exists)
+  if (!exists) {
     throw new RespoolError(
       'missing-file',
-      `${shownPath(file)}: there is no such cassette.\n  Record it:   ${advice.record}`,
+      `${shownPath(path)}: there is no such cassette.\n  Record it:   ${advice.record}`,
     )
-  const recording = readCassette(file)
-  const matcher = new Matcher(new Bindings(run, secrets, recording.variables), options.ignore)
-  return new Cassette(file, new ReplaySession(file, recording, matcher, options, advice), run, secrets, options)
+  }
+  const policy = process.env[ACCEPT_VARIABLE] ? POLICIES.accept : POLICIES.replay
+  return cassetteOf(new Session({ ...settings, policy, recording: readCassette(path) }))
+}
+
+/** Runs `fn` inside an open cassette, and then closes or discards that. */
+export async function runWith<T>(cassette: Cassette, fn: (cassette: Cassette) => T | Promise<T>): Promise<T> {
+  const session = sessionOf(cassette)
+  let result: T
+  try {
+    result = await intercept(session, () => fn(cassette))
+  } catch (error) {
+    await session.discard()
+    // Whatever the app made of a miss, the miss is the cause. Its own error could quote a secret, so it is left out.
+    throw session.failure ?? error
+  }
+  await session.close()
+  return result
 }

@@ -1,16 +1,16 @@
-import { RespoolError } from '../core/errors.ts'
-import { isObject } from '../core/json/values.ts'
-import type { Advice } from '../engine/explain/advice.ts'
+import { checkValue, is, type Rule, rule } from '../core/validate.ts'
 import { isLoopback } from '../engine/match/route.ts'
-import type { ReplayHooks } from '../engine/replay/replay.ts'
+import { ACCEPT_VARIABLE } from '../engine/stage.ts'
 import { isModelPath } from '../wire/registry.ts'
 
 const MODES = ['replay', 'record', 'missing'] as const
 
+/** `replay` never reaches the network, and `record` always does. `missing` records only where there is no cassette yet. */
 export type Mode = (typeof MODES)[number]
 
+/** How a cassette records and replays. */
 export interface CassetteOptions {
-  /** `missing` records only where there is no cassette yet. Default: `RESPOOL_MODE`, else `replay`. */
+  /** Default: `RESPOOL_MODE`, else `replay`. */
   mode?: Mode
   /** Replays at the recorded pace, this many times faster. By default nothing waits. */
   speed?: number
@@ -22,56 +22,22 @@ export interface CassetteOptions {
   headers?: string[]
   /** The folder that `{{root}}` stands for. Default: the working directory. */
   root?: string
-  /** @internal The commands that failures suggest. */
-  advice?: Advice
-  /** @internal */
-  hooks?: ReplayHooks
-  /** @internal The test that owns the cassette. */
-  test?: string[]
 }
 
-/** Set by `respool accept` for its test command: the folder where edited cassettes wait for that command's success. */
-export const ACCEPT_VARIABLE = 'RESPOOL_ACCEPT_DIR'
+export const CASSETTE_OPTIONS: Record<keyof CassetteOptions, Rule> = {
+  mode: is.oneOf(MODES),
+  speed: rule('a number above 0, where 1 is the recorded pace', is.positive.fits),
+  ignore: is.listOf('paths', is.name),
+  capture: rule('a function of a URL', is.function.fits),
+  headers: is.listOf('header names', is.name),
+  root: rule('a path', is.string.fits),
+}
 
 export function modeOf(options: Pick<CassetteOptions, 'mode'> = {}): Mode {
   const mode = options.mode ?? (process.env.RESPOOL_MODE || 'replay')
-  if (!(MODES as readonly string[]).includes(mode)) {
-    const source = options.mode === undefined ? 'RESPOOL_MODE' : 'the mode option'
-    throw new RespoolError(
-      'usage',
-      `Unknown mode ${JSON.stringify(mode)} in ${source}. Use one of: ${MODES.join(', ')}.`,
-    )
-  }
+  checkValue(`Unknown mode ${JSON.stringify(mode)}`, 'RESPOOL_MODE', mode, CASSETTE_OPTIONS.mode)
   // `respool accept` promises to stay offline, whatever a test asks for.
   return process.env[ACCEPT_VARIABLE] ? 'replay' : (mode as Mode)
-}
-
-const isTextList = (value: unknown) =>
-  Array.isArray(value) && value.every((item) => typeof item === 'string' && item !== '')
-
-const RULES: Record<keyof CassetteOptions, [expected: string, fits: (value: unknown) => boolean]> = {
-  mode: ['a mode', () => true],
-  speed: ['a number above 0, where 1 is the recorded pace', (value) => typeof value === 'number' && value > 0],
-  ignore: ['a list of paths', isTextList],
-  capture: ['a function of a URL', (value) => typeof value === 'function'],
-  headers: ['a list of header names', isTextList],
-  root: ['a path', (value) => typeof value === 'string'],
-  advice: ['', () => true],
-  hooks: ['', () => true],
-  test: ['', () => true],
-}
-
-export function checkOptions(options: CassetteOptions): void {
-  if (!isObject(options)) throw new RespoolError('usage', 'The options must be an object, such as {}.')
-  for (const [name, value] of Object.entries(options)) {
-    const [expected, fits] = Object.hasOwn(RULES, name) ? RULES[name as keyof CassetteOptions] : []
-    if (!fits) {
-      const known = Object.entries(RULES).flatMap(([option, [shown]]) => (shown ? [option] : []))
-      throw new RespoolError('usage', `Unknown option "${name}". The options are: ${known.join(', ')}.`)
-    }
-    if (value !== undefined && !fits(value))
-      throw new RespoolError('usage', `The option "${name}" must be ${expected}.`)
-  }
 }
 
 /** By default: everything that leaves the machine, and model APIs on loopback. The app's own server passes through. */

@@ -4,10 +4,19 @@ import { jsonEqual } from '../core/json/values.ts'
 import { LIMITS, mebibytes } from '../core/limits.ts'
 import { decodeCassette } from './format/decode.ts'
 import { encodeCassette } from './format/encode.ts'
-import type { Exchange, Recording } from './log.ts'
+import { type Exchange, exchangesOf, type Recording } from './log.ts'
 
 export function readCassette(path: string): Recording {
   return decodeCassette(readText(path, 'cassette'), path)
+}
+
+const VERSION_LINE = /^(?:\uFEFF?["']?respool["']?|[ {]*"respool"): *(\d+)\s*(?:[,#]|$)/m
+const FIRST_CALL = /^exchanges:\s+- call: \d/m
+
+/** The format that a text says it is in, without parsing it, so that a damaged cassette is still known for one. */
+export function claimedFormat(text: string): number | undefined {
+  const version = VERSION_LINE.exec(text)?.[1] ?? (FIRST_CALL.test(text) ? '1' : undefined)
+  return version === undefined ? undefined : Number(version)
 }
 
 /** Replaces the file atomically, and only with text that reads back as `recording`. */
@@ -20,9 +29,9 @@ export function checkedText(path: string, recording: Recording): string {
   const text = encodeCassette(recording)
   if (Buffer.byteLength(text) > LIMITS.fileBytes)
     throw refuse(`it would be over the limit of ${mebibytes(LIMITS.fileBytes)}.`)
-  const back = decodeCassette(text, path).exchanges
+  const back = exchangesOf(decodeCassette(text, path))
   const same = sameExchange()
-  const wrong = recording.exchanges.findIndex((exchange, i) => !same(exchange, back[i]))
+  const wrong = exchangesOf(recording).findIndex((exchange, i) => !same(exchange, back[i]))
   if (wrong >= 0) throw refuse(`call ${wrong + 1} would not read back exactly. This is a bug in respool.`)
   return text
 }

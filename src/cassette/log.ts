@@ -1,3 +1,4 @@
+// What a cassette holds, in memory: one list of entries, each an HTTP exchange or a call of a wrapped tool.
 import type { Json, JsonObject } from '../core/json/values.ts'
 import type { ReplyEnd } from '../wire/reply/reply-reader.ts'
 
@@ -42,7 +43,7 @@ export interface Exchange {
 }
 
 /** One call of a tool wrapped by `cassette.tool`. With neither `result` nor `error`, it returned `undefined`. */
-export interface ToolRecord {
+export interface ToolEntry {
   name: string
   args: Json[]
   result?: Json
@@ -53,14 +54,26 @@ export interface ToolRecord {
   line?: number
 }
 
-export const isExchange = (entry: Exchange | ToolRecord): entry is Exchange => 'request' in entry
+/** One thing that a run did. */
+export type Entry = Exchange | ToolEntry
 
 /** What a cassette holds. Secrets and variables are placeholders here. */
 export interface Recording {
   /** The test that owns the cassette: its file, suites and title. `respool prune` goes by this. */
   test?: string[]
-  exchanges: Exchange[]
-  tools: ToolRecord[]
+  /** In the order in which they began. */
+  entries: Entry[]
   /** For each variable, the fingerprints of the texts that it replaced, or for `today` the days, joined by spaces. */
   variables: Record<string, string>
+}
+
+export const isExchange = (entry: Entry): entry is Exchange => 'request' in entry
+export const isToolEntry = (entry: Entry): entry is ToolEntry => 'args' in entry
+
+export const exchangesOf = ({ entries }: Pick<Recording, 'entries'>): Exchange[] => entries.filter(isExchange)
+export const toolEntriesOf = ({ entries }: Pick<Recording, 'entries'>): ToolEntry[] => entries.filter(isToolEntry)
+
+/** The recording with other exchanges, and the same calls of wrapped tools. */
+export function withExchanges(recording: Recording, exchanges: Exchange[]): Recording {
+  return { ...recording, entries: [...exchanges, ...toolEntriesOf(recording)] }
 }

@@ -1,19 +1,13 @@
 import { reportOf } from '../agent/report-of.ts'
 import { readCassette } from '../cassette/file.ts'
 import { decodeCassette } from '../cassette/format/decode.ts'
-import type { Recording } from '../cassette/log.ts'
-import {
-  exchangesAsWritten,
-  firstWithSecret,
-  requestRewriter,
-  rewriteOutcome,
-  rewriteResponse,
-} from '../cassette/redact.ts'
+import { exchangesOf, type Recording } from '../cassette/log.ts'
+import { firstWithSecret, secretHider } from '../cassette/redact.ts'
+import { exchangesAsWritten } from '../cassette/rewrite.ts'
 import { invalidFile } from '../core/errors.ts'
 import { parseReport } from '../report/schema/parse-report.ts'
 import type { Report } from '../report/schema/report.ts'
 import { rewriteReport } from '../runner/own-report.ts'
-import { jsonRewriter } from '../values/edit/rewrite.ts'
 import { Secrets } from '../values/secrets/secrets.ts'
 import { kindOfYaml } from './find-cassettes.ts'
 
@@ -31,16 +25,7 @@ export function readWithoutSecrets(path: string, warn: (message: string) => void
   const [recording, secrets] = [readCassette(path), secretsHere()]
   if (!firstWithSecret(recording, secrets)) return recording
   warn(`${path} holds a secret, which is shown here as {{secret}}. \`respool verify\` says where.`)
-  const scrubRequest = requestRewriter(secrets.find, secrets)
-  const exchanges = recording.exchanges.map((exchange) => {
-    const headers = Object.entries(exchange.response.headers).map(([name, value]) => [name, secrets.scrubUrl(value)])
-    const response = { ...rewriteResponse(exchange, secrets.find), headers: Object.fromEntries(headers) }
-    return { ...exchange, request: scrubRequest(exchange.request), response }
-  })
-  const tools = recording.tools.map((record) =>
-    rewriteOutcome({ ...record, args: record.args.map(jsonRewriter(secrets.find)) }, secrets.find),
-  )
-  return { ...recording, exchanges, tools }
+  return { ...recording, entries: recording.entries.map(secretHider(secrets)) }
 }
 
 /** For a Report about to be compared. A program's own Report, or an old revision, may still hold one. */
@@ -58,8 +43,8 @@ export async function readRun(text: string, name: string): Promise<Report> {
   throw invalidFile(name, `${problem}. Give a cassette, or a Report such as \`respool report\` prints.`)
 }
 
-export function acceptedNotes({ exchanges }: Recording): string[] {
-  const calls = exchanges.flatMap((exchange, i) => (exchange.accepted ? [i + 1] : []))
+export function acceptedNotes(recording: Recording): string[] {
+  const calls = exchangesOf(recording).flatMap((exchange, i) => (exchange.accepted ? [i + 1] : []))
   if (calls.length === 0) return []
   const which =
     calls.length === 1 ? `The reply to call ${calls[0]} answers` : `The replies to calls ${calls.join(', ')} answer`

@@ -5,6 +5,11 @@ const { setImmediate: realImmediate } = process.getBuiltinModule('node:timers')
 /** Real milliseconds from an arbitrary origin. */
 export const now: () => number = performance.now.bind(performance)
 
+const { timeOrigin } = performance
+
+/** Real milliseconds since 1970, whatever a test has done to `Date`. */
+export const wallClock = (): number => timeOrigin + now()
+
 /** Waits in real time. Rejects with the signal's reason when it aborts. */
 export function sleep(ms: number, signal?: AbortSignal | null): Promise<void> {
   return new Promise((resolve, reject) => {

@@ -1,4 +1,4 @@
-import type { ToolRecord } from '../cassette/log.ts'
+import type { ToolEntry } from '../cassette/log.ts'
 import { RespoolError } from '../core/errors.ts'
 import type { Json } from '../core/json/values.ts'
 import { LIMITS } from '../core/limits.ts'
@@ -43,7 +43,7 @@ export function storedValue(value: unknown, what: string): Json {
 }
 
 /** A harness may pass more than the message on to the model: a failed command's `stdout` and `code`, say. */
-export function storedError(thrown: unknown): NonNullable<ToolRecord['error']> {
+export function storedError(thrown: unknown): NonNullable<ToolEntry['error']> {
   if (thrown instanceof Error) {
     const members = Object.entries(thrown).filter(([key, value]) => !VARYING.includes(key) && isScalar(value))
     const { name, message, code } = thrown as NodeJS.ErrnoException
@@ -65,7 +65,7 @@ const isScalar = (value: unknown) =>
 const BUILT_IN_ERRORS = [TypeError, RangeError, SyntaxError, ReferenceError]
 const copyOf = (value: Json | undefined): unknown => (value === undefined ? value : JSON.parse(JSON.stringify(value)))
 
-export async function replayedOutcome({ result, error, unfinished }: ToolRecord): Promise<unknown> {
+export async function replayedOutcome({ result, error, unfinished }: ToolEntry): Promise<unknown> {
   if (unfinished) return new Promise(() => {})
   if (!error) return copyOf(result)
   const { name, message, thrown, ...members } = error

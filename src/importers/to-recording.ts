@@ -1,5 +1,6 @@
+import { keptHeaders } from '../cassette/headers.ts'
 import type { Exchange, Recording } from '../cassette/log.ts'
-import { keptHeaders, learnFromRequest, redact } from '../cassette/redact.ts'
+import { learnFromRequest, redact } from '../cassette/redact.ts'
 import { readRequestBody, SharedParts } from '../cassette/request-body.ts'
 import { Bindings } from '../values/bindings.ts'
 import { RunValues } from '../values/run-values.ts'

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs'
-import type { Cassette } from '../api/cassette.ts'
-import { ACCEPT_VARIABLE } from '../api/options.ts'
+import { type Cassette, isTrafficReport } from '../api/cassette.ts'
 import { RespoolError } from '../core/errors.ts'
 import { shownPath } from '../core/text/printable.ts'
+import { sessionOf } from '../engine/session.ts'
+import { ACCEPT_VARIABLE } from '../engine/stage.ts'
 import type { Change } from '../report/diff/change.ts'
 import { formatChanges } from '../report/diff/change.ts'
 import { diffReports } from '../report/diff/diff-reports.ts'
@@ -60,41 +61,50 @@ export class Golden {
     return `${headline}\n\n${formatChanges(changes)}\n\n${this.#howTo('If that is intended:')}`
   }
 
-  /** On replay, writes what `check` found missing or out of date. A recording saves its golden itself. */
+  /** Writes the golden of a recording that was saved, and on replay what `check` found missing or out of date. */
   save(): Tally['golden'] {
+    if (this.#cassette.mode === 'record' && this.#checked) {
+      const [old, report] = [goldenIfSound(this.#path), this.#asStored(this.#checked)]
+      const isSame = old && sessionOf(this.#cassette).keptFile && diffReports(old, report).length === 0
+      if (!isSame) writeGolden(this.#path, report)
+    }
     if (!this.#toWrite) return undefined
     const change = existsSync(this.#path) ? 'updated' : 'written'
     return writeGolden(this.#path, this.#toWrite) ? change : undefined
   }
 
   #record(report: Report): undefined {
-    this.#cassette.golden = report
     const old = goldenIfSound(this.#path)
     const changes = old ? formatChanges(diffReports(old, report)) : ''
-    if (changes) console.error(this.#cassette.scrub(`This recording changes ${shownPath(this.#path)}:\n${changes}`))
+    if (changes)
+      console.error(sessionOf(this.#cassette).scrub(`This recording changes ${shownPath(this.#path)}:\n${changes}`))
   }
 
   /** A harness's own Report may have a new `session_id` in every run, which is no reason to rewrite a file. */
   #isUpToDate(report: Report): boolean {
-    const old = this.#cassette.bindingsFor(report) && goldenIfSound(this.#path)
+    const old = this.#bindingsFor(report) && goldenIfSound(this.#path)
     return old !== undefined && this.#changes(old, report).length === 0
   }
 
   /** `cassette.report()` has placeholders already. A harness's own Report has this run's values, and may hold a secret. */
   #asStored(report: Report): Report {
-    const bindings = this.#cassette.bindingsFor(report)
+    const bindings = this.#bindingsFor(report)
     const text = formatReport(bindings ? withPlaceholders(report, bindings) : report)
     // Parsing also refuses a Report that could not be read back.
-    return parseReport(this.#cassette.scrub(text), 'The argument of toMatchGolden()')
+    return parseReport(sessionOf(this.#cassette).scrub(text), 'The argument of toMatchGolden()')
   }
 
   #changes(golden: Report, report: Report): Change[] {
     if (diffReports(golden, report).length === 0) return []
     const stored = this.#asStored(report)
     // A placeholder may stand for the very text that was recorded, such as a date in a fixture, which nothing hides.
-    const fill = this.#cassette.bindingsFor(report)?.fillBound
+    const fill = this.#bindingsFor(report)?.fillBound
     if (fill && diffReports(rewriteReport(golden, fill), rewriteReport(stored, fill)).length === 0) return []
     return diffReports(golden, stored)
+  }
+
+  #bindingsFor(report: Report) {
+    return isTrafficReport(report) ? undefined : sessionOf(this.#cassette).redacted().bindings
   }
 
   #howTo(label: string): string {

@@ -3,7 +3,7 @@ import type { CassetteOptions } from '../api/options.ts'
 import { DUMMY_KEY, KEY_VARIABLES } from '../wire/vendors.ts'
 
 /** What `test.override({ cassetteOptions })` takes. Each option replaces the plugin's. */
-export type TestCassetteOptions = Omit<CassetteOptions, 'advice' | 'hooks' | 'test'>
+export type TestCassetteOptions = CassetteOptions
 
 /** The options for all the tests of a project. They are copied to the workers, so none can be a function. */
 export interface RunnerOptions extends Omit<TestCassetteOptions, 'capture'> {

@@ -1,13 +1,15 @@
 // The cassette that a test takes from its runner. Its `TestRun` closes it, later than a fixture's teardown could.
+
 import { existsSync, readdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Cassette } from '../api/cassette.ts'
-import { openCassette } from '../api/open-cassette.ts'
+import { openFor } from '../api/open-cassette.ts'
 import { type CassetteOptions, isCaptured } from '../api/options.ts'
 import { RespoolError } from '../core/errors.ts'
 import { shellWord, shownPath } from '../core/text/printable.ts'
 import type { Advice } from '../engine/explain/advice.ts'
 import { refusal } from '../engine/replay/miss-reply.ts'
+import { sessionOf } from '../engine/session.ts'
 import type { Scope } from '../transport/scope.ts'
 import { Golden, type GoldenSettings } from './golden.ts'
 import {
@@ -44,10 +46,10 @@ export async function takeCassette(
   overrides: TestCassetteOptions,
 ): Promise<Cassette> {
   const { path, root, titles, advice } = place
-  const options = { root, test: titles, advice, ...cassetteOptionsFor(project, overrides) }
+  const options = { root, ...cassetteOptionsFor(project, overrides) }
   let taken: TestCassette | UnopenedCassette
   try {
-    taken = new TestCassette(await openCassette(path, options), place)
+    taken = new TestCassette(await openFor({ test: titles, advice }, path, options), place)
   } catch (error) {
     if (!(error instanceof RespoolError)) throw error
     taken = new UnopenedCassette(error.code === 'missing-file' ? withRenameAdvice(error, place) : error, options)
@@ -71,20 +73,20 @@ export class TestCassette implements RunCassette {
   }
 
   get scope(): Scope {
-    return this.cassette.scope
+    return sessionOf(this.cassette)
   }
 
   get failure(): RespoolError | undefined {
-    return this.cassette.fault
+    return sessionOf(this.cassette).failure
   }
 
   scrub(text: string): string {
-    return this.cassette.scrub(text)
+    return sessionOf(this.cassette).scrub(text)
   }
 
   async end(outcome: Outcome): Promise<void> {
     const isRecording = this.cassette.mode === 'record'
-    this.#tally[isRecording ? 'live' : 'replayed'] += this.cassette.calls
+    this.#tally[isRecording ? 'live' : 'replayed'] += sessionOf(this.cassette).exchanges.length
     if (outcome !== 'passed') return this.cassette.discard()
     await this.cassette.close()
     if (isRecording) this.#tally.recorded = true

@@ -88,8 +88,8 @@ export class TestRun implements Scope {
     return this.cassette?.scope ?? this.#guard
   }
 
-  get recording(): boolean {
-    return this.#scope?.recording ?? false
+  get goesLive(): boolean {
+    return this.#scope?.goesLive ?? false
   }
 
   get lastResort(): boolean {

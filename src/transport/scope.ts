@@ -10,7 +10,7 @@ export interface Scope {
   /** Told of a request that could not be intercepted safely. The client gets the same error, but may swallow it. */
   refused?(error: RespoolError): void
   /** Sends the global `fetch` through MSW's handler chain, which a replay skips for speed. */
-  recording?: boolean
+  goesLive?: boolean
   /** The user's own MSW server is asked first, even for a model call. */
   lastResort?: boolean
 }

@@ -42,6 +42,14 @@ export class Bindings {
     this.#recorded = new Map(Object.entries(recorded).map(([name, marks]) => [name, new Set(marks.match(/\S+/g))]))
   }
 
+  /** A copy, whose later bindings are its own. */
+  fork(): Bindings {
+    const copy = new Bindings(this.run, this.secrets)
+    for (const [name, marks] of this.#recorded) copy.#recorded.set(name, new Set(marks))
+    copy.#bound = this.#bound
+    return copy
+  }
+
   /** A new object whenever a binding has changed. */
   get state(): object {
     return this.#bound

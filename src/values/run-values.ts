@@ -1,7 +1,9 @@
 import { homedir, tmpdir } from 'node:os'
 import { inspect, types } from 'node:util'
 import { RespoolError } from '../core/errors.ts'
+import type { Json } from '../core/json/values.ts'
 import { type Edit, editAt, type Finder, offsetsOfValue, type Place } from './edit/edits.ts'
+import { jsonRewriter } from './edit/rewrite.ts'
 import { RunDates, todayName } from './kinds/dates.ts'
 import { offsetsOfFolder, spellingsOf } from './kinds/folders.ts'
 import { TemporaryFolders } from './kinds/temporary-folders.ts'
@@ -75,6 +77,11 @@ export class RunValues {
   /** Called at each request, since the clock may have moved. */
   noteToday(): void {
     this.todays.note()
+  }
+
+  /** Registers the temporary folders that a value names, which may be gone by the time it is redacted. */
+  note(value: Json): void {
+    jsonRewriter(this.sightings)(value)
   }
 
   /** This run's value of a named variable, for a reply that needs it before any request has shown it. */

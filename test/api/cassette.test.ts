@@ -47,10 +47,10 @@ describe('modes', () => {
   })
 
   test.for([
-    [{ mode: 'once' }, 'Unknown mode "once"'],
+    [{ mode: 'once' }, '"mode" must be one of: replay, record'],
     [{ speed: 0 }, '"speed" must be a number above 0'],
     [{ ignore: 'a.b' }, '"ignore" must be a list'],
-    [{ ignored: [] }, 'Unknown option "ignored"'],
+    [{ ignored: [] }, 'unknown option "ignored"'],
   ])('%o is refused', ([options, message]) => expect(openCassette('x.yaml', options)).rejects.toThrow(message))
 })
 
@@ -98,8 +98,8 @@ describe.for(WIRES.map(({ name }) => name))('on %s', (wire) => {
 describe('a good cassette is never lost', () => {
   test.for([
     ['the test fails', script('Other'), (parts) => agent(parts).then(() => Promise.reject(new Error('Boom'))), 'Boom'],
-    ['the key is wrong', [denied], agent, 'every call failed to authenticate'],
-    ['the network is down', () => Promise.reject(new TypeError('fetch failed')), agent, 'every call failed to connect'],
+    ['the key is wrong', [denied], agent, /HTTP 401.*Check the API key/],
+    ['the network is down', () => Promise.reject(new TypeError('fetch failed')), agent, 'Check the network'],
     ['nothing is recorded', [], () => {}, 'no request was recorded'],
   ])('when %s', async ([, replies, run, message]) => {
     quiet()
@@ -116,12 +116,12 @@ describe('a good cassette is never lost', () => {
     vi.stubEnv('TMPDIR', tempDir())
     await failureOf(record(script(), (parts) => agent(parts).then(() => Promise.reject(new Error('Boom')))))
     expect(existsSync(path)).toBe(false)
-    expect(readCassette(/ is in (.*)/.exec(notice.mock.calls[0][0])[1]).exchanges).toHaveLength(2)
+    expect(readCassette(/ is in (.*)/.exec(notice.mock.calls[0][0])[1]).entries).toHaveLength(2)
   })
 
   test('a 401 can be recorded on purpose, and a damaged file replaced', async () => {
     const { record, replay, path } = stubbed()
-    writeFileSync(path, '<<<<<<< HEAD\n')
+    writeFileSync(path, '<<<<<<< HEAD\nrespool: 1\n')
     await record([denied], agent)
     expect((await replay(agent)).error).toContain('Bad key')
   })
@@ -221,7 +221,7 @@ describe('cassette.tool', () => {
     await withCassette(path, { mode: 'record' }, run)
     await server.close()
     expect(await withCassette(path, {}, run)).toBe('InnerInner')
-    expect(readCassette(path)).toMatchObject({ exchanges: [], tools: [{ name: 'outer' }] })
+    expect(readCassette(path)).toMatchObject({ entries: [{ name: 'outer' }] })
   })
 
   test('a result that JSON would change is refused', async () => {

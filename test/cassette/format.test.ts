@@ -7,6 +7,7 @@ import { parse, stringify } from 'yaml'
 import { readCassette } from '../../src/cassette/file.ts'
 import { decodeCassette } from '../../src/cassette/format/decode.ts'
 import { encodeCassette } from '../../src/cassette/format/encode.ts'
+import { exchangesOf, toolEntriesOf } from '../../src/cassette/log.ts'
 import { RespoolError } from '../../src/core/errors.ts'
 import { parseJson } from '../../src/core/json/values.ts'
 import { exchanges } from '../../src/properties/invariants/exchange-arbitraries.ts'
@@ -15,13 +16,14 @@ import { tempDir } from '../support/temp-dir.ts'
 const FORMAT_1 = readFileSync(join(import.meta.dirname, 'fixtures/format-1.yaml'), 'utf8')
 const EMPTY = { status: 200, headers: {}, frames: [], delays: null, end: 'complete' }
 
-const encode = (list) => encodeCassette({ exchanges: list, tools: [], variables: {} })
+const encode = (list) => encodeCassette({ entries: list, variables: {} })
 const ofBodies = (bodies) =>
   bodies.map((json) => ({ request: { method: 'POST', url: 'https://h/x', json }, response: EMPTY }))
-const plain = ({ exchanges, ...rest }) => ({
-  ...rest,
-  tools: rest.tools.map(({ line, ...tool }) => tool),
-  exchanges: exchanges.map(({ request, response, accepted }) => ({
+const plain = ({ test, entries, variables }) => ({
+  test,
+  tools: toolEntriesOf({ entries }).map(({ line, ...tool }) => tool),
+  variables,
+  exchanges: exchangesOf({ entries }).map(({ request, response, accepted }) => ({
     accepted,
     request: { ...request, bytes: request.bytes && Buffer.from(request.bytes).toString('latin1') },
     response: { ...response, frames: response.frames.map((frame) => Buffer.from(frame).toString('latin1')) },
@@ -76,7 +78,7 @@ describe('format 1, whose sample uses every key', () => {
 
 test('JSON that YAML treats differently comes back exactly', () => {
   const text = `{"big":12345678901234567890,"huge":1e400,"tiny":1e-7,"__proto__":{"<<":1},"${'k'.repeat(2000)}":[[],{}],"s":[" \\n","no","0o7","1_0","~","a: b","a #b","\\ud800","a\\n\\n","\\ta"]}`
-  const [{ request }] = decodeCassette(encode(ofBodies([parseJson(text)])), 'x').exchanges
+  const [{ request }] = decodeCassette(encode(ofBodies([parseJson(text)])), 'x').entries
   expect(JSON.stringify(request.json)).toBe(text)
 })
 
@@ -116,7 +118,7 @@ describe('size is linear', () => {
     const bodies = Array.from({ length: 200 }, (_, n) => bodyAt(n))
     const text = encode(ofBodies(bodies))
     expect(text.length / bodies.length).toBeLessThan(900)
-    expect(decodeCassette(text, 'x').exchanges.map(({ request }) => request.json)).toEqual(bodies)
+    expect(decodeCassette(text, 'x').entries.map(({ request }) => request.json)).toEqual(bodies)
   })
 
   test('with a 10 MB prompt in every turn', () => {
@@ -134,7 +136,7 @@ describe('size is linear', () => {
     }))
     const text = encode(list)
     expect(text.split('Be careful').length - 1).toBe(500)
-    expect(plain(decodeCassette(text, 'x'))).toEqual(plain({ exchanges: list, tools: [], variables: {} }))
+    expect(plain(decodeCassette(text, 'x'))).toEqual(plain({ entries: list, variables: {} }))
   })
 })
 
@@ -190,7 +192,7 @@ describe('bad input gets one clear message', () => {
     const property = fc.property(damage, (edits) => {
       const text = edits.reduce((it, [at, drop, insert]) => it.slice(0, at) + insert + it.slice(at + drop), FORMAT_1)
       try {
-        expect(decodeCassette(text, 'x').exchanges.every(({ request }) => URL.canParse(request.url))).toBe(true)
+        expect(exchangesOf(decodeCassette(text, 'x')).every(({ request }) => URL.canParse(request.url))).toBe(true)
       } catch (error) {
         if (!(error instanceof RespoolError)) throw error
       }
@@ -203,5 +205,5 @@ test('a line of a text that only looks like a JSON member stays text', () => {
   const body = { config: { a: { b: { c: [1, 2, 3, 4, 5] } } }, text: 'first\nkey: {"a":1}\nlist: [{"b":2}]\n' }
   const text = encode(ofBodies([body]))
   expect(text).toContain('b: {"c":[1,2,3,4,5]}')
-  expect(decodeCassette(text, 'x').exchanges[0].request.json).toEqual(body)
+  expect(decodeCassette(text, 'x').entries[0].request.json).toEqual(body)
 })

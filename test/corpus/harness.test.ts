@@ -80,8 +80,7 @@ function cassetteOf({ request, response }) {
   const frames = splitBody(response.headers['content-type'], bodyBytes(response), true)
   const stored = { status: 200, headers: response.headers, frames, delays: null, end: 'complete' }
   writeCassette(path, {
-    exchanges: [{ request: { method: 'POST', url, json: {} }, response: stored }],
-    tools: [],
+    entries: [{ request: { method: 'POST', url, json: {} }, response: stored }],
     variables: {},
   })
   return { path, fetchFrom: (cassette) => () => cassette.fetch(url, { method: 'POST', body: '{}' }) }

@@ -19,7 +19,7 @@ const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex')
 function imported(source) {
   const output = join(tempDir(), 'cassette.yaml')
   expect(importCassettes({ input: source, output }).failed).toEqual([])
-  return readCassette(output).exchanges
+  return readCassette(output).entries
 }
 
 describe.each(INDEX)('$file', ({ file, format, interactions }) => {

@@ -36,7 +36,7 @@ test.for(runs)('%s records through MSW and replays byte for byte with the server
   await run('replay')
 
   // The corpus holds no secret and nothing of this machine, so the scrubber has nothing to change.
-  const stored = readCassette(path).exchanges
+  const stored = readCassette(path).entries
   expect(stored.map(({ request }) => request.json)).toEqual(traffic.map(({ request }) => request.body))
   expect(readFileSync(path, 'utf8')).not.toMatch(/\{\{(secret|root|home|tmp|today)|^ +base64:/m)
 })

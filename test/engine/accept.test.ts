@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest'
-import { ACCEPT_VARIABLE } from '../../src/api/options.ts'
+import { ACCEPT_VARIABLE } from '../../src/engine/stage.ts'
 import { runAgent } from '../../src/index.ts'
 import { stubbed } from '../support/stubbed.ts'
 import { tempDir } from '../support/temp-dir.ts'

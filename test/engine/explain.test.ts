@@ -61,7 +61,7 @@ describe.for(WIRES.map(({ name }) => name))('on %s, a miss names', (wire) => {
   test.for([
     [
       { type: 'number' },
-      /^The schema of the tool read_file changed at properties.path.type \(call 1.*- type: "string"\n.*\+ type: "number".*accept/s,
+      /^The schema of the tool read_file changed at properties.path.type \(call 1.*- type: "string"\n.*\+ type: "number"(?!.*accept)/s,
     ],
     [
       { output: 'let a = 2' },

@@ -15,7 +15,7 @@ const start = (path, name, times) =>
 
 /** Who recorded the file. It throws unless the file is one run, whole. */
 async function authorOf(path) {
-  const { final_message } = await reportOf(readCassette(path).exchanges)
+  const { final_message } = await reportOf(readCassette(path).entries)
   expect(final_message).toMatch(/^(\w+ \d+ )\1{19}$/)
   return final_message.split(' ')[0]
 }

@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { httpProvider, openCassette, scriptedResponse } from '../../src/index.ts'
+import { openFor } from '../../src/api/open-cassette.ts'
+import { sessionOf } from '../../src/engine/session.ts'
+import { httpProvider, scriptedResponse } from '../../src/index.ts'
 import { fetchThrough } from '../../src/transport/fetch/fetch.ts'
 import { tempDir } from './temp-dir.ts'
 
@@ -11,8 +13,8 @@ import { tempDir } from './temp-dir.ts'
 export function stubbed(wire = 'openai-chat') {
   const path = join(tempDir(), 'run.yaml')
 
-  async function open(options, replies, use) {
-    const cassette = await openCassette(path, options)
+  async function open({ test, ...options }, replies, use) {
+    const cassette = await openFor({ test }, path, options)
     let turn = 0
     const upstream = async (call) => {
       const next = Array.isArray(replies) ? replies[turn++] : replies
@@ -20,7 +22,7 @@ export function stubbed(wire = 'openai-chat') {
       const encoding = { seed: crypto.randomUUID(), split: (text) => text.match(/.{1,3}/gsu) ?? [] }
       return reply instanceof Response ? reply : scriptedResponse(wire, reply, encoding)
     }
-    const fetch = fetchThrough((call) => cassette.scope.handle(call, () => upstream(call)))
+    const fetch = fetchThrough((call) => sessionOf(cassette).handle(call, () => upstream(call)))
     const post = (body, url = 'https://api.example/v1/things', headers = {}) =>
       fetch(url, { method: 'POST', headers, body: typeof body === 'string' ? body : JSON.stringify(body) })
     const provider = (settings) => httpProvider({ wire, model: 'm', fetch, ...settings })
@@ -28,7 +30,7 @@ export function stubbed(wire = 'openai-chat') {
       .then(() => use({ cassette, fetch, post, provider }))
       .catch(async (error) => {
         await cassette.discard()
-        throw cassette.fault ?? error
+        throw sessionOf(cassette).failure ?? error
       })
     await cassette.close()
     return result

@@ -24,5 +24,5 @@ export const forwardingScope = () =>
       for (const name of ['content-encoding', 'content-length', 'transfer-encoding']) headers.delete(name)
       return new Response(response.body, { status: response.status, headers })
     }),
-    { recording: true },
+    { goesLive: true },
   )

@@ -15,7 +15,7 @@ const sse = (events) => () =>
   new Response(events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(''), {
     headers: { 'content-type': 'text/event-stream' },
   })
-const bodyOf = (path, index = 0) => Buffer.concat(readCassette(path).exchanges[index].response.frames).toString()
+const bodyOf = (path, index = 0) => Buffer.concat(readCassette(path).entries[index].response.frames).toString()
 
 describe('a credential that the reply quotes is not stored', () => {
   test.for([
@@ -112,7 +112,7 @@ test('a secret declared after it was sent, in a binary body, is scrubbed', async
     await (await post({})).bytes()
     cassette.secret('hunter')
   })
-  expect(Buffer.from(readCassette(path).exchanges[0].response.frames[0]).toString('latin1')).toBe(
+  expect(Buffer.from(readCassette(path).entries[0].response.frames[0]).toString('latin1')).toBe(
     '\xff\0{{secret}}\0\xfe',
   )
 })
@@ -125,7 +125,7 @@ test('only allow-listed response headers are stored', async () => {
     ({ post }) => post({}),
     { headers: ['X-Mine'] },
   )
-  expect(readCassette(path).exchanges[0].response.headers).toEqual({ 'retry-after': '2', 'x-mine': '1' })
+  expect(readCassette(path).entries[0].response.headers).toEqual({ 'retry-after': '2', 'x-mine': '1' })
 })
 
 test('a miss shows no secret of either side', async () => {

@@ -3,8 +3,9 @@ import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
 import type { Plugin } from 'vitest/config'
 import type { Reporter, TestModule, TestProject, Vitest, VitestPluginContext } from 'vitest/node'
-import { checkOptions, modeOf } from '../../api/options.ts'
+import { CASSETTE_OPTIONS, modeOf } from '../../api/options.ts'
 import { RespoolError } from '../../core/errors.ts'
+import { checkOptions, is } from '../../core/validate.ts'
 import { cassetteFolder, DEFAULT_DIR } from '../../runner/cassette-names.ts'
 import type { RunnerOptions } from '../../runner/settings.ts'
 import { summaryOf } from '../../runner/summary.ts'
@@ -112,12 +113,13 @@ function checkPluginOptions(options: PluginOptions): void {
   ]
   const problem = problems.find(([found]) => found)?.[1]
   if (problem) throw new RespoolError('usage', `The plugin's option ${problem}.`)
-  try {
-    checkOptions(shared)
-  } catch (error) {
-    if (!(error instanceof RespoolError) || !error.message.startsWith('Unknown')) throw error
-    const message = error.message.replace('capture, ', '').replace(/\.$/, ', dir, guard, passThrough, dummyKeys.')
-    throw new RespoolError('usage', message)
+  const { capture: _, ...rules } = CASSETTE_OPTIONS
+  const own = {
+    dir: is.name,
+    guard: is.boolean,
+    passThrough: is.listOf('patterns', is.object),
+    dummyKeys: is.listOf('names', is.string),
   }
+  checkOptions("respool's plugin", options, { ...rules, ...own })
   modeOf(shared)
 }

@@ -82,7 +82,7 @@ function wrapTests(options: RunnerOptions): void {
     const guard = options.guard === false ? undefined : new Guard(options, 'in a test that has no cassette', IN_TEST)
     const run = new TestRun(test, guard)
     await run.around(runTest)
-    if (task.fails && run.recording) console.error('respool: test.fails never saves. Record this one as a plain test.')
+    if (task.fails && run.goesLive) console.error('respool: test.fails never saves. Record this one as a plain test.')
     const failure = await run.end(outcomeOf(task, withFailedHook.has(run)))
     // Whatever the app made of a miss, the miss is the cause. Its own error could quote a secret, so it is left out.
     if (failure instanceof RespoolError) failures.fail(task, pointingAt(task, failure), earlierErrors)

@@ -58,7 +58,7 @@ export function httpProvider(settings: HttpProviderOptions): Provider {
 }
 
 /** A replay arrives at once, so its time to the first token is the recorded one. */
-export async function readReply(wire: Wire, response: Response, sentAt: number | null, signal?: AbortSignal | null) {
+async function readReply(wire: Wire, response: Response, sentAt: number | null, signal?: AbortSignal | null) {
   const completion = await readTimedCompletion(wire, response, sentAt, signal)
   const recorded = recordingBehind(response)
   return recorded ? { ...completion, ttft_ms: recordedTtft(wire, recorded) } : completion

@@ -1,18 +1,22 @@
-import type { RecordedRequest } from '../../cassette/log.ts'
+// A provider that answers from a cassette. It has no wire of its own, so the session's matcher sees its request written
+// on the wire of each recorded call in turn, and compares only the system prompt, the messages and the tools.
+import { exchangesOf, type RecordedRequest } from '../../cassette/log.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { toJson } from '../../core/json/schema.ts'
-import { asObject } from '../../core/json/values.ts'
-import type { Replay } from '../../engine/replay/replay.ts'
+import { asObject, type Json, type JsonObject, jsonEqual, keysOfBoth } from '../../core/json/values.ts'
+import { checkOptions, is } from '../../core/validate.ts'
+import type { ContentRequest } from '../../engine/match/live-request.ts'
+import { sessionOf } from '../../engine/session.ts'
 import type { Wire } from '../../wire/contract.ts'
 import type { ModelRequest } from '../../wire/model/request.ts'
 import { wireOf } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
-import { outcomeOf } from '../../wire/reply/read-reply.ts'
-import { readReply } from './http-provider.ts'
+import { completionOf } from '../../wire/reply/read-reply.ts'
 import { modelRequest } from './model-request.ts'
 import type { Provider } from './provider.ts'
 import { ServedTurns } from './served-turns.ts'
 
+/** Which recorded calls a `replayProvider` answers from. */
 export interface ReplayProviderOptions {
   /** Replays only the calls that asked for this model, as each provider of a recorded `fallback` chain must. */
   model?: string
@@ -20,62 +24,90 @@ export interface ReplayProviderOptions {
 
 /**
  * A provider that answers from a cassette in replay mode. It finds the recorded call with the same system prompt,
- * messages and tools, and reads that call's bytes as it would a live reply.
+ * messages and tools, whatever its wire, model and options.
+ *
+ * @example
+ * await withCassette('hello.yaml', {}, (cassette) => runAgent({ provider: replayProvider(cassette), prompt: 'Hi' }))
  */
-export function replayProvider(
-  cassette: { readonly mode: string; readonly replay?: Replay | undefined },
-  options: ReplayProviderOptions = {},
-): Provider {
-  const replay = cassette?.replay
-  if (!replay) {
+export function replayProvider(cassette: { readonly mode: string }, options: ReplayProviderOptions = {}): Provider {
+  const session = sessionOf(cassette, 'replayProvider')
+  checkOptions('replayProvider', options, { model: is.string })
+  if (session.goesLive) {
     const advice = 'To record, use httpProvider({ ..., fetch: cassette.fetch }), which replays too.'
     throw new RespoolError('usage', `replayProvider needs an open cassette in replay mode. ${advice}`)
   }
   const served = new ServedTurns()
 
   return {
-    apiSchema: replay.recording.exchanges.map(({ request }) => wireOf(request)).find(Boolean)?.name,
+    apiSchema: exchangesOf(session.recording)
+      .map(({ request }) => wireOf(request))
+      .find(Boolean)?.name,
     async complete(request) {
-      const live = modelRequest(request)
-      const signal = request.signal ?? null
-      signal?.throwIfAborted()
-      const { exchange, reply, response } = await replay
-        .byContent(writerOf(live, served, options), served.essenceBeside(live.messages), signal)
-        .catch((error) => {
-          throw error instanceof RespoolError && error.code === 'miss'
-            ? new ProviderError('miss', error.message)
-            : error
-        })
-      const wire = wireOf(exchange.request) as Wire
-      try {
-        const completion = await readReply(wire, await response, null, signal)
-        served.add(completion)
-        return completion
-      } catch (error) {
-        signal?.throwIfAborted()
-        // A recorded reset or abort arrives as `fetch` would raise it, and the recording can classify it.
-        throw error instanceof ProviderError ? error : outcomeOf(wire, reply)
-      }
+      const live = contentRequest(modelRequest(request), served, options.model)
+      request.signal?.throwIfAborted()
+      const exchange = await session.complete(live, request.signal ?? null).catch((error) => {
+        throw error instanceof RespoolError && error.code === 'miss' ? new ProviderError('miss', error.message) : error
+      })
+      const completion = completionOf(wireOf(exchange.request) as Wire, exchange.response)
+      served.add(completion)
+      return completion
     },
   }
 }
 
-/** Gives the live request as it would be sent in a recorded one's place. `undefined` for one that cannot answer it. */
-function writerOf(live: ModelRequest, served: ServedTurns, options: ReplayProviderOptions) {
-  const bodies = new Map<string, RecordedRequest['json']>()
-  return (recorded: RecordedRequest): RecordedRequest | undefined => {
-    const wire = wireOf(recorded)
-    if (!wire) return undefined
-    // The history is not needed for this, and reading it is slow.
-    const { model, previous } = wire.readRequest(new URL(recorded.url), { ...asObject(recorded.json), messages: [] })
-    if (options.model !== undefined && model !== options.model) return undefined
+const NO_SETTINGS = { model: null, stream: true, options: {}, outputSchema: null, thread: undefined }
+
+function contentRequest(live: ModelRequest, served: ServedTurns, onlyModel: string | undefined): ContentRequest {
+  const essence = served.essenceBeside(live.messages)
+  /** Where the server held the history, the live request too is only what came after that reply. */
+  const continuing = (previous: string | null): ModelRequest => {
     const added = previous === null ? undefined : served.after(previous, live.messages)
-    const key = `${wire.name} ${model} ${added && previous}`
-    if (!bodies.has(key)) {
-      const request = { ...live, model, ...(added && { messages: added, previous }) }
-      const { body } = wire.writeRequest(request, { baseUrl: wire.client.baseUrl, apiKey: undefined })
-      bodies.set(key, toJson(body))
-    }
-    return { ...recorded, json: bodies.get(key) }
+    return added ? { ...live, messages: added, previous } : live
   }
+  const bodies = new Map<string, Json>()
+
+  return {
+    kind: 'content',
+    compared: (request) => ({ ...essence(request), ...NO_SETTINGS }),
+    inPlaceOf(recorded) {
+      const wire = wireOf(recorded)
+      if (!wire) return undefined
+      const { model, previous } = settingsOf(wire, recorded)
+      if (onlyModel !== undefined && model !== onlyModel) return undefined
+      const request = { ...continuing(previous), model }
+      const key = `${wire.name} ${model} ${request.previous}`
+      if (!bodies.has(key)) bodies.set(key, write(wire, request))
+      return { ...recorded, json: bodies.get(key) }
+    },
+    takenInto(recorded) {
+      const [wire, body] = [wireOf(recorded) as Wire, asObject(recorded.json)]
+      const old = wire.readRequest(new URL(recorded.url), body)
+      const edited = write(wire, { ...old, system: live.system, tools: live.tools })
+      return { ...recorded, json: withEdit(body, write(wire, old), edited) }
+    },
+  }
+}
+
+/** The history is left out, since reading it is slow. */
+const settingsOf = (wire: Wire, { url, json }: RecordedRequest) =>
+  wire.readRequest(new URL(url), { ...asObject(json), messages: [] })
+
+const write = (wire: Wire, request: ModelRequest) =>
+  asObject(toJson(wire.writeRequest(request, { baseUrl: wire.client.baseUrl, apiKey: undefined }).body))
+
+/**
+ * Makes in `body` the edit that turns `before` into `after`. Those two are spelled as we would write them, and `body` as
+ * its own harness did. A list keeps its harness's spelling of the items after the edit, such as the history.
+ */
+function withEdit(body: JsonObject, before: JsonObject, after: JsonObject): JsonObject {
+  const members = keysOfBoth(body, after).map((key) => {
+    const [own, old, fresh] = [body[key], before[key], after[key]]
+    if (jsonEqual(old, fresh)) return [key, own]
+    if (!Array.isArray(own) || !Array.isArray(old) || !Array.isArray(fresh)) return [key, fresh]
+    let kept = 0
+    while (kept < Math.min(own.length, old.length, fresh.length) && jsonEqual(old.at(-1 - kept), fresh.at(-1 - kept)))
+      kept++
+    return [key, [...fresh.slice(0, fresh.length - kept), ...own.slice(own.length - kept)]]
+  })
+  return Object.fromEntries(members.filter(([, value]) => value !== undefined))
 }

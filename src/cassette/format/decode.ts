@@ -4,7 +4,7 @@ import { asObject, type Json } from '../../core/json/values.ts'
 import { excerpt } from '../../core/text/printable.ts'
 import { BINARY_FRAMINGS } from '../../wire/framing/body-splitter.ts'
 import { asBuffer } from '../../wire/framing/framing.ts'
-import type { Ending, Exchange, RecordedRequest, RecordedResponse, Recording, ToolRecord } from '../log.ts'
+import type { Ending, Exchange, RecordedRequest, RecordedResponse, Recording, ToolEntry } from '../log.ts'
 import { Budget } from './budget.ts'
 import { applyDelta } from './deltas/apply.ts'
 import { Fields } from './fields.ts'
@@ -52,8 +52,10 @@ export function decodeCassette(source: string, path: string): Recording {
   const test = root.optional('test', 'list')?.map(String)
   return {
     ...(test && { test }),
-    exchanges: root.mappings('exchanges', true).map((exchange, i) => readExchange(exchange, i, context)),
-    tools: root.mappings('tools').map(readTool),
+    entries: [
+      ...root.mappings('exchanges', true).map((exchange, i) => readExchange(exchange, i, context)),
+      ...root.mappings('tools').map(readTool),
+    ],
     variables: root.texts('variables'),
   }
 }
@@ -156,7 +158,7 @@ function readPlainBody(fields: Fields): Unpacked {
   throw fields.fault('"delay" needs a whole number of milliseconds for each part of the body.', 'delay')
 }
 
-function readTool(fields: Fields): ToolRecord {
+function readTool(fields: Fields): ToolEntry {
   const line = fields.line()
   const result = fields.optional('result', 'value')
   const failure = fields.has('error') ? fields.mapping('error') : undefined

@@ -5,7 +5,14 @@ import { asBuffer } from '../../wire/framing/framing.ts'
 import { wireOf } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
 import { outcomeOf } from '../../wire/reply/read-reply.ts'
-import type { Exchange, RecordedRequest, RecordedResponse, Recording } from '../log.ts'
+import {
+  type Exchange,
+  exchangesOf,
+  type RecordedRequest,
+  type RecordedResponse,
+  type Recording,
+  toolEntriesOf,
+} from '../log.ts'
 import { Budget } from './budget.ts'
 import { type Continuation, continuations } from './deltas/make.ts'
 import { type Packed, pack, shareValues } from './streams/pack.ts'
@@ -24,7 +31,9 @@ const narrow = (comment: string) => comment.replaceAll('…', '...')
 const block = (lines: string[]) => (lines.length > 0 ? `${lines.join('\n')}\n` : undefined)
 
 /** The text of a cassette. docs/cassettes.md describes the format. */
-export function encodeCassette({ test, exchanges, tools, variables }: Recording): string {
+export function encodeCassette(recording: Recording): string {
+  const { test, variables } = recording
+  const [exchanges, tools] = [exchangesOf(recording), toolEntriesOf(recording)]
   const bases = continuations(exchanges.map(({ request }) => request))
   const streams = exchanges.map(packStream)
   const shared = shareValues(streams.filter((stream) => stream !== undefined))

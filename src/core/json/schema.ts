@@ -1,4 +1,5 @@
-import type { SchemaDraft } from '@cfworker/json-schema'
+import { createRequire } from 'node:module'
+import type * as JsonSchema from '@cfworker/json-schema'
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec'
 import { asObject, asString, isObject, type Json, parseJson } from './values.ts'
 
@@ -39,14 +40,21 @@ export async function validate(schema: Schema, data: Json): Promise<Checked> {
     const key = (step: PropertyKey | StandardSchemaV1.PathSegment) => String(typeof step === 'object' ? step.key : step)
     return listed(result.issues.map(({ path = [], message }) => issueAt(path.map(key).join('/'), message)))
   }
-  const { Validator } = await import('@cfworker/json-schema')
+  const problem = schemaProblem(schema as Json, data)
+  return problem === undefined ? { value } : { problem }
+}
+
+/** What is wrong with a value by a JSON Schema, if anything is. Throws if the schema itself is broken. */
+export function schemaProblem(schema: Json, data: Json): string | undefined {
+  // Loaded on first use, and at once, because a miss is explained without waiting.
+  const { Validator }: typeof JsonSchema = createRequire(import.meta.url)('@cfworker/json-schema')
   // The validator writes into the schema that it is given.
   const copy = JSON.parse(JSON.stringify(schema), (_key, member) => withNullable(member))
-  const { valid, errors } = new Validator(copy, draftOf(schema)).validate(value)
-  if (valid) return { value }
+  const { valid, errors } = new Validator(copy, draftOf(schema)).validate(JSON.parse(JSON.stringify(data)))
+  if (valid) return undefined
   // An error in a member also fails each of its parents, which says nothing new.
   const causes = errors.filter((it) => !errors.some((by) => by.instanceLocation.startsWith(`${it.instanceLocation}/`)))
-  return listed(causes.map(({ instanceLocation, error }) => issueAt(instanceLocation.slice(2), error)))
+  return listed(causes.map(({ instanceLocation, error }) => issueAt(instanceLocation.slice(2), error))).problem
 }
 
 /** `nullable` is OpenAPI's and not JSON Schema's, but SDKs write it and providers honour it. */
@@ -57,7 +65,7 @@ function withNullable(schema: Json): Json {
   return { ...schema, ...(type && { type: [type, 'null'].flat() }), ...(values && { enum: [values, null].flat() }) }
 }
 
-function draftOf(schema: Schema): SchemaDraft {
+function draftOf(schema: Json): JsonSchema.SchemaDraft {
   const uri = asString(asObject(schema).$schema)
   if (uri.includes('draft-04')) return '4'
   if (/draft-0[67]/.test(uri)) return '7'

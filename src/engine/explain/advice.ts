@@ -1,7 +1,7 @@
 import { relative } from 'node:path'
 import { shellWord } from '../../core/text/printable.ts'
 import { sharedEnds } from '../../core/text/shared-ends.ts'
-import { type Difference, dotted } from './differences.ts'
+import { dotted, type Mismatch } from './mismatches.ts'
 
 /** How a message tells its reader to fix things. That depends on what ran the cassette. */
 export interface Advice {
@@ -55,7 +55,7 @@ const NOISE: Noise[] = [
 const REACH = 60
 
 /** Lines of advice, if the difference is a value that changes in every run. The sides are as they are shown. */
-export function noiseAdvice({ recorded, live, path }: Difference, advice: Advice): string[] {
+export function noiseAdvice({ recorded, live, path }: Mismatch, advice: Advice): string[] {
   if (typeof recorded !== 'string' || typeof live !== 'string') {
     const varies =
       path && typeof recorded === 'number' && typeof live === 'number' && /time|seed|_at$|stamp/i.test(dotted(path))

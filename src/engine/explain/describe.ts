@@ -5,7 +5,7 @@ import { formatWordDiff } from '../../core/text/word-diff.ts'
 import type { Message } from '../../wire/model/request.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
 import type { Outcome } from '../../wire/reply/reply-reader.ts'
-import type { Difference, Section } from './differences.ts'
+import type { Mismatch, Section } from './mismatches.ts'
 
 export const MOST_SHOWN = 3
 
@@ -16,7 +16,7 @@ const listed = (words: string[]) => [words.slice(0, -1).join(', '), ...words.sli
 
 export const callText = (name: string, args: string): string => excerpt(`${name}(${args})`, 120)
 
-export function diffOf({ recorded, live }: Pick<Difference, 'recorded' | 'live'>): string {
+export function diffOf({ recorded, live }: Pick<Mismatch, 'recorded' | 'live'>): string {
   // Without quotes, the text "1" and the number 1 would look the same.
   const mixed = recorded !== undefined && live !== undefined && typeof recorded !== typeof live
   const [before, after] = [recorded, live].map((side) => (mixed || side === '' ? JSON.stringify(side) : asText(side)))
@@ -41,8 +41,8 @@ export function answered(outcome: Outcome): string {
 }
 
 /** A sentence on the parts of a model call that did not change, if there are any. */
-export function unchanged(differences: Difference[]): string[] {
-  const changed = new Set(differences.map(({ section }) => section))
+export function unchanged(mismatches: Mismatch[]): string[] {
+  const changed = new Set(mismatches.map(({ section }) => section))
   const same = (['model', 'system prompt', 'tools', 'messages'] satisfies Section[]).filter(
     (section) => !changed.has(section),
   )

@@ -1,4 +1,4 @@
-import type { Exchange, RecordedRequest, Recording, ToolRecord } from '../../cassette/log.ts'
+import type { Exchange, RecordedRequest, ToolEntry } from '../../cassette/log.ts'
 import type { Json } from '../../core/json/values.ts'
 import { excerpt, plural, shownPath } from '../../core/text/printable.ts'
 import { jsonRewriter } from '../../values/edit/rewrite.ts'
@@ -10,9 +10,8 @@ import type { Matcher } from '../match/matcher.ts'
 import type { Advice } from './advice.ts'
 import { noiseAdvice } from './advice.ts'
 import { answered, asText, callText, diffOf, MOST_SHOWN, sent, unchanged } from './describe.ts'
-import type { Difference } from './differences.ts'
-import { modelRequestOf } from './differences.ts'
 import { lineOf } from './locate.ts'
+import type { Mismatch } from './mismatches.ts'
 import type { Nearest } from './nearest.ts'
 
 export interface Explanation {
@@ -24,27 +23,28 @@ export interface Explanation {
 const OFFLINE = 'Nothing was sent to the network.'
 const NOT_RUN = 'It did not run.'
 
-/** Words the failures of one replay. Whatever comes from the live run is scrubbed first. */
+/** Words the failures of a replay. Whatever comes from the live run is redacted first, with the secrets known by now. */
 export class Explainer {
   readonly #path: string
-  readonly #recording: Recording
+  readonly #exchanges: readonly Exchange[]
   readonly #matcher: Matcher
   readonly #advice: Advice
 
-  constructor(path: string, recording: Recording, matcher: Matcher, advice: Advice) {
+  constructor(path: string, exchanges: readonly Exchange[], matcher: Matcher, advice: Advice) {
     this.#path = path
-    this.#recording = recording
+    this.#exchanges = exchanges
     this.#matcher = matcher
     this.#advice = advice
+    matcher.bindings.secrets.catchUp()
   }
 
   /** `acceptable` says whether `respool accept` could take this change. */
   miss(live: RecordedRequest, nearest: Nearest | undefined, acceptable: boolean): Explanation {
-    const { exchanges } = this.#recording
+    const exchanges = this.#exchanges
     if (!nearest) return this.#explain(`${this.#route(live)} is not in the cassette`, undefined, [OFFLINE])
-    const { differences, exchange, index, used } = nearest
+    const { mismatches, exchange, index, used } = nearest
     const call = `call ${index + 1} of ${exchanges.length}`
-    const [first, ...others] = differences.slice(0, MOST_SHOWN).map((difference) => this.shown(difference))
+    const [first, ...others] = mismatches.slice(0, MOST_SHOWN).map((mismatch) => this.shown(mismatch))
     if (!first) {
       const why =
         'An equal request has already used up its reply, so the agent now repeats a call or retries more often.'
@@ -53,7 +53,7 @@ export class Explainer {
         OFFLINE,
       ])
     }
-    const last = modelRequestOf(live, this.#matcher)?.messages.at(-1)
+    const last = this.#matcher.modelRequestOf(live)?.messages.at(-1)
     if (used && last && nearest.sharedMessages === 0 && nearest.otherMessages > 0 && others.length > 0) {
       const what = `It sends ${sent(this.#hidden(last as unknown as Json) as unknown as Message)}, and no unused recording is like it.`
       return this.#explain('The agent made a call that was not recorded', undefined, [what, OFFLINE])
@@ -63,36 +63,36 @@ export class Explainer {
     const headline = elsewhere
       ? `${this.#route(live)} is not in the cassette (the nearest is ${call})`
       : `${first.headline} (${call})`
-    const more = differences.length - MOST_SHOWN
+    const more = mismatches.length - MOST_SHOWN
     const body = [
       `${diffOf(first)}\n`,
       ...others.map((other) => `${other.headline}:\n${diffOf(other)}\n`),
       ...(more > 0 ? [`And ${plural(more, 'more difference')}.`] : []),
       ...this.#conversation(index),
       ...(used ? [`Call ${index + 1} has already been replayed, and no unused one is nearer.`] : []),
-      [...unchanged(differences), OFFLINE].join(' '),
+      [...unchanged(mismatches), OFFLINE].join(' '),
       ...this.#remedies(first),
     ]
     return this.#explain(headline, lineOf(first, exchanges, index, this.#path), body, acceptable)
   }
 
-  toolMiss(name: string, args: Json[], nearest: ToolRecord | undefined): Explanation {
+  toolMiss(name: string, args: Json[], nearest: ToolEntry | undefined): Explanation {
     const tool = `The tool ${excerpt(name)}`
     if (!nearest) return this.#explain(`${tool} was called, and the cassette has no call of it`, undefined, [NOT_RUN])
-    const unequal = this.#matcher.firstUnequal(nearest.args, args)
+    const unequal = this.#matcher.firstDifference(nearest.args, args)
     if (!unequal) return this.#explain(`${tool} was called once more than it was recorded`, nearest.line, [NOT_RUN])
-    const shown = this.shown({ section: 'body', headline: '', recorded: unequal.recorded, live: unequal.live })
+    const shown = this.shown({ section: 'body', headline: '', recorded: unequal.before, live: unequal.after })
     const body = [`${diffOf(shown)}\n`, NOT_RUN, ...this.#remedies(shown)]
     return this.#explain(`${tool} was called with other arguments`, nearest.line, body)
   }
 
   unusedExchanges(indexes: [number, ...number[]]): string {
-    const { exchanges } = this.#recording
+    const exchanges = this.#exchanges
     const { request, response, line } = exchanges[indexes[0]] as Exchange
     const numbers = indexes.slice(0, 8).map((index) => index + 1)
     const which = `call ${numbers.join(', ')}${indexes.length > numbers.length ? ', …' : ''}`
     const headline = `The agent stopped early: ${indexes.length} of ${plural(exchanges.length, 'recorded call')} went unused (${which})`
-    const [wire, last] = [wireOf(request), modelRequestOf(request, this.#matcher)?.messages.at(-1)]
+    const [wire, last] = [wireOf(request), this.#matcher.modelRequestOf(request)?.messages.at(-1)]
     const next =
       wire && last
         ? `${sent(last)},\nand the model would have ${answered(outcomeOf(wire, response))}`
@@ -101,7 +101,7 @@ export class Explainer {
       .message
   }
 
-  unusedTools(tools: ToolRecord[]): string {
+  unusedTools(tools: ToolEntry[]): string {
     const calls = tools
       .slice(0, MOST_SHOWN)
       .map(({ name, args }) => `  ${callText(name, JSON.stringify(args).slice(1, -1))}`)
@@ -110,27 +110,26 @@ export class Explainer {
   }
 
   /** A difference with its live side as it would have been recorded. */
-  shown(difference: Difference): Difference {
-    const live = this.#hidden(difference.live)
+  shown(mismatch: Mismatch): Mismatch {
+    const live = this.#hidden(mismatch.live)
     const scrubbed = (value: Json | undefined) => value && jsonRewriter(this.#matcher.bindings.secrets.find)(value)
-    const recorded = scrubbed(difference.recorded)
+    const recorded = scrubbed(mismatch.recorded)
     // Two values can differ and yet be hidden alike, as when a folder stands where another was bound.
-    return { ...difference, recorded, live: asText(live) === asText(recorded) ? scrubbed(difference.live) : live }
+    return { ...mismatch, recorded, live: asText(live) === asText(recorded) ? scrubbed(mismatch.live) : live }
   }
 
   #hidden(live: Json | undefined): Json | undefined {
     const { bindings } = this.#matcher
-    bindings.secrets.catchUp()
     return live && bindings.tentatively(() => jsonRewriter(bindings.hideInRequest)(live))
   }
 
-  #remedies(difference: Difference): string[] {
+  #remedies(mismatch: Mismatch): string[] {
     const { bindings } = this.#matcher
-    const live = asText(difference.live)
+    const live = asText(mismatch.live)
     const undeclared = bindings
-      .placeholdersIn(asText(difference.recorded))
+      .placeholdersIn(asText(mismatch.recorded))
       .find((found) => bindings.awaitsDeclaration(found) && !live.includes(found.source))
-    if (!undeclared) return noiseAdvice(difference, this.#advice)
+    if (!undeclared) return noiseAdvice(mismatch, this.#advice)
     const [kind, name] = undeclared.name === MASK ? ['mask', undeclared.form] : ['variable', undeclared.name]
     return [`The ${kind} "${name}" is not declared yet. Call cassette.${kind}('${name}', ...) before this request.`]
   }
@@ -138,11 +137,11 @@ export class Explainer {
   /** Names a sub-agent's conversation. */
   #conversation(index: number): string[] {
     const promptOf = (exchange: Exchange | undefined) => {
-      const request = exchange && modelRequestOf(exchange.request, this.#matcher)
+      const request = exchange && this.#matcher.modelRequestOf(exchange.request)
       const first = request?.previous === null ? request.messages.find(({ role }) => role === 'user') : undefined
       return first?.role === 'user' ? first.content : undefined
     }
-    const { exchanges } = this.#recording
+    const exchanges = this.#exchanges
     const [main, own] = [promptOf(exchanges.find(({ request }) => wireOf(request))), promptOf(exchanges[index])]
     if (own === undefined || own === main) return []
     return [`This is in another conversation than the first, one that starts "${excerpt(own)}".`]

@@ -1,7 +1,10 @@
 import type { Exchange, RecordedRequest } from '../../cassette/log.ts'
 import { sharedEnds } from '../../core/text/shared-ends.ts'
+import { asSent, type LiveRequest } from '../match/live-request.ts'
+import type { Matcher } from '../match/matcher.ts'
+import type { Queue } from '../match/queue.ts'
 import { asText } from './describe.ts'
-import type { Comparison } from './differences.ts'
+import { type Comparison, compareRequests } from './mismatches.ts'
 
 export interface Nearest extends Comparison {
   index: number
@@ -19,14 +22,11 @@ const newestIn = ({ json }: RecordedRequest) =>
   JSON.stringify(Object.values(json ?? {}).flatMap((member) => (Array.isArray(member) ? member.slice(-1) : [])))
 
 /** The recording that a live request was most likely meant to be. */
-export function nearestTo(
-  live: RecordedRequest,
-  exchanges: readonly Exchange[],
-  isUsed: (index: number) => boolean,
-  compare: (recorded: RecordedRequest) => Comparison | undefined,
-): Nearest | undefined {
+export function nearestTo(request: LiveRequest, queue: Queue<Exchange>, matcher: Matcher): Nearest | undefined {
+  const exchanges = queue.items
+  const live = asSent(request, exchanges)
   const [items, newest] = [itemsIn(live), newestIn(live)]
-  const firstUnused = exchanges.findIndex((_, index) => !isUsed(index))
+  const firstUnused = exchanges.findIndex((_, index) => !queue.isUsed(index))
   const roughDistance = (request: RecordedRequest, used: boolean) =>
     Math.abs(itemsIn(request) - items) +
     (1 - likeness(newestIn(request), newest)) +
@@ -34,13 +34,13 @@ export function nearestTo(
     (request.method === live.method ? 0 : 100)
   const likely = exchanges
     .map((exchange, index) => {
-      const used = isUsed(index)
+      const used = queue.isUsed(index)
       return { index, exchange, used, rank: index === firstUnused ? -1 : roughDistance(exchange.request, used) }
     })
     .sort((a, b) => a.rank - b.rank)
     .slice(0, MOST_COMPARED)
   const scored = likely.flatMap(({ rank: _, ...candidate }) => {
-    const comparison = compare(candidate.exchange.request)
+    const comparison = matcher.bindings.tentatively(() => compareRequests(candidate.exchange.request, request, matcher))
     return comparison
       ? [{ nearest: { ...candidate, ...comparison }, distance: distanceOf(comparison, candidate.used) }]
       : []
@@ -52,9 +52,9 @@ export function nearestTo(
  * Each section that differs counts about one, less the more alike its two sides are, and so does each further message.
  * A recording that was already used counts for more, unless it is the very same request.
  */
-function distanceOf({ differences, sharedMessages, otherMessages }: Comparison, used: boolean): number {
-  if (differences.length === 0) return 0
-  const sections = Map.groupBy(differences, ({ section }) => section)
+function distanceOf({ mismatches, sharedMessages, otherMessages }: Comparison, used: boolean): number {
+  if (mismatches.length === 0) return 0
+  const sections = Map.groupBy(mismatches, ({ section }) => section)
   let distance = Math.max(0, otherMessages - 1) + (used ? 1.5 : 0) - sharedMessages / 1000
   for (const [section, [first]] of sections) {
     const weight = section === 'URL' ? 20 : section === 'messages' ? 1.5 : 1

@@ -1,28 +1,28 @@
+// Decides whether a request of this run is a recorded one. A recorded request is a template: its placeholders stand for
+// this run's values, and everything else must be equal.
+//
+//   recorded  { "content": "Open {{tmp1}}/a.js" }
+//   live      { "content": "Open /tmp/app-Xq3Zr9/a.js" }     matches, and binds tmp1 to /tmp/app-Xq3Zr9
+//
+// The live request is never normalised, since that would turn a fixture's path into a variable on some machines only.
 import type { RecordedRequest } from '../../cassette/log.ts'
-import { readRequestBody } from '../../cassette/request-body.ts'
-import {
-  isExactNumber,
-  isObject,
-  type Json,
-  type JsonPath,
-  jsonEqual,
-  keysOfBoth,
-  own,
-} from '../../core/json/values.ts'
+import { type Comparison, type Difference, firstDifference } from '../../core/json/differences.ts'
+import { isExactNumber, isObject, type Json, type JsonObject, jsonEqual } from '../../core/json/values.ts'
 import type { Bindings } from '../../values/bindings.ts'
 import { jsonRewriter, searchable } from '../../values/edit/rewrite.ts'
 import { matchText } from '../../values/match-text.ts'
-import { asBuffer } from '../../wire/framing/framing.ts'
-import type { Call } from '../call.ts'
+import type { ModelRequest } from '../../wire/model/request.ts'
+import { wireOf } from '../../wire/registry.ts'
+import type { ContentRequest, LiveRequest } from './live-request.ts'
 import { type Route, routeOf } from './route.ts'
 
 type Value = Json | undefined
 
-/** The first place where two values differ. */
-export interface Unequal {
-  path: JsonPath
-  recorded: Value
-  live: Value
+export interface MatchRules {
+  /** Body paths and `?parameters` to leave out. */
+  ignore?: readonly string[] | undefined
+  /** Gives what is compared of a JSON body, on both sides. */
+  normalise?: ((request: RecordedRequest, body: Json) => Json) | undefined
 }
 
 /** What has been worked out for one state of the bindings. History comes again with every request. */
@@ -34,22 +34,36 @@ interface Memo {
   matches: Map<string, string>
 }
 
-/** Decides whether a live request is a recorded one: strictly, by content, with placeholders standing for values. */
 export class Matcher {
   readonly bindings: Bindings
-  /** A body without its ignored paths. */
-  readonly compared: (body: Json) => Json
+  readonly #rules: MatchRules
+  readonly #withoutIgnored: (body: Json) => Json
   readonly #ignoredParameters: string[]
+  readonly #comparison: Comparison = {
+    sameLeaf: (recorded, live) => this.#sameLeaf(recorded, live),
+    pairKeys: (recorded, live) => this.#withLiveKeys(recorded, live),
+  }
   #memo: Memo | undefined
 
-  constructor(bindings: Bindings, ignore: readonly string[] = []) {
+  constructor(bindings: Bindings, rules: MatchRules = {}) {
+    const { ignore = [] } = rules
     this.bindings = bindings
-    this.compared = ignorer(ignore.filter((path) => !path.startsWith('?')))
+    this.#rules = rules
+    this.#withoutIgnored = ignorer(ignore.filter((path) => !path.startsWith('?')))
     this.#ignoredParameters = ignore.filter((path) => path.startsWith('?')).map((path) => path.slice(1))
+  }
+
+  /** A copy, whose later bindings are its own. */
+  fork(): Matcher {
+    return new Matcher(this.bindings.fork(), this.#rules)
   }
 
   /** Binds the request's variables if it matches, and nothing if not. */
   matches(recorded: RecordedRequest, live: LiveRequest): boolean {
+    if (live.kind === 'content') {
+      const sides = this.contentSides(recorded, live)
+      return sides !== undefined && this.same(...(sides as unknown as [Json, Json]))
+    }
     return this.bindings.trial(
       () =>
         this.sameRoute(recorded, live) &&
@@ -57,11 +71,18 @@ export class Matcher {
     )
   }
 
+  /** What is compared of the two sides when a request is given by its content. `undefined` if they cannot match. */
+  contentSides(recorded: RecordedRequest, live: ContentRequest): [ModelRequest, ModelRequest] | undefined {
+    const sent = live.inPlaceOf(recorded)
+    const [a, b] = sent ? [this.modelRequestOf(recorded), this.modelRequestOf(sent)] : []
+    return a && b && [live.compared(a), live.compared(b)]
+  }
+
   route(url: string): Route {
     return routeOf(url, this.#ignoredParameters)
   }
 
-  sameRoute(recorded: RecordedRequest, live: Pick<LiveRequest, 'method' | 'url'>): boolean {
+  sameRoute(recorded: RecordedRequest, live: Pick<RecordedRequest, 'method' | 'url'>): boolean {
     if (recorded.method !== live.method) return false
     if (recorded.url === live.url) return true
     const [a, b] = [this.route(recorded.url), this.route(live.url)]
@@ -69,34 +90,26 @@ export class Matcher {
   }
 
   /** What is compared of a body: its JSON, or else its text. */
-  bodyOf({ json, bytes }: RecordedRequest): Value {
-    return json === undefined ? bytes && searchable(bytes).text : this.compared(json)
+  bodyOf(request: RecordedRequest): Value {
+    const { json, bytes } = request
+    if (json === undefined) return bytes && searchable(bytes).text
+    const body = this.#withoutIgnored(json)
+    return this.#rules.normalise?.(request, body) ?? body
+  }
+
+  /** The same for a model call, in no vendor's terms. */
+  modelRequestOf(request: RecordedRequest): ModelRequest | undefined {
+    const [wire, body] = [wireOf(request), this.bodyOf(request)]
+    return wire && isObject(body) ? wire.readRequest(new URL(request.url), body) : undefined
   }
 
   same(recorded: Value, live: Value): boolean {
-    return this.bindings.trial(() => this.firstUnequal(recorded, live) === undefined)
+    return this.bindings.trial(() => this.firstDifference(recorded, live) === undefined)
   }
 
   /** Binds what it passes on the way. */
-  firstUnequal(recorded: Value, live: Value): Unequal | undefined {
-    if (Array.isArray(recorded) && Array.isArray(live)) {
-      for (let i = 0; i < Math.max(recorded.length, live.length); i++) {
-        const found = this.firstUnequal(recorded[i], live[i])
-        if (found) return { ...found, path: [i, ...found.path] }
-      }
-      return undefined
-    }
-    if (isObject(recorded) && isObject(live)) {
-      const keyed = Object.keys(recorded).some((key) => key.includes('{{'))
-        ? this.#withLiveKeys(recorded, live)
-        : recorded
-      for (const key of keysOfBoth(keyed, live)) {
-        const found = this.firstUnequal(own(keyed, key), own(live, key))
-        if (found) return { ...found, path: [key, ...found.path] }
-      }
-      return undefined
-    }
-    return this.#sameLeaf(recorded, live) ? undefined : { path: [], recorded, live }
+  firstDifference(recorded: Value, live: Value): Difference | undefined {
+    return firstDifference(recorded, live, this.#comparison)
   }
 
   #sameLeaf(recorded: Value, live: Value): boolean {
@@ -121,7 +134,8 @@ export class Matcher {
   }
 
   /** Keys can hold variables too, as in a map from paths to contents. */
-  #withLiveKeys(recorded: Record<string, Value>, live: Record<string, Value>): Record<string, Value> {
+  #withLiveKeys(recorded: JsonObject, live: JsonObject): JsonObject {
+    if (!Object.keys(recorded).some((key) => key.includes('{{'))) return recorded
     const free = new Set(Object.keys(live))
     return Object.fromEntries(
       Object.entries(recorded).map(([key, value]) => {
@@ -169,27 +183,8 @@ export class Matcher {
   }
 }
 
-/** A request of this run. Most replays match on its text, so it is parsed only on demand. */
-export interface LiveRequest {
-  method: string
-  url: string
-  /** The body as sent, when that may be compared as text. */
-  text?: string | undefined
-  read(): RecordedRequest
-}
-
-export function liveCall({ method, url: { href: url }, body, headers }: Call): LiveRequest {
-  let request: RecordedRequest | undefined
-  const text = typeof body === 'string' ? body : body?.[0] === 0x7b ? asBuffer(body).toString() : undefined
-  return { method, url, text, read: () => (request ??= { method, url, ...readRequestBody(body, headers) }) }
-}
-
-export function liveRequest(request: RecordedRequest): LiveRequest {
-  return { method: request.method, url: request.url, read: () => request }
-}
-
 /** Removes what the `ignore` option names: `a.b`, `a[0].b`, `*` for any one step, and `**` for any number. */
-export function ignorer(paths: readonly string[]): (body: Json) => Json {
+function ignorer(paths: readonly string[]): (body: Json) => Json {
   const patterns = paths.map((path) => path.replace(/\[(\d+|\*)\]/g, '.$1').split('.'))
   return (body) => without(body, patterns)
 }

@@ -1,17 +1,17 @@
 /** Recorded items that are each used once. Among those that fit, the earliest goes first. */
 export class Queue<T> {
-  readonly #items: readonly T[]
+  readonly items: readonly T[]
   readonly #used = new Set<number>()
   /** Everything before this is used, so that a run in recorded order never searches. */
   #first = 0
 
   constructor(items: readonly T[]) {
-    this.#items = items
+    this.items = items
   }
 
   take(fits: (item: T) => boolean): number | undefined {
-    for (let index = this.#first; index < this.#items.length; index++) {
-      if (!this.#used.has(index) && fits(this.#items[index] as T)) return this.takeAt(index)
+    for (let index = this.#first; index < this.items.length; index++) {
+      if (!this.#used.has(index) && fits(this.items[index] as T)) return this.takeAt(index)
     }
     return undefined
   }
@@ -32,6 +32,6 @@ export class Queue<T> {
   }
 
   unused(): number[] {
-    return [...this.#items.keys()].filter((index) => !this.#used.has(index))
+    return [...this.items.keys()].filter((index) => !this.#used.has(index))
   }
 }

@@ -1,5 +1,5 @@
+import { keptHeaders } from '../../cassette/headers.ts'
 import type { Ending, Exchange, RecordedRequest } from '../../cassette/log.ts'
-import { keptHeaders } from '../../cassette/redact.ts'
 import { now } from '../../core/clock.ts'
 import { LIMITS } from '../../core/limits.ts'
 import { BodySplitter } from '../../wire/framing/body-splitter.ts'
@@ -10,14 +10,14 @@ import { ResponseBodyQueue, responseOf } from '../response-body.ts'
 
 interface Listener {
   /** A chunk has arrived. */
-  heard(): void
+  received(): void
   /** Gives the error that the client gets. */
   tooLarge(): Error
   ended(): void
 }
 
 /** The recording of one exchange: its reply goes to the client as it arrives, and into `exchange` with its timing. */
-export class Take {
+export class ExchangeRecorder {
   readonly exchange: Exchange
   readonly #call: Call
   readonly #listener: Listener
@@ -26,7 +26,7 @@ export class Take {
   /** The sum of the delays so far, so that their rounding does not add up. */
   #elapsed = 0
   #splitter: BodySplitter | undefined
-  #feed: ResponseBodyQueue | undefined
+  #body: ResponseBodyQueue | undefined
   #ended = false
 
   constructor(call: Call, request: RecordedRequest, listener: Listener) {
@@ -49,14 +49,14 @@ export class Take {
     response.status = real.status
     response.headers = keptHeaders(real.headers, extraHeaders)
     this.#splitter = new BodySplitter(response.headers['content-type'], wireOf(this.#call) !== undefined)
-    const feed = new ResponseBodyQueue(this.#call.signal)
-    this.#feed = feed
-    feed.onGone = this.#abort
-    void this.#pump(real, feed)
+    const body = new ResponseBodyQueue(this.#call.signal)
+    this.#body = body
+    body.onGone = this.#abort
+    void this.#pump(real, body)
 
     const headers = new Headers(real.headers)
     for (const name of ['content-encoding', 'content-length', 'transfer-encoding']) headers.delete(name)
-    return responseOf(feed, real.status, headers, real.statusText)
+    return responseOf(body, real.status, headers, real.statusText)
   }
 
   /** Only the first ending counts. */
@@ -70,35 +70,35 @@ export class Take {
     // A client may hang up as soon as it has the terminator. Nothing is missing then.
     const wire = how === 'aborted' || how === 'open' ? wireOf(this.#call) : undefined
     response.end = wire && isSettled(wire, response) ? 'complete' : how
-    if (response.end === 'aborted') response.endDelay = this.#lap()
-    if (how === 'open') this.#feed?.finish()
+    if (response.end === 'aborted') response.endDelay = this.#nextDelay()
+    if (how === 'open') this.#body?.finish()
     if (how !== 'complete') this.#upstream.abort(this.#call.signal?.reason)
   }
 
   readonly #abort = () => this.end('aborted')
 
-  /** One eager reader: a clone that the app never reads would hold the other back. */
-  async #pump(real: Response, feed: ResponseBodyQueue): Promise<void> {
+  /** Reads the reply at the network's pace. A clone would not do: if the app never read its copy, ours would stall. */
+  async #pump(real: Response, body: ResponseBodyQueue): Promise<void> {
     let size = 0
     try {
       for await (const chunk of real.body ?? []) {
         if (this.#ended) return
         size += chunk.length
-        this.#listener.heard()
-        if (size > LIMITS.bodyBytes) throw this.#giveUp()
+        this.#listener.received()
+        if (size > LIMITS.bodyBytes) throw this.#dropBody()
         this.#keep(this.#splitter?.push(Buffer.from(chunk)) ?? [])
-        feed.push([chunk])
+        body.push([chunk])
       }
       this.end('complete')
-      feed.finish()
+      body.finish()
     } catch (error) {
       this.end('reset')
-      feed.finish({ error })
+      body.finish({ error })
     }
   }
 
-  /** Lets go of what there is of a body that is too large. */
-  #giveUp(): Error {
+  /** Frees the part of a body that is too large, and gives the error for the client. */
+  #dropBody(): Error {
     this.#splitter = undefined
     Object.assign(this.exchange.response, { frames: [], delays: [] })
     return this.#listener.tooLarge()
@@ -108,11 +108,11 @@ export class Take {
     const { response } = this.exchange
     for (const frame of frames) {
       response.frames.push(frame)
-      response.delays?.push(this.#lap())
+      response.delays?.push(this.#nextDelay())
     }
   }
 
-  #lap(): number {
+  #nextDelay(): number {
     const delay = Math.round(now() - this.#sentAt) - this.#elapsed
     this.#elapsed += delay
     return delay

@@ -1,92 +1,116 @@
-import type { Exchange, RecordedRequest, Recording, ToolRecord } from '../../cassette/log.ts'
-import { learnFromRequest, redact } from '../../cassette/redact.ts'
-import { readRequestBody, SharedParts } from '../../cassette/request-body.ts'
+import type { Entry, RecordedRequest, ToolEntry } from '../../cassette/log.ts'
+import { learnFromRequest } from '../../cassette/redact.ts'
+import { SharedParts } from '../../cassette/request-body.ts'
 import { now, sleep } from '../../core/clock.ts'
 import { RespoolError } from '../../core/errors.ts'
 import type { Json } from '../../core/json/values.ts'
 import { LIMITS, mebibytes } from '../../core/limits.ts'
-import { Bindings } from '../../values/bindings.ts'
-import { jsonRewriter, searchable } from '../../values/edit/rewrite.ts'
-import type { RunValues } from '../../values/run-values.ts'
+import type { Bindings } from '../../values/bindings.ts'
+import { searchable } from '../../values/edit/rewrite.ts'
 import { credentialsInHeaders } from '../../values/secrets/credentials.ts'
-import type { Secrets } from '../../values/secrets/secrets.ts'
-import type { Call, Handle } from '../call.ts'
-import { Take } from './exchange-recorder.ts'
+import type { Call, Upstream } from '../call.ts'
+import { storedError, storedValue } from '../tool-values.ts'
+import { ExchangeRecorder } from './exchange-recorder.ts'
 
 /** At the end, a reply that is still arriving is waited for until it is silent this long, or the longest wait is up. */
 const SILENCE_MS = 400
 const LONGEST_WAIT_MS = 5000
 
-/** Records: forwards each call, streams the reply through untouched, and keeps what went by. */
-export class Tape {
-  /** What really went by, unscrubbed, in the order it started. */
-  readonly log: (Exchange | ToolRecord)[] = []
-  /** Why this recording cannot be saved. */
-  fault: RespoolError | undefined
-  readonly #run: RunValues
-  readonly #secrets: Secrets
-  readonly #headers: string[]
-  readonly #parts = new SharedParts()
-  readonly #underWay = new Set<Take>()
-  #lastHeard = 0
+interface Listener {
+  /** An entry has begun. It is filled in as its reply or result arrives. */
+  began(entry: Entry): void
+  /** Something went by that cannot be stored. */
+  failed(error: RespoolError): void
+}
 
-  /** `headers` names response headers to keep beside the usual ones. */
-  constructor(run: RunValues, secrets: Secrets, headers: string[]) {
-    this.#run = run
-    this.#secrets = secrets
-    this.#headers = headers
+/** Makes calls for real. The app gets each reply and result untouched, and the listener an entry for it. */
+export class Recorder {
+  readonly #bindings: Bindings
+  readonly #extraHeaders: string[]
+  readonly #listener: Listener
+  readonly #parts = new SharedParts()
+  readonly #underWay = new Set<ExchangeRecorder>()
+  #lastReceived = 0
+
+  /** `extraHeaders` names response headers to keep beside the usual ones. */
+  constructor(bindings: Bindings, extraHeaders: string[], listener: Listener) {
+    this.#bindings = bindings
+    this.#extraHeaders = extraHeaders.map((name) => name.toLowerCase())
+    this.#listener = listener
   }
 
-  readonly handle: Handle = async (call, upstream) => {
-    const take: Take = new Take(call, this.#noteRequest(call), {
-      heard: () => {
-        this.#lastHeard = now()
+  async forward(call: Call, request: RecordedRequest, upstream: Upstream): Promise<Response> {
+    const recorder: ExchangeRecorder = new ExchangeRecorder(call, this.#noteRequest(call, request), {
+      received: () => {
+        this.#lastReceived = now()
       },
-      tooLarge: () => (this.fault ??= tooLarge(call, this.#secrets)),
-      ended: () => this.#underWay.delete(take),
+      tooLarge: () => this.#tooLarge(call),
+      ended: () => this.#underWay.delete(recorder),
     })
-    this.log.push(take.exchange)
-    this.#underWay.add(take)
-    const response = await take.forward(upstream, this.#headers)
-    this.#secrets.learn(credentialsInHeaders(response.headers))
+    this.#listener.began(recorder.exchange)
+    this.#underWay.add(recorder)
+    const response = await recorder.forward(upstream, this.#extraHeaders)
+    this.#bindings.secrets.learn(credentialsInHeaders(response.headers))
     return response
   }
 
-  /** Must be called when a request is made: its temporary folders, its date and its environment may not last. */
-  note(value: Json): void {
-    this.#run.noteToday()
-    this.#secrets.learnEnvironment()
-    this.#sight(value)
+  async runTool(name: string, args: Json[], run: () => Promise<unknown>): Promise<unknown> {
+    const entry: ToolEntry = { name, args, unfinished: true }
+    this.#note(args)
+    this.#listener.began(entry)
+    try {
+      const result = await run().catch((thrown) => {
+        entry.error = storedError(thrown)
+        throw thrown
+      })
+      if (result !== undefined) entry.result = this.#storedResult(name, result)
+      return result
+    } finally {
+      delete entry.unfinished
+      this.#note(entry.result ?? entry.error ?? null)
+    }
   }
 
-  /** Looking is enough: the folders that are seen are remembered. */
-  #sight(value: Json): void {
-    jsonRewriter(this.#run.sightings)(value)
-  }
-
-  recording(): Recording {
-    return redact(this.log, new Bindings(this.#run, this.#secrets))
-  }
-
-  /** Ends the exchanges still under way. With `patient`, those that are making progress may finish first. */
-  async stop(patient: boolean): Promise<void> {
+  /** Waits for the replies that are still making progress. */
+  async drain(): Promise<void> {
     const start = now()
-    const silence = () => now() - Math.max(start, this.#lastHeard)
-    while (patient && this.#underWay.size > 0 && silence() < SILENCE_MS && now() - start < LONGEST_WAIT_MS)
-      await sleep(5)
-    for (const take of this.#underWay) take.end('open')
+    const silence = () => now() - Math.max(start, this.#lastReceived)
+    while (this.#underWay.size > 0 && silence() < SILENCE_MS && now() - start < LONGEST_WAIT_MS) await sleep(5)
   }
 
-  #noteRequest(call: Call): RecordedRequest {
-    const request = { method: call.method, url: call.url.href, ...readRequestBody(call.body, call.headers) }
-    this.note(request.bytes ? [request.url, searchable(request.bytes).text] : request.url)
-    if (request.json !== undefined) request.json = this.#parts.share(request.json, (part) => this.#sight(part))
-    learnFromRequest(this.#secrets, request, call.headers())
-    return request
+  /** Ends the exchanges that are still under way. */
+  stop(): void {
+    for (const recorder of this.#underWay) recorder.end('open')
   }
-}
 
-function tooLarge({ method, url }: Call, secrets: Secrets): RespoolError {
-  const problem = `The reply to ${method} ${secrets.scrubUrl(url.href)} is over the limit of ${mebibytes(LIMITS.bodyBytes)}.`
-  return new RespoolError('refused', `${problem} Leave it out with the \`capture\` option.`)
+  /** Temporary folders, the date and the environment may not last until the log is redacted, so they are noted now. */
+  #note(value: Json): void {
+    this.#bindings.secrets.learnEnvironment()
+    this.#bindings.run.note(value)
+  }
+
+  #noteRequest(call: Call, request: RecordedRequest): RecordedRequest {
+    const { run, secrets } = this.#bindings
+    this.#note(request.bytes ? [request.url, searchable(request.bytes).text] : request.url)
+    learnFromRequest(secrets, request, call.headers())
+    if (request.json === undefined) return request
+    return { ...request, json: this.#parts.share(request.json, (part) => run.note(part)) }
+  }
+
+  /** A result that cannot be stored fails the recording, even if the harness catches the error. */
+  #storedResult(name: string, result: unknown): Json {
+    try {
+      return storedValue(result, `The result of the tool ${name}`)
+    } catch (error) {
+      this.#listener.failed(error as RespoolError)
+      throw error
+    }
+  }
+
+  #tooLarge({ method, url }: Call): RespoolError {
+    const problem = `The reply to ${method} ${this.#bindings.secrets.scrubUrl(url.href)} is over the limit of ${mebibytes(LIMITS.bodyBytes)}.`
+    const error = new RespoolError('refused', `${problem} Leave it out with the \`capture\` option.`)
+    this.#listener.failed(error)
+    return error
+  }
 }

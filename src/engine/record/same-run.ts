@@ -1,25 +1,28 @@
-import { type Exchange, isExchange, type Recording, type ToolRecord } from '../../cassette/log.ts'
-import { requestRewriter, rewriteResponse } from '../../cassette/redact.ts'
-import { isObject, type Json, jsonEqual, keysOfBoth, own, parseJson } from '../../core/json/values.ts'
+// Whether recording again gave the same run, so that the old file can stay and a review has nothing to read.
+// Both sides are compared as they are stored. A new mask, variable or header therefore shows as a difference by itself.
+import { type Entry, type Exchange, isExchange, type Recording } from '../../cassette/log.ts'
+import { requestRewriter } from '../../cassette/rewrite.ts'
+import { type Json, jsonEqual } from '../../core/json/values.ts'
 import { editAt, type Finder, offsetsOfValue } from '../../values/edit/edits.ts'
-import { jsonRewriter, searchable } from '../../values/edit/rewrite.ts'
-import { isServerIssued } from '../../wire/model/opaque.ts'
+import { jsonRewriter } from '../../values/edit/rewrite.ts'
+import type { Wire } from '../../wire/contract.ts'
 import { wireOf } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
 import { outcomeOf } from '../../wire/reply/read-reply.ts'
+import { stableFormOf } from '../../wire/reply/stable-form.ts'
 import type { Matcher } from '../match/matcher.ts'
-import { liveRequest } from '../match/matcher.ts'
 import { Queue } from '../match/queue.ts'
-import { filledResponse } from '../replay/fill-placeholders.ts'
 
-/**
- * Whether a run that was just recorded would replay from an older recording and get the same answers,
- * once the ids that the server issued anew are mapped to the old ones. `matcher` is for the older recording.
- */
-export function replaysFrom(old: Recording, log: readonly (Exchange | ToolRecord)[], matcher: Matcher): boolean {
-  const { bindings } = matcher
-  const { secrets } = bindings
-  const [exchanges, tools] = [new Queue(old.exchanges), new Queue(old.tools)]
+/** A prompt that holds a temporary folder's name costs a few tokens more or less each time. */
+const TOKEN_DRIFT = 0.1
+
+/** `matcher` says which parts of a request count. Parallel calls may have begun in another order. */
+export function isSameRun(old: Recording, fresh: Recording, matcher: Matcher): boolean {
+  const names = ({ variables }: Recording) => Object.keys(variables).sort()
+  if (old.entries.length !== fresh.entries.length || !jsonEqual(names(old), names(fresh))) return false
+  if (fresh.test && !jsonEqual(old.test, fresh.test)) return false
+
+  /** For each id that a model's server issued this time, the one that it issued before. */
   const oldIds = new Map<string, string>()
   const findIds: Finder = (text, place) => {
     const whole = oldIds.get(text)
@@ -27,57 +30,50 @@ export function replaysFrom(old: Recording, log: readonly (Exchange | ToolRecord
     const ids = place === 'text' ? [...oldIds] : []
     return ids.flatMap(([id, oldId]) => offsetsOfValue(id, text).map((at) => editAt(at, id.length, () => oldId)))
   }
-  const withOldIds = requestRewriter(findIds, secrets)
-
-  const replays = (entry: Exchange | ToolRecord) => {
-    if (!isExchange(entry)) {
-      const args = entry.args.map(jsonRewriter(findIds))
-      const record = old.tools[tools.take((it) => it.name === entry.name && matcher.same(it.args, args)) ?? -1]
-      const outcome = ({ result, error, unfinished }: ToolRecord) => ({ result, error, unfinished })
-      return record !== undefined && matcher.same(outcome(record), outcome(entry))
-    }
-    const live = liveRequest(withOldIds(entry.request))
-    const recorded = old.exchanges[exchanges.take(({ request }) => matcher.matches(request, live)) ?? -1]
-    if (!recorded) return false
-    const before = meaningOf({ ...recorded, response: filledResponse(recorded, bindings) })
-    const after = meaningOf({ ...entry, response: rewriteResponse(entry, secrets.find) })
-    return equalButForIds(before, after, oldIds, wireOf(entry.request) !== undefined)
+  const withOldIds = requestRewriter(findIds)
+  const askedFor = (entry: Entry, isFresh = false): Json => {
+    if (!isExchange(entry)) return [entry.name, isFresh ? jsonRewriter(findIds)(entry.args) : entry.args]
+    const request = isFresh ? withOldIds(entry.request) : entry.request
+    return [request.method, { ...matcher.route(request.url) }, matcher.bodyOf(request) ?? null]
   }
-  return log.every(replays) && exchanges.unused().length + tools.unused().length === 0
+
+  const queue = new Queue(old.entries)
+  return fresh.entries.every((entry) => {
+    const asked = askedFor(entry, true)
+    const recorded = old.entries[queue.take((it) => jsonEqual(askedFor(it), asked)) ?? -1]
+    return recorded !== undefined && sameOutcome(recorded, entry, oldIds)
+  })
 }
 
-/** A reply without its fragmenting, timing and token counts. */
-function meaningOf({ request, response }: Exchange): Json {
-  const { status, end, frames } = response
-  const wire = wireOf(request)
-  const outcome = wire && outcomeOf(wire, response)
-  if (outcome instanceof ProviderError) return { status, end, kind: outcome.kind, message: outcome.message }
-  if (outcome) return { status, end, completion: { ...outcome, usage: null, ttft_ms: null } as unknown as Json }
-  const { text } = searchable(Buffer.concat(frames))
-  return { status, end, body: parseJson(text) ?? text }
+function sameOutcome(old: Entry, fresh: Entry, oldIds: Map<string, string>): boolean {
+  if (!jsonEqual(outline(old), outline(fresh))) return false
+  if (!isExchange(old) || !isExchange(fresh)) return true
+  const wire = wireOf(fresh.request)
+  // Outside a model's reply nothing tells an id that was made up from one that is data.
+  if (!wire) return Buffer.concat(old.response.frames).equals(Buffer.concat(fresh.response.frames))
+  const formOf = ({ response }: Exchange) => stableFormOf(wire, response.headers['content-type'], response.frames)
+  const [before, after] = [formOf(old), formOf(fresh)]
+  if (!jsonEqual(before.content, after.content) || before.issued.length !== after.issued.length) return false
+  for (const [i, id] of after.issued.entries()) {
+    const oldId = before.issued[i] as string
+    if ((oldIds.get(id) ?? oldId) !== oldId) return false
+    if (id !== oldId) oldIds.set(id, oldId)
+  }
+  return similarUsage(wire, old, fresh)
 }
 
-/** A long mix of letters and digits, or a time. */
-const looksIssued = (value: Json | undefined) => /^(?=.*[\dA-Z])\S{8,}$/.test(String(value))
+/** All of an outcome but a reply's body. */
+function outline(entry: Entry): Json {
+  if (!isExchange(entry)) return { result: entry.result, error: entry.error, unfinished: entry.unfinished }
+  const { status, headers, end } = entry.response
+  return { status, headers, end, accepted: entry.accepted }
+}
 
-/** Notes in `oldIds` the ids that differ. Outside a model's reply, a member that is named like an id may be data. */
-function equalButForIds(a: Json, b: Json, oldIds: Map<string, string>, isModelReply: boolean): boolean {
-  function equal(old: Json | undefined, fresh: Json | undefined): boolean {
-    if (Array.isArray(old) && Array.isArray(fresh)) {
-      return old.length === fresh.length && old.every((item, i) => equal(item, fresh[i]))
-    }
-    if (!isObject(old) || !isObject(fresh)) return jsonEqual(old, fresh)
-    return keysOfBoth(old, fresh).every((key) => equalMember(key, own(old, key), own(fresh, key), old.type))
-  }
-
-  function equalMember(key: string, old: Json | undefined, fresh: Json | undefined, type: unknown): boolean {
-    // An id among a tool's arguments is the model's choice, not the server's.
-    if (key === 'arguments') return jsonEqual(old, fresh)
-    const isScalar = typeof old === typeof fresh && typeof old !== 'object'
-    if (!isScalar || !isServerIssued(key, type) || !(isModelReply || looksIssued(old))) return equal(old, fresh)
-    if (typeof fresh === 'string' && fresh !== old && fresh !== '') oldIds.set(fresh, String(old))
-    return true
-  }
-
-  return equal(a, b)
+function similarUsage(wire: Wire, ...sides: [Exchange, Exchange]): boolean {
+  const [before = [], after = []] = sides.map(({ response }) => {
+    const outcome = outcomeOf(wire, response)
+    return Object.values((outcome instanceof ProviderError ? null : outcome.usage) ?? {}).map(Number)
+  })
+  const isNear = (count: number, i: number) => Math.abs((after[i] as number) - count) <= TOKEN_DRIFT * count
+  return before.length === after.length && before.every(isNear)
 }

@@ -1,5 +1,5 @@
 import type { Exchange, RecordedResponse } from '../../cassette/log.ts'
-import { rewriteAddresses, rewriteResponse } from '../../cassette/redact.ts'
+import { rewriteAddresses, rewriteResponse } from '../../cassette/rewrite.ts'
 import type { Bindings } from '../../values/bindings.ts'
 import { applyEdits } from '../../values/edit/edits.ts'
 import { searchable } from '../../values/edit/rewrite.ts'

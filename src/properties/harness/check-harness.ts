@@ -2,6 +2,7 @@ import type { Cassette } from '../../api/cassette.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { shownPath } from '../../core/text/printable.ts'
 import { adviceFor } from '../../engine/explain/advice.ts'
+import { sessionOf } from '../../engine/session.ts'
 import { installInterception, intercept } from '../../transport/intercept.ts'
 import { absolutePath, type Finding } from './judge/harness-failure.ts'
 import { checkHarnessOptions, type HarnessOptions } from './options.ts'
@@ -30,7 +31,7 @@ export async function checkHarness<Result>(
   const { ignore, capture, root, saveTo } = options
   await installInterception()
   const runner: Runner = (cassette, signal) =>
-    intercept(cassette.scope, () => {
+    intercept(sessionOf(cassette), () => {
       const givenUp = new Promise((resolve) => signal.addEventListener('abort', resolve))
       return Promise.race([run(cassette, { signal }), givenUp])
     })

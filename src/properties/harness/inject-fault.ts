@@ -1,6 +1,8 @@
 import type { Cassette } from '../../api/cassette.ts'
+import { exchangesOf } from '../../cassette/log.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { plural } from '../../core/text/printable.ts'
+import { sessionOf } from '../../engine/session.ts'
 import { faulty, finishOf } from './mutate/fault.ts'
 import { type Reply, replyOf } from './mutate/recorded-reply.ts'
 import { spotsAt } from './plan/fault-targets.ts'
@@ -35,10 +37,9 @@ const usage = (problem: string) => new RespoolError('usage', `injectFault: ${pro
 export function injectFault(cassette: Cassette, choice: FaultChoice): InjectedFault {
   checkChoice(choice)
   const { call = 1, times = 1 } = choice
-  if (cassette?.mode === 'record') return { description: 'nothing is injected while recording', count: 0 }
-  const replay = cassette?.replay
-  if (!replay) throw usage('the first argument must be an open cassette')
-  const { exchanges } = replay.recording
+  const session = sessionOf(cassette, 'injectFault')
+  if (session.goesLive) return { description: 'nothing is injected while recording', count: 0 }
+  const exchanges = exchangesOf(session.recording)
   const exchange = exchanges[call - 1]
   if (!exchange) throw usage(`there is no call ${call}. The cassette has ${plural(exchanges.length, 'call')}`)
   const recorded = replyOf(exchange)
@@ -46,16 +47,16 @@ export function injectFault(cassette: Cassette, choice: FaultChoice): InjectedFa
 
   const fault = faultOf(recorded, choice)
   const injected = { description: `call ${call}: ${faulty(recorded, fault).says}`, count: 0 }
-  const earlier = replay.hooks
-  replay.hooks = {
+  const earlier = session.hooks
+  session.hooks = {
     ...earlier,
     reply(match) {
-      if (match.index !== call - 1 || injected.count >= times) return earlier?.reply?.(match) ?? match.reply
+      if (match.index !== call - 1 || injected.count >= times) return earlier.reply?.(match) ?? match.reply
       injected.count++
       match.putBack()
       return faulty(replyOf({ ...exchange, response: match.reply }) ?? recorded, fault).to
     },
-    allowsUnused: () => injected.count > 0 || earlier?.allowsUnused?.() === true,
+    allowsUnused: () => injected.count > 0 || earlier.allowsUnused?.() === true,
   }
   return injected
 }

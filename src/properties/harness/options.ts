@@ -1,5 +1,6 @@
-import { type CassetteOptions, checkOptions } from '../../api/options.ts'
+import { CASSETTE_OPTIONS, type CassetteOptions } from '../../api/options.ts'
 import { RespoolError } from '../../core/errors.ts'
+import { checkOptions } from '../../core/validate.ts'
 import { PROVIDERS, providerOrQuirk, QUIRK_NAMES } from '../../wire/variations/registry.ts'
 
 type Names = string | readonly string[]
@@ -52,7 +53,7 @@ export function checkHarnessOptions(options: object): void {
   if (typeof options !== 'object' || options === null) throw usage('The options must be an object, such as {}.')
   // Options are often shared with `withCassette`, so a mode is let through. It has no effect.
   const { ignore, capture, root, mode, ...own } = options as CassetteOptions
-  checkOptions({ ignore, capture, root, mode })
+  checkOptions<CassetteOptions>('checkHarness', { ignore, capture, root, mode }, CASSETTE_OPTIONS)
   for (const [name, value] of Object.entries(own)) {
     const [expected, fits] = (Object.hasOwn(RULES, name) && RULES[name]) || []
     if (!fits)

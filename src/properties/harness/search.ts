@@ -1,8 +1,10 @@
 // The search that `checkHarness` and `respool fuzz` share: a baseline, then variations, then shrinking.
+
 import { randomInt } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { assert, property } from 'fast-check'
 import { readCassette } from '../../cassette/file.ts'
+import { exchangesOf } from '../../cassette/log.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { shownPath } from '../../core/text/printable.ts'
 import { type Finding, HarnessFailure } from './judge/harness-failure.ts'
@@ -45,7 +47,7 @@ export async function search(front: FrontEnd, options: HarnessOptions): Promise<
   const { seed = randomInt(2 ** 31), rules = true, isFailure } = options
   const selection = selectionOf(options)
   const recording = load(front)
-  const replies = recording.exchanges.map(replyOf)
+  const replies = exchangesOf(recording).map(replyOf)
   const fail = (found: Omit<Finding, 'path' | 'seed'>) => {
     const finding = { ...found, path, seed }
     return new HarnessFailure(finding, front.adviceOn(finding))
@@ -85,7 +87,7 @@ function load({ path, advice }: Bench) {
     throw new RespoolError('missing-file', `${shownPath(path)}: there is no such cassette. ${remedy}`)
   }
   const recording = readCassette(path)
-  if (recording.exchanges.length > 0) return recording
+  if (exchangesOf(recording).length > 0) return recording
   throw new RespoolError('usage', `${shownPath(path)} holds no exchange to vary.\n  Record it:   ${advice.record}`)
 }
 
@@ -144,5 +146,7 @@ async function explore(front: FrontEnd, standard: Standard, plans: Plans, settin
 }
 
 function totalDelay({ recording }: Finding['varied']): number {
-  return recording.exchanges.flatMap(({ response }) => response.delays ?? []).reduce((sum, delay) => sum + delay, 0)
+  return exchangesOf(recording)
+    .flatMap(({ response }) => response.delays ?? [])
+    .reduce((sum, delay) => sum + delay, 0)
 }

@@ -13,7 +13,8 @@ import { openCassette } from '../../api/open-cassette.ts'
 import { readCassette } from '../../cassette/file.ts'
 import { decodeCassette } from '../../cassette/format/decode.ts'
 import { encodeCassette } from '../../cassette/format/encode.ts'
-import type { Exchange } from '../../cassette/log.ts'
+import { type Exchange, exchangesOf } from '../../cassette/log.ts'
+import { sessionOf } from '../../engine/session.ts'
 import { diffReports } from '../../report/diff/diff-reports.ts'
 import { formatReport } from '../../report/schema/parse-report.ts'
 import type { Report } from '../../report/schema/report.ts'
@@ -27,8 +28,8 @@ import { exchanges } from './exchange-arbitraries.ts'
 import { echoTools } from './scripted-run.ts'
 
 const throughText = (list: Exchange[], save = (text: string): string | Promise<string> => text) =>
-  Promise.resolve(save(encodeCassette({ exchanges: list, tools: [], variables: {} }))).then(
-    (text) => decodeCassette(text, 'cassette').exchanges,
+  Promise.resolve(save(encodeCassette({ entries: list, variables: {} }))).then((text) =>
+    exchangesOf(decodeCassette(text, 'cassette')),
   )
 
 /** Writing and then reading gives back every exchange exactly. `save` is what befalls the text between, such as a formatter. */
@@ -108,7 +109,7 @@ export function secretsStayOut(declare = (cassette: Cassette, secret: string): u
         return referenceAgent(provider, at('prompt'), cassette)
       }
       const { seen } = await runOn(path, wire, agent, { replies, lengths })
-      const joined = readCassette(path).exchanges.map(({ request, response }) => [
+      const joined = exchangesOf(readCassette(path)).map(({ request, response }) => [
         request,
         completionOf(wireNamed(wire), response),
       ])
@@ -138,7 +139,7 @@ async function runOn(
       seed: String(turn++),
       split: (text) => cut(text, model?.lengths ?? []),
     })
-  const fetch = fetchThrough((call) => cassette.scope.handle(call, upstream))
+  const fetch = fetchThrough((call) => sessionOf(cassette).handle(call, upstream))
   const own = await agent(httpProvider({ wire, model: 'scripted', baseUrl: 'http://127.0.0.1:9', fetch }), cassette)
   const seen = await cassette.report()
   await cassette.close()

@@ -3,7 +3,7 @@
 //   [user]            [call read_file]      [result]
 //     Fix the bug.      path: "sum.js"        export const sum = …
 import { isUtf8 } from 'node:buffer'
-import type { Exchange, Recording, ToolRecord } from '../../cassette/log.ts'
+import type { Exchange, ToolEntry } from '../../cassette/log.ts'
 import { type Json, jsonEqual, keysOfBoth, own } from '../../core/json/values.ts'
 import { paint, type Style } from '../../core/text/paint.ts'
 import { plural } from '../../core/text/printable.ts'
@@ -44,7 +44,7 @@ export interface Transcript {
 
 const passage = (role: Passage['role'], label: string, text = ''): Passage => ({ role, label, text })
 
-export function transcriptOf({ exchanges, tools }: Pick<Recording, 'exchanges' | 'tools'>): Transcript {
+export function transcriptOf(exchanges: Exchange[], tools: ToolEntry[]): Transcript {
   const conversations = conversationsOf(exchanges)
   const told = new Set(conversations.flatMap(({ calls }) => calls.map((call) => call.exchange)))
   const asides = [
@@ -171,7 +171,7 @@ function trafficPassages({ request, response: { status, end, frames } }: Exchang
   ]
 }
 
-function toolPassages({ name, args, result, error }: ToolRecord): Passage[] {
+function toolPassages({ name, args, result, error }: ToolEntry): Passage[] {
   const outcome = error
     ? passage('failure', 'failed', `${error.name}: ${error.message}`)
     : passage('result', 'result', result === undefined ? '' : formatValue(result))

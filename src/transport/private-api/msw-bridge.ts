@@ -42,7 +42,7 @@ export function unintercepted<T>(connect: () => T): T {
 
 /** A recording goes through the MSW network. A replay skips its handler chain, and so never loads it. */
 export function handleOf(scope: Scope, source: SourceName): Handle {
-  if (!scope.recording) return scope.handle
+  if (!scope.goesLive) return scope.handle
   return async (call, upstream) => {
     const { throughNetwork } = await import('../network.ts')
     return throughNetwork(source, call, () => scope.handle(call, upstream))

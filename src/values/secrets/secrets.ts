@@ -38,7 +38,7 @@ export class Secrets {
   readonly #values = new Set<string>()
   readonly #spellings = new Set<string>()
   readonly #tokens = new Set<string>()
-  readonly #postponed = new Map<string, () => string[]>()
+  readonly #unread: (() => string[])[] = []
 
   get values(): ReadonlySet<string> {
     return this.#values
@@ -72,15 +72,14 @@ export class Secrets {
     this.learn(credentialsInEnvironment(process.env))
   }
 
-  /** Leaves the reading of credentials until `catchUp`, which a replay that goes well never needs. One is kept a source. */
-  postpone(source: string, credentials: () => string[]): void {
-    this.#postponed.set(source, credentials)
+  /** Puts off reading credentials until `catchUp`. A replay that goes well shows no text, and so never reads them. */
+  learnLater(credentials: () => string[]): void {
+    this.#unread.push(credentials)
   }
 
-  /** Learns all that can be learnt, before a text is shown. */
+  /** Learns all that can be learnt. Call it before a text is written or shown. */
   catchUp(): void {
-    for (const credentials of this.#postponed.values()) this.learn(credentials())
-    this.#postponed.clear()
+    for (const credentials of this.#unread.splice(0)) this.learn(credentials())
     this.learnEnvironment()
   }
 

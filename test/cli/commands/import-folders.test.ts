@@ -23,7 +23,7 @@ test.each(SAMPLES)('$format, $dialect becomes a cassette, whatever the file is c
   expect(written).toEqual([
     { source: at('old'), cassette: at('new.yaml'), format, exchanges: 1, leftOut: 0, warnings: [] },
   ])
-  const [{ request, response }] = readCassette(at('new.yaml')).exchanges
+  const [{ request, response }] = readCassette(at('new.yaml')).entries
   expect(JSON.stringify(request.json)).toBe(ASKED)
   expect(Buffer.concat(response.frames).toString()).toBe(ANSWER)
   expect(response).toMatchObject({ status: 200, delays: null })
@@ -58,7 +58,7 @@ test('a folder is mirrored, with progress, and one bad file does not stop it', (
 
   const names = ['A.yml.yaml', 'a.json.yaml', 'a.yaml', 'deep/b.yaml', 'deep/recording.yaml']
   expect(written.map(({ cassette }) => relative(at('new'), cassette))).toEqual(names)
-  for (const name of names) expect(readCassette(at(`new/${name}`)).exchanges).toHaveLength(1)
+  for (const name of names) expect(readCassette(at(`new/${name}`)).entries).toHaveLength(1)
   expect(failed).toEqual([{ source: at('old/cut.yaml'), reason: expect.stringContaining('cut.yaml:3: ') }])
   const passedOver = skipped.map(({ source }) => relative(at('old'), source))
   expect(passedOver.sort()).toEqual(['loop', 'node_modules', 'package.json', 'test.py'])
@@ -77,7 +77,7 @@ test('an existing cassette is replaced only with force, and only by a good impor
   expect(importCassettes({ input: at('bad.json'), output: at('a.yaml'), force: true }).failed).toHaveLength(1)
   expect(fs.readFileSync(at('a.yaml'), 'utf8')).toBe('mine')
   importCassettes({ input: at('a.json'), output: at(), force: true })
-  expect(readCassette(at('a.yaml')).exchanges).toHaveLength(1)
+  expect(readCassette(at('a.yaml')).entries).toHaveLength(1)
 })
 
 test('an input is never overwritten, under any name', () => {

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { withCassette } from '../../../src/api/with-cassette.ts'
+import { withCassette } from '../../../src/api/open-cassette.ts'
 import { checkHarness, HarnessFailure } from '../../../src/properties/harness/index.ts'
 import { tempDir } from '../../support/temp-dir.ts'
 import { agent } from './agent.ts'

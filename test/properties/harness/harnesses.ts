@@ -1,6 +1,6 @@
 // What the tests of harness checks share: a script, a way to record it, and the bugs to find.
 import { join } from 'node:path'
-import { withCassette } from '../../../src/api/with-cassette.ts'
+import { withCassette } from '../../../src/api/open-cassette.ts'
 import { startScriptedServer } from '../../../src/wire/scripted/server.ts'
 import { tempDir } from '../../support/temp-dir.ts'
 

@@ -16,6 +16,7 @@ import { runAgent } from '../../../src/agent/run-agent.ts'
 import { openCassette } from '../../../src/api/open-cassette.ts'
 import { readCassette } from '../../../src/cassette/file.ts'
 import { proxyFor } from '../../../src/cli/commands/proxy/proxy.ts'
+import { sessionOf } from '../../../src/engine/session.ts'
 import { WIRES } from '../../../src/wire/registry.ts'
 import { startScriptedServer } from '../../../src/wire/scripted/server.ts'
 import { tempDir } from '../../support/temp-dir.ts'
@@ -55,7 +56,7 @@ async function bothWays(upstream, client) {
     results.push(await client(proxy))
     await proxy.cassette.close()
   }
-  return { results, exchanges: readCassette(path).exchanges }
+  return { results, exchanges: readCassette(path).entries }
 }
 
 const events = (outgoing) => outgoing.writeHead(200, { 'content-type': 'text/event-stream' })
@@ -79,7 +80,7 @@ describe.each(WIRES.flatMap((wire) => ['', '/team/a'].map((prefix) => [wire.name
       await run(proxy.env[variable])
       await proxy.cassette.close()
       await server.close()
-      expect(readCassette(path).exchanges[0].request.url.startsWith(`${baseUrl}/`)).toBe(true)
+      expect(readCassette(path).entries[0].request.url.startsWith(`${baseUrl}/`)).toBe(true)
 
       const cassette = await openCassette(path)
       await run(baseUrl, cassette.fetch)
@@ -243,7 +244,7 @@ describe('safety', () => {
   test('HTTP/2 fails the run with the reason', async () => {
     const { url, cassette } = await proxied(newPath(), 'record', { upstream: (await stub(() => {})).url })
     await new Promise((resolve) => connectHttp2(url).on('error', resolve).on('close', resolve))
-    expect(cassette.fault.message).toMatch(/HTTP\/2/)
+    expect(sessionOf(cassette).failure.message).toMatch(/HTTP\/2/)
   })
 
   test('a replay has dummy keys in place of real ones, and stays clear of HTTP_PROXY', async () => {

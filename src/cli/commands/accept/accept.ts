@@ -1,16 +1,15 @@
 import { mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { ACCEPT_VARIABLE } from '../../../api/options.ts'
-import type { StagedCassette } from '../../../api/replay-session.ts'
 import { messageOf, RespoolError } from '../../../core/errors.ts'
 import { readText, writeAtomically } from '../../../core/files.ts'
 import { shownPath } from '../../../core/text/printable.ts'
-import type { AcceptedChange } from '../../../engine/replay/replay.ts'
+import type { AcceptedEdit } from '../../../engine/replay/replayer.ts'
+import { ACCEPT_VARIABLE, type StagedCassette } from '../../../engine/stage.ts'
 import { runCommand } from '../../process/child.ts'
 
 /** One distinct edit, and how far it reaches. */
-export interface CountedChange extends AcceptedChange {
+export interface CountedChange extends AcceptedEdit {
   calls: number
   cassettes: number
 }
@@ -96,7 +95,7 @@ function counted(edits: Edit[]): CountedChange[] {
   const all = edits.flatMap(({ path, changes }) => changes.map((change) => ({ ...change, path })))
   return [...Map.groupBy(all, ({ headline, diff }) => `${headline}\n${diff}`).values()]
     .map((same) => {
-      const [{ headline, diff }] = same as [AcceptedChange & { path: string }]
+      const [{ headline, diff }] = same as [AcceptedEdit & { path: string }]
       return { headline, diff, calls: same.length, cassettes: new Set(same.map(({ path }) => path)).size }
     })
     .sort((a, b) => b.calls - a.calls)

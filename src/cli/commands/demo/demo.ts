@@ -1,7 +1,7 @@
 import { lstatSync, mkdirSync, mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { withCassette } from '../../../api/with-cassette.ts'
+import { openFor, runWith } from '../../../api/open-cassette.ts'
 import { now } from '../../../core/clock.ts'
 import { messageOf, RespoolError } from '../../../core/errors.ts'
 import { plural, shellWord } from '../../../core/text/printable.ts'
@@ -33,7 +33,7 @@ export async function* runDemo(folder: string | undefined, colour: boolean): Asy
   }
 
   const started = now()
-  const drift = diffReports(golden, await runWith(cassette, 'replay', baseUrl, CAREFUL))
+  const drift = diffReports(golden, await runDemoWith(cassette, 'replay', baseUrl, CAREFUL))
   if (drift.length > 0) throw new RespoolError('check-failed', `The replay differs:\n${formatChanges(drift)}`)
   yield {
     title: 'Stop the server, and replay in another project folder',
@@ -72,8 +72,8 @@ function freePaths(dir: string): [string, string] {
   }
 }
 
-function runWith(path: string, mode: 'record' | 'replay', baseUrl: string, rule: string): Promise<Report> {
-  return withCassette(path, { mode, advice: adviceFor('npx vitest run') }, async (cassette) => {
+async function runDemoWith(path: string, mode: 'record' | 'replay', baseUrl: string, rule: string): Promise<Report> {
+  return runWith(await openFor({ advice: adviceFor('npx vitest run') }, path, { mode }), async (cassette) => {
     await runDemoAgent(baseUrl, rule)
     return cassette.report()
   })
@@ -83,7 +83,7 @@ async function record(path: string, rule: string): Promise<{ report: Report; bas
   const server = await startScriptedServer(demoScript, { delayMs: 2 })
   try {
     const baseUrl = server.baseUrl('openai-chat')
-    const report = await runWith(path, 'record', baseUrl, rule)
+    const report = await runDemoWith(path, 'record', baseUrl, rule)
     writeGolden(goldenPath(path), report)
     return { report, baseUrl }
   } finally {
@@ -93,7 +93,7 @@ async function record(path: string, rule: string): Promise<{ report: Report; bas
 
 async function explainedMiss(path: string, baseUrl: string): Promise<string> {
   try {
-    await runWith(path, 'replay', baseUrl, HASTY)
+    await runDemoWith(path, 'replay', baseUrl, HASTY)
   } catch (error) {
     if (error instanceof RespoolError && error.code === 'miss') return error.message
     throw error

@@ -3,6 +3,7 @@
 import type { Cassette } from '../../../api/cassette.ts'
 import { RespoolError } from '../../../core/errors.ts'
 import { shellWord, shownPath } from '../../../core/text/printable.ts'
+import { sessionOf } from '../../../engine/session.ts'
 import { absolutePath, type Finding } from '../../../properties/harness/judge/harness-failure.ts'
 import { checkHarnessOptions, type HarnessOptions } from '../../../properties/harness/options.ts'
 import { type FrontEnd, type HarnessSummary, search } from '../../../properties/harness/search.ts'
@@ -54,7 +55,8 @@ async function runOnce(job: FuzzJob, cassette: Cassette, signal: AbortSignal) {
     interrupted,
   } = await runBehindProxy(cassette, job.command, { captureStdout: true, quiet: true, signal })
   if (interrupted && !signal.aborted) throw new Interrupted(code)
-  if (code !== 0 && cassette.calls === 0 && !cassette.fault && !signal.aborted) {
+  const { exchanges, failure } = sessionOf(cassette)
+  if (code !== 0 && exchanges.length === 0 && !failure && !signal.aborted) {
     const advice = 'Its output is hidden here: run it with `respool replay` to see why.'
     throw new RespoolError('usage', `The command exited with ${code} before it made any call. ${advice}`)
   }

@@ -1,12 +1,10 @@
 // `respool record`, `replay` and `serve`: a proxy, and what becomes of its cassette afterwards.
-import { existsSync, statSync } from 'node:fs'
+
 import type { Cassette } from '../../../api/cassette.ts'
-import { openCassette } from '../../../api/open-cassette.ts'
-import type { CassetteOptions } from '../../../api/options.ts'
+import { openFor } from '../../../api/open-cassette.ts'
 import { RespoolError } from '../../../core/errors.ts'
-import { readBytes } from '../../../core/files.ts'
 import { plural, shownPath } from '../../../core/text/printable.ts'
-import { kindOfYaml, YAML_SUFFIX } from '../../find-cassettes.ts'
+import { sessionOf } from '../../../engine/session.ts'
 import { codeOf, watchStops } from '../../process/child.ts'
 import { type CassetteProxy, proxyFor, runBehindProxy } from './proxy.ts'
 import { applyFlags, type ProxyFlags, proxyAdvice } from './proxy-flags.ts'
@@ -29,7 +27,7 @@ export async function runWithCassette(job: ProxyJob, command: string[]): Promise
   try {
     const { code, interrupted } = await runBehindProxy(cassette, command, { ...job, ready: started })
     if (code === 0) await finish(cassette, job)
-    else if (cassette.fault && !interrupted) job.warn(cassette.fault.message)
+    else if (!interrupted) warnOfFailure(cassette, job)
     return code
   } finally {
     await cassette.discard()
@@ -39,7 +37,8 @@ export async function runWithCassette(job: ProxyJob, command: string[]): Promise
 /** Serves until a signal comes. SIGINT and SIGTERM end the run as a success would, and any other as a failure. */
 export async function serveCassette(job: ProxyJob, ready: (proxy: CassetteProxy) => void): Promise<number> {
   const miss = () => job.warn('respool: a request has no recorded reply. The reason follows when the server stops.')
-  const { cassette, started } = await open(job, undefined, { hooks: { miss } })
+  const { cassette, started } = await open(job, undefined)
+  sessionOf(cassette).hooks = { miss }
   const proxy = await proxyFor(cassette, job)
   started(proxy)
   const stops = watchStops()
@@ -47,7 +46,7 @@ export async function serveCassette(job: ProxyJob, ready: (proxy: CassetteProxy)
     ready(proxy)
     const signal = await stops.first
     if (signal === 'SIGINT' || signal === 'SIGTERM') return await finish(cassette, job).then(() => 0)
-    if (cassette.fault) job.warn(cassette.fault.message)
+    warnOfFailure(cassette, job)
     return codeOf(signal)
   } finally {
     await cassette.discard()
@@ -57,12 +56,11 @@ export async function serveCassette(job: ProxyJob, ready: (proxy: CassetteProxy)
 }
 
 /** Give `started` the proxy, so that advice can name the upstream that the cassette came from. */
-async function open(job: ProxyJob, command: string[] | undefined, options?: CassetteOptions) {
+async function open(job: ProxyJob, command: string[] | undefined) {
   const { path, mode, ignore, speed } = job
-  if (mode === 'record') checkTarget(path)
   let proxy: CassetteProxy | undefined
   const advice = proxyAdvice(path, command, job, () => job.upstream ?? proxy?.recordedUpstream())
-  const cassette = await openCassette(path, { mode, ignore, speed, advice, ...options })
+  const cassette = await openFor({ advice }, path, { mode, ignore, speed })
   applyFlags(cassette, job)
   if (URL.parse(job.upstream ?? '')?.search) {
     job.warn("respool: the upstream's query is recorded, and a replay does not add it. Replay with --ignore '?<name>'.")
@@ -75,18 +73,15 @@ async function open(job: ProxyJob, command: string[] | undefined, options?: Cass
   return { cassette, started }
 }
 
-/** Before anything is paid for. `respool record agent.py -- python agent.py` must not replace the program. */
-function checkTarget(path: string): void {
-  const stats = existsSync(path) ? statSync(path) : undefined
-  const isCassette = () => YAML_SUFFIX.test(path) || kindOfYaml(readBytes(path, 'cassette').toString()) === 'cassette'
-  if (!stats || (stats.isFile() && (stats.size === 0 || isCassette()))) return
-  const problem = stats.isDirectory() ? 'this is a folder' : 'this file is no cassette, and recording would replace it'
-  throw new RespoolError('usage', `${path}: ${problem}. Name a cassette, such as cassettes/agent.yaml.`)
+function warnOfFailure(cassette: Cassette, job: ProxyJob): void {
+  const { failure } = sessionOf(cassette)
+  if (failure) job.warn(failure.message)
 }
 
 async function finish(cassette: Cassette, job: ProxyJob): Promise<void> {
-  if (cassette.mode === 'replay' || cassette.fault) return cassette.close()
-  if (cassette.calls === 0) {
+  const session = sessionOf(cassette)
+  if (cassette.mode === 'replay' || session.failure) return cassette.close()
+  if (session.exchanges.length === 0) {
     const advice = 'The program must take its base URL from RESPOOL_URL, or from the variable that its SDK reads.'
     throw new RespoolError(
       'refused',
@@ -95,6 +90,6 @@ async function finish(cassette: Cassette, job: ProxyJob): Promise<void> {
   }
   const { saveWithGolden } = await import('./proxy-golden.ts')
   const changes = await saveWithGolden(cassette, job.colour)
-  job.warn(`respool: recorded ${plural(cassette.calls, 'exchange')} in ${shownPath(cassette.path)}`)
+  job.warn(`respool: recorded ${plural(session.exchanges.length, 'exchange')} in ${shownPath(cassette.path)}`)
   job.tell(changes)
 }

@@ -1,4 +1,6 @@
 import type { Cassette } from '../../../api/cassette.ts'
+import { exchangesOf } from '../../../cassette/log.ts'
+import { sessionOf } from '../../../engine/session.ts'
 import { RecordedUrls } from '../../../transport/proxy/recorded-urls.ts'
 import { Routes } from '../../../transport/proxy/routes.ts'
 import { startProxy } from '../../../transport/proxy/server.ts'
@@ -27,11 +29,12 @@ export interface CassetteProxy {
 /** Puts an open cassette on a loopback port. */
 export async function proxyFor(cassette: Cassette, options: ProxyOptions = {}): Promise<CassetteProxy> {
   const { env = process.env, upstream, port, warn } = options
-  const { scope, replay } = cassette
+  const scope = sessionOf(cassette)
+  const replayed = scope.goesLive ? undefined : exchangesOf(scope.recording)
   const routes = new Routes(env, upstream)
-  const recorded = replay && new RecordedUrls(replay.recording.exchanges, () => replay.used)
+  const recorded = replayed && new RecordedUrls(replayed, () => scope.exchanges)
   const { url, close } = await startProxy({ scope, routes, recorded, env, port, warn })
-  const wires = replay && new Set(replay.recording.exchanges.map(({ request }) => wireOf(request)))
+  const wires = replayed && new Set(replayed.map(({ request }) => wireOf(request)))
   const keys = wires ? keysToReplace(env, wires).map((name) => [name, DUMMY_KEY]) : []
   return {
     url,
@@ -43,7 +46,7 @@ export async function proxyFor(cassette: Cassette, options: ProxyOptions = {}): 
 
 /**
  * Runs a command with its model traffic going to an open cassette. The cassette stays open:
- * the caller reads `cassette.fault` and then closes or discards it.
+ * the caller reads the session's `failure` and then closes or discards it.
  */
 export async function runBehindProxy(
   cassette: Cassette,
@@ -53,7 +56,7 @@ export async function runBehindProxy(
   const proxy = await proxyFor(cassette, options)
   options.ready?.(proxy)
   // With RESPOOL_MODE=record, a command that has cassettes of its own would fill them from a replay.
-  const mode = cassette.replay && { RESPOOL_MODE: undefined }
+  const mode = cassette.mode === 'replay' && { RESPOOL_MODE: undefined }
   try {
     return await runCommand(command, { ...options, env: { ...(options.env ?? process.env), ...proxy.env, ...mode } })
   } finally {

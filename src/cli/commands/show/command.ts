@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander'
+import { toolEntriesOf } from '../../../cassette/log.ts'
 import { hasColour, warn } from '../../terminal.ts'
 
 export function addShow(program: Command): void {
@@ -14,7 +15,7 @@ export function addShow(program: Command): void {
     )
     .action(async (path: string, { json, html }: { json?: boolean; html?: boolean }) => {
       const { readWithoutSecrets } = await import('../../read-run.ts')
-      const { exchangesAsWritten } = await import('../../../cassette/redact.ts')
+      const { exchangesAsWritten } = await import('../../../cassette/rewrite.ts')
       const recording = readWithoutSecrets(path, warn)
       const exchanges = exchangesAsWritten(recording)
       if (json) {
@@ -22,7 +23,7 @@ export function addShow(program: Command): void {
         return writeAll(exchangesJson(exchanges))
       }
       const { transcriptOf } = await import('../../../report/render/transcript.ts')
-      const transcript = transcriptOf({ exchanges, tools: recording.tools })
+      const transcript = transcriptOf(exchanges, toolEntriesOf(recording))
       const output = html
         ? (await import('../../../report/render/html/transcript-page.ts')).transcriptPage(transcript, path)
         : (await import('../../../report/render/transcript.ts')).transcriptText(transcript, hasColour(process.stdout))

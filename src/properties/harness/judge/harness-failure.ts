@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { writeCassette } from '../../../cassette/file.ts'
-import type { ToolRecord } from '../../../cassette/log.ts'
+import { exchangesOf, type ToolEntry } from '../../../cassette/log.ts'
 import { RespoolError } from '../../../core/errors.ts'
 import { shownPath } from '../../../core/text/printable.ts'
 import type { Varied } from '../mutate/vary.ts'
@@ -14,7 +14,7 @@ export interface Finding {
   problem: Problem
   seed: number
   runs: number
-  toolsBeforeFault?: ToolRecord[]
+  toolsBeforeFault?: ToolEntry[]
 }
 
 export interface SaveOptions {
@@ -39,7 +39,7 @@ export class HarnessFailure extends RespoolError {
   readonly timed: boolean
   readonly #path: string
   readonly #varied: Varied
-  readonly #toolsUsed: Set<ToolRecord>
+  readonly #toolsUsed: Set<ToolEntry>
 
   /** `advice` gives the lines on how to repeat and keep the failure. */
   constructor({ path, varied, problem, seed, runs, toolsBeforeFault }: Finding, advice: string[]) {
@@ -68,9 +68,8 @@ export class HarnessFailure extends RespoolError {
       )
     }
     const { recording, fault } = this.#varied
-    const exchanges = retry || !fault ? recording.exchanges : recording.exchanges.slice(0, fault.index + 1)
-    const tools = retry || !fault ? recording.tools : recording.tools.filter((record) => this.#toolsUsed.has(record))
-    writeCassette(file, { ...recording, exchanges, tools })
+    const upToFault = (index: number) => [...exchangesOf(recording).slice(0, index + 1), ...this.#toolsUsed]
+    writeCassette(file, retry || !fault ? recording : { ...recording, entries: upToFault(fault.index) })
     return file
   }
 }

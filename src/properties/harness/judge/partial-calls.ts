@@ -1,7 +1,7 @@
 // The traces that a harness leaves when it acts on a tool call that had not fully arrived.
+import { exchangesOf, toolEntriesOf } from '../../../cassette/log.ts'
 import { isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
 import { excerpt } from '../../../core/text/printable.ts'
-import { modelRequestOf } from '../../../engine/explain/differences.ts'
 import { type ToolCall, toolArguments } from '../../../wire/model/completion.ts'
 import type { Varied } from '../mutate/vary.ts'
 import type { Trial } from '../run/trial.ts'
@@ -16,20 +16,22 @@ export function actedOnPartialCall(trial: Trial, { fault, recording }: Varied, m
   const isPartial = (name: Json | undefined, args: Json | undefined) =>
     fault.unfinished.some((call) => call.name === name) &&
     !made.some((call) => call.name === name && matcher.same(call.arguments, toolArguments(args)))
-  const asked = recording.exchanges[fault.index]?.request
-  const known = (asked && modelRequestOf(asked, matcher)?.messages.length) ?? 0
+  const asked = exchangesOf(recording)[fault.index]?.request
+  const known = (asked && matcher.modelRequestOf(asked)?.messages.length) ?? 0
 
   for (const miss of trial.misses.filter(({ after }) => after.includes(fault.index))) {
     if ('tool' in miss) {
-      const isRepeat = recording.tools.some(({ name, args }) => name === miss.tool && matcher.same(args, miss.args))
+      const isRepeat = toolEntriesOf(recording).some(
+        ({ name, args }) => name === miss.tool && matcher.same(args, miss.args),
+      )
       // A wrapper need not have the model's name for its tool, but one that the recording never saw is about something else.
       const isConcerned =
         fault.unfinished.some(({ name }) => name === miss.tool) ||
-        recording.tools.some(({ name }) => name === miss.tool)
+        toolEntriesOf(recording).some(({ name }) => name === miss.tool)
       if (!isRepeat && isConcerned) return `${ACTED}: it ran ${shown(miss.tool, miss.args[0])}.`
       continue
     }
-    const added = modelRequestOf(miss.request, matcher)?.messages.slice(known) ?? []
+    const added = matcher.modelRequestOf(miss.request)?.messages.slice(known) ?? []
     const echoed = added.flatMap((message) => (message.role === 'assistant' ? (message.tool_calls ?? []) : []))
     const call = echoed.find(({ name, arguments: args }) => isPartial(name, args))
     if (call) return `${ACTED}: it sent ${shown(call.name, call.arguments)} back as a call that the model had made.`

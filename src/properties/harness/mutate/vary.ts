@@ -1,5 +1,11 @@
 // A plan makes a new recording, and a run is a plain replay of that. So a saved failure is exactly what ran.
-import type { Exchange, RecordedResponse, Recording } from '../../../cassette/log.ts'
+import {
+  type Exchange,
+  exchangesOf,
+  type RecordedResponse,
+  type Recording,
+  withExchanges,
+} from '../../../cassette/log.ts'
 import { framingOf } from '../../../wire/framing/body-splitter.ts'
 import type { ToolCall } from '../../../wire/model/completion.ts'
 import { isRetryableStatus } from '../../../wire/reply/provider-error.ts'
@@ -49,8 +55,8 @@ const MOST_CUTS = 600
 const PACED = { mostCuts: 40, firstMs: 60, pauseMs: 12 }
 
 export function vary(subject: Subject, plan: Plan): Varied {
-  const exchanges = [...subject.recording.exchanges]
-  const varied: Varied = { recording: { ...subject.recording, exchanges }, applied: [], timed: false }
+  const exchanges = exchangesOf(subject.recording)
+  const varied: Varied = { recording: subject.recording, applied: [], timed: false }
   const timed = new Set<RecordedResponse>()
   const ordered = plan.toSorted((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind))
   for (const [index, variations] of Map.groupBy(ordered, (variation) => variation.index)) {
@@ -59,13 +65,11 @@ export function vary(subject: Subject, plan: Plan): Varied {
     if (response.delays) timed.add(response)
     exchanges[index] = { ...(exchanges[index] as Exchange), response }
   }
-  addFault(subject, plan, varied)
+  addFault(subject, plan, varied, exchanges)
   varied.timed = timed.size > 0
-  if (varied.timed) {
-    varied.recording.exchanges = exchanges.map((it) =>
-      timed.has(it.response) ? it : { ...it, response: atOnce(it.response) },
-    )
-  }
+  const paced = (it: Exchange) =>
+    !varied.timed || timed.has(it.response) ? it : { ...it, response: atOnce(it.response) }
+  varied.recording = withExchanges(subject.recording, exchanges.map(paced))
   return varied
 }
 
@@ -75,7 +79,7 @@ function note({ applied }: Varied, variation: Variation, { says, places }: Omit<
 
 function varyReply(subject: Subject, index: number, variations: Plan, varied: Varied): RecordedResponse | undefined {
   let reply = subject.replies[index]
-  const response = reply?.response ?? (subject.recording.exchanges[index] as Exchange).response
+  const response = reply?.response ?? (exchangesOf(subject.recording)[index] as Exchange).response
   const carrier = {
     framing: (reply?.framing ?? framingOf(response.headers['content-type'], response.frames, false)).name,
     mostCuts: subject.paced ? PACED.mostCuts : MOST_CUTS,
@@ -134,12 +138,11 @@ function atOnce(response: RecordedResponse): RecordedResponse {
   return { ...response, headers, delays: null }
 }
 
-function addFault({ replies }: Subject, plan: Plan, varied: Varied): void {
+function addFault({ replies }: Subject, plan: Plan, varied: Varied, exchanges: Exchange[]): void {
   const variation = plan.find((it) => it.kind === 'fault')
   const reply = variation && replies[variation.index]
   if (!reply) return
   const { index } = variation
-  const { exchanges } = varied.recording
   const changed = faulty(reply, variation.fault)
   exchanges.splice(index, 0, { ...(exchanges[index] as Exchange), response: changed.to })
   varied.fault = { index, unfinished: changed.unfinished }

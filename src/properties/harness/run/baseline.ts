@@ -1,4 +1,4 @@
-import type { RecordedResponse, Recording } from '../../../cassette/log.ts'
+import { exchangesOf, type RecordedResponse, type Recording } from '../../../cassette/log.ts'
 import { now } from '../../../core/clock.ts'
 import { RespoolError } from '../../../core/errors.ts'
 import { asObject, type Json, jsonEqual } from '../../../core/json/values.ts'
@@ -68,8 +68,8 @@ function unrepeatable(detail: string): RespoolError {
 }
 
 /** The first rule that the recorded requests break. */
-export function brokenByRecording({ exchanges }: Recording, replies: (Reply | undefined)[]): Problem | undefined {
-  for (const { wire, exchange, request, index } of modelCallsOf(exchanges)) {
+export function brokenByRecording(recording: Recording, replies: (Reply | undefined)[]): Problem | undefined {
+  for (const { wire, exchange, request, index } of modelCallsOf(exchangesOf(recording))) {
     const earlier = replies.slice(0, index).flatMap((reply) => reply?.completion ?? [])
     const broken = brokenRules(wire.name, asObject(exchange.request.json), request, earlier)
     if (broken.length > 0) return ruleProblem(`Request ${index + 1}`, broken)
@@ -78,7 +78,7 @@ export function brokenByRecording({ exchanges }: Recording, replies: (Reply | un
 }
 
 export function subjectOf(recording: Recording, replies: Subject['replies'], trial: Trial, paced: boolean): Subject {
-  const { exchanges } = recording
+  const exchanges = exchangesOf(recording)
   const isPinned = (index: number) => {
     const [exchange, filled] = [exchanges[index], trial.served.get(index)]
     const hasChecksums = BINARY_FRAMINGS.some((framing) => framing === replies[index]?.framing)

@@ -1,20 +1,17 @@
 import { resolve } from 'node:path'
-import { Cassette } from '../../../api/cassette.ts'
-import type { CassetteOptions } from '../../../api/options.ts'
-import type { RecordedResponse, ToolRecord } from '../../../cassette/log.ts'
+import { type Cassette, cassetteOf } from '../../../api/cassette.ts'
+import { type CassetteOptions, isCaptured } from '../../../api/options.ts'
+import { type RecordedResponse, type ToolEntry, toolEntriesOf } from '../../../cassette/log.ts'
 import { now, sleep } from '../../../core/clock.ts'
 import type { RespoolError } from '../../../core/errors.ts'
 import type { Json } from '../../../core/json/values.ts'
 import type { Advice } from '../../../engine/explain/advice.ts'
 import type { Matcher } from '../../../engine/match/matcher.ts'
-import { Bindings } from '../../../values/bindings.ts'
 import { jsonRewriter } from '../../../values/edit/rewrite.ts'
-import { RunValues } from '../../../values/run-values.ts'
-import { Secrets } from '../../../values/secrets/secrets.ts'
 import { snapshot } from '../judge/snapshot.ts'
 import type { Varied } from '../mutate/vary.ts'
 import { RunTimers } from './run-timers.ts'
-import { type Miss, UnfragmentedMatcher, WatchedSession } from './watched-session.ts'
+import { type Miss, WatchedSession } from './watched-session.ts'
 
 /** Runs the harness once. `signal` aborts when the run is given up, and it must then settle. */
 export type Runner = (cassette: Cassette, signal: AbortSignal) => Promise<unknown>
@@ -41,7 +38,7 @@ export interface Trial {
   /** The explanation of the first miss, or of a client that cannot be intercepted. */
   fault: RespoolError | undefined
   /** The wrapped tools' records that it had used when the fault came. */
-  toolsBeforeFault: ToolRecord[]
+  toolsBeforeFault: ToolEntry[]
   unused(): RespoolError | undefined
   matcher: Matcher
   /** A value as it is compared and shown: without timing, secrets, or this run's folders and variables. */
@@ -54,12 +51,9 @@ const TICK_MS = 50
 
 export async function runTrial(bench: Bench, varied: Varied, timeout: number, concurrent = false): Promise<Trial> {
   const { path, options, advice } = bench
-  const [values, secrets] = [RunValues.here(resolve(options.root ?? '.')), new Secrets()]
-  const bindings = new Bindings(values, secrets, varied.recording.variables)
-  const matcher = new UnfragmentedMatcher(bindings, options.ignore)
   const served: Trial['served'] = new Map()
   const misses: Trial['misses'] = []
-  const toolsBeforeFault: ToolRecord[] = []
+  const toolsBeforeFault: ToolEntry[] = []
   const timers = new RunTimers()
   const deadline = new Deadline(timeout)
   const faultAt = varied.fault?.index
@@ -71,8 +65,8 @@ export async function runTrial(bench: Bench, varied: Varied, timeout: number, co
     },
     ran(tool: string, args: Json[]) {
       if (faultAt === undefined || served.has(faultAt)) return
-      const isIt = (it: ToolRecord) => it.name === tool && !toolsBeforeFault.includes(it) && matcher.same(it.args, args)
-      toolsBeforeFault.push(...varied.recording.tools.filter(isIt).slice(0, 1))
+      const isIt = (it: ToolEntry) => it.name === tool && !toolsBeforeFault.includes(it) && matcher.same(it.args, args)
+      toolsBeforeFault.push(...toolEntriesOf(varied.recording).filter(isIt).slice(0, 1))
     },
     missed(miss: Miss) {
       misses.push({ ...miss, after: [...served.keys()] })
@@ -81,13 +75,17 @@ export async function runTrial(bench: Bench, varied: Varied, timeout: number, co
     },
     spins: () => deadline.expire('it keeps reading a body that has ended'),
   }
-  const session = new WatchedSession(varied.recording, matcher, {
+  const session = new WatchedSession(watcher, {
     path,
     advice,
+    recording: varied.recording,
+    root: resolve(options.root ?? '.'),
+    ignore: options.ignore,
+    captures: (url) => isCaptured(url, options),
     speed: varied.timed ? 1 : undefined,
-    watcher,
   })
-  const cassette = new Cassette(path, session, values, secrets, options)
+  const matcher: Matcher = session.matcher
+  const cassette = cassetteOf(session)
 
   const start = now()
   const run = () => bench.run(cassette, deadline.signal)
@@ -98,12 +96,12 @@ export async function runTrial(bench: Bench, varied: Varied, timeout: number, co
   const ending = deadline.signal.aborted ? { hung: deadline.why } : settled
   deadline.cancel()
   timers.end('hung' in ending)
-  session.replay.stop()
+  session.stop()
   // Another process cannot throw, so this error is about running it.
   if (bench.external && 'thrown' in ending) throw ending.thrown
-  secrets.learnEnvironment()
-  values.noteToday()
-  const rewrite = jsonRewriter(bindings.hideInRequest)
+  session.secrets.catchUp()
+  session.values.noteToday()
+  const rewrite = jsonRewriter(matcher.bindings.hideInRequest)
   const hide = (value: unknown) => rewrite(snapshot(value))
   return {
     ending,
@@ -111,8 +109,8 @@ export async function runTrial(bench: Bench, varied: Varied, timeout: number, co
     served,
     misses,
     toolsBeforeFault,
-    fault: cassette.fault,
-    unused: () => session.replay.unused(),
+    fault: session.failure,
+    unused: () => session.unused(),
     matcher,
     hide,
   }

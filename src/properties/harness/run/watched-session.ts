@@ -1,12 +1,7 @@
-import { ReplaySession } from '../../../api/replay-session.ts'
-import type { RecordedRequest, RecordedResponse, Recording } from '../../../cassette/log.ts'
+import type { RecordedRequest, RecordedResponse } from '../../../cassette/log.ts'
 import { RespoolError } from '../../../core/errors.ts'
 import { isObject, type Json } from '../../../core/json/values.ts'
-import type { Handle } from '../../../engine/call.ts'
-import type { Advice } from '../../../engine/explain/advice.ts'
-import { Matcher } from '../../../engine/match/matcher.ts'
-import type { Match } from '../../../engine/replay/replay.ts'
-import { credentialsInHeaders } from '../../../values/secrets/credentials.ts'
+import { POLICIES, Session, type SessionSettings } from '../../../engine/session.ts'
 import { wireOf } from '../../../wire/registry.ts'
 import { VARIATIONS } from '../../../wire/variations/registry.ts'
 
@@ -27,67 +22,51 @@ const MOST_READS_PAST_END = 1000
 
 const never = () => new Promise<never>(() => {})
 
-/** Compares requests apart from how the replies in their history were fragmented. */
-export class UnfragmentedMatcher extends Matcher {
-  override bodyOf(request: RecordedRequest): Json | undefined {
-    const [body, wire] = [super.bodyOf(request), wireOf(request)]
-    return (wire && isObject(body) && VARIATIONS[wire.name].unfragmented?.(body)) || body
-  }
+/** Requests are compared apart from how the replies in their history were fragmented. */
+function unfragmented(request: RecordedRequest, body: Json): Json {
+  const wire = wireOf(request)
+  return (wire && isObject(body) && VARIATIONS[wire.name].unfragmented?.(body)) || body
 }
 
-interface Settings {
-  path: string
-  advice: Advice
-  speed: number | undefined
-  watcher: Watcher
-}
-
-/** A replay that tells what the harness does, and never writes anything. */
-export class WatchedSession extends ReplaySession {
-  override readonly handle: Handle
+/** A replay that tells what the harness does. Whatever the harness does with its cassette, the trial judges the run. */
+export class WatchedSession extends Session {
   readonly #watcher: Watcher
-  readonly #count: { misses: number }
+  #misses = 0
 
-  constructor(recording: Recording, matcher: Matcher, { path, advice, speed, watcher }: Settings) {
-    const count = { misses: 0 }
-    const hooks = {
-      reply({ index, reply }: Match) {
+  constructor(watcher: Watcher, settings: Omit<SessionSettings, 'policy'>) {
+    super({ ...settings, policy: POLICIES.replay, normalise: unfragmented })
+    this.#watcher = watcher
+    this.hooks = {
+      reply({ index, reply }) {
         watcher.matched(index, reply)
         return reply
       },
-      miss(request: RecordedRequest) {
-        count.misses++
-        watcher.missed({ request })
-      },
+      miss: (request) => this.#missed({ request }),
     }
-    super(path, recording, matcher, { speed, hooks }, advice)
-    this.#watcher = watcher
-    this.#count = count
-    this.handle = async (call, upstream) => {
-      if (count.misses >= MOST_MISSES) return never()
-      // The harness may quote its key in a result or an error.
-      matcher.bindings.secrets.learn(credentialsInHeaders(call.headers()))
-      return guarded(await this.replay.handle(call, upstream), watcher)
-    }
+    const { handle } = this
+    this.handle = async (call, upstream) =>
+      this.#misses >= MOST_MISSES ? never() : guarded(await handle(call, upstream), watcher)
   }
 
-  override async tool(name: string, args: Json[]): Promise<unknown> {
-    if (this.#count.misses >= MOST_MISSES) return never()
+  override async tool(name: string, args: Json[], run: () => Promise<unknown>): Promise<unknown> {
+    if (this.#misses >= MOST_MISSES) return never()
     this.#watcher.ran(name, args)
     try {
-      return await super.tool(name, args)
+      return await super.tool(name, args, run)
     } catch (error) {
-      if (error instanceof RespoolError && error.code === 'miss') {
-        this.#count.misses++
-        this.#watcher.missed({ tool: name, args })
-      }
+      if (error instanceof RespoolError && error.code === 'miss') this.#missed({ tool: name, args })
       throw error
     }
   }
 
-  override async finish(): Promise<void> {}
+  override async close(): Promise<void> {
+    if (this.failure) throw this.failure
+  }
 
-  override async abandon(): Promise<void> {}
+  #missed(miss: Miss): void {
+    this.#misses++
+    this.#watcher.missed(miss)
+  }
 }
 
 /** Catches a harness that waits for a terminator by reading on after the end of the body. */

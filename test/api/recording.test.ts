@@ -12,16 +12,6 @@ afterEach(() => {
 
 const send = ({ post }) => post({})
 
-test('a secret that is learnt after the golden was taken is not in the golden', async () => {
-  const { record, path } = stubbed()
-  await record(['It is swordfish.'], async ({ cassette, provider }) => {
-    await runAgent({ provider: provider(), prompt: 'Go' })
-    cassette.golden = await cassette.report()
-    cassette.secret('swordfish')
-  })
-  expect(readFileSync(goldenPath(path), 'utf8')).toContain('It is {{secret}}.')
-})
-
 test('tool calls alone do not replace a cassette with replies', async () => {
   vi.spyOn(console, 'error').mockImplementation(() => {})
   const { record } = stubbed()
@@ -60,17 +50,6 @@ test('a secret that is null, as an unset one may be, hides nothing', async () =>
   const { record, text } = stubbed()
   await record(ok, ({ cassette, post }) => cassette.secret(null) ?? post({ text: 'return null' }))
   expect(text()).toContain('return null')
-})
-
-test.for([
-  ['an id that was issued anew', { id: 'file-a1B2c3D4' }, { id: 'file-e5F6g7H8' }, false],
-  ['data that is named like an id', { category_id: 'books' }, { category_id: 'toys' }, true],
-])('outside a model call, %s rewrites the file or not', async ([, before, after, rewrites]) => {
-  const { record, text } = stubbed()
-  await record(() => Response.json(before), send)
-  const old = text()
-  await record(() => Response.json(after), send)
-  expect(text() !== old).toBe(rewrites)
 })
 
 test('a text that changes at both ends in every call is stored once', async () => {

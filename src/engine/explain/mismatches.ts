@@ -1,15 +1,18 @@
-// What comparing two requests gives.
-
+// How a live request differs from a recorded one, in the terms of the person who wrote the agent. Both bodies are read
+// as model calls and compared part by part, so a change at `messages.3.content` comes out as
+// "The result of read_file({"path":"a.js"}) changed".
 import type { RecordedRequest } from '../../cassette/log.ts'
-import { isObject, type Json, type JsonPath, keysOfBoth } from '../../core/json/values.ts'
+import type { Difference } from '../../core/json/differences.ts'
+import { type Json, type JsonPath, keysOfBoth } from '../../core/json/values.ts'
 import { excerpt, plural } from '../../core/text/printable.ts'
 import type { Message, ModelRequest, ToolMessage, ToolSpec } from '../../wire/model/request.ts'
 import { wireOf } from '../../wire/registry.ts'
+import type { LiveRequest } from '../match/live-request.ts'
 import type { Matcher } from '../match/matcher.ts'
 
 export type Section = 'URL' | 'model' | 'system prompt' | 'tools' | 'messages' | 'options' | 'body'
 
-export interface Difference {
+export interface Mismatch {
   section: Section
   /** A sentence without its full stop. */
   headline: string
@@ -24,7 +27,7 @@ export interface Difference {
 
 export interface Comparison {
   /** In the order in which a model would meet them. */
-  differences: Difference[]
+  mismatches: Mismatch[]
   /** How many messages are the same from the start, and how many differ or are on one side only. */
   sharedMessages: number
   otherMessages: number
@@ -32,52 +35,57 @@ export interface Comparison {
 
 export const dotted = (path: JsonPath): string => excerpt(path.join('.'), 120)
 
-// How a live request differs from a recorded one, in the terms of the person who wrote the agent.
+const sidesOf = ({ before, after }: Difference) => ({ recorded: before, live: after })
 
-/** A model call in no vendor's terms, without the parts that matching ignores. */
-export function modelRequestOf(request: RecordedRequest, matcher: Matcher): ModelRequest | undefined {
-  const [wire, body] = [wireOf(request), matcher.bodyOf(request)]
-  return wire && isObject(body) ? wire.readRequest(new URL(request.url), body) : undefined
+/** `undefined` for a recording that could not answer the request whatever it held. */
+export function compareRequests(
+  recorded: RecordedRequest,
+  live: LiveRequest,
+  matcher: Matcher,
+): Comparison | undefined {
+  if (live.kind === 'http') return compareHttpRequests(recorded, live.read(), matcher)
+  const sides = matcher.contentSides(recorded, live)
+  return sides && compareModelRequests(...sides, matcher)
 }
 
-export function compareRequests(recorded: RecordedRequest, live: RecordedRequest, matcher: Matcher): Comparison {
+function compareHttpRequests(recorded: RecordedRequest, live: RecordedRequest, matcher: Matcher): Comparison {
   const sameWire = wireOf(recorded) === wireOf(live)
-  const [a, b] = sameWire ? [recorded, live].map((request) => modelRequestOf(request, matcher)) : []
+  const [a, b] = sameWire ? [recorded, live].map((request) => matcher.modelRequestOf(request)) : []
   const comparison =
-    a && b ? compareModelRequests(a, b, matcher) : { differences: [], sharedMessages: 0, otherMessages: 0 }
-  const { differences } = comparison
+    a && b ? compareModelRequests(a, b, matcher) : { mismatches: [], sharedMessages: 0, otherMessages: 0 }
+  const { mismatches } = comparison
   // Some wires name the model in the path.
-  if (!matcher.sameRoute(recorded, live) && differences[0]?.section !== 'model') {
+  if (!matcher.sameRoute(recorded, live) && mismatches[0]?.section !== 'model') {
     const [before, after] = [recorded, live].map(({ method, url }) => {
       const { host = '', target } = matcher.route(url)
       return `${method} ${host}${target}`
     })
-    differences.unshift({ section: 'URL', headline: 'The request goes to another URL', recorded: before, live: after })
+    mismatches.unshift({ section: 'URL', headline: 'The request goes to another URL', recorded: before, live: after })
   }
-  const unequal = differences.length === 0 && matcher.firstUnequal(matcher.bodyOf(recorded), matcher.bodyOf(live))
+  const unequal = mismatches.length === 0 && matcher.firstDifference(matcher.bodyOf(recorded), matcher.bodyOf(live))
   if (unequal) {
     const headline = `The request's body changed${unequal.path.length > 0 ? ` at ${dotted(unequal.path)}` : ''}`
-    differences.push({ section: a ? 'options' : 'body', headline, ...unequal })
+    mismatches.push({ section: a ? 'options' : 'body', headline, ...sidesOf(unequal), path: unequal.path })
   }
   return comparison
 }
 
-export function compareModelRequests(recorded: ModelRequest, live: ModelRequest, matcher: Matcher): Comparison {
-  const inSetting = (key: Setting, section: Section, headline: string): Difference[] => {
-    const unequal = matcher.firstUnequal(recorded[key] ?? undefined, live[key] ?? undefined)
-    return unequal ? [{ section, headline, recorded: unequal.recorded, live: unequal.live }] : []
+function compareModelRequests(recorded: ModelRequest, live: ModelRequest, matcher: Matcher): Comparison {
+  const inSetting = (key: Setting, section: Section, headline: string): Mismatch[] => {
+    const unequal = matcher.firstDifference(recorded[key] ?? undefined, live[key] ?? undefined)
+    return unequal ? [{ section, headline, ...sidesOf(unequal) }] : []
   }
-  const inOption = (key: string): Difference[] => {
-    const unequal = matcher.firstUnequal(recorded.options[key], live.options[key])
+  const inOption = (key: string): Mismatch[] => {
+    const unequal = matcher.firstDifference(recorded.options[key], live.options[key])
     if (!unequal) return []
     const path = [key, ...unequal.path]
-    return [{ ...unequal, section: 'options', headline: `The option ${dotted(path)} changed`, path }]
+    return [{ ...sidesOf(unequal), section: 'options', headline: `The option ${dotted(path)} changed`, path }]
   }
 
   const leading = [
     ...inSetting('model', 'model', 'The model changed'),
     ...inSetting('system', 'system prompt', 'The system prompt changed'),
-    ...toolDifferences(recorded.tools, live.tools, matcher),
+    ...compareTools(recorded.tools, live.tools, matcher),
     ...inSetting('previous', 'messages', 'The request continues another reply'),
   ]
   const messages = compareMessages(recorded.messages, live.messages, matcher)
@@ -86,42 +94,42 @@ export function compareModelRequests(recorded: ModelRequest, live: ModelRequest,
     ...inSetting('outputSchema', 'options', 'The output schema changed'),
     ...keysOfBoth(recorded.options, live.options).flatMap(inOption),
   ]
-  return { ...messages, differences: [...leading, ...messages.differences, ...trailing] }
+  return { ...messages, mismatches: [...leading, ...messages.mismatches, ...trailing] }
 }
 
 type Setting = 'model' | 'system' | 'previous' | 'stream' | 'outputSchema'
 
-const difference = (headline: string, recorded: Json | undefined, live: Json | undefined): Difference => ({
+const inTools = (headline: string, recorded: Json | undefined, live: Json | undefined): Mismatch => ({
   section: 'tools',
   headline,
   recorded,
   live,
 })
 
-export function toolDifferences(recorded: ToolSpec[], live: ToolSpec[], matcher: Matcher): Difference[] {
+function compareTools(recorded: ToolSpec[], live: ToolSpec[], matcher: Matcher): Mismatch[] {
   const names = (tools: ToolSpec[]) => tools.map((tool) => tool.name)
   const found = [...new Set([...names(recorded), ...names(live)])].flatMap((name) => {
     const [before, after] = [recorded, live].map((tools) => tools.find((tool) => tool.name === name))
     if (before && after) return changesOf(before, after, matcher)
     const [old, fresh] = [before, after].map((tool) => tool && `${name}: ${tool.description}`)
-    return [difference(`The tool ${excerpt(name)} was ${before ? 'removed' : 'added'}`, old, fresh)]
+    return [inTools(`The tool ${excerpt(name)} was ${before ? 'removed' : 'added'}`, old, fresh)]
   })
   const [before, after] = [recorded, live].map((tools) => names(tools).join(', '))
-  return found.length > 0 || before === after ? found : [difference('The tools come in another order', before, after)]
+  return found.length > 0 || before === after ? found : [inTools('The tools come in another order', before, after)]
 }
 
-function changesOf(before: ToolSpec, after: ToolSpec, matcher: Matcher): Difference[] {
+function changesOf(before: ToolSpec, after: ToolSpec, matcher: Matcher): Mismatch[] {
   const tool = `the tool ${excerpt(before.name)}`
   const changes = matcher.same(before.description, after.description)
     ? []
-    : [difference(`The description of ${tool} changed`, before.description, after.description)]
-  const unequal = matcher.firstUnequal(before.parameters, after.parameters)
+    : [inTools(`The description of ${tool} changed`, before.description, after.description)]
+  const unequal = matcher.firstDifference(before.parameters, after.parameters)
   if (!unequal) return changes
-  const { path, recorded, live } = unequal
+  const { path, before: recorded, after: live } = unequal
   const headline = `The schema of ${tool} changed${path.length > 0 ? ` at ${dotted(path)}` : ''}`
   const labelled = (side: Json | undefined) =>
     side === undefined ? side : `${path.at(-1) ?? 'schema'}: ${JSON.stringify(side)}`
-  return [...changes, { ...difference(headline, labelled(recorded), labelled(live)), landmark: before.name }]
+  return [...changes, { ...inTools(headline, labelled(recorded), labelled(live)), landmark: before.name }]
 }
 
 /** A headline, and the recorded and the live value in which to look for the difference. */
@@ -130,15 +138,15 @@ type Finding = [headline: string, recorded: unknown, live: unknown]
 const json = (value: unknown) => value as Json
 
 /** Only the first message that differs is described, since the later ones mostly follow from it. */
-export function compareMessages(recorded: Message[], live: Message[], matcher: Matcher): Comparison {
+function compareMessages(recorded: Message[], live: Message[], matcher: Matcher): Comparison {
   const length = Math.max(recorded.length, live.length)
   const unequal = [...Array(length).keys()].filter((i) => !matcher.same(json(recorded[i]), json(live[i])))
   const [first] = unequal
-  if (first === undefined) return { differences: [], sharedMessages: length, otherMessages: 0 }
+  if (first === undefined) return { mismatches: [], sharedMessages: length, otherMessages: 0 }
   const [headline, before, after] = findingAt(first, recorded, live, matcher)
-  const place = matcher.firstUnequal(json(before), json(after))
+  const place = matcher.firstDifference(json(before), json(after))
   return {
-    differences: [{ section: 'messages', headline, recorded: place?.recorded, live: place?.live }],
+    mismatches: [{ section: 'messages', headline, recorded: place?.before, live: place?.after }],
     sharedMessages: first,
     otherMessages: unequal.length,
   }

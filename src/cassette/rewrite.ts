@@ -1,0 +1,107 @@
+// The one walk over the texts of an entry. Hiding secrets, placing placeholders and filling them all go through it.
+// Each function gives back its input itself when there is nothing to change.
+import type { Json } from '../core/json/values.ts'
+import type { Finder } from '../values/edit/edits.ts'
+import { jsonRewriter, rewriteBytes, rewriteText } from '../values/edit/rewrite.ts'
+import { rewriteFrames } from '../values/edit/rewrite-frames.ts'
+import { unescaper } from '../values/placeholders.ts'
+import type { Secrets } from '../values/secrets/secrets.ts'
+import { framingOf } from '../wire/framing/body-splitter.ts'
+import { wireOf } from '../wire/registry.ts'
+import {
+  type Entry,
+  type Exchange,
+  exchangesOf,
+  isExchange,
+  type RecordedRequest,
+  type RecordedResponse,
+  type Recording,
+  type ToolEntry,
+} from './log.ts'
+
+/** What to look for in each part of an entry. A wrapped tool's arguments count as a request. */
+interface Finders {
+  request: Finder
+  reply: Finder
+  result: Finder
+}
+
+/** With `secrets`, URLs and headers also lose whatever stands where a credential does. */
+export function entryRewriter(finders: Finders, secrets: Secrets): (entry: Entry) => Entry {
+  const rewriteRequest = requestRewriter(finders.request)
+  const rewriteArguments = jsonRewriter(finders.request)
+  return (entry) => {
+    if (!isExchange(entry)) {
+      return rewriteOutcome(edited(entry, { args: rewriteArguments(entry.args) as Json[] }), finders.result)
+    }
+    const request = rewriteRequest(edited(entry.request, { url: secrets.scrubUrl(entry.request.url) }))
+    const headers = mapHeaders(entry.response.headers, (value) => secrets.scrubUrl(value))
+    const response = rewriteResponse({ ...entry, response: edited(entry.response, { headers }) }, finders.reply)
+    return edited(entry, { request, response })
+  }
+}
+
+/** History that requests share is rewritten once. A host is left alone, since the URL must still parse. */
+export function requestRewriter(find: Finder): (request: RecordedRequest) => RecordedRequest {
+  const rewriteJson = jsonRewriter(find)
+  return (request) => {
+    const { url, json, bytes } = request
+    const [, origin = '', target = ''] = /^(\w+:\/\/[^/?#]*)?(.*)$/s.exec(url) ?? []
+    return edited(request, {
+      url: origin + rewriteText(target, find),
+      ...(json !== undefined && { json: rewriteJson(json) }),
+      ...(bytes && { bytes: rewriteBytes(bytes, find) }),
+    })
+  }
+}
+
+export function rewriteResponse({ request, response }: Exchange, find: Finder): RecordedResponse {
+  const wire = wireOf(request)
+  const framing = framingOf(response.headers['content-type'], response.frames, wire !== undefined)
+  const frames = rewriteFrames(response.frames, framing, wire, find)
+  const isSame = frames.every((frame, i) => frame === response.frames[i])
+  return edited(response, { headers: rewriteAddresses(response.headers, find), ...(!isSame && { frames }) })
+}
+
+const ADDRESS_HEADER = /location$|^link$|-url$/
+
+/** Rewrites the headers that tell a client where to go next. */
+export function rewriteAddresses(headers: Record<string, string>, find: Finder): Record<string, string> {
+  // A header can hold no character past Latin-1.
+  const rewrite = (address: string) => rewriteText(address, find).replace(/[^\0-\xff]+/g, encodeURI)
+  return mapHeaders(headers, (value, name) => (ADDRESS_HEADER.test(name) ? rewrite(value) : value))
+}
+
+export function rewriteOutcome(entry: ToolEntry, find: Finder): ToolEntry {
+  const rewrite = jsonRewriter(find)
+  return edited(entry, {
+    ...(entry.result !== undefined && { result: rewrite(entry.result) }),
+    ...(entry.error && { error: rewrite(entry.error) as typeof entry.error }),
+  })
+}
+
+/**
+ * A recording's exchanges for people and Reports. Placeholders stay, and text that only looks like one
+ * loses the escape that tells them apart in the file.
+ */
+export function exchangesAsWritten(recording: Recording): Exchange[] {
+  const exchanges = exchangesOf(recording)
+  if (exchanges.every((exchange) => exchange.verbatim)) return exchanges
+  const find = unescaper((name) => Object.hasOwn(recording.variables, name))
+  const rewriteRequest = requestRewriter(find)
+  return exchanges.map((exchange) => {
+    const escapes = !exchange.verbatim && Buffer.concat(exchange.response.frames).includes('{{!')
+    const response = escapes ? rewriteResponse(exchange, find) : exchange.response
+    return edited(exchange, { request: rewriteRequest(exchange.request), response })
+  })
+}
+
+function mapHeaders(headers: Record<string, string>, rewrite: (value: string, name: string) => string) {
+  return edited(headers, Object.fromEntries(Object.entries(headers).map(([name, it]) => [name, rewrite(it, name)])))
+}
+
+/** A copy with these members, or the object itself if it has them already. */
+function edited<T extends object>(object: T, members: Partial<T>): T {
+  const isSame = Object.entries(members).every(([key, value]) => object[key as keyof T] === value)
+  return isSame ? object : { ...object, ...members }
+}

@@ -1,0 +1,57 @@
+// What becomes of a log that is to be written. A plain replay never loads this.
+import { existsSync, mkdtempSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { basename, join } from 'node:path'
+import { writeCassette } from '../../cassette/file.ts'
+import { decodeCassette } from '../../cassette/format/decode.ts'
+import type { Recording } from '../../cassette/log.ts'
+import { firstWithSecret, lineWithSecret } from '../../cassette/redact.ts'
+import { messageOf, RespoolError } from '../../core/errors.ts'
+import { readText, removeAbandonedDrafts } from '../../core/files.ts'
+import { shownPath } from '../../core/text/printable.ts'
+import type { Matcher } from '../match/matcher.ts'
+import { isSameRun } from './same-run.ts'
+import { checkTarget, whyNotSaved } from './save-guard.ts'
+
+/** Gives what the file now holds: `fresh`, or with `mayKeep` the old recording if that is the same run. */
+export function save(path: string, fresh: Recording, matcher: Matcher, mayKeep: boolean): Recording {
+  checkTarget(path)
+  const old = readIfSound(path)
+  const problem = whyNotSaved(fresh, old?.recording)
+  if (problem) {
+    const kept = existsSync(path) ? 'The file is unchanged' : 'Nothing was saved'
+    throw new RespoolError('refused', `${shownPath(path)}: ${problem} ${kept}.`)
+  }
+  const { secrets } = matcher.bindings
+  const keep =
+    mayKeep &&
+    old &&
+    isSameRun(old.recording, fresh, matcher) &&
+    !firstWithSecret(old.recording, secrets) &&
+    !lineWithSecret(old.text, secrets)
+  if (!keep) writeCassette(path, fresh)
+  removeAbandonedDrafts(path)
+  return keep ? old.recording : fresh
+}
+
+function readIfSound(path: string): { text: string; recording: Recording } | undefined {
+  try {
+    const text = readText(path, 'cassette')
+    return { text, recording: decodeCassette(text, path) }
+  } catch (error) {
+    if (error instanceof RespoolError) return undefined
+    throw error
+  }
+}
+
+/** A recording that is not saved was still paid for, so it is kept, away from the cassettes. */
+export function setAside(path: string, recording: () => Recording): void {
+  const notice = `respool: ${shownPath(path)} was not saved.`
+  try {
+    const aside = join(mkdtempSync(join(tmpdir(), 'respool-unsaved-')), basename(path))
+    writeCassette(aside, recording())
+    console.error(`${notice} What was recorded is in ${aside}`)
+  } catch (error) {
+    console.error(`${notice} What was recorded could not be kept elsewhere either: ${messageOf(error)}`)
+  }
+}

@@ -1,0 +1,113 @@
+import {
+  type Exchange,
+  exchangesOf,
+  type RecordedRequest,
+  type Recording,
+  type ToolEntry,
+  toolEntriesOf,
+} from '../../cassette/log.ts'
+import { RespoolError } from '../../core/errors.ts'
+import type { Json } from '../../core/json/values.ts'
+import type { Advice } from '../explain/advice.ts'
+import { diffOf } from '../explain/describe.ts'
+import { Explainer, type Explanation } from '../explain/explain.ts'
+import { compareRequests, type Mismatch } from '../explain/mismatches.ts'
+import { type Nearest, nearestTo } from '../explain/nearest.ts'
+import { asSent, type LiveRequest } from '../match/live-request.ts'
+import type { Matcher } from '../match/matcher.ts'
+import { Queue } from '../match/queue.ts'
+import { whyNotAcceptable } from './accept.ts'
+
+/** A request that matches nothing, beside the recording that it was most likely meant to be. */
+export interface Miss {
+  request: RecordedRequest
+  nearest: Nearest | undefined
+  /** Why the nearest recording's reply cannot stand for this request. `undefined` if `respool accept` can take it in. */
+  unacceptable: string | undefined
+  /** Words the miss, hiding the secrets that are known by the time it is called. */
+  explain(): Explanation
+}
+
+/** One distinct edit that was accepted. */
+export interface AcceptedEdit {
+  headline: string
+  diff: string
+}
+
+/** Finds the recorded entry for each call, uses each entry once, and says what is wrong when there is none. */
+export class Replayer {
+  readonly exchanges: Queue<Exchange>
+  readonly #tools: Queue<ToolEntry>
+  readonly #matcher: Matcher
+  readonly #path: string
+  readonly #advice: Advice
+
+  constructor(path: string, recording: Recording, matcher: Matcher, advice: Advice) {
+    this.exchanges = new Queue(exchangesOf(recording))
+    this.#tools = new Queue(toolEntriesOf(recording))
+    this.#matcher = matcher
+    this.#path = path
+    this.#advice = advice
+  }
+
+  /** Uses up the earliest exchange that matches, and gives its index. */
+  takeExchange(live: LiveRequest): number | undefined {
+    return this.exchanges.take(({ request }) => this.#matcher.matches(request, live))
+  }
+
+  /** Uses up the exchange that a miss is nearest to, as if it had matched. */
+  takeNearest(live: LiveRequest, { exchange, index }: Nearest): number {
+    // Binding what has not changed keeps a new folder from taking the name of one that the replies use.
+    compareRequests(exchange.request, live, this.#matcher)
+    return this.exchanges.takeAt(index)
+  }
+
+  takeTool(name: string, args: Json[]): ToolEntry | undefined {
+    const index = this.#tools.take((entry) => entry.name === name && this.#matcher.same(entry.args, args))
+    return this.#tools.items[index ?? -1]
+  }
+
+  missOf(live: LiveRequest): Miss {
+    const nearest = nearestTo(live, this.exchanges, this.#matcher)
+    // The miss may be worded much later, so it keeps the bindings of this moment, with what the nearest recording adds.
+    const matcher = this.#matcher.fork()
+    if (nearest) compareRequests(nearest.exchange.request, live, matcher)
+    const isEdit = live.kind === 'content' && nearest?.mismatches.every(({ section }) => section !== 'messages')
+    const request =
+      isEdit && nearest
+        ? live.takenInto(nearest.exchange.request)
+        : asSent(live, nearest ? [nearest.exchange] : this.exchanges.items)
+    const unacceptable = whyNotAcceptable(request, nearest, matcher)
+    const explain = () => this.#explainer(matcher).miss(request, nearest, unacceptable === undefined)
+    return { request, nearest, unacceptable, explain }
+  }
+
+  /** Like `Miss.explain`, for a call of a wrapped tool. */
+  toolMissOf(name: string, args: Json[]): () => Explanation {
+    const matcher = this.#matcher.fork()
+    const named = this.#tools.items
+      .map((entry, i) => ({ entry, used: this.#tools.isUsed(i) }))
+      .filter(({ entry }) => entry.name === name)
+    const nearest =
+      named.find(({ entry }) => matcher.same(entry.args, args)) ?? named.find(({ used }) => !used) ?? named.at(-1)
+    return () => this.#explainer(matcher).toolMiss(name, args, nearest?.entry)
+  }
+
+  /** The failure for what the run never asked for, if there is any. */
+  unused(): RespoolError | undefined {
+    const [first, ...rest] = this.exchanges.unused()
+    if (first !== undefined) return new RespoolError('unused', this.#explainer().unusedExchanges([first, ...rest]))
+    const tools = this.#tools.items.filter((_, index) => !this.#tools.isUsed(index))
+    return tools.length > 0 ? new RespoolError('unused', this.#explainer().unusedTools(tools)) : undefined
+  }
+
+  describeEdits(mismatches: Mismatch[]): AcceptedEdit[] {
+    const explainer = this.#explainer()
+    const { secrets } = this.#matcher.bindings
+    return mismatches.map((it) => ({ headline: secrets.scrub(it.headline), diff: diffOf(explainer.shown(it)) }))
+  }
+
+  #explainer(matcher = this.#matcher): Explainer {
+    return new Explainer(this.#path, this.exchanges.items, matcher.fork(), this.#advice)
+  }
+}

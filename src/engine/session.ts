@@ -1,0 +1,352 @@
+// One run of an agent against one cassette. Every call, HTTP or wrapped tool, takes the same way through it:
+//
+//   1. If the recording has a match, that is replayed.
+//   2. If not, the policy decides: the call goes live, is taken into the nearest recording, or fails the run.
+//   3. It joins the log, which is redacted at the end and then saved, staged or dropped.
+//
+// Recording is this with an empty recording, so that every call reaches step 2.
+import { checkedText } from '../cassette/file.ts'
+import {
+  type Entry,
+  type Exchange,
+  isExchange,
+  type RecordedRequest,
+  type RecordedResponse,
+  type Recording,
+} from '../cassette/log.ts'
+import { learnFromRequest, secretHider } from '../cassette/redact.ts'
+import { rewriteOutcome } from '../cassette/rewrite.ts'
+import { RespoolError } from '../core/errors.ts'
+import type { Json } from '../core/json/values.ts'
+import { shownPath } from '../core/text/printable.ts'
+import { Bindings } from '../values/bindings.ts'
+import { RunValues } from '../values/run-values.ts'
+import { credentialsInHeaders, credentialsInUrl } from '../values/secrets/credentials.ts'
+import { Secrets } from '../values/secrets/secrets.ts'
+import type { Call, Handle } from './call.ts'
+import type { Advice } from './explain/advice.ts'
+import type { Explanation } from './explain/explain.ts'
+import { type LogItem, type RedactedLog, redacted } from './log.ts'
+import { asSent, type ContentRequest, httpRequestOf, type LiveRequest } from './match/live-request.ts'
+import { Matcher, type MatchRules } from './match/matcher.ts'
+import { Recorder } from './record/recorder.ts'
+import { filledResponse } from './replay/fill-placeholders.ts'
+import { missReply } from './replay/miss-reply.ts'
+import { play } from './replay/play.ts'
+import { Replayer } from './replay/replayer.ts'
+import { stage } from './stage.ts'
+import { replayedOutcome } from './tool-values.ts'
+
+/** All that differs between the modes. */
+export interface Policy {
+  /** What becomes of a call that the recording has no match for. */
+  unmatched: 'fail' | 'live' | 'accept'
+  /** What becomes of the log when the run has succeeded. */
+  atEnd: 'nothing' | 'save' | 'stage'
+}
+
+export const POLICIES = {
+  replay: { unmatched: 'fail', atEnd: 'nothing' },
+  record: { unmatched: 'live', atEnd: 'save' },
+  accept: { unmatched: 'accept', atEnd: 'stage' },
+} satisfies Record<string, Policy>
+
+export interface SessionSettings extends MatchRules {
+  path: string
+  policy: Policy
+  /** What there is to replay from. */
+  recording: Recording
+  /** The folder that `{{root}}` stands for. */
+  root: string
+  /** The commands that failures suggest. */
+  advice: Advice
+  /** Whether a request is the session's to handle. Any other passes through. */
+  captures(url: URL): boolean
+  speed?: number | undefined
+  /** Response headers to keep beside the usual ones. */
+  headers?: string[] | undefined
+  /** Runs the save, and throws if another recording has a claim on the file. */
+  guardSave?<T>(save: () => T): T
+}
+
+/** A request and the recorded exchange that it matched. */
+export interface Match {
+  /** Its place among the recording's exchanges. */
+  index: number
+  /** The request as it was sent. */
+  request(): RecordedRequest
+  /** The recorded reply, with this run's values filled in. */
+  reply: RecordedResponse
+  /** Leaves the exchange unused, so that a retry finds it again. */
+  putBack(): void
+}
+
+/** The one way in for faults and variations. */
+export interface SessionHooks {
+  /** Gives the reply to play in place of the recorded one. */
+  reply?(match: Match): RecordedResponse | Promise<RecordedResponse>
+  miss?(request: RecordedRequest): void
+  /** A harness may give up after a fault, and leave the rest of the recording unused. */
+  allowsUnused?(): boolean
+}
+
+/** A recorded exchange that answers a request. */
+interface Answer {
+  exchange: Exchange
+  reply: RecordedResponse | Promise<RecordedResponse>
+}
+
+export class Session {
+  readonly path: string
+  readonly recording: Recording
+  readonly values: RunValues
+  readonly secrets = new Secrets()
+  readonly matcher: Matcher
+  readonly captures: (url: URL) => boolean
+  /** Calls may reach the network. */
+  readonly goesLive: boolean
+  hooks: SessionHooks = {}
+  /** Whether a recording of the same run leaves the old file as it is. */
+  mayKeepFile = true
+  readonly #settings: SessionSettings
+  readonly #replayer: Replayer
+  readonly #recorder: Recorder
+  readonly #log: LogItem[] = []
+  /** Aborts when the session ends, which ends the replies that are being held open. */
+  readonly #closed = new AbortController()
+  #failure: (() => RespoolError) | undefined
+  #ending: Promise<void> | undefined
+  #saved: { recording: Recording; isNew: boolean } | undefined
+
+  constructor(settings: SessionSettings) {
+    const { path, recording, advice } = settings
+    this.path = path
+    this.recording = recording
+    this.captures = settings.captures
+    this.goesLive = settings.policy.unmatched === 'live'
+    this.values = RunValues.here(settings.root)
+    const bindings = new Bindings(this.values, this.secrets, recording.variables)
+    this.matcher = new Matcher(bindings, settings)
+    this.#settings = settings
+    this.#replayer = new Replayer(path, recording, this.matcher, advice)
+    this.#recorder = new Recorder(bindings, settings.headers ?? [], {
+      began: (entry) => this.#log.push({ source: 'live', entry }),
+      failed: this.refused,
+    })
+  }
+
+  /** Answers an HTTP call. */
+  handle: Handle = async (call, upstream) => {
+    this.#beginCall()
+    const live = httpRequestOf(call)
+    this.secrets.learnLater(credentialsOf(call))
+    const index = this.#replayer.takeExchange(live)
+    if (index === undefined && this.goesLive) return this.#recorder.forward(call, live.read(), upstream)
+    const answer = index === undefined ? this.#answerMiss(live) : this.#answer(index, live)
+    return 'headline' in answer ? missReply(call, answer.headline) : this.#play(await answer.reply, call.signal)
+  }
+
+  /** Answers `replayProvider`, once the recorded reply has played out. Rejects on a miss, and when `signal` aborts. */
+  async complete(live: ContentRequest, signal: AbortSignal | null): Promise<Exchange> {
+    this.#beginCall()
+    const index = this.#replayer.takeExchange(live)
+    const answer = index === undefined ? this.#answerMiss(live) : this.#answer(index, live)
+    if ('headline' in answer) throw new RespoolError('miss', answer.message)
+    const response = await answer.reply
+    // A recorded reset rejects here. The caller reads that from the recording, as it does everything else.
+    await this.#play(response, signal)
+      .then((played) => played.arrayBuffer())
+      .catch(() => signal?.throwIfAborted())
+    return { ...answer.exchange, response }
+  }
+
+  /** Answers a call of a wrapped tool. `run` runs the real one. */
+  async tool(name: string, args: Json[], run: () => Promise<unknown>): Promise<unknown> {
+    this.#beginCall()
+    const entry = this.#replayer.takeTool(name, args)
+    if (entry) {
+      this.#log.push({ source: 'replayed', entry })
+      return replayedOutcome(rewriteOutcome(entry, this.matcher.bindings.fill))
+    }
+    if (this.goesLive) return this.#recorder.runTool(name, args, run)
+    throw new RespoolError('miss', this.#miss(this.#replayer.toolMissOf(name, args)).message)
+  }
+
+  /** Fails the run, even if the app swallows the error. Later failures mostly follow from the first, so that one stays. */
+  readonly refused = (error: RespoolError): void => {
+    this.#failure ??= () => error
+  }
+
+  /** The first miss or other failure. */
+  get failure(): RespoolError | undefined {
+    return this.#failure?.()
+  }
+
+  /** The exchanges that have gone by: the recording's own objects where they were replayed. */
+  get exchanges(): Exchange[] {
+    return this.#log.map(({ entry }) => entry).filter(isExchange)
+  }
+
+  /** The session has saved, and found the old file to hold the same run. */
+  get keptFile(): boolean {
+    return this.#saved?.isNew === false
+  }
+
+  /** The run so far as it is stored. After a save, that is what the file holds. */
+  traffic(): Recording {
+    return this.#saved?.recording ?? this.redacted().recording
+  }
+
+  redacted(): RedactedLog {
+    return redacted(this.#log, this.recording, this.matcher)
+  }
+
+  /** Hides the secrets that this session knows of. */
+  scrub(text: string): string {
+    this.secrets.catchUp()
+    return this.secrets.scrub(text)
+  }
+
+  /** The failure for the recorded entries that the run never asked for, if there are any. */
+  unused(): RespoolError | undefined {
+    return this.hooks.allowsUnused?.() ? undefined : this.#replayer.unused()
+  }
+
+  /** Ends a run that succeeded. Rejects on any miss or unused entry, and if the log cannot be saved. */
+  close(): Promise<void> {
+    this.#ending ??= this.#finish().catch(async (error) => {
+      await this.#abandon()
+      throw error
+    })
+    return this.#ending
+  }
+
+  /** Ends a run that failed. */
+  async discard(): Promise<void> {
+    this.#ending ??= this.#abandon()
+    await this.#ending.catch(() => {})
+  }
+
+  /** Ends the replies that are still arriving, or are being held open. */
+  stop(): void {
+    this.#recorder.stop()
+    // A reason saves building the default one, with its stack.
+    this.#closed.abort('closed')
+  }
+
+  #beginCall(): void {
+    if (this.#ending) {
+      const problem = 'is closed, so this call was neither replayed nor sent. Await every call before the test ends.'
+      throw new RespoolError('usage', `${shownPath(this.path)} ${problem}`)
+    }
+    this.values.noteToday()
+  }
+
+  #answer(index: number, live: LiveRequest, item?: LogItem): Answer {
+    const { exchanges } = this.#replayer
+    const exchange = exchanges.items[index] as Exchange
+    const logged = item ?? { source: 'replayed', entry: exchange }
+    this.#log.push(logged)
+    const reply = filledResponse(exchange, this.matcher.bindings)
+    const putBack = () => {
+      exchanges.putBack(index)
+      this.#log.splice(this.#log.lastIndexOf(logged), 1)
+    }
+    const hooked = this.hooks.reply?.({ index, request: () => asSent(live, [exchange]), reply, putBack })
+    return { exchange, reply: hooked ?? reply }
+  }
+
+  #answerMiss(live: LiveRequest): Answer | Explanation {
+    const { request, nearest, unacceptable, explain } = this.#replayer.missOf(live)
+    learnFromRequest(this.secrets, request, [])
+    this.secrets.learnEnvironment()
+    this.values.note(request.json ?? null)
+    const accepting = this.#settings.policy.unmatched === 'accept'
+    if (accepting && nearest && unacceptable === undefined) {
+      const { exchange: entry, mismatches } = nearest
+      return this.#answer(this.#replayer.takeNearest(live, nearest), live, {
+        source: 'accepted',
+        entry,
+        request,
+        mismatches,
+      })
+    }
+    const explanation = this.#miss(explain, accepting ? `This cannot be accepted: ${unacceptable}.\n` : '')
+    this.hooks.miss?.(request)
+    return explanation
+  }
+
+  /** The app gets the miss as it can be worded now. The run's failure is worded again if more secrets become known. */
+  #miss(explain: () => Explanation, lead = ''): Explanation {
+    const explanation = explain()
+    const errorOf = ({ message }: Explanation) => new RespoolError('miss', this.secrets.scrub(lead) + message)
+    let [error, known] = [errorOf(explanation), this.secrets.values.size]
+    this.#failure ??= () => {
+      this.secrets.catchUp()
+      if (this.secrets.values.size !== known) [error, known] = [errorOf(explain()), this.secrets.values.size]
+      return error
+    }
+    return explanation
+  }
+
+  #play(reply: RecordedResponse, signal: AbortSignal | null): Promise<Response> {
+    return play(reply, { signal, speed: this.#settings.speed, closed: this.#closed.signal })
+  }
+
+  async #finish(): Promise<void> {
+    if (this.goesLive && !this.#failure) await this.#recorder.drain()
+    this.stop()
+    const failure = this.failure ?? this.unused()
+    if (failure) throw failure
+    const { atEnd } = this.#settings.policy
+    if (atEnd === 'save') await this.#save()
+    if (atEnd === 'stage') this.#stage()
+  }
+
+  async #save(): Promise<void> {
+    const { save } = await import('./record/save.ts')
+    const { recording } = this.redacted()
+    const fresh = { ...recording, test: recording.test?.map((name) => this.secrets.scrub(name)) }
+    const { guardSave = (run) => run() } = this.#settings
+    const saved = guardSave(() => save(this.path, fresh, this.matcher, this.mayKeepFile))
+    this.#saved = { recording: saved, isNew: saved === fresh }
+  }
+
+  #stage(): void {
+    const mismatches = this.#log.flatMap((item) => (item.source === 'accepted' ? item.mismatches : []))
+    if (mismatches.length === 0) return
+    const { recording } = this.redacted()
+    const entries: Entry[] = recording.entries.map(secretHider(this.secrets))
+    const text = checkedText(this.path, { ...recording, entries })
+    stage({ path: this.path, text, changes: this.#replayer.describeEdits(mismatches) })
+  }
+
+  async #abandon(): Promise<void> {
+    this.stop()
+    const { failure } = this
+    if (failure && this.#settings.policy.atEnd === 'stage') stage({ path: this.path, refused: failure.message })
+    if (!this.#log.some(({ source }) => source === 'live')) return
+    const { setAside } = await import('./record/save.ts')
+    setAside(this.path, () => this.redacted().recording)
+  }
+}
+
+/** In a function of its own, so that what it keeps until the run ends does not include the call's body. */
+function credentialsOf({ url, headers }: Call): () => string[] {
+  return () => [...credentialsInHeaders(headers()), ...credentialsInUrl(url)]
+}
+
+// A registered symbol, because a test runner may load this module more than once.
+const SESSION = Symbol.for('respool.session')
+
+/** Lets our own code get from a user's cassette to its session, with no member that the user would see. */
+export function attachSession<T extends object>(cassette: T, session: Session): T {
+  return Object.defineProperty(cassette, SESSION, { value: session })
+}
+
+/** `caller` names the public function that was given the cassette, for the error if it is none. */
+export function sessionOf(cassette: object, caller = 'respool'): Session {
+  const session = (cassette as { [SESSION]?: Session } | undefined)?.[SESSION]
+  if (!session) throw new RespoolError('usage', `${caller}: the first argument must be an open cassette.`)
+  return session
+}
