@@ -1,3 +1,5 @@
+// What each file in formats/ implements, and the helpers that it reads values, headers and bodies with.
+// A format only finds the parts of an exchange in its tool's layout. traffic.ts then checks and decodes them.
 import { isExactNumber } from '../core/json/values.ts'
 
 /** One exchange as another tool stored it: nothing is checked or decompressed yet. */
@@ -15,6 +17,7 @@ export interface StoredExchange {
 /** Why an entry is no exchange, in words that follow a count: "2 with no response". */
 export type LeftOut = string
 
+/** One tool's cassette layout. */
 export interface Format {
   name: string
   /** The file's entries in the order that they were sent, or `undefined` if it is not in this format. */
@@ -27,12 +30,13 @@ export interface Format {
 /** A mapping in another tool's file. Its values are JSON, or bytes where YAML said `!!binary`. */
 export type Mapping = { [key: string]: unknown }
 
+/** A JSON or YAML file as plain data. */
 export interface ParsedFile {
   root: unknown
   lineOf(fields: Mapping): number | undefined
 }
 
-/** What is wrong with one entry. The caller adds the path and the entry's line. */
+/** What is wrong with one entry, in words that follow "entry 3 of this HAR file". The caller adds the path and the line. */
 export class BadEntry extends Error {}
 
 export function isMapping(value: unknown): value is Mapping {

@@ -1,3 +1,4 @@
+// Parses another tool's file to plain data, keeping enough to give the line of a bad entry.
 import { RESTORE } from '../cassette/format/yaml/syntax.ts'
 import { codingByMagic, inflate } from '../core/decompress.ts'
 import { invalidFile } from '../core/errors.ts'

@@ -1,3 +1,7 @@
+// Reads the YAML that Python, Ruby and Go recorders write. A tag only ever selects how data is read, and runs no code:
+//
+//   body: !!binary aGk=                                         the bytes of "hi"
+//   body: !!python/object/new:_io.BytesIO {state: [hi, 0]}      "hi"
 import type { Scalar } from 'yaml'
 import { type Dialect, plainValue, readYaml } from '../cassette/format/yaml/read.ts'
 import { RESTORE } from '../cassette/format/yaml/syntax.ts'

@@ -1,3 +1,6 @@
+// Reads another tool's cassette. The steps of an import are:
+//
+//   bytes -> plain data (parse-file.ts) -> stored exchanges (formats/) -> traffic (traffic.ts) -> a recording (to-recording.ts)
 import { RESTORE } from '../cassette/format/yaml/syntax.ts'
 import { invalidFile, RespoolError } from '../core/errors.ts'
 import { LIMITS, mebibytes } from '../core/limits.ts'
@@ -12,7 +15,7 @@ import { parseFile } from './parse-file.ts'
 import type { Traffic } from './to-recording.ts'
 import { trafficOf } from './traffic.ts'
 
-/** go-vcr comes before VCR.py, whose test is the looser. */
+/** go-vcr comes before VCR.py, which would also accept its files. */
 const FORMATS = [goVcr, vcrpy, rubyVcr, har, nock]
 
 export interface ForeignCassette {

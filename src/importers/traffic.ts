@@ -1,3 +1,4 @@
+// Checks a stored exchange and undoes what the recorder did to it: compression, placeholder hosts, dropped headers.
 import { isUtf8 } from 'node:buffer'
 import { codingByMagic, inflate } from '../core/decompress.ts'
 import { findPastLimits } from '../core/json/file.ts'
@@ -58,7 +59,7 @@ const TRANSFER_HEADERS = ['content-encoding', 'content-length', 'transfer-encodi
 
 function decoded(stored: Buffer, headers: HeaderList): { body: Buffer; headers: HeaderList } {
   return {
-    body: plainBody(stored, headerValue(headers, 'content-encoding'), headerValue(headers, 'content-type')),
+    body: decompressedBody(stored, headerValue(headers, 'content-encoding'), headerValue(headers, 'content-type')),
     headers: headers.filter(([name]) => !TRANSFER_HEADERS.includes(name)),
   }
 }
@@ -84,7 +85,7 @@ const MAX_LAYERS = 4
  * A body as the client saw it. The header is only a hint: many recorders store the plain body and keep the header,
  * and some keep the compressed body and drop or redact the header.
  */
-function plainBody(stored: Buffer, contentEncoding: string, contentType: string): Buffer {
+function decompressedBody(stored: Buffer, contentEncoding: string, contentType: string): Buffer {
   const expectsText = /^text\/|json|xml/i.test(contentType)
   const labels = contentEncoding.toLowerCase().match(/[^\s,]+/g) ?? []
   const layers = labels.filter((label) => label !== 'identity').reverse()

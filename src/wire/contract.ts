@@ -1,3 +1,11 @@
+// What a wire must provide. Every folder in providers/ has the same files:
+//
+//   wire.ts        the `Wire` itself: its paths, stop reasons and vendor settings
+//   request.ts     a request body to a `ModelRequest`, and back
+//   reply.ts       a stream or a JSON document to a `CompletionResponse`
+//   assistant.ts   the assistant's turn, which both replies and later requests hold
+//   encoder.ts     a scripted reply to the vendor's events
+//   variations.ts  how its streams may differ and mean the same, for harness checks only
 import type { Json, JsonObject, JsonPath } from '../core/json/values.ts'
 import type { Framing, RawEvent } from './framing/framing.ts'
 import type { CompletionResponse, ToolCall, Usage } from './model/completion.ts'
@@ -10,18 +18,19 @@ export interface Wire<Name extends string = string> {
   recognises(path: string): boolean
   /** Forgiving: never throws, whatever the body holds. */
   readRequest(url: URL, body: JsonObject): ModelRequest
+  /** The inverse of `readRequest`: what to send to `target`. */
   writeRequest(request: ModelRequest, target: Target): HttpRequest
-  /** Folds the events of one streamed reply. */
+  /** A new accumulator, for one streamed reply. */
   accumulator(): Accumulator
   /** Reads a reply that came as one JSON document. `undefined` if the document is not a reply of this wire. */
   readReply(body: JsonObject): CompletionResponse | undefined
-  /** The failure that an event or a whole body reports, if it is one. */
+  /** The error that an event or a whole body reports, if any. */
   readError(data: JsonObject, eventName: string | null): ReportedError | undefined
   /** A vendor's finish reason as `end_turn`, `max_tokens`, `tool_use`, `stop_sequence`, `refusal` or `pause_turn`, else unchanged. */
   stopReason(completion: CompletionResponse): string | null
   /** The strings in one event that are pieces of a longer text. Whole strings need not be listed. */
   fragments(data: JsonObject, eventName: string | null): Fragment[]
-  /** For one stream: gives each event in turn with the indexes that `fragments` should go by. No string moves. */
+  /** A function for one stream that corrects the indexes in each event, before `fragments` reads them. No string moves. */
   indexRepair?(): (data: JsonObject) => JsonObject
   /** `data: [DONE]` ends a stream, from the vendor or from a gateway that translates OpenAI's wire. */
   endsWithDone?: boolean
@@ -46,6 +55,7 @@ export interface HttpRequest {
   body: JsonObject
 }
 
+/** Assembles the events of one streamed reply into a completion. */
 export interface Accumulator {
   /** Takes each event that is a JSON object and reports no error. */
   push(data: JsonObject, eventName: string | null): void
@@ -58,6 +68,7 @@ export interface Accumulator {
   completion(): CompletionResponse
 }
 
+/** An error as a provider's reply states it. */
 export interface ReportedError {
   message: string
   /** The vendor's name for the error, such as `overloaded_error` or `insufficient_quota`. */
@@ -66,12 +77,13 @@ export interface ReportedError {
   status: number | null
 }
 
+/** A string in one event that is a piece of a longer text. model/fragments.ts has an example. */
 export interface Fragment {
   /** Fragments of one channel, joined in order, make one text. */
   channel: string
   /** Where the string is in the event's data. */
   path: JsonPath
-  /** Arrays in the event that spell the same text another way (token bytes, alternatives). They are emptied when it is scrubbed. */
+  /** Arrays in the event that repeat the text in another form (token bytes, alternatives). Redacting the text empties them. */
   echoes?: JsonPath[]
 }
 
@@ -98,7 +110,7 @@ export interface Encoder {
   document(reply: ReplyContent, url?: URL): Json
   /** The body and extra headers of an HTTP error that the vendor's SDK shows to its caller. */
   httpError(status: number, message: string): { headers: Record<string, string>; body: Json }
-  /** A failure in the middle of a stream, as the vendor reports what `status` means. */
+  /** The event with which the vendor reports, in the middle of a stream, the error that `status` stands for. */
   streamError(status: number, message: string): RawEvent
 }
 

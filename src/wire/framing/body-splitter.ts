@@ -1,3 +1,4 @@
+// Chooses a body's framing from its first bytes and its content type.
 import { awsEventStream } from './aws-event-stream.ts'
 import { asBuffer, type Framing, type Splitter } from './framing.ts'
 import { jsonArray, ndjson, sse, whole } from './text-framings.ts'

@@ -1,22 +1,32 @@
+// A model's reply in no vendor's terms.
+
 import { RespoolError } from '../../core/errors.ts'
 import { asNumber, asObject, isObject, type Json, parseJson } from '../../core/json/values.ts'
+import { checkValue, is, rule } from '../../core/validate.ts'
 
+/** A tool call that the model made. */
 export interface ToolCall {
   /** `null` when the provider sent none. */
   id: string | null
+  /** The tool's name. */
   name: string
   /** Parsed JSON: `{}` when blank, and the raw string when it is not JSON. */
   arguments: Json
 }
 
+/** The tokens of one call, counted the same way on every wire. */
 export interface Usage {
   /** All input, cache reads and writes included. */
   prompt_tokens: number
   /** All output, reasoning included. */
   completion_tokens: number
+  /** Input and output together. */
   total_tokens: number
+  /** The part of the input that was read from the prompt cache. */
   cache_read_tokens: number | null
+  /** The part of the input that was written to the prompt cache. */
   cache_write_tokens: number | null
+  /** The part of the output that was reasoning. */
   reasoning_tokens: number | null
 }
 
@@ -24,33 +34,47 @@ export interface Usage {
 export interface NativeMessage {
   /** The name of the wire that it came on. */
   wire: string
+  /** The message as the vendor wants it back. */
   message: Json
 }
 
 /** One model reply, whichever wire carried it. Unknown is always `null`. */
 export interface CompletionResponse {
+  /** What the model said, without its reasoning. */
   text: string | null
+  /** The calls for the client to run. Tools that the provider ran itself are not listed. */
   tool_calls: ToolCall[]
+  /** `null` when the provider reported none. */
   usage: Usage | null
   /** The model that served the call, as the provider named it. */
   model: string | null
-  /** The vendor's own word. */
+  /** Why the reply ended, in the vendor's own word. */
   finish_reason: string | null
   /** From sending the request to the first content. `null` when nothing measured it, otherwise at least 1. */
   ttft_ms: number | null
+  /** The reasoning, or its summary, where the provider shows it. */
   reasoning: string | null
+  /** The provider's explanation, when it refused to answer. */
   refusal: string | null
   /** The provider's id for this reply. */
   id: string | null
+  /** Pass it back in the next request, so that signatures and other vendor blocks survive. */
   native: NativeMessage | null
 }
 
+/** A completion with any of its members left out. */
 export type PartialCompletion = Partial<Omit<CompletionResponse, 'tool_calls' | 'usage'>> & {
   tool_calls?: (Partial<ToolCall> & { name: string })[]
   usage?: Partial<Usage> | null
 }
 
-/** Fills in the defaults and keeps unknown fields. Empty text, names and ids become `null`. */
+/**
+ * Makes a whole completion from a partial one. Unknown fields are kept, and empty text, names and ids become `null`.
+ *
+ * @example
+ * completionResponse({ tool_calls: [{ name: 'list_files' }] }).tool_calls
+ * // [{ name: 'list_files', id: null, arguments: {} }]
+ */
 export function completionResponse(partial: PartialCompletion = {}): CompletionResponse {
   const known = {
     text: partial.text || null,
@@ -86,7 +110,7 @@ function usageWithDefaults(usage: Partial<Usage>): Usage {
   return { ...known, ...usage, ...known }
 }
 
-/** A wait that was measured is never 0, which older producers wrote for "unknown". */
+/** A measured time to the first token. It is at least 1, since some tools write 0 for "unknown". */
 export function measuredTtft(ms: number): number {
   return Math.max(1, Math.round(ms))
 }
@@ -94,11 +118,20 @@ export function measuredTtft(ms: number): number {
 const FIELD_TYPES = { text: 'string', model: 'string', finish_reason: 'string', ttft_ms: 'number' }
 const COUNTERS = Object.keys(usageWithDefaults({}))
 
+/**
+ * Reads a completion that was saved as JSON, and fills in what it leaves out. Throws if the text is no completion.
+ *
+ * @example
+ * parseCompletion('{"text": "Hello."}').tool_calls // []
+ */
 export function parseCompletion(text: string): CompletionResponse {
   const invalid = (problem: string) => new RespoolError('invalid-file', `This is not a completion: ${problem}.`)
-  if (typeof text !== 'string') {
-    throw new RespoolError('usage', 'parseCompletion takes JSON text. For an object, use completionResponse.')
-  }
+  checkValue(
+    'parseCompletion',
+    'the argument',
+    text,
+    rule('JSON text. For an object, use completionResponse', is.string.fits),
+  )
   const value = parseJson(text.trim())
   if (!isObject(value)) throw invalid('expected a JSON object')
   for (const [key, type] of Object.entries(FIELD_TYPES)) {

@@ -1,3 +1,9 @@
+// Helpers for a wire's `fragments`. A stream cuts a text anywhere, so a secret may span events:
+//
+//   {"delta":{"text":"the key is sk-a"}}    {"delta":{"text":"nt-123"}}
+//
+// Each event gives the fragment { channel: 'text', path: ['delta', 'text'] }. Redaction joins the fragments of a
+// channel, finds the secret in the whole, and edits each event at its path.
 import { asArray, asObject, type Json, type JsonPath } from '../../core/json/values.ts'
 import type { Fragment } from '../contract.ts'
 
@@ -6,7 +12,7 @@ export function fragmentAt(channel: string, path: JsonPath, value: Json | undefi
   return typeof value === 'string' && value !== '' ? [{ channel, path }] : []
 }
 
-/** A list of log probabilities spells its text again: as tokens, as their bytes, and among the alternatives. */
+/** The tokens in a list of log probabilities, which repeat the text. Their bytes and alternatives are `echoes`. */
 export function tokenFragments(channel: string, path: JsonPath, logprobs: Json | undefined): Fragment[] {
   return asArray(logprobs).flatMap((item, i) => {
     const entry = asObject(item)

@@ -1,3 +1,4 @@
+// What the wires share in reading and writing messages and tools.
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../core/json/values.ts'
 import type { NativeMessage, ToolCall } from './completion.ts'
 import type { AssistantMessage, Message, TextMessage, ToolResult, ToolSpec } from './request.ts'
@@ -6,14 +7,14 @@ export function omit(object: JsonObject, keys: readonly string[]): JsonObject {
   return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)))
 }
 
-/** Without the members that say nothing: `undefined`, `null`, `""` and `[]`. */
+/** A copy without the members that are `undefined`, `null`, `""` or `[]`. */
 export function compact(object: JsonObject): JsonObject {
   const says = (value: Json | undefined) => (Array.isArray(value) ? value.length > 0 : value != null && value !== '')
   return Object.fromEntries(Object.entries(object).filter(([, value]) => says(value)))
 }
 
 const CACHE_MARKERS = ['cache_control', 'prompt_cache_breakpoint', 'copilot_cache_control']
-/** Only these lead to more blocks. Elsewhere, as in a tool's arguments or schema, `cache_control` is the user's data. */
+/** The members that hold nested blocks. Anywhere else, as in a tool's arguments, `cache_control` is the user's data. */
 const NESTING = ['content', 'source', 'tool_calls', 'tool_references']
 
 /** A message, block or tool (or a list of them) without its prompt-cache markers. */
@@ -84,7 +85,7 @@ export function jsonText(value: Json | undefined): string {
   return typeof value === 'string' ? value : (JSON.stringify(value) ?? '')
 }
 
-/** A result that was sent as text, however that was wrapped, is that text. One with other parts stays a list. */
+/** A tool result's content: one text if all its parts are text, and otherwise the list of parts as it was sent. */
 export function readResultContent(content: Json | undefined): Json {
   const { texts, others } = splitContent(content)
   return others.length > 0 ? (content ?? '') : texts.join('\n\n')

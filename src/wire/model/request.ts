@@ -1,22 +1,28 @@
+// A request to a model in no vendor's terms.
 import type { Json, JsonObject } from '../../core/json/values.ts'
 import type { NativeMessage, ToolCall } from './completion.ts'
 
-/** `system` is for instructions in the middle of a conversation. Leading ones are the request's `system`. */
+/** A user's message, or instructions in the middle of a conversation. Leading instructions are the request's `system`. */
 export interface TextMessage {
   role: 'user' | 'system'
+  /** The text parts, joined by blank lines. */
   content: string
   /** Parts that are not text (images, files), in the vendor's form. */
   attachments?: Json[]
 }
 
+/** An earlier reply of the model. */
 export interface AssistantMessage {
   role: 'assistant'
+  /** `null` when the model said nothing. */
   content: string | null
+  /** The calls that it made, if any. */
   tool_calls?: ToolCall[]
   /** Sent in place of `content` and `tool_calls` when it belongs to the wire in use. */
   native?: NativeMessage | null
 }
 
+/** What one tool call gave. */
 export interface ToolResult {
   /** The id of the call that this answers. `null` on wires that pair them by name and order. */
   id: string | null
@@ -34,8 +40,10 @@ export interface ToolMessage {
   results: ToolResult[]
 }
 
+/** One message of a conversation, in no vendor's terms. */
 export type Message = TextMessage | AssistantMessage | ToolMessage
 
+/** A tool that a request offers to the model. */
 export interface ToolSpec {
   name: string
   description: string
@@ -45,16 +53,21 @@ export interface ToolSpec {
 
 /** A request body in no vendor's terms, without cache markers. */
 export interface ModelRequest {
+  /** From the body, or from the URL on wires that put it there. */
   model: string | null
+  /** The leading instructions, joined by blank lines. */
   system: string | null
+  /** The conversation after those instructions. */
   messages: Message[]
+  /** The tools on offer. */
   tools: ToolSpec[]
+  /** Whether the reply is to be streamed. */
   stream: boolean
   /** The JSON Schema that the answer must follow. */
   outputSchema: Json | null
   /** The id of an earlier reply, when the server holds the history and `messages` has only what is new. */
   previous: string | null
-  /** Names a history that the server holds, and adds each request and reply to. It is among `options` too. */
+  /** The id of a conversation that the server stores and extends with each call. It is in `options` too. */
   thread?: string
   /** Every other member of the body, in the vendor's form. */
   options: JsonObject

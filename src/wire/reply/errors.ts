@@ -1,9 +1,15 @@
+// Provider errors, in two steps. `readErrorMember` finds what a body reports, and `classify` decides its kind:
+//
+//   HTTP 429 {"error": {"code": "insufficient_quota", "message": "…"}}
+//   -> { code: 'insufficient_quota', status: 429, message: '…' } -> a ProviderError of kind `quota`, not retryable
+//
+// The status alone is not enough, since vendors use 429 and 400 for errors that need different handling.
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../core/json/values.ts'
 import type { ReportedError } from '../contract.ts'
 import type { CompletionResponse } from '../model/completion.ts'
 import { isRetryableStatus, MISS_PREFIX, ProviderError, type ProviderErrorKind } from './provider-error.ts'
 
-/** The failure in an event or body that has an `error` member or is typed as an error, as most vendors send it. */
+/** The error in an event or body that has an `error` member or is typed as an error, as most vendors send it. */
 export function readErrorMember(data: JsonObject, eventName: string | null): ReportedError | undefined {
   const { error } = data
   // Some gateways put an empty `error` in every event.
@@ -12,10 +18,11 @@ export function readErrorMember(data: JsonObject, eventName: string | null): Rep
   return isError ? describeError(data) : undefined
 }
 
-/** Makes what it can of a document that is known to be an error. */
+/** Reads the message, code and status from a document that is known to be an error, whatever its shape. */
 export function describeError(data: JsonObject): ReportedError {
   const error = isObject(data.error) ? data.error : data
-  const message = wording(error.message) || wording(error.Message) || wording(error.detail) || wording(error.error)
+  const message =
+    messageIn(error.message) || messageIn(error.Message) || messageIn(error.detail) || messageIn(error.error)
   // OpenRouter's own message is only "Provider returned error".
   const upstream = asString(asObject(error.metadata).raw)
   const names = [error.code, error.type, error.status].map(asString)
@@ -28,8 +35,8 @@ export function describeError(data: JsonObject): ReportedError {
 }
 
 /** A message, or the problems that a validating server such as FastAPI lists. */
-function wording(value: Json | undefined): string {
-  if (isObject(value)) return wording(value.detail ?? value.message)
+function messageIn(value: Json | undefined): string {
+  if (isObject(value)) return messageIn(value.detail ?? value.message)
   if (!Array.isArray(value)) return asString(value)
   return value.map((item) => (isObject(item) ? problem(item) : asString(item))).join('; ')
 }
@@ -71,18 +78,18 @@ const WAIT_IN_MESSAGE = /(?:retry|try again) (?:in|after) (?:(\d+)m)?(\d+(?:\.\d
 export interface FailedReply {
   status: number
   headers: Record<string, string>
-  /** The text that the failure was read from. */
+  /** The text that the error was read from. */
   source: string
   partial: CompletionResponse | null
 }
 
 /** An error inside a successful reply is judged by the status that it stands for. */
-export function classify(failure: ReportedError, reply: FailedReply): ProviderError {
-  const status = reply.status >= 300 ? reply.status : failure.status
-  const retryAfterMs = waitInHeaders(reply.headers) ?? waitInMessage(failure.message)
-  const kind = kindOf(failure, status, retryAfterMs !== null, reply.source)
+export function classify(reported: ReportedError, reply: FailedReply): ProviderError {
+  const status = reply.status >= 300 ? reply.status : reported.status
+  const retryAfterMs = waitInHeaders(reply.headers) ?? waitInMessage(reported.message)
+  const kind = kindOf(reported, status, retryAfterMs !== null, reply.source)
   const where = reply.status >= 300 ? `HTTP ${reply.status}` : `Error inside an HTTP ${reply.status} reply`
-  const message = kind === 'miss' ? failure.message : `${where}: ${failure.message}`
+  const message = kind === 'miss' ? reported.message : `${where}: ${reported.message}`
   return new ProviderError(kind, message, { status: status ?? reply.status, retryAfterMs, partial: reply.partial })
 }
 

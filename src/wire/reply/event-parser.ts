@@ -1,14 +1,23 @@
+// A quicker `parseJson` for the events of one stream. Most events repeat an envelope around a few new characters,
+// and parsing it each time would be half the cost of reading a reply. From two events in a row,
+//
+//   {"id":"c1","delta":{"text":"Hel"}}
+//   {"id":"c1","delta":{"text":"lo"}}
+//
+// the parser learns a shape with a hole for each string that differs: {"id":"c1","delta":{"text":<hole>}}.
+// A later event that has the same text around its holes gets a copy of the parsed shape, with the holes filled in.
+// Any other event is parsed in full, so the result is always what `parseJson` would give.
 import { closingQuote, JsonTokenizer } from '../../core/json/tokenizer.ts'
 import { isObject, type Json, type JsonObject, parseJson } from '../../core/json/values.ts'
 
 /** A string with no escape in it, whose value is its text. */
 const PLAIN_STRING = /"[^"\\\x00-\x1f]*"/y
-/** Starts the string that stands for a hole while a shape is learnt. */
+/** While a shape is learnt, each hole is a string of this character and the hole's number. */
 const HOLE = '\u0000'
 /** Deltas are short. A longer event is mostly its own content, so a shape would save nothing. */
-const LONGEST = 2000
-/** Learning costs about as much as this many parses. */
-const PATIENCE = 8
+const LONGEST_SHAPED_EVENT = 2000
+/** Learning costs about as much as this many parses. The number doubles each time that a shape does not help. */
+const PARSES_BEFORE_LEARNING = 8
 
 type Build = (strings: string[]) => Json
 
@@ -18,33 +27,31 @@ interface Shape {
   build: Build
 }
 
-/**
- * `parseJson` for the events of one stream. Most of them repeat an envelope around a few new characters, and parsing
- * it each time would be half the cost of reading a reply. So an event that fits the last shape only has its holes read.
- */
+/** Use one for each stream. */
 export class EventParser {
   #shape: Shape | undefined
   #previous = ''
-  #misses = 0
-  #patience = PATIENCE
+  #fullParses = 0
+  #learnAt = PARSES_BEFORE_LEARNING
 
   parse(text: string): Json | undefined {
-    if (text.length > LONGEST) return parseJson(text)
+    if (text.length > LONGEST_SHAPED_EVENT) return parseJson(text)
     const strings = this.#shape && readHoles(this.#shape.fixed, text)
     if (strings) {
-      this.#misses = 0
-      this.#patience = PATIENCE
+      this.#fullParses = 0
+      this.#learnAt = PARSES_BEFORE_LEARNING
       return this.#shape?.build(strings)
     }
-    if (++this.#misses === this.#patience) {
-      this.#shape = learn(this.#previous, text)
-      this.#patience *= 2
+    if (++this.#fullParses === this.#learnAt) {
+      this.#shape = learnShape(this.#previous, text)
+      this.#learnAt *= 2
     }
     this.#previous = text
     return parseJson(text)
   }
 }
 
+/** The strings between the `fixed` pieces, or `undefined` if the text does not fit them. */
 function readHoles(fixed: string[], text: string): string[] | undefined {
   const strings: string[] = []
   for (let i = 0, at = 0; ; i++) {
@@ -74,7 +81,7 @@ function splitAtStrings(text: string): string[] {
 }
 
 /** The shape of `text`, with a hole for each string value that is not the one in `previous`. */
-function learn(previous: string, text: string): Shape | undefined {
+function learnShape(previous: string, text: string): Shape | undefined {
   if (text.includes('\\u0000') || text.includes('__proto__')) return undefined
   const [before, tokens] = [splitAtStrings(previous), splitAtStrings(text)]
   const fixed = ['']

@@ -3,8 +3,10 @@ import type { CompletionResponse } from '../model/completion.ts'
 
 const RETRYABLE = ['transport', 'timeout', 'cut', 'rate_limit', 'overloaded', 'server'] as const
 
+/** `cut` is a reply that ended before the model had finished, and `miss` a request with no recorded reply. */
 export type ProviderErrorKind = (typeof RETRYABLE)[number] | 'auth' | 'quota' | 'context_overflow' | 'request' | 'miss'
 
+/** What else is known of a failed call. See the members of `ProviderError`. */
 export interface ProviderErrorDetails {
   status?: number | null
   retryAfterMs?: number | null
@@ -12,11 +14,19 @@ export interface ProviderErrorDetails {
   cause?: unknown
 }
 
-/** A model call that failed, classified so that a caller knows whether to try again. */
+/**
+ * A model call that failed, classified so that a caller knows whether to try again.
+ *
+ * @example
+ * if (error instanceof ProviderError && error.retryable) await sleep(error.retryAfterMs ?? 1000)
+ */
 export class ProviderError extends RespoolError {
   override name = 'ProviderError'
+  /** What went wrong, in the same words on every wire. */
   readonly kind: ProviderErrorKind
+  /** Whether the same request may succeed later. */
   readonly retryable: boolean
+  /** The HTTP status, or the one that an error inside a stream stands for. `null` when no reply came. */
   readonly status: number | null
   /** How long the provider asked us to wait. */
   readonly retryAfterMs: number | null

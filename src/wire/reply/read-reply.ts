@@ -1,5 +1,8 @@
+// Reading a reply to its end, from a recording or from a live `Response`. Both feed a `ReplyReader`.
+
 import { now } from '../../core/clock.ts'
 import { RespoolError } from '../../core/errors.ts'
+import { checkValue, rule } from '../../core/validate.ts'
 import type { Wire } from '../contract.ts'
 import { BodySplitter } from '../framing/body-splitter.ts'
 import type { CompletionResponse } from '../model/completion.ts'
@@ -18,7 +21,7 @@ export interface RecordedReply {
   end: ReplyEnd
 }
 
-/** What a recorded reply came to: its completion, or the error that the caller met. */
+/** The completion in a recorded reply, or the error that its caller got. */
 export function outcomeOf(wire: Wire, reply: RecordedReply): Outcome {
   if (reply.status === 0) {
     const what = reply.end === 'aborted' ? 'The request was aborted' : 'The connection failed'
@@ -60,11 +63,19 @@ export function completionOf(wire: Wire, reply: RecordedReply): CompletionRespon
   return orThrow(outcomeOf(wire, reply))
 }
 
-/** Reads a model's reply, streamed or not. Rejects with a `ProviderError` on a provider's failure or a cut stream. */
+const IS_RESPONSE = rule(
+  'a web Response. Await the fetch, or use new Response(text)',
+  (value) => typeof (value as Response | undefined)?.status === 'number',
+)
+
+/**
+ * Reads a model's reply, streamed or not. Rejects with a `ProviderError` if the provider reports an error or the stream is cut.
+ *
+ * @example
+ * const { text, tool_calls, usage } = await readCompletion('openai-chat', await fetch(url, init))
+ */
 export async function readCompletion(wire: WireName, response: Response): Promise<CompletionResponse> {
-  if (typeof response?.status !== 'number') {
-    throw new RespoolError('usage', 'readCompletion takes a web Response. Await the fetch, or use new Response(text).')
-  }
+  checkValue('readCompletion', 'the response', response, IS_RESPONSE)
   return readTimedCompletion(wireNamed(wire), response, null)
 }
 
@@ -109,7 +120,7 @@ export async function readTimedCompletion(
   return orThrow(reader.outcome(splitter.framing, lost ? 'reset' : 'complete', lost?.cause))
 }
 
-/** A failed connection is always an `Error`, so anything else was given to `abort()`. */
+/** Whether a read failed because of `abort()`. A lost connection always throws an `Error`, so any other value is an abort reason. */
 function isAbort(thrown: unknown): boolean {
   const name = (thrown as Error | null | undefined)?.name
   return name === undefined || name === 'AbortError' || name === 'TimeoutError'

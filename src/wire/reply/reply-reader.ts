@@ -1,3 +1,11 @@
+// Turns the frames of one reply into a completion or a `ProviderError`, on any wire. A 200 can end in four ways:
+//
+//   deltas, then a finish reason       a completion
+//   deltas, then an error event        an error of that kind, with the deltas as its `partial`
+//   deltas, then nothing               an error of kind `cut`
+//   one JSON document                  a completion, or the error that it holds
+//
+// It is synchronous, so live and recorded replies share it.
 import { isObject, type JsonObject, parseJson } from '../../core/json/values.ts'
 import { excerpt } from '../../core/text/printable.ts'
 import type { Accumulator, ReportedError, Wire } from '../contract.ts'
@@ -19,7 +27,7 @@ const ENDINGS: Record<ReplyEnd, string> = {
   open: 'The reply was still open, and stopped',
 }
 
-/** Folds the frames of one reply into its outcome. It is synchronous, so live and recorded replies share it. */
+/** `push` each frame, then ask for the `outcome`. */
 export class ReplyReader {
   readonly #wire: Wire
   readonly #status: number

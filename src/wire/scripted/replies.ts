@@ -1,27 +1,37 @@
+// Replies that a test writes by hand, and their encoding as the bytes that a wire's provider would send.
 import { hash } from 'node:crypto'
-import { RespoolError } from '../../core/errors.ts'
-import { isObject, type Json } from '../../core/json/values.ts'
+import type { Json } from '../../core/json/values.ts'
+import { checkOptions, checkValue, is, type Rule, required, rule } from '../../core/validate.ts'
 import type { ReplyContent, Wire } from '../contract.ts'
 import { completionResponse, type Usage } from '../model/completion.ts'
 import { jsonText } from '../model/messages.ts'
 import { type WireName, wireNamed } from '../registry.ts'
 
+/** A tool call that a scripted model makes. */
 export interface ScriptedCall {
+  /** The tool's name. */
   name: string
   /** A string is sent as that raw text, so it can be JSON that is broken. */
   arguments?: Json
+  /** By default one is made up. */
   id?: string
 }
 
+/** One reply of a scripted model, in full. */
 export interface ScriptedTurn {
+  /** What the model says. */
   text?: string | null
+  /** What the model thinks first. */
   reasoning?: string | null
+  /** The tools that it calls. */
   toolCalls?: ScriptedCall[]
   /** Counts that are left out are estimated. */
   usage?: Partial<Usage>
   /** By default `tool_use` when there are calls, and `end_turn` otherwise. */
   stop?: ReplyContent['stop']
+  /** By default the model that a scripted server was asked for, or `scripted`. */
   model?: string
+  /** The reply's id. By default one is made up. */
   id?: string
   /** An HTTP error or, with `afterEvents`, an error that many events into a stream whose status is 200. */
   error?: { status: number; message: string; afterEvents?: number }
@@ -34,9 +44,11 @@ export interface ScriptedTurn {
 /** What a scripted model says in one reply. A string is its text. */
 export type ScriptedReply = string | ScriptedTurn
 
+/** How a scripted reply is sent. */
 export interface EncodeOptions {
   /** The request's URL, on wires where the format depends on it. */
   url?: string | URL | undefined
+  /** Whether the reply is a stream of events or one JSON document. */
   stream: boolean
   /** Cuts a text into deltas. By default they are about a word long. */
   split?: ((text: string) => string[]) | undefined
@@ -50,32 +62,51 @@ export interface EncodedReply {
   frames: Uint8Array[]
 }
 
-const KEYS = ['text', 'reasoning', 'toolCalls', 'usage', 'stop', 'model', 'id', 'error', 'cutAfterEvents', 'headers']
-const STOPS = ['end_turn', 'tool_use', 'max_tokens']
+/** `null` is taken too, so that parts of a `CompletionResponse` can be passed on as they are. */
+const orNull = ({ expected, fits }: Rule) => rule(expected, (value) => value === null || fits(value))
+const COUNT = is.wholeNumber(0)
 
-/** A reply in its long form. A mistake in it would otherwise show up as a model that says nothing. */
-export function scriptedTurn(reply: ScriptedReply): ScriptedTurn {
-  if (typeof reply === 'string') return { text: reply }
-  const problem = problemWith(reply)
-  if (problem) throw new RespoolError('usage', `A scripted reply ${problem}.`)
-  return reply
+const TURN_RULES = {
+  text: orNull(is.string),
+  reasoning: orNull(is.string),
+  toolCalls: is.listOf('{ name, arguments }', is.object),
+  usage: orNull(is.object),
+  stop: is.oneOf(['end_turn', 'tool_use', 'max_tokens']),
+  model: orNull(is.string),
+  id: orNull(is.string),
+  error: is.object,
+  cutAfterEvents: COUNT,
+  headers: is.object,
+}
+const CALL_RULES = { name: required(is.string), arguments: rule('JSON', () => true), id: orNull(is.string) }
+const USAGE_RULES = {
+  prompt_tokens: COUNT,
+  completion_tokens: COUNT,
+  total_tokens: COUNT,
+  cache_read_tokens: orNull(COUNT),
+  cache_write_tokens: orNull(COUNT),
+  reasoning_tokens: orNull(COUNT),
+}
+const ERROR_RULES = {
+  status: required(rule('from 400 to 599', (value) => is.wholeNumber(400).fits(value) && (value as number) < 600)),
+  message: required(is.string),
+  afterEvents: COUNT,
 }
 
-function problemWith(turn: ScriptedTurn): string | undefined {
-  if (!isObject(turn as unknown)) return 'must be a string, or an object such as { text, toolCalls }'
-  const { text, reasoning, toolCalls = [], stop, error } = turn
-  const unknown = Object.keys(turn).find((key) => !KEYS.includes(key))
-  if (unknown) return `has no "${unknown}". Use: ${KEYS.join(', ')}`
-  if (typeof (text ?? '') !== 'string' || typeof (reasoning ?? '') !== 'string')
-    return 'needs strings as text and reasoning'
-  if (!Array.isArray(toolCalls) || toolCalls.some((call) => typeof call?.name !== 'string')) {
-    return 'needs toolCalls to be a list of { name, arguments }'
-  }
-  if (stop && !STOPS.includes(stop)) return `needs stop to be one of: ${STOPS.join(', ')}`
-  if (error && !(error.status >= 400 && error.status < 600 && typeof error.message === 'string')) {
-    return 'needs error to have a status from 400 to 599 and a message'
-  }
-  return undefined
+/** A reply as an object, checked. A mistake in it would otherwise show up as a model that says nothing. */
+export function scriptedTurn(reply: ScriptedReply): ScriptedTurn {
+  if (typeof reply === 'string') return { text: reply }
+  checkValue(
+    'A scripted reply',
+    'it',
+    reply,
+    rule('a string, or an object such as { text, toolCalls }', is.object.fits),
+  )
+  checkOptions('A scripted reply', reply, TURN_RULES)
+  for (const call of reply.toolCalls ?? []) checkOptions("A scripted reply's tool call", call, CALL_RULES)
+  if (reply.usage) checkOptions("A scripted reply's usage", reply.usage, USAGE_RULES)
+  if (reply.error) checkOptions("A scripted reply's error", reply.error, ERROR_RULES)
+  return reply
 }
 
 const byWord = (text: string) => text.match(/\s?[\p{L}\p{N}]{1,12}|[^\p{L}\p{N}\s]{1,4}|\s+/gu) ?? []
@@ -109,6 +140,7 @@ export function encodeReply(wire: Wire, reply: ScriptedReply, options: EncodeOpt
   return encoded(200, framing.contentType, framing.write(events).slice(0, turn.cutAfterEvents))
 }
 
+/** The URL that the vendor's SDK would call. */
 function usualUrl(wire: Wire, stream: boolean): string {
   const request = {
     model: 'scripted',
@@ -148,8 +180,20 @@ function contentOf(wire: Wire, turn: ScriptedTurn, seed: string): ReplyContent {
   }
 }
 
-/** A reply as the wire's provider would send it, one event to a chunk. It is streamed unless `stream` is false. */
+/**
+ * A reply as the wire's provider would send it, one event to a chunk. It is streamed unless `stream` is false.
+ *
+ * @example
+ * const fetch = async () => scriptedResponse('anthropic', { toolCalls: [{ name: 'read_file', arguments: { path } }] })
+ * const client = new Anthropic({ apiKey: 'dummy', fetch })
+ */
 export function scriptedResponse(wire: WireName, reply: ScriptedReply, options: Partial<EncodeOptions> = {}): Response {
+  checkOptions('scriptedResponse', options, {
+    url: rule('a whole URL', (value) => URL.canParse(String(value))),
+    stream: is.boolean,
+    split: is.function,
+    seed: is.string,
+  })
   const { status, headers, frames } = encodeReply(wireNamed(wire), reply, {
     ...options,
     stream: options.stream ?? true,

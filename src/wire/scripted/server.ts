@@ -2,19 +2,25 @@ import { once } from 'node:events'
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { sleep } from '../../core/clock.ts'
-import { messageOf, RespoolError } from '../../core/errors.ts'
+import { messageOf } from '../../core/errors.ts'
 import { isObject, type JsonObject, parseJson } from '../../core/json/values.ts'
 import { plural } from '../../core/text/printable.ts'
+import { checkOptions, checkValue, is, rule } from '../../core/validate.ts'
 import type { Wire } from '../contract.ts'
 import type { ModelRequest } from '../model/request.ts'
 import { openaiChat } from '../providers/openai-chat/wire.ts'
 import { type WireName, wireNamed, wireOf } from '../registry.ts'
 import { type EncodedReply, type EncodeOptions, encodeReply, type ScriptedReply, scriptedTurn } from './replies.ts'
 
+/** A model call that the server received, both as sent and in no vendor's terms. */
 export interface ScriptedRequest extends ModelRequest {
+  /** The wire that the request's path belongs to. */
   wire: WireName
+  /** The whole URL. */
   url: string
+  /** Names are in lower case. */
   headers: Record<string, string>
+  /** The body as it was sent. */
   body: JsonObject
 }
 
@@ -22,14 +28,17 @@ export interface ScriptedRequest extends ModelRequest {
 export type Script =
   readonly ScriptedReply[] | ((request: ScriptedRequest, index: number) => ScriptedReply | Promise<ScriptedReply>)
 
+/** How a scripted server sends its replies. */
 export interface ScriptedServerOptions {
   /** Milliseconds before each event. */
   delayMs?: number
   /** `random` (the default) gives fresh ids, as providers do. `deterministic` gives the same ones on every run. */
   ids?: 'random' | 'deterministic'
+  /** Cuts a text into deltas. By default they are about a word long. */
   split?: EncodeOptions['split']
 }
 
+/** A running scripted server. */
 export interface ScriptedServer {
   /** The origin, such as `http://127.0.0.1:49152`. */
   url: string
@@ -37,18 +46,31 @@ export interface ScriptedServer {
   baseUrl(wire: WireName): string
   /** The model calls so far, in order of arrival. */
   requests: ScriptedRequest[]
-  /** Also ends the replies that are under way. */
+  /** Stops the server, and ends the replies that are under way. */
   close(): Promise<void>
 }
 
-/** A model server on a free loopback port. It speaks every wire, chosen by the request's path, and needs no key. */
+/**
+ * Starts a model server on a free loopback port. It speaks every wire, chosen by the request's path, and needs no key.
+ *
+ * @example
+ * const server = await startScriptedServer([{ toolCalls: [{ name: 'list_files' }] }, 'There are two files.'])
+ * const client = new OpenAI({ baseURL: server.baseUrl('openai-chat'), apiKey: 'dummy' })
+ * await runMyAgent(client)
+ * await server.close()
+ */
 export async function startScriptedServer(
   script: Script,
   options: ScriptedServerOptions = {},
 ): Promise<ScriptedServer> {
-  if (Array.isArray(script)) script.forEach(scriptedTurn)
-  else if (typeof script !== 'function')
-    throw new RespoolError('usage', 'A script is a list of replies, or a function that gives one.')
+  const isScript = is.either(rule('a list of replies', Array.isArray), is.function)
+  checkValue('startScriptedServer', 'the script', script, isScript)
+  if (typeof script !== 'function') script.forEach(scriptedTurn)
+  checkOptions('startScriptedServer', options, {
+    delayMs: rule('a number from 0', (value) => typeof value === 'number' && value >= 0),
+    ids: is.oneOf(['random', 'deterministic']),
+    split: is.function,
+  })
   const { createServer } = await import('node:http')
   const server = createServer().listen(0, '127.0.0.1')
   await once(server, 'listening')

@@ -16,11 +16,11 @@ export type Cutter = (text: string) => string[]
 
 /** How one wire's replies may differ and mean the same, and what it asks of a request. Only harness checks load this. */
 export interface WireVariations {
-  /** The events that together say what this one does. Just itself, if it is no delta. */
+  /** Several events that together say what this one does. An event that is no delta comes back alone. */
   split(event: JsonEvent, cut: Cutter): JsonEvent[]
   /** The one event that says what two neighbours do, if the wire has one. */
   merge(first: JsonEvent, second: JsonEvent): JsonEvent | undefined
-  /** Repairs what counts the events, once their number has changed. */
+  /** Corrects sequence numbers after events were added or removed. */
   renumber?(events: StreamEvent[]): StreamEvent[]
   /** An event that says nothing. */
   ping?: RawEvent
@@ -56,6 +56,6 @@ export interface RequestRules {
   refersToServer?(body: JsonObject): boolean
   /** The signed and encrypted blobs of a native assistant message. */
   signatures(message: Json): Signature[]
-  /** What is wrong with the place of the results, where reading the request evens that out. */
+  /** Problems with where the tool results stand in the raw body, which `readRequest` would hide. */
   misplaced?(body: JsonObject): string[]
 }

@@ -1,3 +1,5 @@
+// Every wire's variations. This list is apart from wire/registry.ts so that only harness checks load them.
+// Its type makes the compiler ask for a line for each wire.
 import { anthropicVariations } from '../providers/anthropic/variations.ts'
 import { converseVariations } from '../providers/bedrock-converse/variations.ts'
 import { geminiVariations } from '../providers/gemini/variations.ts'

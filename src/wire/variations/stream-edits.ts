@@ -1,4 +1,4 @@
-// What the wires share in describing their variations.
+// The edits of a stream that the wires' variations are built from.
 import { asObject, type Json, type JsonObject, type JsonPath, jsonEqual } from '../../core/json/values.ts'
 import { omit } from '../model/messages.ts'
 import type { JsonEvent, Signature, StreamEvent, WireVariations } from './contract.ts'
@@ -7,7 +7,7 @@ export const isJsonEvent = (event: StreamEvent): event is JsonEvent => typeof ev
 
 export const DONE: StreamEvent = { name: null, data: '[DONE]' }
 
-/** A change of a stream that edits each JSON event, and drops those for which `edit` gives nothing. */
+/** A function that edits each JSON event of a stream, and drops those for which `edit` gives nothing. */
 export function eachEvent(edit: (data: JsonObject, index: number) => JsonObject | undefined) {
   return (events: StreamEvent[]): StreamEvent[] =>
     events.flatMap((event, index) => {

@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest'
 import { WIRES } from '../../../src/wire/registry.ts'
 import { readCompletion } from '../../../src/wire/reply/read-reply.ts'
 import { scriptedResponse } from '../../../src/wire/scripted/replies.ts'
+import { startScriptedServer } from '../../../src/wire/scripted/server.ts'
 
 const text = fc.string({ unit: 'binary' })
 const call = fc.record({ name: fc.constantFrom('f', 'g'), arguments: fc.record({ text }, { noNullPrototype: true }) })
@@ -58,3 +59,24 @@ test.each([
   [{ error: { status: 200 } }],
   [undefined],
 ])('the reply %j is refused', (reply) => expect(() => scriptedResponse('ollama', reply)).toThrow(/^A scripted reply/))
+
+test.each([
+  [{ usage: { input_tokens: 3 } }, /usage: unknown option "input_tokens". The options are: prompt_tokens, /],
+  [{ usage: { prompt_tokens: '3' } }, /"prompt_tokens" must be a whole number/],
+  [{ toolCalls: [{ name: 'f', args: {} }] }, /tool call: unknown option "args"/],
+  [{ error: { status: 500, message: 'Oh no', after: 1 } }, /error: unknown option "after"/],
+])('the mistake in %j is named', (reply, message) => expect(() => scriptedResponse('ollama', reply)).toThrow(message))
+
+test('the parts of a completion can be scripted again', async () => {
+  const { text, tool_calls, usage, id } = await readCompletion(
+    'ollama',
+    scriptedResponse('ollama', { toolCalls: [{ name: 'f' }] }),
+  )
+  const again = await readCompletion('ollama', scriptedResponse('ollama', { text, toolCalls: tool_calls, usage, id }))
+  expect(again).toMatchObject({ text: null, id: null, tool_calls, usage })
+})
+
+test('an unknown option is refused', async () => {
+  expect(() => scriptedResponse('ollama', 'Hi', { streaming: false })).toThrow('unknown option "streaming"')
+  await expect(startScriptedServer([], { delay: 5 })).rejects.toThrow('unknown option "delay"')
+})

@@ -1,3 +1,8 @@
+// Reads Anthropic's replies. A stream opens numbered content blocks and adds deltas to each:
+//
+//   message_start, content_block_start 0, content_block_delta 0…, content_block_stop 0, message_delta, message_stop
+//
+// The accumulator rebuilds the message that an unstreamed reply would hold, so one function reads both.
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../../../core/json/values.ts'
 import type { Accumulator, Fragment } from '../../contract.ts'
 import { type CompletionResponse, completionResponse, type Usage, usageWithCacheApart } from '../../model/completion.ts'
@@ -17,7 +22,7 @@ export class AnthropicAccumulator implements Accumulator {
   #message: JsonObject = {}
   #usage: JsonObject = {}
   readonly #blocks = new Set<OpenBlock>()
-  /** Apart from the blocks, because an index can be used again. */
+  /** The latest block at each index. A stream may use an index twice. */
   readonly #byIndex = new Map<number, OpenBlock>()
 
   get finished(): boolean {

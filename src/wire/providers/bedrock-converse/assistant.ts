@@ -1,3 +1,4 @@
+// An assistant turn, which has one shape in a reply and in the history of a later request.
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
 import { type ToolCall, toolArguments } from '../../model/completion.ts'
 import { assistantMessage, readCallId } from '../../model/messages.ts'

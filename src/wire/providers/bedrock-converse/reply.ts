@@ -1,3 +1,6 @@
+// Reads Converse replies. The event's name comes from the frame's headers, and a stream goes:
+//
+//   messageStart, contentBlockStart (not for text or reasoning), contentBlockDelta…, messageStop, metadata (the usage)
 import {
   asArray,
   asNumber,

@@ -1,3 +1,5 @@
+// An assistant turn, which has one shape in a reply and in the history of a later request.
+// Also the helpers for protobuf's JSON, which both requests and replies are written in.
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
 import { type ToolCall, toolArguments } from '../../model/completion.ts'
 import { assistantMessage } from '../../model/messages.ts'

@@ -1,3 +1,5 @@
+// Reads Gemini's replies. Each chunk of a stream has the shape of a whole reply, with the next parts of the turn.
+// Text parts are joined, and a function call comes whole, except from Vertex: see `withPartialArg`.
 import {
   asArray,
   asNumber,
@@ -36,7 +38,7 @@ function readUsage(usage: JsonObject): Partial<Usage> | null {
   }
 }
 
-/** A chunk has the shape of a whole reply, so this reads both. The stream has no terminator. */
+/** Reads a stream, or a whole reply as a stream of one chunk. No event marks the end. */
 export class GeminiAccumulator implements Accumulator {
   started = false
   readonly #parts: JsonObject[] = []
@@ -138,7 +140,10 @@ function replaced(value: Json | undefined, [step, ...rest]: JsonPath, leaf: (old
   return list
 }
 
-/** The arguments once one more piece has arrived. */
+/**
+ * The arguments once one more piece has arrived. `{ jsonPath: '$.city', stringValue: 'ris' }` turns
+ * `{ city: 'Pa' }` into `{ city: 'Paris' }`.
+ */
 function withPartialArg(args: Json | undefined, piece: JsonObject): Json {
   const [, path = '', empty] = /^(.*?)(\[\]|\{\})?$/s.exec(asString(piece.jsonPath)) ?? []
   return replaced(args ?? {}, stepsOf(path), (old) => {

@@ -9,6 +9,7 @@ import {
 } from '../../../core/json/values.ts'
 import { compact, jsonText, omit, splitContent } from '../../model/messages.ts'
 
+/** A function's name, and its arguments as JSON text. */
 export type ChatFunctionCall = { name: string; arguments: string }
 
 /** Members that a provider adds, such as `extra_content`, are kept. `id` is `""` when none was sent. */
@@ -51,7 +52,12 @@ const emptyChoice = (): Choice => ({
 
 /**
  * Assembles streamed chat completion chunks into messages. Every choice is kept, by its `index`, and the accessors
- * read choice 0. It takes indexes at their word: `readCompletion` repairs those that a provider misuses first.
+ * read choice 0. It trusts the indexes of tool calls. For a provider that misuses them, use `readCompletion`.
+ *
+ * @example
+ * const accumulator = new ChatCompletionAccumulator()
+ * for await (const chunk of stream) accumulator.push(chunk)
+ * messages.push(accumulator.toMessage())
  */
 export class ChatCompletionAccumulator {
   #choices = new Map<number, Choice>()
@@ -69,6 +75,7 @@ export class ChatCompletionAccumulator {
     }
   }
 
+  /** The text so far. */
   content(): string {
     return this.#choices.get(0)?.content ?? ''
   }
@@ -83,11 +90,12 @@ export class ChatCompletionAccumulator {
     return this.#choices.get(0)?.reasoning ?? ''
   }
 
+  /** `null` until a chunk gives one. */
   finishReason(): string | null {
     return this.#choices.get(0)?.finishReason ?? null
   }
 
-  /** From the last chunk that had it. */
+  /** The provider's own usage object, from the last chunk that had one. */
   usage(): JsonObject | null {
     return this.#usage
   }
@@ -107,6 +115,7 @@ export class ChatCompletionAccumulator {
     return new Map(inIndexOrder(this.#choices).map(([index, choice]) => [index, messageOf(choice)]))
   }
 
+  /** An independent copy, which later chunks of this one do not change. */
   clone(): ChatCompletionAccumulator {
     const copy = new ChatCompletionAccumulator()
     copy.#choices = new Map([...this.#choices].map(([index, choice]) => [index, copyOf(choice)]))

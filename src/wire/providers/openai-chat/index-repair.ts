@@ -1,3 +1,13 @@
+// Gives each tool call of a stream an index of its own. The accumulator joins fragments by `index`, but providers
+// leave it out, send every call at index 0, or send a new id with every fragment. For example:
+//
+//   sent                                           repaired
+//   index 0, id a, name read,  arguments {"p":     index 0
+//   index 0, id b,             arguments 1}        index 0, id a   a new id with no name continues the call
+//   index 0, id c, name write, arguments {}        index 1         a new id with a name starts a call
+//
+// Where ids do not tell, a call starts when the arguments so far are whole JSON, and a fragment opens another object
+// or names another tool.
 import { JsonTokenizer } from '../../../core/json/tokenizer.ts'
 import {
   asArray,
@@ -11,10 +21,7 @@ import {
 } from '../../../core/json/values.ts'
 import { jsonText } from '../../model/messages.ts'
 
-/**
- * Gives each tool call of a stream an index of its own. Providers leave the index out, send every call at index 0,
- * or send a new id with every fragment.
- */
+/** Use one for each stream. */
 export class IndexRepair {
   readonly #choices = new Map<number, CallSorter>()
 
@@ -53,6 +60,7 @@ interface Call {
   arguments: GrowingJson
 }
 
+/** Assigns the fragments of one choice to their calls. */
 class CallSorter {
   /** The call that each of the provider's indexes last stood for. */
   readonly #bySentIndex = new Map<number, Call>()
@@ -61,18 +69,19 @@ class CallSorter {
   #nextIndex = 0
   #latest: Call | undefined
 
+  /** The fragment with the index, id and name of its call. It is the same object if those were right. */
   place(fragment: JsonObject): JsonObject {
     const sentIndex = asNumber(fragment.index)
     const sent = asObject(fragment.function)
     const [id, name, text] = [asString(fragment.id), asString(sent.name), jsonText(sent.arguments ?? '')]
-    const occupant = sentIndex === null ? this.#latest : this.#bySentIndex.get(sentIndex)
-    const current = occupant && id && id !== occupant.id ? (this.#byId.get(id) ?? occupant) : occupant
-    const call = current && !opensCall(current, id, name, text) ? current : this.#open(sentIndex)
+    const atIndex = sentIndex === null ? this.#latest : this.#bySentIndex.get(sentIndex)
+    const current = atIndex && id && id !== atIndex.id ? (this.#byId.get(id) ?? atIndex) : atIndex
+    const call = current && !startsNewCall(current, id, name, text) ? current : this.#open(sentIndex)
     call.id ||= id
     call.name = name || current?.name || ''
     call.arguments.add(text)
     if (id) this.#byId.set(call.id, call)
-    if (call !== occupant) this.#bySentIndex.set(sentIndex ?? call.index, call)
+    if (call !== atIndex) this.#bySentIndex.set(sentIndex ?? call.index, call)
     this.#latest = call
     if (call === current && call.index === sentIndex && (!id || id === call.id)) return fragment
     return { ...fragment, index: call.index, id: call.id, function: { name: call.name, arguments: sent.arguments } }
@@ -86,13 +95,13 @@ class CallSorter {
   }
 }
 
-function opensCall(current: Call, id: string, name: string, text: string): boolean {
+function startsNewCall(current: Call, id: string, name: string, text: string): boolean {
   if (name && id && id !== current.id && (current.id || current.name)) return true
   const namesAnotherTool = name && current.name && name !== current.name && !id
   return Boolean(namesAnotherTool || text.trimStart().startsWith('{')) && current.arguments.isComplete()
 }
 
-/** JSON text that arrives in pieces. It is parsed only once its brackets are closed, since parsing at every piece would be quadratic. */
+/** JSON text that arrives in pieces. It is parsed only when its brackets are closed, to keep the work linear. */
 class GrowingJson {
   #text = ''
   #unscanned = ''

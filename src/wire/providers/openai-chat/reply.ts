@@ -1,3 +1,5 @@
+// Reads Chat Completions replies in all their dialects. Each chunk goes through index-repair.ts and then into the
+// `ChatCompletionAccumulator`. This file adds what stands outside the message: id, model, usage and errors.
 import {
   asArray,
   asNumber,
@@ -115,7 +117,7 @@ function readUsage(usage: JsonObject): Partial<Usage> | null {
   )
   const written = asNumber(details.cache_write_tokens ?? usage.cache_creation_input_tokens)
   const reasoning = asNumber(asObject(usage.completion_tokens_details).reasoning_tokens ?? usage.reasoning_tokens)
-  // What only the total counts is reasoning (xAI says so, Gemini does not), or the cache behind some gateways.
+  // The total may exceed input plus output. The rest is then reasoning (xAI, Gemini), or the cache (some gateways).
   const uncounted = input === null ? 0 : Math.max(0, (asNumber(usage.total_tokens) ?? 0) - input - (output ?? 0))
   const isCache = uncounted !== reasoning && uncounted === (read ?? 0) + (written ?? 0)
   const isReasoning = !isCache && uncounted === (reasoning ?? uncounted)

@@ -1,4 +1,5 @@
-// Splitting and merging the chunks of a stream.
+// How a Chat Completions stream may differ and mean the same: its chunks split or merged, and each provider's quirks.
+// For example, the delta {"content":"Hello"} splits into {"content":"Hel"} and {"content":"lo"}.
 import {
   asArray,
   asObject,
@@ -13,7 +14,7 @@ import { compact, omit } from '../../model/messages.ts'
 import type { Cutter, JsonEvent, Quirk, StreamEvent, WireVariations } from '../../variations/contract.ts'
 import { DONE, eachEvent, isJsonEvent, mergeEvents, signed } from '../../variations/stream-edits.ts'
 
-/** Not reasoning: it is no part of OpenAI's own API, and its SDK keeps only the last delta of it. */
+/** The members whose text is split and merged. Reasoning is left alone, since OpenAI's SDK keeps only its last delta. */
 const TEXTS = ['refusal', 'content']
 
 /** The choice of a chunk that has exactly one. */
@@ -34,19 +35,19 @@ function withFunction(call: JsonObject, members: JsonObject): JsonObject {
   return { ...call, function: { ...asObject(call.function), ...members } }
 }
 
-/** The one thing that a chunk's delta says, beside its role: `""` for nothing, `undefined` if it is not that simple. */
-function subjectOf(chunk: JsonObject): string | undefined {
+/** The one member that a chunk's delta has besides `role`: `""` if it has none, `undefined` if the chunk cannot be cut. */
+function deltaMemberOf(chunk: JsonObject): string | undefined {
   const choice = choiceOf(chunk)
-  // These spell the delta again, and would have to be cut to match.
+  // These repeat the delta, and would have to be cut to match.
   if (!choice || choice.logprobs || choice.text || choice.message) return undefined
   const delta = deltaOf(chunk)
-  const [subject = '', ...others] = Object.keys(compact(omit(delta, ['role'])))
+  const [member = '', ...others] = Object.keys(compact(omit(delta, ['role'])))
   const hasTextArguments = (call: JsonObject) => !call.custom && typeof (argumentsOf(call) ?? '') === 'string'
   const isSimple =
-    subject === 'tool_calls'
+    member === 'tool_calls'
       ? callsOf(delta).every(hasTextArguments)
-      : TEXTS.includes(subject) && !Array.isArray(delta[subject])
-  return others.length === 0 && (subject === '' || isSimple) ? subject : undefined
+      : TEXTS.includes(member) && !Array.isArray(delta[member])
+  return others.length === 0 && (member === '' || isSimple) ? member : undefined
 }
 
 /** A call's first fragment names it, and the rest carry only its index. */
@@ -60,15 +61,15 @@ function splitCall(call: JsonObject, cut: Cutter): JsonObject[] {
 }
 
 function splitChunk(event: JsonEvent, cut: Cutter): JsonEvent[] {
-  const subject = subjectOf(event.data)
-  if (!subject) return [event]
+  const member = deltaMemberOf(event.data)
+  if (!member) return [event]
   const delta = deltaOf(event.data)
   const pieces: Json[] =
-    subject === 'tool_calls'
+    member === 'tool_calls'
       ? callsOf(delta).flatMap((call) => splitCall(call, cut).map((fragment) => [fragment]))
-      : cut(asString(delta[subject]))
+      : cut(asString(delta[member]))
   return pieces.map((piece, i) => {
-    const data = withChoice(event.data, { delta: { ...(i === 0 && delta), [subject]: piece } })
+    const data = withChoice(event.data, { delta: { ...(i === 0 && delta), [member]: piece } })
     if (i === pieces.length - 1) return { ...event, data }
     return { ...event, data: withChoice(data.usage ? omit(data, ['usage']) : data, { finish_reason: null }) }
   })
@@ -91,24 +92,19 @@ function joinCalls(fragments: JsonObject[]): JsonObject[] {
 
 /** The second chunk with the delta of the first before its own, if one delta can say both. */
 function joinChunks(first: JsonEvent, second: JsonEvent): JsonEvent | undefined {
-  const [subject, next] = [subjectOf(first.data), subjectOf(second.data)]
+  const [member, next] = [deltaMemberOf(first.data), deltaMemberOf(second.data)]
   const [before, after] = [choiceOf(first.data), choiceOf(second.data)]
-  if (
-    !subject ||
-    (next !== subject && next !== '') ||
-    before?.finish_reason ||
-    !jsonEqual(before?.index, after?.index)
-  ) {
+  if (!member || (next !== member && next !== '') || before?.finish_reason || !jsonEqual(before?.index, after?.index)) {
     return undefined
   }
   const [a, b] = [deltaOf(first.data), deltaOf(second.data)]
   const both =
-    subject === 'tool_calls' ? joinCalls([...callsOf(a), ...callsOf(b)]) : asString(a[subject]) + asString(b[subject])
+    member === 'tool_calls' ? joinCalls([...callsOf(a), ...callsOf(b)]) : asString(a[member]) + asString(b[member])
   return {
     ...second,
     data: withChoice(
       { ...first.data, ...second.data },
-      { delta: { ...a, ...b, role: a.role ?? b.role, [subject]: both } },
+      { delta: { ...a, ...b, role: a.role ?? b.role, [member]: both } },
     ),
   }
 }

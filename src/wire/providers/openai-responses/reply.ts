@@ -1,3 +1,10 @@
+// Reads Responses API replies. A stream sends each output item up to three times:
+//
+//   response.output_item.added, response.output_text.delta…    piece by piece
+//   response.output_item.done                                   whole
+//   response.completed                                          whole, with all the others
+//
+// Gateways leave out any of these, so one is enough. A later copy wins, and an earlier one fills in its blanks.
 import {
   asArray,
   asNumber,
@@ -39,7 +46,7 @@ export const STREAMED_TEXTS = new Map<string, StreamedText>([
   ['response.code_interpreter_call_code', { item: 'code_interpreter_call', member: 'code' }],
 ])
 
-/** Each whole copy of a text, in a part, an item or a response, may spell it again in tokens. */
+/** The log probabilities in a part, an item or a response, which repeat its text as tokens. */
 function tokensIn(value: Json | undefined, path: JsonPath, channel: string): Fragment[] {
   const holder = asObject(value)
   const within = (key: string) => (holder[key] ? tokensIn(holder[key], [...path, key], channel) : [])
@@ -98,7 +105,6 @@ function holderOf(open: OpenItem, { part }: StreamedText, data: JsonObject): Jso
   return holder
 }
 
-/** Every item is sent up to three times: in deltas, when it is done, and in the final response. Any one is enough. */
 export class ResponsesAccumulator implements Accumulator {
   started = false
   finished = false
@@ -223,13 +229,13 @@ export function readReply(body: JsonObject): CompletionResponse | undefined {
   return completionFrom(body, asArray(body.output).filter(isObject))
 }
 
-/** A failure is an `error` event (flat, or with an `error` member), a failed response, or an HTTP error's body. */
+/** An error is an `error` event (flat, or with an `error` member), a failed response, or an HTTP error's body. */
 export function readError(data: JsonObject, eventName: string | null): ReportedError | undefined {
   const response = isObject(data.response) ? data.response : data
   const failed = data.type === 'response.failed' || (response.status === 'failed' && !data.type)
-  const failure = failed
+  const reported = failed
     ? describeError({ error: response.error ?? 'The response failed, and the provider gave no reason.' })
     : readErrorMember(data, eventName)
   // Codes such as `image_too_large` imply no status, and a second try would end the same way.
-  return failure && /image|policy|residency/.test(failure.code ?? '') ? { ...failure, status: 400 } : failure
+  return reported && /image|policy|residency/.test(reported.code ?? '') ? { ...reported, status: 400 } : reported
 }
