@@ -46,7 +46,7 @@ test('no file imports in a circle, even for a type', () => {
   expect(circles).toEqual([])
 })
 
-test('importing respool loads neither Vitest, fast-check nor MSW', () => {
+test("importing respool loads neither Vitest, fast-check, MSW, jsonc-parser nor the wires' variations", () => {
   const loaded = new Set(['index.ts'])
   for (const file of loaded) {
     if (sources.has(file))
@@ -54,6 +54,7 @@ test('importing respool loads neither Vitest, fast-check nor MSW', () => {
   }
   expect(loaded).toContain(normalize('api/open-cassette.ts'))
   expect([...loaded].filter((name) => /^(vitest|fast-check|msw|@mswjs)/.test(name))).toEqual([])
+  expect([...loaded].filter((name) => /^jsonc-parser|variations/.test(name))).toEqual([])
 })
 
 test('only the Vitest adapter and its private API import Vitest, and only the adapter imports that', () => {

@@ -14,13 +14,13 @@ const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+(?:[eE][-+]\d+)?)?$/
 
 /** What Python, Ruby and Go write. */
 const RECORDERS: Dialect = {
-  scalar(source, { tag, type, range }, refuse) {
+  scalar(source, { tag, type, range }, errorAt) {
     const text = withoutAddedBreaks(source, type)
     if (tag === undefined) return type === 'PLAIN' ? plainValue(text, NUMBER) : text
     if (/[:!]binary$|:python\/bytes$/.test(tag)) {
       const bytes = decodeBase64(text)
       if (bytes) return bytes
-      throw refuse(`this binary value is not base64. ${RESTORE}`, range[0])
+      throw errorAt(`this binary value is not base64. ${RESTORE}`, range[0])
     }
     return /[:/](null|none|bool|int|long|float)$/.test(tag) ? plainValue(text, NUMBER) : text
   },

@@ -21,7 +21,7 @@ export interface Traffic {
   responseBody: Uint8Array
 }
 
-/** Frames and scrubs foreign traffic. It has no timing, and no variables, since it comes from another day and machine. */
+/** Splits foreign traffic into frames and redacts it. It gets no timing and no variables, which its recorder did not keep. */
 export function recordingOf(traffic: Traffic[]): Recording {
   const secrets = new Secrets()
   const parts = new SharedParts()

@@ -1,3 +1,5 @@
+// The text of a cassette to a recording. Every member is checked as it is read, and an error names the line.
+// docs/cassettes.md describes the format.
 import { invalidFile } from '../../core/errors.ts'
 import { lineAt, rejectConflict } from '../../core/files.ts'
 import { asObject, type Json } from '../../core/json/values.ts'
@@ -5,12 +7,14 @@ import { excerpt } from '../../core/text/printable.ts'
 import { BINARY_FRAMINGS } from '../../wire/framing/body-splitter.ts'
 import { asBuffer } from '../../wire/framing/framing.ts'
 import type { Ending, Exchange, RecordedRequest, RecordedResponse, Recording, ToolEntry } from '../log.ts'
-import { Budget } from './budget.ts'
 import { applyDelta } from './deltas/apply.ts'
-import { Fields } from './fields.ts'
+import { ExpansionLimit } from './errors.ts'
+import { MappingReader } from './mapping-reader.ts'
 import { readShapes, type Unpacked, unpack } from './streams/unpack.ts'
-import { FORMAT_VERSION } from './version.ts'
 import { type Dialect, plainValue, readYaml } from './yaml/read.ts'
+
+/** The version of the file format, which changes apart from the package's. */
+export const FORMAT_VERSION = 1
 
 const ENDINGS: Ending[] = ['complete', 'reset', 'aborted', 'open']
 const RECORD_AGAIN = 'Restore it from version control, or record it again.'
@@ -19,7 +23,7 @@ const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?$/
 
 const CASSETTE: Dialect = {
   scalar: (text, { type, tag }) => (type === 'PLAIN' && !tag?.endsWith(':str') ? plainValue(text, NUMBER) : text),
-  // Spaces mean nothing at the start of a row.
+  // `unpack` skips the spaces at the start of a row, so they need not be removed.
   keepsIndentation: (path) => path.at(-1) === 'events' && path.join('.') === '.exchanges.-.response.events',
 }
 
@@ -42,9 +46,9 @@ export function decodeCassette(source: string, path: string): Recording {
     throw invalidFile(path, problem, lineAt(text, text.trimEnd().length))
   }
 
-  const root = Fields.of(document, { path, text, yaml })
+  const root = MappingReader.of(document, { path, text, yaml })
   const context: Context = {
-    budget: new Budget(),
+    limit: new ExpansionLimit(),
     shared: root.optional('shared', 'text')?.trimEnd().split('\n') ?? [],
     requests: new Map(),
     verbatim: !text.includes('{{'),
@@ -67,113 +71,115 @@ function checkVersion(version: number, path: string): void {
 }
 
 interface Context {
-  budget: Budget
+  limit: ExpansionLimit
+  /** The long values that the shapes of several streams refer to. */
   shared: string[]
   /** The requests so far, by their `call` number. */
   requests: Map<number, RecordedRequest>
+  /** The file holds no placeholder. */
   verbatim: boolean
 }
 
-function readExchange(fields: Fields, index: number, context: Context): Exchange {
-  const line = fields.line()
-  const call = fields.optional('call', 'count') ?? index + 1
-  if (context.requests.has(call)) throw fields.fault(`there is already a call ${call}.`, 'call')
-  const request = readRequest(fields.mapping('request'), context)
+function readExchange(reader: MappingReader, index: number, context: Context): Exchange {
+  const line = reader.line()
+  const call = reader.optional('call', 'count') ?? index + 1
+  if (context.requests.has(call)) throw reader.invalid(`there is already a call ${call}.`, 'call')
+  const request = readRequest(reader.mapping('request'), context)
   context.requests.set(call, request)
-  const response = readResponse(fields.mapping('response'), context)
+  const response = readResponse(reader.mapping('response'), context)
   return {
     request,
     response,
-    ...(fields.optional('accepted', 'flag') && { accepted: true }),
+    ...(reader.optional('accepted', 'flag') && { accepted: true }),
     line,
     verbatim: context.verbatim,
   }
 }
 
-function readRequest(fields: Fields, { requests, budget }: Context): RecordedRequest {
-  const method = fields.optional('method', 'text')?.toUpperCase() ?? 'POST'
-  const continues = fields.optional('continues', 'count')
+function readRequest(reader: MappingReader, { requests, limit }: Context): RecordedRequest {
+  const method = reader.optional('method', 'text')?.toUpperCase() ?? 'POST'
+  const continues = reader.optional('continues', 'count')
   if (continues === undefined) {
-    const json = fields.optional('body', 'value')
-    const [bytes] = readBytes(fields)
-    return { method, url: readUrl(fields), ...(json === undefined ? bytes && { bytes } : { json }) }
+    const json = reader.optional('body', 'value')
+    const [bytes] = readBytes(reader)
+    return { method, url: readUrl(reader), ...(json === undefined ? bytes && { bytes } : { json }) }
   }
   const base = requests.get(continues)
   if (base?.json === undefined)
-    throw fields.fault(`there is no call ${continues} with a JSON body before this one.`, 'continues')
-  const [changes, append] = [fields.optional('changes', 'list') ?? [], fields.optional('append', 'mapping') ?? {}]
-  const json = fields.within('continues', () => applyDelta(base.json as Json, changes, append, budget))
-  return { method, url: fields.has('url') ? readUrl(fields) : base.url, json }
+    throw reader.invalid(`there is no call ${continues} with a JSON body before this one.`, 'continues')
+  const [changes, append] = [reader.optional('changes', 'list') ?? [], reader.optional('append', 'mapping') ?? {}]
+  const json = reader.within('continues', () => applyDelta(base.json as Json, changes, append, limit))
+  return { method, url: reader.has('url') ? readUrl(reader) : base.url, json }
 }
 
-function readUrl(fields: Fields): string {
-  const url = fields.required('url', 'text')
+function readUrl(reader: MappingReader): string {
+  const url = reader.required('url', 'text')
   if (URL.canParse(url)) return url
-  throw fields.fault('"url" must be a whole URL, such as https://api.example/v1/messages.', 'url')
+  throw reader.invalid('"url" must be a whole URL, such as https://api.example/v1/messages.', 'url')
 }
 
-function readBytes(fields: Fields): Uint8Array[] {
-  const text = fields.optional('text', 'text')
+function readBytes(reader: MappingReader): Uint8Array[] {
+  const text = reader.optional('text', 'text')
   if (text !== undefined) return [Buffer.from(text)]
-  return [fields.optional('base64', 'value') ?? []].flat().map((encoded) => {
+  return [reader.optional('base64', 'value') ?? []].flat().map((encoded) => {
     if (typeof encoded === 'string' && !/[^\w+/=\s-]/.test(encoded)) return Buffer.from(encoded, 'base64')
-    throw fields.fault('"base64" holds something that is not base64.', 'base64')
+    throw reader.invalid('"base64" holds something that is not base64.', 'base64')
   })
 }
 
-function readResponse(fields: Fields, context: Context): RecordedResponse {
-  const status = fields.required('status', 'count')
-  if (status > 999 || (status > 0 && status < 100)) throw fields.fault(`${status} is not an HTTP status.`, 'status')
-  const type = fields.optional('type', 'text')
-  const headers = { ...(type !== undefined && { 'content-type': type }), ...fields.texts('headers') }
+function readResponse(reader: MappingReader, context: Context): RecordedResponse {
+  const status = reader.required('status', 'count')
+  if (status > 999 || (status > 0 && status < 100)) throw reader.invalid(`${status} is not an HTTP status.`, 'status')
+  const type = reader.optional('type', 'text')
+  const headers = { ...(type !== undefined && { 'content-type': type }), ...reader.texts('headers') }
   for (const [name, value] of Object.entries(headers)) {
     if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[\0\r\n\u0100-\uffff]/.test(value))
-      throw fields.fault(`"${excerpt(name)}" is not a valid header.`, 'headers')
+      throw reader.invalid(`"${excerpt(name)}" is not a valid header.`, 'headers')
   }
-  const end = (fields.optional('end', 'text') ?? 'complete') as Ending
-  if (!ENDINGS.includes(end)) throw fields.fault(`"end" must be one of: ${ENDINGS.join(', ')}.`, 'end')
-  const endDelay = fields.optional('end_delay', 'count')
-  const isPacked = fields.has('events') || fields.has('shapes')
-  const body = isPacked ? readStream(fields, context) : readPlainBody(fields)
+  const end = (reader.optional('end', 'text') ?? 'complete') as Ending
+  if (!ENDINGS.includes(end)) throw reader.invalid(`"end" must be one of: ${ENDINGS.join(', ')}.`, 'end')
+  const endDelay = reader.optional('end_delay', 'count')
+  const isPacked = reader.has('events') || reader.has('shapes')
+  const body = isPacked ? readStream(reader, context) : readPlainBody(reader)
   return { status, headers, ...body, end, ...(endDelay !== undefined && { endDelay }) }
 }
 
-function readStream(fields: Fields, { shared, budget }: Context): Unpacked {
-  const shapes = fields.within('shapes', () => readShapes(fields.required('shapes', 'text'), shared, budget))
-  const stream = fields.within('events', () => unpack(shapes, fields.required('events', 'text'), budget))
-  const name = fields.optional('framing', 'text')
+function readStream(reader: MappingReader, { shared, limit }: Context): Unpacked {
+  const shapes = reader.within('shapes', () => readShapes(reader.required('shapes', 'text'), shared, limit))
+  const stream = reader.within('events', () => unpack(shapes, reader.required('events', 'text'), limit))
+  const name = reader.optional('framing', 'text')
   if (name === undefined) return stream
   const framing = BINARY_FRAMINGS.find((known) => known.name === name)
-  if (!framing) throw fields.fault(`the framing "${excerpt(name)}" is unknown. Upgrade respool.`, 'framing')
+  if (!framing) throw reader.invalid(`the framing "${excerpt(name)}" is unknown. Upgrade respool.`, 'framing')
   return { ...stream, frames: stream.frames.map((frame) => framing.fromText(asBuffer(frame).toString())) }
 }
 
-function readPlainBody(fields: Fields): Unpacked {
-  const frames = readBytes(fields)
-  const delay = fields.optional('delay', 'value')
+function readPlainBody(reader: MappingReader): Unpacked {
+  const frames = readBytes(reader)
+  const delay = reader.optional('delay', 'value')
   if (delay === undefined) return { frames, delays: null }
   const delays = String(delay).trim().split(/\s+/).map(Number)
   if (delays.length === frames.length && delays.every((ms) => Number.isInteger(ms) && ms >= 0))
     return { frames, delays }
-  throw fields.fault('"delay" needs a whole number of milliseconds for each part of the body.', 'delay')
+  throw reader.invalid('"delay" needs a whole number of milliseconds for each part of the body.', 'delay')
 }
 
-function readTool(fields: Fields): ToolEntry {
-  const line = fields.line()
-  const result = fields.optional('result', 'value')
-  const failure = fields.has('error') ? fields.mapping('error') : undefined
+function readTool(reader: MappingReader): ToolEntry {
+  const line = reader.line()
+  const result = reader.optional('result', 'value')
+  const error = reader.has('error') ? reader.mapping('error') : undefined
   return {
-    name: fields.required('name', 'text'),
-    args: fields.required('args', 'list'),
+    name: reader.required('name', 'text'),
+    args: reader.required('args', 'list'),
     ...(result !== undefined && { result }),
-    ...(failure && {
+    ...(error && {
       error: {
-        ...fields.required('error', 'mapping'),
-        name: failure.required('name', 'text'),
-        message: failure.required('message', 'text'),
+        ...reader.required('error', 'mapping'),
+        name: error.required('name', 'text'),
+        message: error.required('message', 'text'),
       },
     }),
-    ...(fields.optional('unfinished', 'flag') && { unfinished: true }),
+    ...(reader.optional('unfinished', 'flag') && { unfinished: true }),
     line,
   }
 }

@@ -1,3 +1,4 @@
+// A recording to the text of a cassette: requests as deltas, streams as shapes and rows, and all of it as YAML.
 import { isUtf8 } from 'node:buffer'
 import { excerpt } from '../../core/text/printable.ts'
 import { BINARY_FRAMINGS, framingOf } from '../../wire/framing/body-splitter.ts'
@@ -13,21 +14,21 @@ import {
   type Recording,
   toolEntriesOf,
 } from '../log.ts'
-import { Budget } from './budget.ts'
+import { FORMAT_VERSION } from './decode.ts'
 import { type Continuation, continuations } from './deltas/make.ts'
+import { ExpansionLimit } from './errors.ts'
 import { type Packed, pack, shareValues } from './streams/pack.ts'
 import { readShapes, unpack } from './streams/unpack.ts'
-import { FORMAT_VERSION } from './version.ts'
 import { Commented, writeYaml, type Yaml } from './yaml/write.ts'
 
-/** exchanges, an item, request, body, messages, an item: down to here, every member has a line of its own. */
+/** The depth of `exchanges[0].request.body.messages[0]`. Down to there, every member has a line of its own. */
 const MESSAGE_DEPTH = 6
 
 type Members = Record<string, Yaml | undefined>
 
 const unlessEmpty = <T extends object>(value: T) => (Object.keys(value).length > 0 ? value : undefined)
 /** One character past Latin-1 doubles the size of the whole file's text in memory, and slows every step of reading it. */
-const narrow = (comment: string) => comment.replaceAll('…', '...')
+const withAsciiEllipsis = (comment: string) => comment.replaceAll('…', '...')
 const block = (lines: string[]) => (lines.length > 0 ? `${lines.join('\n')}\n` : undefined)
 
 /** The text of a cassette. docs/cassettes.md describes the format. */
@@ -50,7 +51,7 @@ export function encodeCassette(recording: Recording): string {
           call: i + 1,
           accepted: exchange.accepted || undefined,
           request: encodeRequest(exchange.request, base, base && exchanges[base.base]?.request),
-          response: summary ? new Commented(narrow(summary), response) : response,
+          response: summary ? new Commented(withAsciiEllipsis(summary), response) : response,
         }
       }),
       tools: unlessEmpty(tools.map(({ line: _, ...record }) => record)),
@@ -92,7 +93,9 @@ function packStream({ request, response: { headers, frames, delays } }: Exchange
   const texts = frames.map(detected.toText)
   if (!texts.every((text) => text !== undefined && text !== '')) return undefined
   const packed = pack(texts as string[], delays)
-  const back = unpack(readShapes(packed.shapes.join('\n'), [], new Budget()), packed.rows, new Budget()).frames
+  const limit = new ExpansionLimit()
+  const shapes = readShapes(packed.shapes.join('\n'), [], limit)
+  const back = unpack(shapes, packed.rows, limit).frames
   const exact = back.length === texts.length && back.every((frame, i) => asBuffer(frame).toString() === texts[i])
   return exact ? { ...packed, framing: binary?.name } : undefined
 }

@@ -1,7 +1,7 @@
 // What a recording may not replace: a file that is no cassette of ours, and a good run.
 import { existsSync, statSync } from 'node:fs'
 import { claimedFormat } from '../../cassette/file.ts'
-import { FORMAT_VERSION } from '../../cassette/format/version.ts'
+import { FORMAT_VERSION } from '../../cassette/format/decode.ts'
 import { type Exchange, exchangesOf, type Recording } from '../../cassette/log.ts'
 import { invalidFile } from '../../core/errors.ts'
 import { followLinks, readBytes } from '../../core/files.ts'

@@ -1,6 +1,6 @@
 import { decodeLiteral, rawOffsets, type Span } from '../../core/json/spans.ts'
 import { JsonTokenizer } from '../../core/json/tokenizer.ts'
-import { isOpaque } from '../../wire/model/opaque.ts'
+import { isOpaque } from '../../wire/model/fragments.ts'
 
 /**
  * What a finder is looking at: ordinary `text`, an `opaque` blob, a bare JSON `number`,

@@ -1,4 +1,4 @@
-// Helpers for a wire's `fragments`. A stream cuts a text anywhere, so a secret may span events:
+// What redaction needs to know about a reply's strings. A stream cuts a text anywhere, so a secret may span events:
 //
 //   {"delta":{"text":"the key is sk-a"}}    {"delta":{"text":"nt-123"}}
 //
@@ -19,4 +19,11 @@ export function tokenFragments(channel: string, path: JsonPath, logprobs: Json |
     const echoes = ['bytes', 'top_logprobs'].filter((key) => Array.isArray(entry[key])).map((key) => [...path, i, key])
     return fragmentAt(channel, [...path, i, 'token'], entry.token).map((fragment) => ({ ...fragment, echoes }))
   })
+}
+
+const OPAQUE_KEY = /^(?:(?:thought_?)?signature|encrypted_\w+|redactedContent)$/i
+
+/** Whether a member holds a signed or encrypted blob, which means nothing once a byte of it changes. */
+export function isOpaque(key: string, value: string): boolean {
+  return OPAQUE_KEY.test(key) && !/\s/.test(value)
 }

@@ -7,7 +7,7 @@
 import { isObject, type Json, type JsonObject, parseJson } from '../../core/json/values.ts'
 import type { Wire } from '../contract.ts'
 import { framingOf } from '../framing/body-splitter.ts'
-import { isOpaque } from '../model/opaque.ts'
+import { isOpaque } from '../model/fragments.ts'
 
 export interface StableForm {
   /** Equal for two replies that an app can tell apart only by what was left out. */

@@ -1,3 +1,14 @@
+// Writes a request body as the difference from an earlier one. An agent sends its whole history with every call, so
+// whole bodies would make a cassette quadratic in size. This knows JSON, and nothing of messages or vendors.
+//
+//   call 1   { "model": "a", "messages": [m1] }
+//   call 2   { "model": "b", "messages": [m1, m2, m3] }
+//
+//   call 2 is stored as   continues: 1
+//                         changes: [{ set: /model, to: b }]
+//                         append: { messages: [m2, m3] }
+//
+// apply.ts is the inverse.
 import { diffArrays } from 'diff/lib/diff/array.js'
 import { isObject, type Json, type JsonObject, jsonEqual, own } from '../../../core/json/values.ts'
 import { sharedEnds } from '../../../core/text/shared-ends.ts'
@@ -12,7 +23,7 @@ const MOST_CANDIDATES = 4
 /** What the keys of a delta cost, so that a tiny body is written whole. */
 const DELTA_OVERHEAD = 24
 
-/** For each request, the earlier one that it is shortest to write it from, if any. Conversations may interleave. */
+/** For each request, the shortest delta from an earlier one, if that is shorter than the body. Conversations may interleave. */
 export function continuations(requests: RecordedRequest[]): (Continuation | undefined)[] {
   const texts = new Map<Json, string>()
   const textOf = (part: Json) => texts.get(part) ?? (texts.set(part, JSON.stringify(part)).get(part) as string)
@@ -20,21 +31,22 @@ export function continuations(requests: RecordedRequest[]): (Continuation | unde
 
   return requests.map(({ json }, index) => {
     if (!isObject(json)) return undefined
+    // A part is a member of the body, or an item of one of its lists: a message, a tool.
     const parts = Object.values(json)
       .flatMap((member = null) => member)
       .map((part) => textOf(part as Json))
-    // Each part votes, with its size, for the last request that had it.
-    const votes = new Map<number, number>(index > 0 ? [[index - 1, 0]] : [])
+    // The likeliest bases are the requests that last sent the most bytes of these parts.
+    const sharedBytes = new Map<number, number>(index > 0 ? [[index - 1, 0]] : [])
     let size = 0
     for (const part of parts) {
       const last = lastSentIn.get(part)
-      if (last !== undefined && last !== index) votes.set(last, (votes.get(last) ?? 0) + part.length)
+      if (last !== undefined && last !== index) sharedBytes.set(last, (sharedBytes.get(last) ?? 0) + part.length)
       lastSentIn.set(part, index)
       size += part.length
     }
     let best: Continuation | undefined
     let bestSize = size + 16 * Object.keys(json).length
-    for (const [base] of [...votes].sort((a, b) => b[1] - a[1]).slice(0, MOST_CANDIDATES)) {
+    for (const [base] of [...sharedBytes].sort((a, b) => b[1] - a[1]).slice(0, MOST_CANDIDATES)) {
       const earlier = requests[base]?.json
       const delta = isObject(earlier) ? deltaBetween(earlier, json) : undefined
       const deltaSize = delta && JSON.stringify([delta.append, delta.changes]).length + DELTA_OVERHEAD
@@ -47,18 +59,17 @@ export function continuations(requests: RecordedRequest[]): (Continuation | unde
   })
 }
 
-// A request body as the changes to an earlier one. This knows JSON, and nothing of messages or vendors.
-
-export type Change =
+/** One item of a delta's `changes`. Its first member is a JSON Pointer into the body. */
+type DeltaStep =
   | { set: string; to: Json }
   | { remove: string }
   | { splice: string; at: number; drop: number; insert: Json[] }
-  | TextChange
+  | TextStep
 
 export interface Delta {
   /** New items at the end of the body's own lists. Applied after `changes`. */
   append: Record<string, Json[]>
-  changes: Change[]
+  changes: DeltaStep[]
 }
 
 const pointer = (parent: string, key: string | number) =>
@@ -67,13 +78,13 @@ const pointer = (parent: string, key: string | number) =>
 /** `undefined` when the members of `next` are in an order that no delta gives. */
 function deltaBetween(base: JsonObject, next: JsonObject): Delta | undefined {
   if (!keepsOrder(base, next)) return undefined
-  const changes: Change[] = []
+  const changes: DeltaStep[] = []
   const append: [string, Json[]][] = []
   compareObjects(base, next, '', changes, (key, items) => append.push([key, items]))
   return { append: Object.fromEntries(append), changes }
 }
 
-/** Order is no part of a JSON value, but keeping it lets a replay compare text and skip parsing. */
+/** Whether the shared keys come first and in the same order. A replay can then compare text, and skip parsing. */
 function keepsOrder(base: JsonObject, next: JsonObject): boolean {
   const keys = Object.keys(next)
   return Object.keys(base)
@@ -83,7 +94,13 @@ function keepsOrder(base: JsonObject, next: JsonObject): boolean {
 
 type OnAppend = (key: string, items: Json[]) => void
 
-function compareObjects(base: JsonObject, next: JsonObject, at: string, changes: Change[], onAppend?: OnAppend): void {
+function compareObjects(
+  base: JsonObject,
+  next: JsonObject,
+  at: string,
+  changes: DeltaStep[],
+  onAppend?: OnAppend,
+): void {
   for (const key of Object.keys(base)) if (!Object.hasOwn(next, key)) changes.push({ remove: pointer(at, key) })
   for (const [key, value = null] of Object.entries(next)) {
     compare(own(base, key), value, pointer(at, key), changes, onAppend && ((items) => onAppend(key, items)))
@@ -94,13 +111,13 @@ function compare(
   base: Json | undefined,
   next: Json,
   at: string,
-  changes: Change[],
+  changes: DeltaStep[],
   onAppend?: (items: Json[]) => void,
 ): void {
   if (base === next) return
   if (Array.isArray(base) && Array.isArray(next)) compareLists(base, next, at, changes, onAppend)
   else if (isObject(base) && isObject(next) && keepsOrder(base, next)) compareObjects(base, next, at, changes)
-  else if (typeof base === 'string' && typeof next === 'string') changes.push(...textChanges(base, next, at))
+  else if (typeof base === 'string' && typeof next === 'string') changes.push(...textSteps(base, next, at))
   else if (isObject(next) || !jsonEqual(base, next)) changes.push({ set: at, to: next })
 }
 
@@ -114,7 +131,7 @@ function compareLists(
   base: Json[],
   next: Json[],
   path: string,
-  changes: Change[],
+  changes: DeltaStep[],
   onAppend?: (items: Json[]) => void,
 ): void {
   let at = 0
@@ -150,26 +167,27 @@ function compareLists(
 }
 
 /** A list item is edited only where that is shorter than writing it again, which also reads better. */
-function compareItem(base: Json, next: Json, at: string, changes: Change[]): void {
-  const edits: Change[] = []
+function compareItem(base: Json, next: Json, at: string, changes: DeltaStep[]): void {
+  const edits: DeltaStep[] = []
   compare(base, next, at, edits)
   if (JSON.stringify(edits).length < JSON.stringify(next).length) changes.push(...edits)
   else changes.push({ set: at, to: next })
 }
 
-// A text as the changes to an earlier one.
-
 /** `set` and `replace` hold the text's JSON Pointer. */
-export type TextChange = { set: string; to: string } | { replace: string; old: string; new: string }
+type TextStep = { set: string; to: string } | { replace: string; old: string; new: string }
 
 const SHORTEST_EDITED_TEXT = 512
 const CONTEXT = 24
 
 const MOST_SPLITS = 4
 
-/** Edits that lie far apart, such as a counter at the top and a new step at the end, are made one by one. */
-function textChanges(base: string, next: string, at: string, splits = MOST_SPLITS): TextChange[] {
-  const whole = [textChange(base, next, at)]
+/**
+ * The steps from one text to another. Edits that lie far apart, such as a counter at the top and a new line at the end,
+ * get a step each: the changed range is cut at its middle, and each half is tried alone.
+ */
+function textSteps(base: string, next: string, at: string, splits = MOST_SPLITS): TextStep[] {
+  const whole = [textStep(base, next, at)]
   const { head, tail } = sharedEnds(base, next)
   const changed = base.length - head - tail
   if (splits === 0 || changed < SHORTEST_EDITED_TEXT) return whole
@@ -181,11 +199,11 @@ function textChanges(base: string, next: string, at: string, splits = MOST_SPLIT
     [base, halfway],
     [halfway, next],
   ] as const
-  const parts = steps.flatMap(([from, to]) => (from === to ? [] : textChanges(from, to, at, splits - 1)))
+  const parts = steps.flatMap(([from, to]) => (from === to ? [] : textSteps(from, to, at, splits - 1)))
   return JSON.stringify(parts).length < JSON.stringify(whole).length ? parts : whole
 }
 
-/** The text from `at`, as far as it takes to tell it from what comes before. */
+/** The text from `at`, long enough that it does not also occur earlier. */
 function landmarkAt(text: string, at: number): string {
   for (let length = CONTEXT; ; length *= 4) {
     const landmark = text.slice(at, at + length)
@@ -194,7 +212,7 @@ function landmarkAt(text: string, at: number): string {
 }
 
 /** A long text is edited by quoting the part that changes, which stays right if the text is edited elsewhere by hand. */
-function textChange(base: string, next: string, at: string): TextChange {
+function textStep(base: string, next: string, at: string): TextStep {
   if (Math.min(base.length, next.length) < SHORTEST_EDITED_TEXT) return { set: at, to: next }
   const { head, tail } = sharedEnds(base, next)
   for (let context = CONTEXT; ; context *= 4) {

@@ -1,4 +1,13 @@
-// Events that differ only in some JSON literals share a shape, and a row holds the rest. No vendor is known here.
+// Stores a stream compactly and exactly. Events that differ only in some JSON literals share a shape, which has a
+// hole (§) for each literal that varies. A row then holds an event's delay, its shape's index and those literals:
+//
+//   data: {"id":"c1","text":"Hel"}      shapes:  data: {"id":"c1","text":§}¶¶
+//   data: {"id":"c1","text":"lo"}                data: [DONE]¶¶
+//   data: [DONE]                        events:  310 0 "Hel"
+//                                                12 0 "lo"
+//                                                1 1
+//
+// No vendor is known here. unpack.ts is the inverse.
 import { JsonTokenizer } from '../../../core/json/tokenizer.ts'
 import { escapeEdges, escapeRows, escapeShapePart, HOLE, reference } from './shape-text.ts'
 
@@ -10,7 +19,7 @@ export interface Packed {
 }
 
 /** An event cut at its literals: `around` has one more item than `literals`. */
-interface Cut {
+interface SplitEvent {
   around: string[]
   literals: string[]
 }
@@ -18,7 +27,7 @@ interface Cut {
 /** A number where JSON could have a value. */
 const NUMBER = /(?<=[:,[] ?)-?\d[\d.eE+-]*/y
 
-function cutAtLiterals(event: string): Cut {
+function splitAtLiterals(event: string): SplitEvent {
   const around: string[] = []
   const literals: string[] = []
   let at = 0
@@ -39,14 +48,14 @@ function cutAtLiterals(event: string): Cut {
 }
 
 export function pack(events: string[], delays: number[] | null): Packed {
-  const groups = new Map<string, { index: number; first: Cut; varies: boolean[] }>()
+  const groups = new Map<string, { index: number; first: SplitEvent; varies: boolean[] }>()
   const members = events.map((event) => {
-    const cut = cutAtLiterals(event)
-    const key = `${cut.literals.length}\0${cut.around.join('\0')}`
-    const group = groups.get(key) ?? { index: groups.size, first: cut, varies: cut.literals.map(() => false) }
+    const split = splitAtLiterals(event)
+    const key = `${split.literals.length}\0${split.around.join('\0')}`
+    const group = groups.get(key) ?? { index: groups.size, first: split, varies: split.literals.map(() => false) }
     groups.set(key, group)
-    for (const [i, literal] of cut.literals.entries()) group.varies[i] ||= literal !== group.first.literals[i]
-    return { group, literals: cut.literals }
+    for (const [i, literal] of split.literals.entries()) group.varies[i] ||= literal !== group.first.literals[i]
+    return { group, literals: split.literals }
   })
 
   const shapes = [...groups.values()].map(({ first, varies }) => {

@@ -1,5 +1,7 @@
-// Shapes and rows are lines of a YAML block, so whatever a line cannot hold is spelled with these marks.
-import { FormatError } from '../budget.ts'
+// Shapes and rows are lines of a YAML block, so these marks stand for what a line cannot hold:
+//
+//   §  a hole     ¶  a line feed     ¬  a carriage return     ¤a7;  a character by its code     ¤@0;  a shared value
+import { FormatError } from '../errors.ts'
 import { FRAGILE } from '../yaml/write.ts'
 
 /** Where a shape takes the next literal of a row. */

@@ -1,5 +1,6 @@
+// Rebuilds the frames of a stream from its shapes and rows. pack.ts has an example.
 import { LIMITS, mebibytes } from '../../../core/limits.ts'
-import { type Budget, FormatError } from '../budget.ts'
+import { type ExpansionLimit, FormatError } from '../errors.ts'
 import { HOLE, REFERENCE, unescapeRows, unescapeShapePart } from './shape-text.ts'
 
 export interface Unpacked {
@@ -25,7 +26,7 @@ const FRAME_BYTES = 96
 /** Small enough that the allocator reuses freed memory, and need not map fresh pages. */
 const SLAB_BYTES = 64 * 1024
 
-export function readShapes(block: string, shared: string[], budget: Budget): Shape[] {
+export function readShapes(block: string, shared: string[], limit: ExpansionLimit): Shape[] {
   return block
     .trimEnd()
     .split('\n')
@@ -33,7 +34,7 @@ export function readShapes(block: string, shared: string[], budget: Budget): Sha
       const whole = line.replace(REFERENCE, (_all, index) => {
         const value = shared[Number(index)]
         if (value === undefined) throw new FormatError(`"shared" has no line ${index}, counting from 0.`)
-        budget.spend(value.length)
+        limit.count(value.length)
         return value
       })
       const parts = whole.split(HOLE).map((part) => Buffer.from(unescapeShapePart(part)))
@@ -41,18 +42,18 @@ export function readShapes(block: string, shared: string[], budget: Budget): Sha
     })
 }
 
-/** Holds the rows of one stream at a time, for all but long ones. */
+/** The rows of the stream being unpacked, as bytes. It is reused, except for a long stream. */
 const scratch = Buffer.allocUnsafe(128 * 1024)
 
 const BAD_START = 'a row of "events" starts with a delay (or "-") and the number of a shape.'
 
 /**
- * This is the hot loop of loading. It works on bytes, writes straight into slabs that the frames share,
- * and keeps its position in a local that no closure captures.
+ * This is the hot loop of loading a cassette. It reads bytes and writes straight into slabs that the frames share,
+ * and so it finds the end of a string itself. With `JsonTokenizer` and a buffer for each frame, it takes over three times as long.
  */
-export function unpack(shapes: Shape[], block: string, budget: Budget): Unpacked {
+export function unpack(shapes: Shape[], block: string, limit: ExpansionLimit): Unpacked {
   const text = unescapeRows(block)
-  // Measuring the text first would take as long as encoding it. The line feed ends the last row.
+  // Three bytes a character is always enough, and measuring would take as long as encoding.
   const rows = 3 * text.length < scratch.length ? scratch : Buffer.allocUnsafe(3 * text.length + 1)
   const end = rows.write(text)
   rows[end] = LF
@@ -107,7 +108,7 @@ export function unpack(shapes: Shape[], block: string, budget: Budget): Unpacked
       throw fail(`this body unpacks to more than the limit of ${mebibytes(LIMITS.bodyBytes)}.`)
     frames.push(new Uint8Array(memory, start, used - start))
   }
-  budget.spend(total + frames.length * FRAME_BYTES)
+  limit.count(total + frames.length * FRAME_BYTES)
   return { frames, delays: delays.length === frames.length ? delays : null }
 }
 
@@ -129,7 +130,7 @@ function numberAt(rows: Uint8Array, from: number, to: number): number {
   return value
 }
 
-/** Past `lineEnd` if a string is left open. */
+/** The offset after the literal that starts at `from`. It is past `lineEnd` if a string is left open. */
 function pastValue(rows: Uint8Array, from: number, lineEnd: number): number {
   let at = from + 1
   if (rows[from] !== QUOTE) {

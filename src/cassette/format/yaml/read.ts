@@ -1,3 +1,12 @@
+// Reads YAML to plain data, for cassettes and for other tools' files. syntax.ts gives the nodes, and a `Dialect` says
+// what their scalars and tags mean. The `yaml` package's own conversion is not used, because it rounds big integers
+// and cannot bound what aliases expand to:
+//
+//   a: &a [x, x]
+//   b: &b [*a, *a]     each line doubles the size
+//   c: &c [*b, *b]
+//
+// An alias shares its anchor's value, but counts at its full size and depth towards the limits.
 import { type Alias, isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from 'yaml'
 import { invalidFile } from '../../../core/errors.ts'
 import { lineAt } from '../../../core/files.ts'
@@ -5,13 +14,13 @@ import { depthOf, isObject, type Json, numberFrom } from '../../../core/json/val
 import { LIMITS, mebibytes, TOO_DEEP } from '../../../core/limits.ts'
 import { excerpt } from '../../../core/text/printable.ts'
 import type { InlineJson } from './syntax.ts'
-import { parseSyntax, RESTORE, type Refuse, textOfLong } from './syntax.ts'
+import { type ErrorAt, parseSyntax, RESTORE, textOfLong } from './syntax.ts'
 
 type Mapping = Record<string, unknown>
 
 /** What the nodes of one kind of file mean. */
 export interface Dialect {
-  scalar(text: string, node: Scalar.Parsed, refuse: Refuse): unknown
+  scalar(text: string, node: Scalar.Parsed, errorAt: ErrorAt): unknown
   /** The value of a list or mapping that has a tag. */
   tagged?(tag: string, value: Mapping | unknown[]): unknown
   /** Whether the `|` block at this path may be given as it stands in the file, which is much quicker. */
@@ -27,11 +36,11 @@ export interface YamlFile {
 /** Roughly the bytes that a value takes once aliases are written out, apart from its text. */
 const NODE_BYTES = 64
 
-/** Parses YAML to plain data. A tag never selects code, and an alias is weighed but not copied. */
+/** `file` names the file in errors. */
 export function readYaml(text: string, file: string, dialect: Dialect): YamlFile {
-  const refuse: Refuse = (problem, offset) =>
+  const errorAt: ErrorAt = (problem, offset) =>
     invalidFile(file, problem, lineAt(text, Math.min(offset, text.trimEnd().length)))
-  const { top, long, json } = parseSyntax(text, refuse)
+  const { top, long, json } = parseSyntax(text, errorAt)
   const nodes = new Map<object, YAMLMap.Parsed>()
   const anchors = new Map<string, { value: unknown; bytes: number; height: number }>()
   /** The keys down to the current node, with `-` for a list's item. */
@@ -60,29 +69,29 @@ export function readYaml(text: string, file: string, dialect: Dialect): YamlFile
 
   function readAlias({ source, range: [offset] }: Alias.Parsed): unknown {
     const anchor = anchors.get(source)
-    if (!anchor) throw refuse(`the alias *${excerpt(source, 20)} has no finished anchor before it. ${RESTORE}`, offset)
+    if (!anchor) throw errorAt(`the alias *${excerpt(source, 20)} has no finished anchor before it. ${RESTORE}`, offset)
     bytes += anchor.bytes
     aliasedBytes += anchor.bytes
     if (aliasedBytes > LIMITS.fileBytes)
-      throw refuse(`aliases expand past the limit of ${mebibytes(LIMITS.fileBytes)}.`, offset)
-    reach(path.length + anchor.height, offset)
+      throw errorAt(`aliases expand past the limit of ${mebibytes(LIMITS.fileBytes)}.`, offset)
+    checkDepth(path.length + anchor.height, offset)
     return anchor.value
   }
 
-  function reach(depth: number, offset: number): void {
-    if (depth > LIMITS.depth + 1) throw refuse(TOO_DEEP, offset)
+  function checkDepth(depth: number, offset: number): void {
+    if (depth > LIMITS.depth + 1) throw errorAt(TOO_DEEP, offset)
     deepest = Math.max(deepest, depth)
   }
 
   function readContent(node: Exclude<ParsedNode, Alias.Parsed>): unknown {
-    reach(path.length, node.range[0])
+    checkDepth(path.length, node.range[0])
     bytes += NODE_BYTES
     if (isScalar(node)) {
       const inline = json.get(node.range[0])
       if (inline) return readInline(inline, node.range[0])
       const content = textOf(node)
       bytes += content.length
-      return dialect.scalar(content, node, refuse)
+      return dialect.scalar(content, node, errorAt)
     }
     const value = isMap(node) ? readMap(node) : node.items.map((item) => read(item, '-'))
     return node.tag && dialect.tagged ? dialect.tagged(node.tag, value) : value
@@ -90,14 +99,14 @@ export function readYaml(text: string, file: string, dialect: Dialect): YamlFile
 
   function readInline({ value, length }: InlineJson, offset: number): Json {
     bytes += length
-    reach(path.length + depthOf(value), offset)
+    checkDepth(path.length + depthOf(value), offset)
     return value
   }
 
   function textOf(node: Scalar.Parsed): string {
     const token = node.source === '' ? long.get(node.range[0]) : undefined
     if (!token) return node.source
-    return node.type === 'BLOCK_LITERAL' && dialect.keepsIndentation?.(path) ? token.source : textOfLong(token, refuse)
+    return node.type === 'BLOCK_LITERAL' && dialect.keepsIndentation?.(path) ? token.source : textOfLong(token, errorAt)
   }
 
   function readMap(node: YAMLMap.Parsed): Mapping {
@@ -110,7 +119,7 @@ export function readYaml(text: string, file: string, dialect: Dialect): YamlFile
       bytes += name.length
       if (isPlain && name === '<<') merged.push(read(value, name))
       else if (Object.hasOwn(mapping, name))
-        throw refuse(`the key "${excerpt(name, 20)}" is repeated. ${RESTORE}`, key.range[0])
+        throw errorAt(`the key "${excerpt(name, 20)}" is repeated. ${RESTORE}`, key.range[0])
       else setOwn(mapping, name, read(value, name))
     }
     for (const defaults of merged.flat().filter(isObject)) {
@@ -143,7 +152,7 @@ const CONSTANTS = new Map<string, boolean | null>([
   ...['false', 'False', 'FALSE'].map((text) => [text, false] as const),
 ])
 
-/** The value of an unquoted scalar. Only the spellings of a `number` that the file's writers use are one. */
+/** The value of an unquoted scalar. `number` matches the forms that the file's writer uses for numbers. */
 export function plainValue(text: string, number: RegExp): unknown {
   if (CONSTANTS.has(text)) return CONSTANTS.get(text)
   return number.test(text) ? numberFrom(text) : text

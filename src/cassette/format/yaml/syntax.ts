@@ -1,13 +1,21 @@
+// Parses YAML text to nodes. It runs the `yaml` package's lexer, parser and composer one by one, so that it can stop at
+// the first error and at a limit. Two kinds of value bypass the package, because it reads them slowly:
+//
+//   parameters: {"type":"object"}     one-line JSON is read by JSON.parse, and the package sees `parameters: _`
+//   content: |                        a long scalar is lifted out of its token, and the composer sees an empty one
+//     …200 characters or more…
+//
+// Both keep their length in the text, so every offset stays right. read.ts puts the values back, by offset.
 import { Composer, CST, Lexer, type ParsedNode, Parser } from 'yaml'
 import { type Json, parseJson } from '../../../core/json/values.ts'
 import { LIMITS, TOO_DEEP, TOO_MANY_TOKENS } from '../../../core/limits.ts'
 import { excerpt } from '../../../core/text/printable.ts'
 
-// Drives the `yaml` package's stages by hand, to stop at the first fault and to bound the work that a file can cause.
-
+/** The advice that ends an error about a damaged file. */
 export const RESTORE = 'If the file was cut short or edited, restore it or record it again.'
 
-export type Refuse = (problem: string, offset: number) => Error
+/** Makes the error for a problem at an offset in the text. */
+export type ErrorAt = (problem: string, offset: number) => Error
 
 export type LongScalar = CST.FlowScalar | CST.BlockScalar
 
@@ -19,55 +27,56 @@ export interface Syntax {
   json: Map<number, InlineJson>
 }
 
-const invalid = (refuse: Refuse, message: string, offset: number) =>
+const invalid = (errorAt: ErrorAt, message: string, offset: number) =>
   // After a colon the parser quotes the file, which may hold a secret.
-  refuse(`this is not valid YAML (${excerpt(message.split(/(?<! ): /)[0] ?? '')}). ${RESTORE}`, offset)
+  errorAt(`this is not valid YAML (${excerpt(message.split(/(?<! ): /)[0] ?? '')}). ${RESTORE}`, offset)
 
 /** The one document of a file, with no scalar typed and no tag resolved. */
-export function parseSyntax(text: string, refuse: Refuse): Syntax {
-  rejectTokenFlood(text, refuse)
+export function parseSyntax(text: string, errorAt: ErrorAt): Syntax {
+  rejectTooManyTokens(text, errorAt)
   const json = findInlineJson(text)
-  const syntax = json.size > 0 ? parseWith(json, text, refuse) : undefined
-  return syntax?.json.size === json.size ? syntax : parseWith(syntax?.json ?? json, text, refuse)
+  const syntax = json.size > 0 ? parseWith(json, text, errorAt) : undefined
+  // What looked like JSON may be a line of a longer text. Then parse again, with only the real ones taken out.
+  return syntax?.json.size === json.size ? syntax : parseWith(syntax?.json ?? json, text, errorAt)
 }
 
-/** Gives in `json` those of `candidates` that were nodes. If any was not, the rest of the result is wrong. */
-function parseWith(candidates: Syntax['json'], text: string, refuse: Refuse): Syntax {
+/** Parses with stand-ins for `candidates`. The result is valid only if its `json` holds all of them. */
+function parseWith(candidates: Syntax['json'], text: string, errorAt: ErrorAt): Syntax {
   const syntax: Syntax = { top: null, long: new Map(), json: new Map() }
-  for (const token of tokensOf(withStandIns(text, candidates), refuse)) {
-    if (token.type === 'error') throw invalid(refuse, token.message, token.offset)
+  for (const token of tokensOf(withStandIns(text, candidates), errorAt)) {
+    if (token.type === 'error') throw invalid(errorAt, token.message, token.offset)
     if (token.type !== 'document' || !token.value) continue
-    if (syntax.top) throw refuse('a second YAML document starts here. Keep one cassette in a file.', token.offset)
+    if (syntax.top) throw errorAt('a second YAML document starts here. Keep one cassette in a file.', token.offset)
     lift(token.value, syntax, candidates)
     if (syntax.json.size < candidates.size) break
     // The package's own check for repeated keys is quadratic.
     const composer = new Composer({ schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false })
     for (const { errors, contents } of composer.compose([token])) {
-      if (errors[0]) throw invalid(refuse, errors[0].message, errors[0].pos[0])
+      if (errors[0]) throw invalid(errorAt, errors[0].message, errors[0].pos[0])
       syntax.top = contents
     }
   }
   return syntax
 }
 
-function tokensOf(text: string, refuse: Refuse): CST.Token[] {
+function tokensOf(text: string, errorAt: ErrorAt): CST.Token[] {
   const parser = new Parser()
   const tokens: CST.Token[] = []
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) if (tokens.push(token) && token.type === 'error') return tokens
     // The stack also holds the document and the current scalar.
-    if (parser.stack.length > LIMITS.depth + 2) throw refuse(TOO_DEEP, parser.offset)
+    if (parser.stack.length > LIMITS.depth + 2) throw errorAt(TOO_DEEP, parser.offset)
   }
   return [...tokens, ...parser.end()]
 }
 
-/** Lexing alone keeps nothing in memory. */
-function rejectTokenFlood(text: string, refuse: Refuse): void {
+/** Counts the tokens of a large file before parsing it. Lexing alone keeps nothing in memory. */
+function rejectTooManyTokens(text: string, errorAt: ErrorAt): void {
   if (text.length < LIMITS.tokens / 2) return
   let tokens = 0
   let offset = 0
   for (const lexeme of new Lexer().lex(text)) {
-    if (++tokens > LIMITS.tokens) throw refuse(TOO_MANY_TOKENS, offset)
+    if (++tokens > LIMITS.tokens) throw errorAt(TOO_MANY_TOKENS, offset)
     // A control character is the lexer's own marker, not part of the text.
     if (lexeme !== '\x1f') offset += lexeme.length
   }
@@ -75,7 +84,7 @@ function rejectTokenFlood(text: string, refuse: Refuse): void {
 
 const LONG = 200
 
-/** Takes out of the composer's way what can be read quicker without it. */
+/** Moves the long scalars under `token` to `syntax.long`, and notes in `syntax.json` the stand-ins that are nodes. */
 function lift(token: CST.Token, syntax: Syntax, candidates: Syntax['json']): void {
   if ('items' in token) {
     for (const { value } of token.items) if (value) lift(value, syntax, candidates)
@@ -84,7 +93,7 @@ function lift(token: CST.Token, syntax: Syntax, candidates: Syntax['json']): voi
     if (json) syntax.json.set(token.offset, json)
   } else if ((token.type === 'double-quoted-scalar' || token.type === 'block-scalar') && token.source.length >= LONG) {
     syntax.long.set(token.offset, { ...token })
-    // As blank space after itself, the text keeps its place: the composer measures keys from where a value ends.
+    // The composer works out offsets from lengths, so the text stays behind as a token of blank space.
     const { offset, indent, source } = token
     if (token.type === 'block-scalar') token.props = [...token.props, { type: 'space', offset, indent, source }]
     else token.end = [{ type: 'space', offset, indent, source: source.slice(2) }, ...(token.end ?? [])]
@@ -92,15 +101,18 @@ function lift(token: CST.Token, syntax: Syntax, candidates: Syntax['json']): voi
   }
 }
 
-/** A line that `\` joins to the next one. Without these, what we quote is JSON. */
+/** A line break that `\` escapes. Once these are removed, a string that write.ts quoted is valid JSON. */
 const JOINED_LINE = /(?<=\\n)\\\n *(?:\\( ))?/g
 
-/** The package builds a quoted text a character at a time, which is slow, and holds 30 bytes for each until it is copied. */
-export function textOfLong(token: LongScalar, refuse: Refuse): string {
+/**
+ * The value of a long scalar. The package builds a quoted text a character at a time, which is slow and takes
+ * 30 bytes a character until the text is copied. So JSON.parse is tried first, and the package's result is cloned.
+ */
+export function textOfLong(token: LongScalar, errorAt: ErrorAt): string {
   const asJson = token.type === 'double-quoted-scalar' ? parseJson(token.source.replace(JOINED_LINE, '$1')) : undefined
   if (typeof asJson === 'string') return asJson
   const { value } = CST.resolveAsScalar(token, true, (offset, _code, message) => {
-    throw invalid(refuse, message, offset)
+    throw invalid(errorAt, message, offset)
   })
   return token.type === 'block-scalar' ? value : structuredClone(value)
 }

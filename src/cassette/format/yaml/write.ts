@@ -1,4 +1,11 @@
-// The `yaml` package picks a scalar's style by looks, and some picks lose whitespace. This picks by what survives.
+// Writes YAML. The `yaml` package's own writer loses whitespace from some strings, so this one picks for each string
+// a style that survives a parser, Prettier, and an editor that trims lines:
+//
+//   model: gpt-5              plain, when no reader could take it for anything else
+//   content: |                a block, for prose and code
+//     Two
+//     lines
+//   text: "trailing space "   quoted, for the rest
 import { isExactNumber, isObject, type Json } from '../../../core/json/values.ts'
 import { unicodeEscape } from '../../../core/text/printable.ts'
 

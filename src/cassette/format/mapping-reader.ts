@@ -1,7 +1,7 @@
 import { invalidFile, type RespoolError } from '../../core/errors.ts'
 import { lineAt } from '../../core/files.ts'
 import { isObject, type Json, type JsonObject } from '../../core/json/values.ts'
-import { FormatError } from './budget.ts'
+import { FormatError } from './errors.ts'
 import type { YamlFile } from './yaml/read.ts'
 
 interface Kinds {
@@ -30,8 +30,8 @@ interface Source {
   counted: { offset: number; line: number }
 }
 
-/** One mapping of a cassette, whose members are checked as they are read. Faults name the file and the line. */
-export class Fields {
+/** One mapping of a cassette, whose members are checked as they are read. Errors name the file and the line. */
+export class MappingReader {
   readonly #members: JsonObject
   readonly #source: Source
 
@@ -40,8 +40,8 @@ export class Fields {
     this.#source = source
   }
 
-  static of(members: JsonObject, source: Omit<Source, 'counted'>): Fields {
-    return new Fields(members, { ...source, counted: { offset: 0, line: 1 } })
+  static of(members: JsonObject, source: Omit<Source, 'counted'>): MappingReader {
+    return new MappingReader(members, { ...source, counted: { offset: 0, line: 1 } })
   }
 
   has(key: string): boolean {
@@ -52,23 +52,23 @@ export class Fields {
     const value = this.#members[key]
     const [description, fits] = KINDS[kind]
     if (value === undefined || fits(value)) return value as Kinds[K] | undefined
-    throw this.fault(`"${key}" must be ${description}.`, key)
+    throw this.invalid(`"${key}" must be ${description}.`, key)
   }
 
   required<K extends keyof Kinds>(key: string, kind: K): Kinds[K] {
     const value = this.optional(key, kind)
-    if (value === undefined) throw this.fault(`"${key}" is missing.`)
+    if (value === undefined) throw this.invalid(`"${key}" is missing.`)
     return value
   }
 
-  mapping(key: string): Fields {
-    return new Fields(this.required(key, 'mapping'), this.#source)
+  mapping(key: string): MappingReader {
+    return new MappingReader(this.required(key, 'mapping'), this.#source)
   }
 
-  mappings(key: string, isRequired = false): Fields[] {
+  mappings(key: string, isRequired = false): MappingReader[] {
     return ((isRequired ? this.required(key, 'list') : this.optional(key, 'list')) ?? []).map((item) => {
-      if (isObject(item)) return new Fields(item, this.#source)
-      throw this.fault(`each item of "${key}" must be a mapping.`, key)
+      if (isObject(item)) return new MappingReader(item, this.#source)
+      throw this.invalid(`each item of "${key}" must be a mapping.`, key)
     })
   }
 
@@ -76,20 +76,21 @@ export class Fields {
   texts(key: string): Record<string, string> {
     const entries = Object.entries(this.optional(key, 'mapping') ?? {})
     if (entries.some(([, value]) => typeof value === 'object'))
-      throw this.fault(`each value in "${key}" must be text.`, key)
+      throw this.invalid(`each value in "${key}" must be text.`, key)
     return Object.fromEntries(entries.map(([name, value]) => [name, String(value)]))
   }
 
-  /** Runs `read`, and places any `FormatError` of it at `key`. */
+  /** Runs `read`, and reports a `FormatError` from it at the line of `key`. */
   within<T>(key: string, read: () => T): T {
     try {
       return read()
     } catch (error) {
       if (!(error instanceof FormatError)) throw error
-      throw this.fault(error.message, key, error.row === undefined ? 0 : error.row + 1)
+      throw this.invalid(error.message, key, error.row === undefined ? 0 : error.row + 1)
     }
   }
 
+  /** The line of this mapping, or of one of its keys. */
   line(key?: string): number {
     const { text, yaml, counted } = this.#source
     const offset = yaml.offsetOf(this.#members, key) ?? 0
@@ -99,7 +100,7 @@ export class Fields {
     return counted.line
   }
 
-  fault(problem: string, key?: string, linesBelow = 0): RespoolError {
+  invalid(problem: string, key?: string, linesBelow = 0): RespoolError {
     return invalidFile(this.#source.path, problem, this.line(key) + linesBelow)
   }
 }

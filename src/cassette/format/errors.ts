@@ -1,8 +1,9 @@
+// What the readers of deltas and streams share. They know nothing of the file that their text came from.
 import { LIMITS, mebibytes } from '../../core/limits.ts'
 
-/** A fault in a cassette's content. The reader adds the path and the line. */
+/** A mistake in a cassette's content. `MappingReader.within` adds the path and the line. */
 export class FormatError extends Error {
-  /** Lines past the start of the value at fault, in a block of rows. */
+  /** Which row is wrong, from 0, when the value is a block of rows. */
   readonly row: number | undefined
 
   constructor(message: string, row?: number) {
@@ -11,11 +12,11 @@ export class FormatError extends Error {
   }
 }
 
-/** Counts what a file expands to, since aliases, deltas and shapes can each make a small file huge. */
-export class Budget {
+/** Counts what a file expands to, since deltas and shapes can make a small file huge. */
+export class ExpansionLimit {
   #left = LIMITS.unpackedBytes
 
-  spend(bytes: number): void {
+  count(bytes: number): void {
     this.#left -= bytes
     if (this.#left < 0)
       throw new FormatError(`the file expands to more than the limit of ${mebibytes(LIMITS.unpackedBytes)}.`)
