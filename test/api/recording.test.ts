@@ -1,7 +1,5 @@
-import { readFileSync } from 'node:fs'
 import { afterEach, expect, test, vi } from 'vitest'
-import { openCassette, runAgent } from '../../src/index.ts'
-import { goldenPath } from '../../src/report/golden.ts'
+import { openCassette } from '../../src/index.ts'
 import { failureOf, ok, stubbed } from '../support/stubbed.ts'
 import { tempDir } from '../support/temp-dir.ts'
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest'
-import { runAgent } from '../../src/index.ts'
-import { WIRES } from '../../src/wire/registry.ts'
-import { failureOf, ok, stubbed } from '../support/stubbed.ts'
-import { tempDir } from '../support/temp-dir.ts'
+import { runAgent } from '../../../src/index.ts'
+import { WIRES } from '../../../src/wire/registry.ts'
+import { failureOf, ok, stubbed } from '../../support/stubbed.ts'
+import { tempDir } from '../../support/temp-dir.ts'
 
 const REPLIES = [{ text: 'Reading.', toolCalls: [{ name: 'read_file', arguments: { path: 'a.js' } }] }, 'All good.']
 

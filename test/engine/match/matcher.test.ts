@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
-import { isCaptured } from '../../src/api/options.ts'
-import { ok, stubbed } from '../support/stubbed.ts'
+import { isCaptured } from '../../../src/api/options.ts'
+import { ok, stubbed } from '../../support/stubbed.ts'
 
 const URL_A = 'https://api.example/v1/things'
 
