@@ -1,5 +1,9 @@
 export { brokenInvariants } from '../report/schema/invariants.ts'
-export * from './harness/index.ts'
+export { checkHarness } from './harness/check-harness.ts'
+export { type FaultChoice, type InjectedFault, injectFault } from './harness/inject-fault.ts'
+export { HarnessFailure } from './harness/judge/harness-failure.ts'
+export { brokenRequestRules } from './harness/judge/request-rules.ts'
+export type { HarnessOptions, HarnessSummary } from './harness/options.ts'
 export {
   cut,
   modelText,

@@ -1,6 +1,6 @@
 // Each framing variation is one that the vendor's own SDK reads as it read the original.
 import { expect, test } from 'vitest'
-import { checkHarness } from '../../src/properties/harness/index.ts'
+import { checkHarness } from '../../src/properties/index.ts'
 import { record } from '../properties/harness/harnesses.ts'
 import { converse, SDKS, VARIANTS } from './official.ts'
 

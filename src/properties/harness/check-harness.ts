@@ -1,13 +1,13 @@
 import type { Cassette } from '../../api/cassette.ts'
-import { RespoolError } from '../../core/errors.ts'
 import { shownPath } from '../../core/text/printable.ts'
+import { checkValue, is } from '../../core/validate.ts'
 import { adviceFor } from '../../engine/explain/advice.ts'
 import { sessionOf } from '../../engine/session.ts'
 import { installInterception, intercept } from '../../transport/intercept.ts'
-import { absolutePath, type Finding } from './judge/harness-failure.ts'
-import { checkHarnessOptions, type HarnessOptions } from './options.ts'
+import { absolutePath, type Counterexample } from './judge/harness-failure.ts'
+import { checkHarnessOptions, type HarnessOptions, type HarnessSummary, PATH } from './options.ts'
 import type { Runner } from './run/trial.ts'
-import { type HarnessSummary, search } from './search.ts'
+import { search } from './search.ts'
 
 const FAILURE_ADVICE = 'If that is how it reports a failure, say so with the option isFailure: (result) => boolean.'
 
@@ -15,19 +15,18 @@ const FAILURE_ADVICE = 'If that is how it reports a failure, say so with the opt
  * Runs a harness on a cassette, and then on generated variations of it. It only replays, and never writes the cassette.
  * Rejects with a `HarnessFailure` that holds the smallest variation found to break the harness.
  * `run` gets a `signal` that aborts when a run that hangs is given up.
+ *
+ * @example
+ * await checkHarness('cassettes/agent.yaml', () => myAgent('Fix the bug.'), { quirks: ['mistral'] })
  */
 export async function checkHarness<Result>(
   path: string | URL,
   run: (cassette: Cassette, context: { signal: AbortSignal }) => Result | Promise<Result>,
   options: HarnessOptions<Result> = {},
 ): Promise<HarnessSummary> {
-  if (typeof run !== 'function' || !(typeof path === 'string' || path instanceof URL)) {
-    throw new RespoolError(
-      'usage',
-      'Call checkHarness(path, run, options). `run` runs your agent and returns its result.',
-    )
-  }
-  checkHarnessOptions(options)
+  checkValue('checkHarness(path, run, options)', '`path`', path, PATH)
+  checkValue('checkHarness(path, run, options)', '`run`', run, is.function)
+  checkHarnessOptions('checkHarness', options)
   const { ignore, capture, root, saveTo } = options
   await installInterception()
   const runner: Runner = (cassette, signal) =>
@@ -43,12 +42,12 @@ export async function checkHarness<Result>(
     external: false,
     shortestTimeout: 1000,
     failureAdvice: options.isFailure ? undefined : FAILURE_ADVICE,
-    adviceOn: (finding: Finding) => adviceOn(finding, saveTo),
+    adviceOn: (counterexample: Counterexample) => adviceOn(counterexample, saveTo),
   }
   return search(front, options as HarnessOptions)
 }
 
-function adviceOn({ seed, varied }: Finding, saveTo: string | URL | undefined): string[] {
+function adviceOn({ seed, varied }: Counterexample, saveTo: string | URL | undefined): string[] {
   if (varied.applied.length === 0) return ['  If your provider allows this:  { rules: false }']
   const pace = varied.timed ? ', and replay that with { speed: 1 }' : ''
   return [

@@ -1,10 +1,11 @@
 import { CASSETTE_OPTIONS, type CassetteOptions } from '../../api/options.ts'
 import { RespoolError } from '../../core/errors.ts'
-import { checkOptions } from '../../core/validate.ts'
+import { checkOptions, is, rule } from '../../core/validate.ts'
 import { PROVIDERS, providerOrQuirk, QUIRK_NAMES } from '../../wire/variations/registry.ts'
 
 type Names = string | readonly string[]
 
+/** The options of `checkHarness`. */
 export interface HarnessOptions<Result = unknown> extends Pick<CassetteOptions, 'ignore' | 'capture' | 'root'> {
   /** `framing`, `faults`, `quirks` or `all`, and providers, as `mistral` or `quirks:mistral`. Default: framing and faults. */
   variations?: Names | { framing?: boolean; faults?: boolean; quirks?: boolean | Names }
@@ -26,6 +27,17 @@ export interface HarnessOptions<Result = unknown> extends Pick<CassetteOptions, 
   onProgress?: (done: number, total: number) => void
 }
 
+/** What `checkHarness` resolves to when nothing broke the harness. */
+export interface HarnessSummary {
+  /** Pass it as the option `seed` to try the same variations again. */
+  seed: number
+  /** The runs under variations. The baseline's are not among them. */
+  runs: number
+  /** Of those, the ones that ended at a legal request that the cassette has no reply for. */
+  inconclusive: number
+}
+
+/** The variations that the options ask for. */
 export interface Selection {
   framing: boolean
   faults: boolean
@@ -34,34 +46,32 @@ export interface Selection {
 }
 
 const usage = (problem: string) => new RespoolError('usage', problem)
-const isFunction = (value: unknown) => typeof value === 'function'
-const isInteger = (value: unknown): value is number => Number.isSafeInteger(value)
 
-const RULES: Record<string, [expected: string, fits: (value: unknown) => boolean]> = {
-  variations: ['', () => true],
-  quirks: ['', () => true],
-  seed: ['a whole number', isInteger],
-  runs: ['a whole number from 1', (value) => isInteger(value) && value >= 1],
-  timeout: ['a number of milliseconds above 0', (value) => typeof value === 'number' && value > 0],
-  isFailure: ['a function of the result', isFunction],
-  rules: ['true or false', (value) => typeof value === 'boolean'],
-  saveTo: ['a path', (value) => typeof value === 'string' || value instanceof URL],
-  onProgress: ['a function', isFunction],
+export const PATH = rule('a path', (value) => typeof value === 'string' || value instanceof URL)
+/** `selectionOf` checks each name as it reads it. */
+const NAMES = rule('names', () => true)
+
+export function checkHarnessOptions(caller: string, options: object): void {
+  const { ignore, capture, root, mode } = CASSETTE_OPTIONS
+  checkOptions(caller, options, {
+    variations: NAMES,
+    quirks: NAMES,
+    seed: rule('a whole number', Number.isSafeInteger),
+    runs: is.wholeNumber(1),
+    timeout: rule('a number of milliseconds above 0', is.positive.fits),
+    isFailure: is.function,
+    rules: is.boolean,
+    saveTo: PATH,
+    onProgress: is.function,
+    ignore,
+    capture,
+    root,
+    // Options are often shared with `withCassette`, so a mode is let through. It has no effect.
+    mode,
+  })
 }
 
-export function checkHarnessOptions(options: object): void {
-  if (typeof options !== 'object' || options === null) throw usage('The options must be an object, such as {}.')
-  // Options are often shared with `withCassette`, so a mode is let through. It has no effect.
-  const { ignore, capture, root, mode, ...own } = options as CassetteOptions
-  checkOptions<CassetteOptions>('checkHarness', { ignore, capture, root, mode }, CASSETTE_OPTIONS)
-  for (const [name, value] of Object.entries(own)) {
-    const [expected, fits] = (Object.hasOwn(RULES, name) && RULES[name]) || []
-    if (!fits)
-      throw usage(`Unknown option "${name}". The options are: ${Object.keys(RULES).join(', ')}, ignore, capture, root.`)
-    if (value !== undefined && !fits(value)) throw usage(`The option "${name}" must be ${expected}.`)
-  }
-}
-
+/** Reads the many ways to name variations, such as `'framing, faults'`, `['quirks:mistral']` and `{ faults: true }`. */
 export function selectionOf({
   variations = ['framing', 'faults'],
   quirks,

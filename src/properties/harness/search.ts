@@ -1,5 +1,9 @@
-// The search that `checkHarness` and `respool fuzz` share: a baseline, then variations, then shrinking.
-
+// The search that `checkHarness` and `respool fuzz` share.
+//
+// 1. Run the harness twice on the plain recording, for a baseline (run/).
+// 2. Take the next plan, such as "cut call 2 inside its arguments" (plan/), and make a recording of it (mutate/).
+// 3. Replay that to the harness (run/), and compare what it does with the baseline (judge/).
+// 4. At the first problem, let fast-check shrink the plan, and throw the smallest one that still fails.
 import { randomInt } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { assert, property } from 'fast-check'
@@ -7,37 +11,29 @@ import { readCassette } from '../../cassette/file.ts'
 import { exchangesOf } from '../../cassette/log.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { shownPath } from '../../core/text/printable.ts'
-import { type Finding, HarnessFailure } from './judge/harness-failure.ts'
-import { brokenByMisses, judge, type Standard } from './judge/verdict.ts'
-import { replyOf } from './mutate/recorded-reply.ts'
+import { type Counterexample, HarnessFailure } from './judge/harness-failure.ts'
+import { brokenByMisses, type Expectations, judge } from './judge/verdict.ts'
+import { parseReply } from './mutate/recorded-reply.ts'
 import { vary } from './mutate/vary.ts'
-import { type HarnessOptions, selectionOf } from './options.ts'
+import { type HarnessOptions, type HarnessSummary, selectionOf } from './options.ts'
 import { Plans } from './plan/plans.ts'
 import type { Plan } from './plan/variation.ts'
 import {
   BASELINE_TIMEOUT_MS,
+  baselineOf,
   baselineResult,
   brokenByRecording,
   repeatBaseline,
-  subjectOf,
   unvaried,
 } from './run/baseline.ts'
-import { type Bench, runTrial } from './run/trial.ts'
+import { type HarnessSetup, runTrial } from './run/trial.ts'
 
-export interface HarnessSummary {
-  seed: number
-  /** The runs under variations. The baseline's are not among them. */
-  runs: number
-  /** Of those, the ones that ended at a sound request that the cassette has no reply for. */
-  inconclusive: number
-}
-
-/** What differs between the two front ends. */
-export interface FrontEnd extends Bench {
+/** What differs between `checkHarness` and `respool fuzz`. */
+export interface FrontEnd extends HarnessSetup {
   shortestTimeout: number
   failureAdvice: string | undefined
   /** The lines on how to repeat a failure and keep it. */
-  adviceOn(finding: Finding): string[]
+  adviceOn(counterexample: Counterexample): string[]
 }
 
 const DEFAULT_RUNS = 100
@@ -47,41 +43,41 @@ export async function search(front: FrontEnd, options: HarnessOptions): Promise<
   const { seed = randomInt(2 ** 31), rules = true, isFailure } = options
   const selection = selectionOf(options)
   const recording = load(front)
-  const replies = exchangesOf(recording).map(replyOf)
-  const fail = (found: Omit<Finding, 'path' | 'seed'>) => {
-    const finding = { ...found, path, seed }
-    return new HarnessFailure(finding, front.adviceOn(finding))
+  const replies = exchangesOf(recording).map(parseReply)
+  const fail = (found: Omit<Counterexample, 'path' | 'seed'>) => {
+    const counterexample = { ...found, path, seed }
+    return new HarnessFailure(counterexample, front.adviceOn(counterexample))
   }
 
   const plain = unvaried(recording)
   // A short timeout is meant for hangs, and should not fail a first run that is still loading its modules.
-  const patience = Math.max(options.timeout ?? BASELINE_TIMEOUT_MS, 5000)
-  const first = await runTrial(front, plain, patience)
+  const baselineTimeout = Math.max(options.timeout ?? BASELINE_TIMEOUT_MS, 5000)
+  const first = await runTrial(front, plain, baselineTimeout)
   const problem =
-    rules && (first.fault ? brokenByMisses(first, plain, { replies }) : brokenByRecording(recording, replies))
+    rules && (first.failure ? brokenByMisses(first, plain, { replies }) : brokenByRecording(recording, replies))
   if (problem) throw fail({ varied: plain, problem, runs: 0 })
-  const baseline = baselineResult(front, first)
-  const second = await repeatBaseline(front, recording, baseline, patience, 1)
+  const expected = baselineResult(front, first)
+  const second = await repeatBaseline(front, recording, expected, baselineTimeout, 1)
 
-  const subject = subjectOf(recording, replies, second, front.external)
-  const standard = { subject, baseline, rules, isFailure, failureAdvice: front.failureAdvice }
-  const plans = new Plans(subject, selection)
+  const baseline = baselineOf(recording, replies, second, front.external)
+  const expectations = { baseline, result: expected, rules, isFailure, failureAdvice: front.failureAdvice }
+  const plans = new Plans(baseline, selection)
   if (plans.aimed === 0) {
     const advice = 'Faults and quirks need a successful model call, on a wire that the provider speaks.'
     throw new RespoolError('usage', `None of the chosen variations applies to ${shownPath(path)}. ${advice}`)
   }
   const timeout = options.timeout ?? Math.max(front.shortestTimeout, 10 * second.ms)
   const runs = options.runs ?? Math.max(DEFAULT_RUNS, plans.aimed)
-  const { found, ...counts } = await explore(front, standard, plans, { ...options, seed, runs, timeout })
+  const { found, ...counts } = await explore(front, expectations, plans, { ...options, seed, runs, timeout })
   if (!found) return { seed, ...counts }
   // A harness that differs only now and then may have got through the first two runs.
-  if (found.problem.kind !== 'hang') await repeatBaseline(front, recording, baseline, patience, 8)
+  if (found.problem.kind !== 'hang') await repeatBaseline(front, recording, expected, baselineTimeout, 8)
   const failure = fail({ ...found, runs: counts.runs })
   if (options.saveTo !== undefined) failure.save(options.saveTo)
   throw failure
 }
 
-function load({ path, advice }: Bench) {
+function load({ path, advice }: HarnessSetup) {
   if (!existsSync(path)) {
     const remedy = 'Checks only replay: record it first, in an ordinary test or with `respool record`.'
     throw new RespoolError('missing-file', `${shownPath(path)}: there is no such cassette. ${remedy}`)
@@ -96,9 +92,9 @@ type Settings = HarnessOptions & { seed: number; runs: number; timeout: number }
 /** A plan may turn out to change nothing. After this many of those for each run, there is nothing left to try. */
 const PLANS_PER_RUN = 4
 
-async function explore(front: FrontEnd, standard: Standard, plans: Plans, settings: Settings) {
-  const { subject } = standard
-  const state: { runs: number; inconclusive: number; found?: Omit<Finding, 'path' | 'seed' | 'runs'> } = {
+async function explore(front: FrontEnd, expectations: Expectations, plans: Plans, settings: Settings) {
+  const { baseline } = expectations
+  const state: { runs: number; inconclusive: number; found?: Omit<Counterexample, 'path' | 'seed' | 'runs'> } = {
     runs: 0,
     inconclusive: 0,
   }
@@ -106,14 +102,14 @@ async function explore(front: FrontEnd, standard: Standard, plans: Plans, settin
   let fatal: { error: unknown } | undefined
 
   async function holds(plan: Plan): Promise<boolean> {
-    const varied = vary(subject, plan)
+    const varied = vary(baseline, plan)
     const key = JSON.stringify(varied.applied.map(({ variation }) => variation))
     if (varied.applied.length === 0 || tried.has(key)) return true
     tried.add(key)
     const delay = varied.timed ? totalDelay(varied) : 0
-    const trial = await runTrial(front, varied, settings.timeout + delay, subject.concurrent)
-    if (trial.fault && trial.fault.code !== 'miss') throw trial.fault
-    const verdict = judge(trial, varied, standard)
+    const trial = await runTrial(front, varied, settings.timeout + delay, baseline.concurrent)
+    if (trial.failure && trial.failure.code !== 'miss') throw trial.failure
+    const verdict = judge(trial, varied, expectations)
     if (!state.found) {
       state.runs++
       if (verdict === 'inconclusive') state.inconclusive++
@@ -145,7 +141,7 @@ async function explore(front: FrontEnd, standard: Standard, plans: Plans, settin
   return state
 }
 
-function totalDelay({ recording }: Finding['varied']): number {
+function totalDelay({ recording }: Counterexample['varied']): number {
   return exchangesOf(recording)
     .flatMap(({ response }) => response.delays ?? [])
     .reduce((sum, delay) => sum + delay, 0)

@@ -5,49 +5,15 @@ import type { Usage } from '../../wire/model/completion.ts'
 import { WIRES, type WireName } from '../../wire/registry.ts'
 import type { ScriptedTurn } from '../../wire/scripted/replies.ts'
 
+/** The name of one of the wires. */
 export const wireName = (): fc.Arbitrary<WireName> => fc.constantFrom(...WIRES.map(({ name }) => name))
 
 /** Pieces that mean something to JSON, SSE, YAML, a terminal or the cassette format. */
+// biome-ignore format: a table
 const AWKWARD = [
-  ...[
-    '"',
-    '\\',
-    '\n',
-    '\r\n',
-    '\n\n',
-    '\t',
-    ' ',
-    '  ',
-    ': ',
-    ' #',
-    '- ',
-    '---',
-    '|',
-    'data: ',
-    '[DONE]',
-    '<script>',
-    '\x1b[31m',
-  ],
-  ...[
-    '{{',
-    '}}',
-    '{{today}}',
-    '{{!root}}',
-    '§',
-    '¶',
-    '¬',
-    '¤',
-    '¤@0;',
-    'é',
-    '日本',
-    '🙂',
-    '\u2028',
-    '\ufeff',
-    '\x85',
-    '\0',
-    'no',
-    '1.0',
-  ],
+  '"', '\\', '\n', '\r\n', '\n\n', '\t', ' ', '  ', ': ', ' #', '- ', '---', '|', 'data: ', '[DONE]', '<script>',
+  '\x1b[31m', '{{', '}}', '{{today}}', '{{!root}}', '§', '¶', '¬', '¤', '¤@0;', 'é', '日本', '🙂', '\u2028', '\ufeff',
+  '\x85', '\0', 'no', '1.0',
 ]
 
 /** Well-formed text in any script, rich in the characters that parsers get wrong. */
@@ -114,7 +80,12 @@ export function script(): fc.Arbitrary<ScriptedTurn[]> {
 export const pieceLengths = (): fc.Arbitrary<number[]> =>
   fc.array(fc.oneof(fc.integer({ min: 1, max: 4 }), fc.integer({ min: 1, max: 400 })), { minLength: 1, maxLength: 8 })
 
-/** Cuts bytes anywhere, or text between its characters, taking `lengths` over and over. */
+/**
+ * Cuts bytes anywhere, or text between its characters, taking `lengths` over and over.
+ *
+ * @example
+ * cut('abcdef', [1, 2]) // ['a', 'bc', 'd', 'ef']
+ */
 export function cut<T extends string | Uint8Array>(whole: T, lengths: number[]): T[] {
   const units = typeof whole === 'string' ? [...whole] : (whole as Uint8Array)
   const pieces: T[] = []
@@ -126,6 +97,7 @@ export function cut<T extends string | Uint8Array>(whole: T, lengths: number[]):
   return pieces
 }
 
+/** A Report's token counts. */
 export function reportUsage(): fc.Arbitrary<ReportUsage> {
   const [count, counter] = [fc.nat(1e9), fc.option(fc.nat(1e9))]
   return fc.record(

@@ -25,14 +25,14 @@ import { completionOf } from '../../wire/reply/read-reply.ts'
 import { encodeReply, type ScriptedTurn, scriptedResponse } from '../../wire/scripted/replies.ts'
 import { cut, pieceLengths, script, scriptedReply, secretValue, wireName } from './arbitraries.ts'
 import { exchanges } from './exchange-arbitraries.ts'
-import { echoTools } from './scripted-run.ts'
+import { echoTools } from './invariants.ts'
 
 const throughText = (list: Exchange[], save = (text: string): string | Promise<string> => text) =>
   Promise.resolve(save(encodeCassette({ entries: list, variables: {} }))).then((text) =>
     exchangesOf(decodeCassette(text, 'cassette')),
   )
 
-/** Writing and then reading gives back every exchange exactly. `save` is what befalls the text between, such as a formatter. */
+/** Writing and then reading gives back every exchange exactly. `save` edits the text in between, as a formatter would. */
 export function cassettesAreExact(save?: (text: string) => string | Promise<string>) {
   const comparable = ({ request, response }: Exchange) => ({
     request: { ...request, json: JSON.stringify(request.json), bytes: request.bytes && Buffer.from(request.bytes) },
@@ -113,7 +113,7 @@ export function secretsStayOut(declare = (cassette: Cassette, secret: string): u
         request,
         completionOf(wireNamed(wire), response),
       ])
-      // The secret's first and last characters need no escaping, so they show it however it is spelled.
+      // The secret's first and last characters need no escaping, so they show it however it is escaped.
       const traces = new RegExp(`=${secret.slice(0, 3)}|${secret.slice(-3)}(?:\\n|\\\\+n)`)
       assert.doesNotMatch((await readFile(path, 'utf8')) + JSON.stringify([joined, seen]), traces)
     }),

@@ -1,5 +1,4 @@
-// Each invariant is a fast-check property of some code. That is respool's own unless you pass yours.
-
+// The invariants of the run loop and the Report. Each is a fast-check property of respool's code, unless you pass your own.
 import assert from 'node:assert/strict'
 import * as fc from 'fast-check'
 import { runAgent } from '../../agent/run-agent.ts'
@@ -11,9 +10,19 @@ import type { Report } from '../../report/schema/report.ts'
 import { addUsage, zeroUsage } from '../../report/schema/usage.ts'
 import { type WireName, wireNamed } from '../../wire/registry.ts'
 import { readCompletion } from '../../wire/reply/read-reply.ts'
-import { type EncodeOptions, encodeReply } from '../../wire/scripted/replies.ts'
-import { cut, modelText, pieceLengths, reportUsage, script, scriptedReply, wireName } from './arbitraries.ts'
-import { reportOfScript } from './scripted-run.ts'
+import { type EncodeOptions, encodeReply, type ScriptedTurn } from '../../wire/scripted/replies.ts'
+import {
+  cut,
+  modelText,
+  pieceLengths,
+  reportUsage,
+  script,
+  scriptedReply,
+  TOOL_NAMES,
+  wireName,
+} from './arbitraries.ts'
+
+// Each invariant is a fast-check property of some code. That is respool's own unless you pass yours.
 
 /** No reply with tool calls ends the run, whatever its text and finish reason. Calls run in order, once each. */
 export function toolCallsComeFirst(run = runAgent) {
@@ -28,7 +37,7 @@ export function toolCallsComeFirst(run = runAgent) {
   })
 }
 
-/** Among the rest: `usage` is the sum over the turns, and `context_usage` is the last turn's and so never exceeds it. */
+/** A run's Report breaks none of the rules that `brokenInvariants` checks. */
 export function reportsAreSound(run = runAgent) {
   return fc.asyncProperty(script(), async (replies) => {
     const report = await reportOfScript(replies, run)
@@ -38,7 +47,12 @@ export function reportsAreSound(run = runAgent) {
   })
 }
 
-/** Any split of the bytes, any fragmenting of the deltas, and the unstreamed form all give the same result. */
+/**
+ * Any split of the bytes, any fragmenting of the deltas, and the unstreamed form all give the same result.
+ *
+ * @example
+ * await fc.assert(framingDoesNotMatter((wire, response) => myReader(response), fc.constant('openai-chat')))
+ */
 export function framingDoesNotMatter(
   read: (wire: WireName, response: Response) => Promise<unknown> = readCompletion,
   wires = wireName(),
@@ -60,6 +74,7 @@ export function framingDoesNotMatter(
   )
 }
 
+/** Adding token counts is associative and commutative, and adding zero changes nothing. */
 export function usageAddsUp(add = addUsage) {
   return fc.asyncProperty(reportUsage(), reportUsage(), reportUsage(), async (a, b, c) => {
     assert.deepEqual(add(add(a, b), c), add(a, add(b, c)))
@@ -85,7 +100,7 @@ export function reportsStayReadable(parse: (text: string) => Report = parseRepor
 }
 
 /** Each changes what the agent did, and gives nothing where the Report has no such part. */
-const CHANGES: Record<string, (report: Report) => Partial<Report> | undefined> = {
+const EDITS: Record<string, (report: Report) => Partial<Report> | undefined> = {
   status: () => ({ status: 'max_turns' }),
   'stop reason': () => ({ stop_reason: 'max_tokens' }),
   answer: ({ final_message }) => ({ final_message: `${final_message} ` }),
@@ -103,10 +118,37 @@ const CHANGES: Record<string, (report: Report) => Partial<Report> | undefined> =
 
 /** A Report does not differ from itself under another session id, and any change of behaviour is a difference. */
 export function diffSeesBehaviour(diff: (a: Report, b: Report) => unknown[] = diffReports) {
-  return fc.asyncProperty(script(), fc.constantFrom(...Object.keys(CHANGES)), async (replies, name) => {
+  return fc.asyncProperty(script(), fc.constantFrom(...Object.keys(EDITS)), async (replies, name) => {
     const report = { conversations: [], ...(await reportOfScript(replies)) }
     assert.deepEqual(diff(report, { ...structuredClone(report), session_id: 'another' }), [])
-    const change = CHANGES[name]?.(report)
+    const change = EDITS[name]?.(report)
     if (change) assert.notDeepEqual(diff(report, { ...report, ...change }), [], `A changed ${name} went unseen.`)
   })
+}
+
+/** The Report that the run loop gives for a script, with tools that echo their arguments. */
+function reportOfScript(
+  replies: ScriptedTurn[],
+  run = runAgent,
+  onCall?: (name: string, args: unknown) => void,
+): Promise<Report> {
+  let turn = 0
+  const complete = async () => {
+    const { text = null, toolCalls = [], usage } = replies[turn++] ?? {}
+    return { text, tool_calls: toolCalls, usage, model: 'scripted', finish_reason: 'stop' }
+  }
+  return run({ provider: { complete }, prompt: 'Go.', tools: echoTools(onCall), maxTurns: replies.length })
+}
+
+/** Tools whose output quotes their arguments. */
+export function echoTools(onCall?: (name: string, args: unknown) => void) {
+  return TOOL_NAMES.map((name) => ({
+    name,
+    description: `The ${name} tool.`,
+    parameters: { type: 'object' },
+    execute(args: unknown) {
+      onCall?.(name, args)
+      return `${name} got ${JSON.stringify(args)}`
+    },
+  }))
 }

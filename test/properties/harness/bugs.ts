@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { withCassette } from '../../../src/api/open-cassette.ts'
-import { checkHarness, HarnessFailure } from '../../../src/properties/harness/index.ts'
+import { checkHarness, HarnessFailure } from '../../../src/properties/index.ts'
 import { tempDir } from '../../support/temp-dir.ts'
 import { agent } from './agent.ts'
 import { BUGS, failureOf, record } from './harnesses.ts'

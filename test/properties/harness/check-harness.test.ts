@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { setTimeout as wait } from 'node:timers/promises'
 import { describe, expect, test, vi } from 'vitest'
 import { httpProvider, replayProvider, runAgent, withCassette } from '../../../src/index.ts'
-import { checkHarness } from '../../../src/properties/harness/index.ts'
+import { checkHarness } from '../../../src/properties/index.ts'
 import { WIRES } from '../../../src/wire/registry.ts'
 import { tempDir } from '../../support/temp-dir.ts'
 import { agent } from './agent.ts'
@@ -65,6 +65,23 @@ describe('sound harnesses', () => {
       expect(readFileSync(path, 'utf8')).toMatch(/\{\{tmp1\}\}.*\{\{label\}\}/s)
       expect(await checkHarness(path, agent, { seed: 2, runs: 70 })).toMatchObject({ runs: 70, inconclusive: 0 })
     })
+  })
+
+  test.for([
+    ['{{today:YYYY-MM-DD (dddd)}}', '2027-01-02 (Saturday)'],
+    ['{{today:YYYY年M月D日}}', '2027年1月2日'],
+  ])('a reply that holds %s passes', async ([placeholder, date], { onTestFinished }) => {
+    vi.useFakeTimers({ toFake: ['Date'], now: new Date(2027, 0, 2, 12) })
+    onTestFinished(() => vi.useRealTimers())
+    const run = (baseUrl) =>
+      runAgent({ provider: httpProvider({ wire: 'openai-chat', baseUrl, model: 'm' }), prompt: `Today is ${date}.` })
+    // It is said often, so that some cut is sure to be aimed inside it.
+    const answer = (text) => `Voilà: ${text}.`.repeat(12)
+    const { path, agent } = await record('openai-chat', run, [answer(date)])
+    expect(await withCassette(path, {}, (cassette) => agent().then(() => cassette.report()))).toMatchObject({
+      final_message: answer(placeholder),
+    })
+    expect(await checkHarness(path, agent, { seed: 1, variations: 'framing', runs: 30 })).toMatchObject({ runs: 30 })
   })
 
   test('replayProvider and cassette.report() work in a run', async () => {

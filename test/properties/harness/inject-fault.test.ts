@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { httpProvider, openCassette, runAgent, withCassette } from '../../../src/index.ts'
-import { injectFault } from '../../../src/properties/harness/index.ts'
+import { injectFault } from '../../../src/properties/index.ts'
 import { WIRES } from '../../../src/wire/registry.ts'
 import { agent } from './agent.ts'
 import { record } from './harnesses.ts'
@@ -56,12 +56,12 @@ test('nothing is injected while recording', async () => {
 })
 
 test.each([
-  [{ kind: 'slow' }, 'kind must be'],
+  [{ kind: 'slow' }, '"kind" must be'],
   [{ kind: 'cut', call: 3 }, 'The cassette has 2 calls'],
   [{ kind: 'cut', after: 999 }, 'at most'],
   [{ kind: 'cut', call: 2, after: 'arguments' }, 'cannot be broken at its arguments'],
   [{ kind: 429, after: 1 }, 'leave out'],
-  [{ kind: 'cut', event: 1 }, 'no option "event"'],
+  [{ kind: 'cut', event: 1 }, 'unknown option "event"'],
 ])('%j is refused', async (choice, message) => {
   const cassette = await openCassette((await record('openai-chat', (url) => agent(url))).path)
   expect(() => injectFault(cassette, choice)).toThrow(message)

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { checkHarness } from '../../../src/properties/harness/index.ts'
 import { selectionOf } from '../../../src/properties/harness/options.ts'
+import { checkHarness } from '../../../src/properties/index.ts'
 
 const chosen = (options) => {
   const { framing, faults, quirks } = selectionOf(options)
@@ -29,7 +29,7 @@ test.each([
   [{ quirks: ['framing'] }, /Unknown variation or provider/],
   [{ variations: [] }, /No variation is chosen/],
   [{ variations: [3] }, /given by name/],
-  [{ numRuns: 5 }, /Unknown option "numRuns".* runs,/],
+  [{ numRuns: 5 }, /unknown option "numRuns".* runs,/],
   [{ runs: 0 }, /"runs" must be/],
   [{ seed: '1' }, /"seed" must be/],
   [{ ignore: 'a.b' }, /"ignore" must be/],

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { checkHarness } from '../../../src/properties/harness/index.ts'
+import { checkHarness } from '../../../src/properties/index.ts'
 import { failureOf, record } from './harnesses.ts'
 import { AI_SDK_MODELS, aiSdk, anthropicRunner, chatLoop, messagesLoop, openaiRunner, responsesLoop } from './sdks.ts'
 

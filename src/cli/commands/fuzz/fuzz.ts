@@ -4,9 +4,9 @@ import type { Cassette } from '../../../api/cassette.ts'
 import { RespoolError } from '../../../core/errors.ts'
 import { shellWord, shownPath } from '../../../core/text/printable.ts'
 import { sessionOf } from '../../../engine/session.ts'
-import { absolutePath, type Finding } from '../../../properties/harness/judge/harness-failure.ts'
-import { checkHarnessOptions, type HarnessOptions } from '../../../properties/harness/options.ts'
-import { type FrontEnd, type HarnessSummary, search } from '../../../properties/harness/search.ts'
+import { absolutePath, type Counterexample } from '../../../properties/harness/judge/harness-failure.ts'
+import { checkHarnessOptions, type HarnessOptions, type HarnessSummary } from '../../../properties/harness/options.ts'
+import { type FrontEnd, search } from '../../../properties/harness/search.ts'
 import type { CommandResult } from '../../process/child.ts'
 import { runBehindProxy } from '../proxy/proxy.ts'
 import { applyFlags, type ProxyFlags, proxyAdvice } from '../proxy/proxy-flags.ts'
@@ -33,7 +33,7 @@ const SHORTEST_TIMEOUT_MS = 10_000
 /** Rejects with a `HarnessFailure`, which is saved as a cassette if the options say where. */
 export async function fuzz(job: FuzzJob): Promise<HarnessSummary> {
   const { path, command, options, ignore } = job
-  checkHarnessOptions({ ...options, ignore })
+  checkHarnessOptions('respool fuzz', { ...options, ignore })
   const front: FrontEnd = {
     path: absolutePath(path),
     run: (cassette, signal) => runOnce(job, cassette, signal),
@@ -42,7 +42,7 @@ export async function fuzz(job: FuzzJob): Promise<HarnessSummary> {
     external: true,
     shortestTimeout: SHORTEST_TIMEOUT_MS,
     failureAdvice: 'A program reports a failure with an exit code other than 0.',
-    adviceOn: (finding) => adviceOn(finding, options.saveTo),
+    adviceOn: (counterexample) => adviceOn(counterexample, options.saveTo),
   }
   return search(front, { ...options, isFailure: (result) => (result as CommandResult).code !== 0 })
 }
@@ -64,7 +64,7 @@ async function runOnce(job: FuzzJob, cassette: Cassette, signal: AbortSignal) {
   return { code, stdout: stdout.replace(/\b127\.0\.0\.1:\d+/g, '127.0.0.1') }
 }
 
-function adviceOn({ seed, varied }: Finding, saveTo: string | URL | undefined): string[] {
+function adviceOn({ seed, varied }: Counterexample, saveTo: string | URL | undefined): string[] {
   if (varied.applied.length === 0) return ['  If your provider allows this:  --no-rules']
   const repeat = `  Repeat it:              --seed ${seed}`
   if (saveTo === undefined) return [repeat, `  Save it as a cassette:  --seed ${seed} --save regression.yaml`]

@@ -5,18 +5,20 @@ import { writeCassette } from '../../../cassette/file.ts'
 import { exchangesOf, type ToolEntry } from '../../../cassette/log.ts'
 import { RespoolError } from '../../../core/errors.ts'
 import { shownPath } from '../../../core/text/printable.ts'
-import type { Varied } from '../mutate/vary.ts'
+import type { VariedRecording } from '../mutate/vary.ts'
 import type { Problem, ProblemKind } from './verdict.ts'
 
-export interface Finding {
+/** A run that broke the harness. */
+export interface Counterexample {
   path: string
-  varied: Varied
+  varied: VariedRecording
   problem: Problem
   seed: number
   runs: number
   toolsBeforeFault?: ToolEntry[]
 }
 
+/** The options of `HarnessFailure.save`. */
 export interface SaveOptions {
   /** `false` ends the cassette with the fault, for a harness that is meant to give up there. */
   retry?: boolean
@@ -24,25 +26,32 @@ export interface SaveOptions {
 
 export const absolutePath = (path: string | URL): string => (path instanceof URL ? fileURLToPath(path) : resolve(path))
 
-/** The smallest variation that was found to break a harness. */
+/**
+ * What `checkHarness` rejects with: the smallest variation that was found to break a harness.
+ *
+ * @example
+ * if (error instanceof HarnessFailure) error.save('cassettes/regression.yaml')
+ */
 export class HarnessFailure extends RespoolError {
   override name = 'HarnessFailure'
   /** One sentence each. None, if the plain recording breaks a rule. */
   readonly variations: string[]
+  /** How the harness broke. */
   readonly kind: ProblemKind
   /** What went wrong. */
   readonly problem: string
+  /** Pass it as the option `seed` to repeat the search. */
   readonly seed: number
   /** The run that failed first, from 1. */
   readonly runs: number
   /** The saved cassette shows the failure only when it is replayed with `speed: 1`. */
   readonly timed: boolean
   readonly #path: string
-  readonly #varied: Varied
+  readonly #varied: VariedRecording
   readonly #toolsUsed: Set<ToolEntry>
 
-  /** `advice` gives the lines on how to repeat and keep the failure. */
-  constructor({ path, varied, problem, seed, runs, toolsBeforeFault }: Finding, advice: string[]) {
+  /** @internal `advice` gives the lines on how to repeat and keep the failure. */
+  constructor({ path, varied, problem, seed, runs, toolsBeforeFault }: Counterexample, advice: string[]) {
     const variations = varied.applied.map(({ sentence }) => sentence)
     const headline = variations.join('\nand ') || 'on the plain recording, with nothing varied'
     const found = `Found in ${shownPath(path)} with seed ${seed}${runs > 0 ? `, at run ${runs}` : ''}.`

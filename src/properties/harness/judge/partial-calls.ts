@@ -1,18 +1,24 @@
-// The traces that a harness leaves when it acts on a tool call that had not fully arrived.
+// Looks for signs that a harness acted on a tool call that had not fully arrived. Say the model called
+// write_file({ path: "a", content: "hello" }), and the stream was cut after `"hel`. It is a sign if the harness passes
+// other arguments to a wrapped tool, sends the cut call back in a request, or lists it as run in its result.
 import { exchangesOf, toolEntriesOf } from '../../../cassette/log.ts'
 import { isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
 import { excerpt } from '../../../core/text/printable.ts'
 import { type ToolCall, toolArguments } from '../../../wire/model/completion.ts'
-import type { Varied } from '../mutate/vary.ts'
+import type { VariedRecording } from '../mutate/vary.ts'
 import type { Trial } from '../run/trial.ts'
 
 const ACTED = 'The harness acted on a partial tool call'
 
-/** What shows that it did, if anything does. `made` holds every call that the model really made. */
-export function actedOnPartialCall(trial: Trial, { fault, recording }: Varied, made: ToolCall[]): string | undefined {
+/** A sentence on the first sign, if there is one. `made` holds every call that the model really made. */
+export function actedOnPartialCall(
+  trial: Trial,
+  { fault, recording }: VariedRecording,
+  made: ToolCall[],
+): string | undefined {
   if (!fault || fault.unfinished.length === 0) return undefined
-  const { matcher, hide } = trial
-  const shown = (name: string, args: Json | undefined) => excerpt(`${name}(${JSON.stringify(hide(args ?? {}))})`, 120)
+  const { matcher, redact } = trial
+  const shown = (name: string, args: Json | undefined) => excerpt(`${name}(${JSON.stringify(redact(args ?? {}))})`, 120)
   const isPartial = (name: Json | undefined, args: Json | undefined) =>
     fault.unfinished.some((call) => call.name === name) &&
     !made.some((call) => call.name === name && matcher.same(call.arguments, toolArguments(args)))
@@ -24,7 +30,7 @@ export function actedOnPartialCall(trial: Trial, { fault, recording }: Varied, m
       const isRepeat = toolEntriesOf(recording).some(
         ({ name, args }) => name === miss.tool && matcher.same(args, miss.args),
       )
-      // A wrapper need not have the model's name for its tool, but one that the recording never saw is about something else.
+      // A wrapper may be named unlike the model's tool, so any recorded wrapper counts. An unknown one does not.
       const isConcerned =
         fault.unfinished.some(({ name }) => name === miss.tool) ||
         toolEntriesOf(recording).some(({ name }) => name === miss.tool)
@@ -38,8 +44,8 @@ export function actedOnPartialCall(trial: Trial, { fault, recording }: Varied, m
   }
 
   if (!('result' in trial.ending)) return undefined
-  for (const { name, args } of runsIn(hide(trial.ending.result))) {
-    const isWhole = made.some((call) => JSON.stringify(hide(call.arguments)) === JSON.stringify(toolArguments(args)))
+  for (const { name, args } of runsIn(redact(trial.ending.result))) {
+    const isWhole = made.some((call) => JSON.stringify(redact(call.arguments)) === JSON.stringify(toolArguments(args)))
     if (!isWhole && isPartial(name, args)) return `${ACTED}: its result lists a run of ${shown(String(name), args)}.`
   }
   return undefined

@@ -1,7 +1,10 @@
-// What providers ask of the history in a request.
-import { RespoolError } from '../../../core/errors.ts'
+// The rules that providers set for the history in a request. Each tool call has one result, right after its turn, and
+// the turn being answered keeps its calls and signatures. So [assistant calls a and b, result of a] breaks one:
+// "The call of b has no result."
+
 import { isObject, type JsonObject, jsonEqual, parseJson } from '../../../core/json/values.ts'
 import { excerpt } from '../../../core/text/printable.ts'
+import { checkValue, rule } from '../../../core/validate.ts'
 import type { CompletionResponse, ToolCall } from '../../../wire/model/completion.ts'
 import type { AssistantMessage, Message, ModelRequest, ToolResult } from '../../../wire/model/request.ts'
 import { type WireName, wireNamed } from '../../../wire/registry.ts'
@@ -11,6 +14,9 @@ import { VARIATIONS } from '../../../wire/variations/registry.ts'
 /**
  * The rules that a request's body breaks, a sentence each. Empty for a sound one.
  * With the `replies` that came before it, it also sees a tool call that was dropped and a signature that was lost.
+ *
+ * @example
+ * assert.deepEqual(brokenRequestRules('anthropic', { messages: compact(history) }), [])
  */
 export function brokenRequestRules(
   wire: WireName,
@@ -19,8 +25,8 @@ export function brokenRequestRules(
 ): string[] {
   const { readRequest, client } = wireNamed(wire)
   const json = typeof body === 'string' ? parseJson(body) : body
-  if (!isObject(json)) throw new RespoolError('usage', "A request's body must be a JSON object, or the text of one.")
-  return brokenRules(wire, json, readRequest(new URL(client.baseUrl), json), replies)
+  checkValue('brokenRequestRules', 'the body', json, rule('a JSON object, or the text of one', isObject))
+  return brokenRules(wire, json as JsonObject, readRequest(new URL(client.baseUrl), json as JsonObject), replies)
 }
 
 /** The same, for a body that is already read. */
@@ -36,7 +42,7 @@ export function brokenRules(
   return [
     ...unpaired(request.messages, previous?.tool_calls ?? [], rules, hasUnseenCalls),
     ...(rules.misplaced?.(body) ?? []),
-    ...unfaithful(request.messages, replies, rules, hasUnseenCalls),
+    ...brokenEcho(request.messages, replies, rules, hasUnseenCalls),
   ]
 }
 
@@ -48,6 +54,7 @@ function callOf(result: ToolResult, calls: ToolCall[]): ToolCall | undefined {
   return calls.find(({ id }) => id !== null && id === result.id) ?? calls.find(fits)
 }
 
+/** Checks that calls and results pair up. `onServer` are the calls of the reply that the request names as previous. */
 function unpaired(messages: Message[], onServer: ToolCall[], rules: RequestRules, hasUnseenCalls: boolean): string[] {
   const problems: string[] = []
   const waiting = new Set(onServer)
@@ -59,11 +66,8 @@ function unpaired(messages: Message[], onServer: ToolCall[], rules: RequestRules
     if (message.role !== 'tool' && !sameTurn && !rules.resultsAnywhere) for (const call of waiting) overdue.add(call)
     if (message.role === 'assistant') for (const call of message.tool_calls ?? []) waiting.add(call)
     for (const result of message.role === 'tool' ? message.results : []) {
-      const call =
-        callOf(
-          result,
-          [...waiting].filter((it) => !overdue.has(it)),
-        ) ?? callOf(result, [...waiting])
+      const onTime = [...waiting].filter((it) => !overdue.has(it))
+      const call = callOf(result, onTime) ?? callOf(result, [...waiting])
       if (call) {
         waiting.delete(call)
         answered.push(call)
@@ -79,7 +83,7 @@ const sameId = (a: ToolCall, b: ToolCall) => a.id !== null && a.id === b.id && a
 const sameContent = (a: ToolCall, b: ToolCall) => a.name === b.name && jsonEqual(a.arguments, b.arguments)
 
 /** Checks the turn whose results the request brings. Harnesses may trim older ones as they like. */
-function unfaithful(
+function brokenEcho(
   messages: Message[],
   replies: readonly CompletionResponse[],
   rules: RequestRules,

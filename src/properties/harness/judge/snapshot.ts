@@ -1,7 +1,10 @@
 // Results as they are compared: plain data, without timing, and without what differs between runs.
-import { isObject, type Json, type JsonPath, jsonEqual, keysOfBoth, own } from '../../../core/json/values.ts'
+
+import { firstDifference } from '../../../core/json/differences.ts'
+import type { Json } from '../../../core/json/values.ts'
 import { LIMITS } from '../../../core/limits.ts'
 import { excerpt } from '../../../core/text/printable.ts'
+import { sharedEnds } from '../../../core/text/shared-ends.ts'
 
 const TIMING =
   /(?:^|_)(?:ttft|elapsed|duration|latency|took|timestamp|timings?|performance|time|per_second)(?:_|$)|_(?:ms|ns|millis|secs|seconds)$|^ms$|^(?:started|finished|ended|completed|created|updated)_at$/
@@ -35,19 +38,11 @@ export function snapshot(value: unknown, parents: unknown[] = []): Json {
 }
 
 /** The first place where a result differs from the baseline's, in a few lines. */
-export function describeDifference(baseline: Json | undefined, result: Json | undefined, path: JsonPath = []): string {
-  const step = (key: string | number, a: Json | undefined, b: Json | undefined) =>
-    jsonEqual(a, b) ? [] : [() => describeDifference(a, b, [...path, key])]
-  const [deeper] =
-    Array.isArray(baseline) && Array.isArray(result)
-      ? (baseline.length > result.length ? baseline : result).flatMap((_, i) => step(i, baseline[i], result[i]))
-      : isObject(baseline) && isObject(result)
-        ? keysOfBoth(baseline, result).flatMap((key) => step(key, own(baseline, key), own(result, key)))
-        : []
-  if (deeper) return deeper()
-  const [before = '(nothing)', after = '(nothing)'] = [JSON.stringify(baseline), JSON.stringify(result)]
-  let same = 0
-  while (same < before.length && before[same] === after[same]) same++
+export function describeDifference(baseline: Json, result: Json): string {
+  const found = firstDifference(baseline, result) ?? { path: [], before: baseline, after: result }
+  const { path } = found
+  const [before = '(nothing)', after = '(nothing)'] = [JSON.stringify(found.before), JSON.stringify(found.after)]
+  const same = sharedEnds(before, after).head
   const shown = (text: string) => excerpt(same > 60 ? `…${text.slice(same - 40).toWellFormed()}` : text, 140)
   const at = path.length > 0 ? `  at:        ${excerpt(path.join('.'))}\n` : ''
   return `${at}  baseline:  ${shown(before)}\n  this run:  ${shown(after)}`

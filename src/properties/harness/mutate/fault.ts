@@ -1,3 +1,8 @@
+// Makes a recorded reply fail: with an error status, or by breaking off after some of its events.
+// To aim a break, the reply is read event by event, noting the place that it has reached:
+//
+//   after event   0       1       2       3       4            5
+//   place         start   early   text    name    arguments    end
 import type { RecordedResponse } from '../../../cassette/log.ts'
 import { asObject, jsonEqual } from '../../../core/json/values.ts'
 import { excerpt } from '../../../core/text/printable.ts'
@@ -7,14 +12,14 @@ import { ProviderError } from '../../../wire/reply/provider-error.ts'
 import { outcomeOf } from '../../../wire/reply/read-reply.ts'
 import { isDoneEvent } from '../../../wire/reply/reply-reader.ts'
 import { isJsonEvent } from '../../../wire/variations/stream-edits.ts'
-import type { Break, Changed, Fault } from '../plan/variation.ts'
-import { type Reply, streamEventOf } from './recorded-reply.ts'
+import type { Break, Fault, Mutated } from '../plan/variation.ts'
+import { type ParsedReply, streamEventOf } from './recorded-reply.ts'
 import { reshape } from './reshape.ts'
 
 /** How far a reply had got. `name` is a call with none of its arguments yet, and `between` follows a whole call. */
 export type Place = 'start' | 'early' | 'text' | 'name' | 'arguments' | 'between' | 'end'
 
-export interface Faulty extends Changed<RecordedResponse> {
+export interface FaultyResponse extends Mutated<RecordedResponse> {
   /** The calls that had begun and were not complete, as they were recorded. */
   unfinished: ToolCall[]
 }
@@ -23,13 +28,27 @@ export interface Faulty extends Changed<RecordedResponse> {
 export const RETRY_AT_ONCE = { 'retry-after-ms': '1', 'retry-after': '0' }
 
 const OVERLOADED = 503
-/** Finding a place costs a reading of all before it, so a long stream is looked at only this often. */
+/** Finding a place means building the completion so far, so a long stream is sampled only this many times. */
 const MOST_LOOKS = 150
 
-export const finerReply = (reply: Reply): Reply | undefined => reshape(reply, { kind: 'split-deltas', size: 3 })?.to
+function cached<T>(compute: (reply: ParsedReply) => T): (reply: ParsedReply) => T {
+  const results = new WeakMap<ParsedReply, T>()
+  return (reply) => {
+    if (!results.has(reply)) results.set(reply, compute(reply))
+    return results.get(reply) as T
+  }
+}
 
-export function faulty(recorded: Reply, fault: Fault): Faulty {
-  const failed = (status: number, headers: Record<string, string>, frames: Uint8Array[], says: string): Faulty => ({
+/** The reply with its deltas split, which gives more places to break it at. */
+export const finerReply = cached((reply) => reshape(reply, { kind: 'split-deltas', size: 3 })?.to)
+
+export function applyFault(recorded: ParsedReply, fault: Fault): FaultyResponse {
+  const failed = (
+    status: number,
+    headers: Record<string, string>,
+    frames: Uint8Array[],
+    says: string,
+  ): FaultyResponse => ({
     to: { status, headers, frames, delays: null, end: status === 0 ? 'reset' : 'complete' },
     says,
     unfinished: [],
@@ -42,7 +61,7 @@ export function faulty(recorded: Reply, fault: Fault): Faulty {
   return failed(fault.status, all, [Buffer.from(JSON.stringify(body))], `the reply is an HTTP ${fault.status}`)
 }
 
-function broken(reply: Reply, { kind, after, partway, finer }: Break): Faulty {
+function broken(reply: ParsedReply, { kind, after, partway, finer }: Break): FaultyResponse {
   const { frames } = reply.response
   const sent = frames.slice(0, after)
   const partial = partialOf(reply, sent)
@@ -69,12 +88,12 @@ function broken(reply: Reply, { kind, after, partway, finer }: Break): Faulty {
   }
 }
 
-function partialOf({ wire, response }: Reply, frames: Uint8Array[]): CompletionResponse | null {
+function partialOf({ wire, response }: ParsedReply, frames: Uint8Array[]): CompletionResponse | null {
   const outcome = outcomeOf(wire, { ...response, frames })
   return outcome instanceof ProviderError ? outcome.partial : outcome
 }
 
-/** It stops short of any placeholder, since half of one could not be filled in. */
+/** The first half of a frame. It stops short of any placeholder, since half of one could not be filled in. */
 function firstHalf(frame: Uint8Array | undefined): Uint8Array[] {
   const bytes = asBuffer(frame ?? Buffer.of())
   const placeholder = bytes.indexOf('{{')
@@ -83,7 +102,7 @@ function firstHalf(frame: Uint8Array | undefined): Uint8Array[] {
 }
 
 /** The error, and then the stream's terminator if it has one, as gateways send it. */
-function overload({ wire, framing, response }: Reply, after: number): Uint8Array[] {
+function overload({ wire, framing, response }: ParsedReply, after: number): Uint8Array[] {
   const message = 'The model is overloaded.'
   if (framing.name === 'whole') return [Buffer.from(JSON.stringify(wire.encoder.httpError(OVERLOADED, message).body))]
   const error = wire.encoder.streamError(OVERLOADED, message)
@@ -94,7 +113,10 @@ function overload({ wire, framing, response }: Reply, after: number): Uint8Array
 }
 
 /** Reads a reply up to its finish reason. `look` is called before each frame, and the count of those is returned. */
-function walk({ wire, framing, response }: Reply, look?: (after: number, read: () => CompletionResponse) => void) {
+function walk(
+  { wire, framing, response }: ParsedReply,
+  look?: (after: number, read: () => CompletionResponse) => void,
+) {
   const accumulator = wire.accumulator()
   let after = 0
   for (const frame of framing.name === 'whole' ? [] : response.frames) {
@@ -110,16 +132,11 @@ function walk({ wire, framing, response }: Reply, look?: (after: number, read: (
   return after
 }
 
-const finishes = new WeakMap<Reply, number>()
-
 /** How many events come before the one with the finish reason: the most that can arrive before a fault. */
-export function finishOf(reply: Reply): number {
-  if (!finishes.has(reply)) finishes.set(reply, walk(reply))
-  return finishes.get(reply) as number
-}
+export const finishOf = cached(walk)
 
 /** For each kind of place in a reply, the counts of events after which a fault would be there. */
-export function placesIn(reply: Reply): Map<Place, number[]> {
+export const placesIn = cached((reply): Map<Place, number[]> => {
   const finish = finishOf(reply)
   const step = Math.ceil(finish / MOST_LOOKS)
   const places: [Place, number][] = [['start', 0]]
@@ -129,7 +146,7 @@ export function placesIn(reply: Reply): Map<Place, number[]> {
   if (finish > 0) places.push(['end', finish])
   const grouped = Map.groupBy(places, ([place]) => place)
   return new Map([...grouped].map(([place, list]) => [place, list.map(([, after]) => after)]))
-}
+})
 
 function unfinishedCalls(partial: CompletionResponse, whole: CompletionResponse): ToolCall[] {
   return whole.tool_calls.filter(

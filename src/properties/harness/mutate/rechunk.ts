@@ -1,10 +1,10 @@
-// Variations of the bytes that carry a reply's events.
+// Mutations of the bytes that carry a reply's events, such as a chunk that ends between the two bytes of "é".
 import { excerpt } from '../../../core/text/printable.ts'
 import { asBuffer, type FramingName } from '../../../wire/framing/framing.ts'
-import { type Aim, type Changed, type Rechunking, type Span, within } from '../plan/variation.ts'
-import { PLACEHOLDER } from './recorded-reply.ts'
+import { type CutAim, type Mutated, type Rechunking, type Span, within } from '../plan/variation.ts'
+import { anyPlaceholdersIn } from './recorded-reply.ts'
 
-export interface Carrier {
+export interface ChunkRules {
   framing: FramingName
   /** The most cuts to make in one reply. */
   mostCuts: number
@@ -15,14 +15,18 @@ export interface Carrier {
 const COMMENT = Buffer.from(': keep-alive\n\n')
 
 /** `undefined` if the change does not apply to these chunks. */
-export function rechunk(frames: Uint8Array[], change: Rechunking, carrier: Carrier): Changed<Uint8Array[]> | undefined {
+export function rechunk(
+  frames: Uint8Array[],
+  change: Rechunking,
+  rules: ChunkRules,
+): Mutated<Uint8Array[]> | undefined {
   const chunks = frames.map(asBuffer)
-  const isFree = (chunk: Buffer | undefined) => !(carrier.pinsPlaceholders && chunk?.includes('{{'))
+  const isFree = (chunk: Buffer | undefined) => !(rules.pinsPlaceholders && chunk?.includes('{{'))
   switch (change.kind) {
     case 'comments':
-      return carrier.framing === 'sse' ? withComments(chunks, change.span) : undefined
+      return rules.framing === 'sse' ? withComments(chunks, change.span) : undefined
     case 'line-ends':
-      return carrier.framing === 'sse' || carrier.framing === 'ndjson' ? withOtherLineEnds(chunks) : undefined
+      return rules.framing === 'sse' || rules.framing === 'ndjson' ? withOtherLineEnds(chunks) : undefined
     case 'merge-chunks': {
       const joints = [...chunks.keys()].filter((at) => at > 0 && isFree(chunks[at]) && isFree(chunks[at - 1]))
       return merged(chunks, within(joints, change.span))
@@ -31,12 +35,12 @@ export function rechunk(frames: Uint8Array[], change: Rechunking, carrier: Carri
       const cuts = chunks.flatMap((chunk, at) =>
         isFree(chunk) ? offsetsIn(chunk, change.aim, change.salt + at).map((offset): Cut => [at, offset]) : [],
       )
-      return split(chunks, within(thinned(cuts, carrier.mostCuts, change.salt), change.span))
+      return split(chunks, within(thinned(cuts, rules.mostCuts, change.salt), change.span))
     }
   }
 }
 
-function withComments(chunks: Buffer[], span: Span | undefined): Changed<Buffer[]> {
+function withComments(chunks: Buffer[], span: Span | undefined): Mutated<Buffer[]> {
   const chosen = new Set(within([...chunks.keys()], span))
   const [first = 0] = chosen
   const where = chosen.size === 1 ? `event ${first + 1}` : `each of ${chosen.size} events`
@@ -47,14 +51,14 @@ function withComments(chunks: Buffer[], span: Span | undefined): Changed<Buffer[
   }
 }
 
-function withOtherLineEnds(chunks: Buffer[]): Changed<Buffer[]> {
+function withOtherLineEnds(chunks: Buffer[]): Mutated<Buffer[]> {
   const [name, end] = chunks.at(-1)?.includes('\r\n') ? ['LF', '\n'] : ['CRLF', '\r\n']
   const rewritten = (chunk: Buffer) => Buffer.from(chunk.toString('latin1').replace(/\r?\n/g, end), 'latin1')
   return { to: chunks.map(rewritten), says: `lines end in ${name}` }
 }
 
 /** `joints` are the chunks that join the one before them. */
-function merged(chunks: Buffer[], joints: number[]): Changed<Buffer[]> | undefined {
+function merged(chunks: Buffer[], joints: number[]): Mutated<Buffer[]> | undefined {
   const [first] = joints
   if (first === undefined) return undefined
   const joining = new Set(joints)
@@ -74,15 +78,26 @@ type Cut = [chunk: number, offset: number]
 
 const continuesCharacter = (byte = 0) => byte >> 6 === 0b10
 
-function offsetsIn(chunk: Buffer, aim: Aim, salt: number): number[] {
+function offsetsIn(chunk: Buffer, aim: CutAim, salt: number): number[] {
   const { length } = chunk
   const offsets: number[] = []
   if (aim === 'separators') offsets.push(2, 5, length >> 1, length - 3, length - 2, length - 1)
   else if (aim === 'anywhere') offsets.push(...[1, 2, 3].map((n) => (Math.imul(salt + n, 0x9e3779b1) >>> 8) % length))
   else for (let at = 1; at < length; at++) if (continuesCharacter(chunk[at])) offsets.push(at)
-  const whole = chunk.includes('{{') ? [...chunk.toString('latin1').matchAll(PLACEHOLDER)] : []
-  const isInside = (at: number) => whole.some(({ index, 0: text }) => at > index && at < index + text.length)
+  const placeholders = placeholderRanges(chunk)
+  const isInside = (at: number) => placeholders.some(([start, end]) => at > start && at < end)
   return [...new Set(offsets)].filter((at) => at > 0 && at < length && !isInside(at)).sort((a, b) => a - b)
+}
+
+/** Where a chunk's placeholders are, in bytes. They are searched for again, as the chunk may not be valid UTF-8. */
+function placeholderRanges(chunk: Buffer): [start: number, end: number][] {
+  const text = chunk.toString()
+  let end = 0
+  return anyPlaceholdersIn(text).map((found) => {
+    const bytes = Buffer.from(text.slice(found.start, found.end))
+    end = chunk.indexOf(bytes, end) + bytes.length
+    return [end - bytes.length, end]
+  })
 }
 
 /** At most `most` items, spread evenly, and unevenly enough not to fall in step with a pattern among them. */
@@ -91,7 +106,7 @@ function thinned<T>(items: T[], most: number, salt: number): T[] {
   return items.filter((_, i) => i % step === (salt + Math.floor(i / step)) % step)
 }
 
-function split(chunks: Buffer[], cuts: Cut[]): Changed<Buffer[]> | undefined {
+function split(chunks: Buffer[], cuts: Cut[]): Mutated<Buffer[]> | undefined {
   const [first] = cuts
   if (!first) return undefined
   const byChunk = Map.groupBy(cuts, ([at]) => at)

@@ -1,5 +1,6 @@
 import type { Exchange, RecordedResponse } from '../../../cassette/log.ts'
 import { isObject, parseJson } from '../../../core/json/values.ts'
+import { placeholdersIn } from '../../../values/placeholders.ts'
 import type { Wire } from '../../../wire/contract.ts'
 import { framingOf, splitBody } from '../../../wire/framing/body-splitter.ts'
 import type { Framing, RawEvent } from '../../../wire/framing/framing.ts'
@@ -10,7 +11,7 @@ import { outcomeOf } from '../../../wire/reply/read-reply.ts'
 import type { StreamEvent } from '../../../wire/variations/contract.ts'
 
 /** A model's successful reply, ready to be varied. */
-export interface Reply {
+export interface ParsedReply {
   wire: Wire<WireName>
   framing: Framing
   /** With one event to a frame, however it was stored. */
@@ -19,7 +20,10 @@ export interface Reply {
 }
 
 /** `undefined` for a failure, and for traffic that is no model call. */
-export function replyOf({ request, response: stored }: Pick<Exchange, 'request' | 'response'>): Reply | undefined {
+export function parseReply({
+  request,
+  response: stored,
+}: Pick<Exchange, 'request' | 'response'>): ParsedReply | undefined {
   const wire = wireOf(request)
   if (!wire || stored.status < 200 || stored.status >= 300) return undefined
   const type = stored.headers['content-type']
@@ -38,7 +42,7 @@ export function streamEventOf({ name, data }: RawEvent): StreamEvent {
   return { name, data: isObject(json) ? json : data }
 }
 
-export function eventsOf({ framing, response }: Reply): StreamEvent[] {
+export function eventsOf({ framing, response }: ParsedReply): StreamEvent[] {
   return response.frames.flatMap((frame) => framing.read(frame)).map(streamEventOf)
 }
 
@@ -48,5 +52,5 @@ export function framesOf(framing: Framing, events: StreamEvent[]): Uint8Array[] 
   )
 }
 
-/** Replay finds a placeholder only if it is whole. That of a number includes its quotes. */
-export const PLACEHOLDER = /\\*"\{\{[\w.-]+:number\}\}\\*"|\{\{!*[\w.-]+(?::[\w ,./-]+)?\}\}/g
+/** The placeholders of any name in a text. Replay fills one in only if it is whole, so no mutation may cut it. */
+export const anyPlaceholdersIn = (text: string) => placeholdersIn(text, () => true)

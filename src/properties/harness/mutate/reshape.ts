@@ -1,4 +1,4 @@
-// Variations of a reply's events. What is legal on each wire is the wire's to say.
+// Mutations of a reply's events: the delta "Hello" may come as "He", "ll" and "o". Each wire says what is legal on it.
 import { type Json, jsonEqual } from '../../../core/json/values.ts'
 import { plural } from '../../../core/text/printable.ts'
 import type { CompletionResponse } from '../../../wire/model/completion.ts'
@@ -7,19 +7,17 @@ import { outcomeOf } from '../../../wire/reply/read-reply.ts'
 import type { Cutter, Quirk, StreamEvent, WireVariations } from '../../../wire/variations/contract.ts'
 import { VARIATIONS } from '../../../wire/variations/registry.ts'
 import { isJsonEvent, mergeEvents } from '../../../wire/variations/stream-edits.ts'
-import { type Changed, type Reshaping, type Span, within } from '../plan/variation.ts'
-import { eventsOf, framesOf, PLACEHOLDER, type Reply, streamEventOf, withFrames } from './recorded-reply.ts'
+import { type Mutated, type Reshaping, type Span, within } from '../plan/variation.ts'
+import { anyPlaceholdersIn, eventsOf, framesOf, type ParsedReply, streamEventOf, withFrames } from './recorded-reply.ts'
 
 /** However long a text is, it is cut into about this many deltas at most. */
 const MOST_DELTAS = 300
 
-const CHARACTER = new RegExp(`${PLACEHOLDER.source}|.`, 'gsu')
-
 /**
- * The reply with its events changed. `undefined` if that changes nothing, or if our own reader would then make
- * something else of it: a harness is never blamed for a stream that we spoiled.
+ * The reply with its events changed. `undefined` if that changes nothing, or if our own reader then reads another
+ * completion from it, so that a harness is never blamed for a stream that we spoiled.
  */
-export function reshape(reply: Reply, change: Reshaping): Changed<Reply> | undefined {
+export function reshape(reply: ParsedReply, change: Reshaping): Mutated<ParsedReply> | undefined {
   if (reply.framing.name === 'whole') return undefined
   const events = eventsOf(reply)
   const changed = changeEvents(reply, events, change)
@@ -32,19 +30,24 @@ export function reshape(reply: Reply, change: Reshaping): Changed<Reply> | undef
   return { ...changed, to: { ...reply, response, completion } }
 }
 
-export function quirkOf({ wire }: Reply, change: { kind: string; name?: string }): Quirk | undefined {
+export function quirkOf({ wire }: ParsedReply, change: { kind: string; name?: string }): Quirk | undefined {
   return change.kind === 'quirk' ? VARIATIONS[wire.name].quirks.find(({ name }) => name === change.name) : undefined
 }
 
 const asJson = (value: unknown) => value as Json
 
+/** A quirk that alters the finish reason or the ids is compared `loosely`: by its text and calls alone. */
 function meaningOf(completion: CompletionResponse, loosely: boolean): Json {
   return asJson(
     loosely ? [completion.text, completion.tool_calls.map((call) => [call.name, call.arguments])] : completion,
   )
 }
 
-function changeEvents(reply: Reply, events: StreamEvent[], change: Reshaping): Changed<StreamEvent[]> | undefined {
+function changeEvents(
+  reply: ParsedReply,
+  events: StreamEvent[],
+  change: Reshaping,
+): Mutated<StreamEvent[]> | undefined {
   const wire = VARIATIONS[reply.wire.name]
   const renumbered = (changed: StreamEvent[]) => wire.renumber?.(changed) ?? changed
   switch (change.kind) {
@@ -69,9 +72,20 @@ function changeEvents(reply: Reply, events: StreamEvent[], change: Reshaping): C
   }
 }
 
+/** A placeholder counts as one character. */
+function charactersOf(text: string): string[] {
+  const parts: string[][] = []
+  let at = 0
+  for (const { start, end } of anyPlaceholdersIn(text)) {
+    parts.push([...text.slice(at, start)], [text.slice(start, end)])
+    at = end
+  }
+  return [...parts.flat(), ...text.slice(at)]
+}
+
 function cutter(size: number): Cutter {
   return (text) => {
-    const characters = text.match(CHARACTER) ?? ['']
+    const characters = text === '' ? [''] : charactersOf(text)
     const count = Math.ceil(characters.length / size)
     return Array.from({ length: count }, (_, i) => characters.slice(i * size, (i + 1) * size).join(''))
   }
@@ -92,7 +106,7 @@ function splitDeltas(wire: WireVariations, events: StreamEvent[], size: number, 
   }
 }
 
-function withPings(events: StreamEvent[], ping: StreamEvent, span: Span | undefined): Changed<StreamEvent[]> {
+function withPings(events: StreamEvent[], ping: StreamEvent, span: Span | undefined): Mutated<StreamEvent[]> {
   const chosen = new Set(within([...events.keys()].slice(0, -1), span))
   const [first = 0] = chosen
   return {

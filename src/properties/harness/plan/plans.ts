@@ -1,15 +1,20 @@
-// Which variations are tried. The places where harnesses are known to break come first, so no seed can miss them.
+// Generates the plans to try, as a fast-check arbitrary. Aimed plans come first: one for each way in which harnesses
+// are known to break, so that no seed can miss them. Random mixtures follow.
+//
+// A failing plan shrinks by dropping variations, and then by halving the span of each one that is left:
+// "line ends and 40 cuts, in every call" becomes "40 cuts in call 2", and then "one cut in call 2".
 import { Arbitrary, type Random, Value } from 'fast-check'
 import { VARIATIONS } from '../../../wire/variations/registry.ts'
-import type { Reply } from '../mutate/recorded-reply.ts'
-import { type Subject, vary } from '../mutate/vary.ts'
+import type { ParsedReply } from '../mutate/recorded-reply.ts'
+import { type Baseline, vary } from '../mutate/vary.ts'
 import type { Selection } from '../options.ts'
-import { anyFault, faultTargets, pick, type Target } from './fault-targets.ts'
-import type { Change, Plan, Span, Variation } from './variation.ts'
+import { type AimedPlan, anyFault, faultTargets, pick } from './fault-targets.ts'
+import type { Mutation, Plan, Span, Variation } from './variation.ts'
 
+/** How many calls get a run in which they come late. */
 const MOST_LATE = 8
 
-const FRAMINGS: ((random: Random) => Change)[] = [
+const FRAMINGS: ((random: Random) => Mutation)[] = [
   (random) => ({ kind: 'split-bytes', aim: 'characters', salt: random.nextInt(0, 9999) }),
   () => ({ kind: 'merge-chunks' }),
   () => ({ kind: 'comments' }),
@@ -24,20 +29,20 @@ const FRAMINGS: ((random: Random) => Change)[] = [
 export class Plans extends Arbitrary<Plan> {
   /** How many runs it takes to try every aimed plan. */
   readonly aimed: number
-  readonly #subject: Subject
+  readonly #baseline: Baseline
   readonly #selection: Selection
-  readonly #targets: Target[]
+  readonly #targets: AimedPlan[]
   /** The exchanges that are successful model calls. */
   readonly #calls: number[]
 
-  constructor(subject: Subject, selection: Selection) {
+  constructor(baseline: Baseline, selection: Selection) {
     super()
-    this.#subject = subject
+    this.#baseline = baseline
     this.#selection = selection
-    this.#calls = [...subject.replies.keys()].filter((index) => subject.replies[index])
+    this.#calls = [...baseline.replies.keys()].filter((index) => baseline.replies[index])
     const groups = [
       selection.framing ? this.#framingTargets() : [],
-      selection.faults && this.#calls.length > 0 ? faultTargets(subject.replies, this.#calls) : [],
+      selection.faults && this.#calls.length > 0 ? faultTargets(baseline.replies, this.#calls) : [],
       this.#quirkTargets(),
     ]
     // In turns, so that a small number of runs still has some of each.
@@ -56,7 +61,7 @@ export class Plans extends Arbitrary<Plan> {
 
   /** Fewer variations first, and then each at fewer places. */
   *shrink(plan: Plan): Generator<Value<Plan>> {
-    const { applied } = vary(this.#subject, plan)
+    const { applied } = vary(this.#baseline, plan)
     const variations = applied.map(({ variation }) => variation)
     const { length } = variations
     const halves = length > 1 ? [variations.slice(0, length >> 1), variations.slice(length >> 1)] : []
@@ -65,20 +70,14 @@ export class Plans extends Arbitrary<Plan> {
     for (const [i, { variation, places = 1 }] of applied.entries()) {
       const [from] = ('span' in variation && variation.span) || [0]
       const middle = from + (places >> 1)
-      const spans: Span[] =
-        places > 1
-          ? [
-              [from, middle],
-              [middle, from + places],
-            ]
-          : []
-      for (const span of spans) yield new Value(variations.with(i, { ...variation, span } as Variation), undefined)
+      const part = (...span: Span) => new Value(variations.with(i, { ...variation, span } as Variation), undefined)
+      if (places > 1) yield* [part(from, middle), part(middle, from + places)]
     }
   }
 
-  /** Other traffic has only its chunks varied, since we cannot know what else its client must put up with. */
-  #everywhere(changes: Change[]): Plan {
-    const all = [...this.#subject.replies.keys()]
+  /** Applies mutations to every model call. Other traffic has only its chunks varied, since its format is unknown. */
+  #everywhere(changes: Mutation[]): Plan {
+    const all = [...this.#baseline.replies.keys()]
     return changes.flatMap((change) =>
       (change.kind === 'split-bytes' || change.kind === 'merge-chunks' ? all : this.#calls).map((index) => ({
         ...change,
@@ -87,25 +86,17 @@ export class Plans extends Arbitrary<Plan> {
     )
   }
 
-  #framingTargets(): Target[] {
-    const late = this.#subject.concurrent ? [...this.#subject.replies.keys()].slice(0, MOST_LATE) : []
-    return [
-      ...FRAMINGS.map(
-        (change): Target =>
-          (random) =>
-            this.#everywhere([change(random)]),
-      ),
-      // A CR and its LF in two chunks.
-      () => this.#everywhere([{ kind: 'line-ends' }, { kind: 'split-bytes', aim: 'separators', salt: 0 }]),
-      ...late.map(
-        (index): Target =>
-          () => [{ kind: 'late', index }],
-      ),
-    ]
+  #framingTargets(): AimedPlan[] {
+    const late = this.#baseline.concurrent ? [...this.#baseline.replies.keys()].slice(0, MOST_LATE) : []
+    const alone = FRAMINGS.map((change) => (random: Random) => this.#everywhere([change(random)]))
+    // This one puts a CR and its LF in two chunks.
+    const splitCrlf = () =>
+      this.#everywhere([{ kind: 'line-ends' }, { kind: 'split-bytes', aim: 'separators', salt: 0 }])
+    return [...alone, splitCrlf, ...late.map((index) => (): Plan => [{ kind: 'late', index }])]
   }
 
   #quirks() {
-    const wires = new Set(this.#calls.map((index) => (this.#subject.replies[index] as Reply).wire.name))
+    const wires = new Set(this.#calls.map((index) => (this.#baseline.replies[index] as ParsedReply).wire.name))
     const { quirks: chosen } = this.#selection
     return [...wires]
       .flatMap((wire) => VARIATIONS[wire].quirks)
@@ -113,7 +104,7 @@ export class Plans extends Arbitrary<Plan> {
   }
 
   /** Each quirk alone, and then all those of one provider together. */
-  #quirkTargets(): Target[] {
+  #quirkTargets(): AimedPlan[] {
     const quirks = this.#quirks()
     const dialects = [...this.#selection.quirks]
       .map((provider) => quirks.filter(({ providers, alters }) => providers.includes(provider) && !alters))
@@ -143,9 +134,9 @@ export class Plans extends Arbitrary<Plan> {
     ])
     if (extra === 'quirk') plan.push({ kind: 'quirk', name: pick(random, quirks).name, index })
     if (extra === 'fault')
-      plan.push({ kind: 'fault', fault: anyFault(random, this.#subject.replies[index] as Reply), index })
-    if (extra === 'none' && this.#subject.concurrent && random.nextInt(0, 3) === 0) {
-      plan.push({ kind: 'late', index: random.nextInt(0, this.#subject.replies.length - 1) })
+      plan.push({ kind: 'fault', fault: anyFault(random, this.#baseline.replies[index] as ParsedReply), index })
+    if (extra === 'none' && this.#baseline.concurrent && random.nextInt(0, 3) === 0) {
+      plan.push({ kind: 'late', index: random.nextInt(0, this.#baseline.replies.length - 1) })
     }
     return plan
   }

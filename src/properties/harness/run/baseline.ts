@@ -1,3 +1,4 @@
+// Runs the harness on the plain recording. Variations are judged against that, so it must pass and be repeatable.
 import { exchangesOf, type RecordedResponse, type Recording } from '../../../cassette/log.ts'
 import { now } from '../../../core/clock.ts'
 import { RespoolError } from '../../../core/errors.ts'
@@ -9,24 +10,24 @@ import { BINARY_FRAMINGS } from '../../../wire/framing/body-splitter.ts'
 import { brokenRules } from '../judge/request-rules.ts'
 import { describeDifference } from '../judge/snapshot.ts'
 import { type Problem, ruleProblem, thrownBy } from '../judge/verdict.ts'
-import type { Reply } from '../mutate/recorded-reply.ts'
-import type { Subject, Varied } from '../mutate/vary.ts'
-import { type Bench, runTrial, type Trial } from './trial.ts'
+import type { ParsedReply } from '../mutate/recorded-reply.ts'
+import type { Baseline, VariedRecording } from '../mutate/vary.ts'
+import { type HarnessSetup, runTrial, type Trial } from './trial.ts'
 
 /** For a first run, which may have much to load. */
 export const BASELINE_TIMEOUT_MS = 30_000
 
-export const unvaried = (recording: Recording): Varied => ({ recording, applied: [], timed: false })
+export const unvaried = (recording: Recording): VariedRecording => ({ recording, applied: [], timed: false })
 
 /** The result of a run on the plain recording. Throws unless the run replayed as it would in any other test. */
-export function baselineResult({ path }: Bench, trial: Trial): Json {
+export function baselineResult({ path }: HarnessSetup, trial: Trial): Json {
   const { ending } = trial
   const refuse = (what: string) =>
     new RespoolError(
       'check-failed',
       `On ${shownPath(path)} as it was recorded, with nothing varied, the harness ${what}`,
     )
-  if (trial.fault) throw trial.fault
+  if (trial.failure) throw trial.failure
   if ('hung' in ending) throw refuse(`hung: ${ending.hung}. If it is only slow, raise the timeout.`)
   if ('thrown' in ending) {
     // A RespoolError is about how respool was called, and says what to do.
@@ -35,25 +36,25 @@ export function baselineResult({ path }: Bench, trial: Trial): Json {
   }
   const unused = trial.unused()
   if (unused) throw unused
-  return trial.hide(ending.result)
+  return trial.redact(ending.result)
 }
 
 /** Runs the baseline again, up to `times` times within a second. Gives the last run. */
 export async function repeatBaseline(
-  bench: Bench,
+  setup: HarnessSetup,
   recording: Recording,
-  baseline: Json,
+  expected: Json,
   timeout: number,
   times: number,
 ) {
   const end = now() + 1000
   for (let left = times; ; ) {
-    const trial = await runTrial(bench, unvaried(recording), timeout)
-    const failed = trial.fault ?? ('result' in trial.ending ? trial.unused() : undefined)
+    const trial = await runTrial(setup, unvaried(recording), timeout)
+    const failed = trial.failure ?? ('result' in trial.ending ? trial.unused() : undefined)
     if (failed) throw unrepeatable(`Another run failed: ${failed.message}`)
     if ('thrown' in trial.ending) throw unrepeatable(`Another run threw ${thrownBy(trial, trial.ending.thrown)}`)
-    const result = baselineResult(bench, trial)
-    if (!jsonEqual(result, baseline)) throw unrepeatable(describeDifference(baseline, result))
+    const result = baselineResult(setup, trial)
+    if (!jsonEqual(result, expected)) throw unrepeatable(describeDifference(expected, result))
     if (--left === 0 || now() > end) return trial
   }
 }
@@ -68,7 +69,7 @@ function unrepeatable(detail: string): RespoolError {
 }
 
 /** The first rule that the recorded requests break. */
-export function brokenByRecording(recording: Recording, replies: (Reply | undefined)[]): Problem | undefined {
+export function brokenByRecording(recording: Recording, replies: (ParsedReply | undefined)[]): Problem | undefined {
   for (const { wire, exchange, request, index } of modelCallsOf(exchangesOf(recording))) {
     const earlier = replies.slice(0, index).flatMap((reply) => reply?.completion ?? [])
     const broken = brokenRules(wire.name, asObject(exchange.request.json), request, earlier)
@@ -77,14 +78,17 @@ export function brokenByRecording(recording: Recording, replies: (Reply | undefi
   return undefined
 }
 
-export function subjectOf(recording: Recording, replies: Subject['replies'], trial: Trial, paced: boolean): Subject {
+export function baselineOf(recording: Recording, replies: Baseline['replies'], trial: Trial, paced: boolean): Baseline {
   const exchanges = exchangesOf(recording)
   const isPinned = (index: number) => {
     const [exchange, filled] = [exchanges[index], trial.served.get(index)]
     const hasChecksums = BINARY_FRAMINGS.some((framing) => framing === replies[index]?.framing)
-    return !exchange?.verbatim && (hasChecksums || awkwardBytes(exchange?.response) !== awkwardBytes(filled))
+    return (
+      !exchange?.verbatim &&
+      (hasChecksums || countEscapesAndNonAscii(exchange?.response) !== countEscapesAndNonAscii(filled))
+    )
   }
-  // The calls of one conversation wait for each other. Anything beside them may not.
+  // The calls of one conversation wait for each other. Any other exchange may run at the same time.
   const inLine = conversationsOf(exchanges)[0]?.calls.length ?? 1
   return {
     recording,
@@ -96,7 +100,7 @@ export function subjectOf(recording: Recording, replies: Subject['replies'], tri
   }
 }
 
-/** A value that needs escaping, or is not ASCII, can be put into a whole event only. */
-function awkwardBytes(response: RecordedResponse | undefined): number {
+/** If filling in changes this count, a value was escaped or is not ASCII. Such a value fits only into a whole event. */
+function countEscapesAndNonAscii(response: RecordedResponse | undefined): number {
   return Buffer.concat(response?.frames ?? []).reduce((count, byte) => count + Number(byte === 0x5c || byte > 0x7f), 0)
 }

@@ -1,3 +1,4 @@
+// One run of the harness on one recording, under a deadline. It notes what the harness does, and judges nothing.
 import { resolve } from 'node:path'
 import { type Cassette, cassetteOf } from '../../../api/cassette.ts'
 import { type CassetteOptions, isCaptured } from '../../../api/options.ts'
@@ -9,14 +10,15 @@ import type { Advice } from '../../../engine/explain/advice.ts'
 import type { Matcher } from '../../../engine/match/matcher.ts'
 import { jsonRewriter } from '../../../values/edit/rewrite.ts'
 import { snapshot } from '../judge/snapshot.ts'
-import type { Varied } from '../mutate/vary.ts'
+import type { VariedRecording } from '../mutate/vary.ts'
 import { RunTimers } from './run-timers.ts'
 import { type Miss, WatchedSession } from './watched-session.ts'
 
 /** Runs the harness once. `signal` aborts when the run is given up, and it must then settle. */
 export type Runner = (cassette: Cassette, signal: AbortSignal) => Promise<unknown>
 
-export interface Bench {
+/** How to run the harness under test. */
+export interface HarnessSetup {
   path: string
   run: Runner
   options: CassetteOptions
@@ -25,32 +27,37 @@ export interface Bench {
   external: boolean
 }
 
-export type Ending = { result: unknown } | { thrown: unknown } | { hung: string }
+export type TrialEnd = { result: unknown } | { thrown: unknown } | { hung: string }
 
 /** What one run did. */
 export interface Trial {
-  ending: Ending
+  ending: TrialEnd
   ms: number
   /** The replies that it was given, by exchange, with this run's values in them. */
   served: Map<number, RecordedResponse>
   /** Each with the exchanges that had been served before it. */
   misses: (Miss & { after: number[] })[]
   /** The explanation of the first miss, or of a client that cannot be intercepted. */
-  fault: RespoolError | undefined
-  /** The wrapped tools' records that it had used when the fault came. */
+  failure: RespoolError | undefined
+  /** The entries of wrapped tools that it had used when the fault came. */
   toolsBeforeFault: ToolEntry[]
   unused(): RespoolError | undefined
   matcher: Matcher
   /** A value as it is compared and shown: without timing, secrets, or this run's folders and variables. */
-  hide(value: unknown): Json
+  redact(value: unknown): Json
 }
 
-/** A run is as good as decided at its first miss. It gets this long to clean up after itself. */
+/** The first miss decides a run, which then gets this long to clean up after itself. */
 const AFTER_MISS_MS = 250
 const TICK_MS = 50
 
-export async function runTrial(bench: Bench, varied: Varied, timeout: number, concurrent = false): Promise<Trial> {
-  const { path, options, advice } = bench
+export async function runTrial(
+  setup: HarnessSetup,
+  varied: VariedRecording,
+  timeout: number,
+  concurrent = false,
+): Promise<Trial> {
+  const { path, options, advice } = setup
   const served: Trial['served'] = new Map()
   const misses: Trial['misses'] = []
   const toolsBeforeFault: ToolEntry[] = []
@@ -88,8 +95,8 @@ export async function runTrial(bench: Bench, varied: Varied, timeout: number, co
   const cassette = cassetteOf(session)
 
   const start = now()
-  const run = () => bench.run(cassette, deadline.signal)
-  const settled: Ending = await (bench.external ? run() : timers.run(run)).then(
+  const run = () => setup.run(cassette, deadline.signal)
+  const settled: TrialEnd = await (setup.external ? run() : timers.run(run)).then(
     (result) => ({ result }),
     (thrown) => ({ thrown }),
   )
@@ -98,21 +105,21 @@ export async function runTrial(bench: Bench, varied: Varied, timeout: number, co
   timers.end('hung' in ending)
   session.stop()
   // Another process cannot throw, so this error is about running it.
-  if (bench.external && 'thrown' in ending) throw ending.thrown
+  if (setup.external && 'thrown' in ending) throw ending.thrown
   session.secrets.catchUp()
   session.values.noteToday()
   const rewrite = jsonRewriter(matcher.bindings.hideInRequest)
-  const hide = (value: unknown) => rewrite(snapshot(value))
+  const redact = (value: unknown) => rewrite(snapshot(value))
   return {
     ending,
     ms: now() - start,
     served,
     misses,
     toolsBeforeFault,
-    fault: session.failure,
+    failure: session.failure,
     unused: () => session.unused(),
     matcher,
-    hide,
+    redact,
   }
 }
 

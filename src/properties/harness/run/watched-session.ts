@@ -16,7 +16,7 @@ export interface Watcher {
   spins(): void
 }
 
-/** Replay answers within one turn of the event loop, so a loop that never gives up has to be parked. */
+/** After this many misses, calls never settle. A replay answers at once, so an endless retry loop would starve the deadline. */
 const MOST_MISSES = 25
 const MOST_READS_PAST_END = 1000
 

@@ -1,11 +1,11 @@
 // A variation that our own reader rejects is skipped silently, so these make sure that each one really applies.
 import { describe, expect, test } from 'vitest'
-import { replyOf } from '../../../src/properties/harness/mutate/recorded-reply.ts'
-import { reshape } from '../../../src/properties/harness/mutate/reshape.ts'
-import { WIRES } from '../../../src/wire/registry.ts'
-import { encodeReply } from '../../../src/wire/scripted/replies.ts'
-import { VARIATIONS } from '../../../src/wire/variations/registry.ts'
-import { SCRIPT } from './harnesses.ts'
+import { parseReply } from '../../../../src/properties/harness/mutate/recorded-reply.ts'
+import { reshape } from '../../../../src/properties/harness/mutate/reshape.ts'
+import { WIRES } from '../../../../src/wire/registry.ts'
+import { encodeReply } from '../../../../src/wire/scripted/replies.ts'
+import { VARIATIONS } from '../../../../src/wire/variations/registry.ts'
+import { SCRIPT } from '../harnesses.ts'
 
 const bodyOf = ({ response }) => Buffer.concat(response.frames).toString()
 
@@ -22,7 +22,7 @@ function replyOn(wire, turn) {
   }
   const { url } = wire.writeRequest(request, { baseUrl: wire.client.baseUrl, apiKey: undefined })
   const response = { ...encodeReply(wire, turn, { stream: true }), delays: null, end: 'complete' }
-  return replyOf({ request: { method: 'POST', url }, response })
+  return parseReply({ request: { method: 'POST', url }, response })
 }
 
 describe.each(WIRES)('$name', (wire) => {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
-import { readCompletion, scriptedResponse } from '../../../src/index.ts'
-import { brokenRequestRules } from '../../../src/properties/harness/index.ts'
-import { WIRES, wireNamed } from '../../../src/wire/registry.ts'
+import { readCompletion, scriptedResponse } from '../../../../src/index.ts'
+import { brokenRequestRules } from '../../../../src/properties/index.ts'
+import { WIRES, wireNamed } from '../../../../src/wire/registry.ts'
 
 const toolCalls = [
   { id: 'a', name: 'read', arguments: { path: '1' } },

@@ -2,10 +2,10 @@ import * as fc from 'fast-check'
 import { format } from 'prettier'
 import { describe, expect, test } from 'vitest'
 import { parse, stringify } from 'yaml'
-import { diffReports, parseCompletion, parseReport, readCompletion, runAgent } from '../../src/index.ts'
-import * as properties from '../../src/properties/index.ts'
-import { addUsage } from '../../src/report/schema/usage.ts'
-import { WIRES } from '../../src/wire/registry.ts'
+import { diffReports, parseCompletion, parseReport, readCompletion, runAgent } from '../../../src/index.ts'
+import * as properties from '../../../src/properties/index.ts'
+import { addUsage } from '../../../src/report/schema/usage.ts'
+import { WIRES } from '../../../src/wire/registry.ts'
 
 // PROPERTY_RUNS=50 searches fifty times as long, from another seed.
 const factor = Number(process.env.PROPERTY_RUNS ?? 1)

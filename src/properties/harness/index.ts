@@ -1,6 +1,0 @@
-export { checkHarness } from './check-harness.ts'
-export { type FaultChoice, type InjectedFault, injectFault } from './inject-fault.ts'
-export { HarnessFailure } from './judge/harness-failure.ts'
-export { brokenRequestRules } from './judge/request-rules.ts'
-export type { HarnessOptions } from './options.ts'
-export type { HarnessSummary } from './search.ts'
