@@ -18,7 +18,12 @@ export interface CompletionRequest {
   signal?: AbortSignal | null
 }
 
-/** One model behind one call. It rejects with a `ProviderError` to say whether another try could help. */
+/**
+ * One model behind one call. It rejects with a `ProviderError` to say whether another try could help.
+ *
+ * @example
+ * const reply = await provider.complete({ messages: [{ role: 'user', content: 'Hi' }] })
+ */
 export interface Provider {
   /** The wire that it speaks, for the Report. */
   apiSchema?: string

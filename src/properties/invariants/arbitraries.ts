@@ -56,7 +56,10 @@ function usage(): fc.Arbitrary<Partial<Usage>> {
   }))
 }
 
-/** One successful reply with text, tool calls or both. Give it to `scriptedResponse` or `startScriptedServer`. */
+/**
+ * One successful reply with text, tool calls or both, for `scriptedResponse` or `startScriptedServer`.
+ * `calls` bounds the number of tool calls, by default from 0 to 3.
+ */
 export function scriptedReply(calls: { min?: number; max?: number } = {}): fc.Arbitrary<ScriptedTurn> {
   const call = fc.record({ name: fc.constantFrom(...TOOL_NAMES), arguments: jsonObject() }, { noNullPrototype: true })
   const parts = {

@@ -10,8 +10,6 @@ import { alignCalls, alignConversations, alignTurns, toolsOf } from './align-run
 import { type Behaviour, type CallBehaviour, comparableOutput, type TurnBehaviour } from './behaviour.ts'
 import { type Change, type LocalChange, RANKS } from './change.ts'
 
-export type { Change } from './change.ts'
-
 /** The options of `diffReports`. */
 export interface DiffOptions {
   /** How far a token count may move unreported, as a fraction of the count before. Default 0.1. */

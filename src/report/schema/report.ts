@@ -13,8 +13,11 @@ export interface ReportUsage {
   input_tokens: number
   /** With reasoning tokens. */
   output_tokens: number
+  /** Input tokens that were read from the prompt cache. */
   cache_read_tokens: number | null
+  /** Input tokens that were written to the prompt cache. */
   cache_creation_tokens: number | null
+  /** The part of `output_tokens` that went on reasoning. */
   reasoning_tokens: number | null
 }
 
