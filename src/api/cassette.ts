@@ -4,7 +4,7 @@ import { attachSession, type Session } from '../engine/session.ts'
 import { storedArguments } from '../engine/tool-values.ts'
 import type { Report } from '../report/schema/report.ts'
 import { fetchThrough } from '../transport/fetch/fetch.ts'
-import { shared } from '../transport/scope.ts'
+import { isUpstream, runAsUpstream } from '../transport/scope.ts'
 
 /** One open cassette, recording or replaying. Get one from `withCassette`, `openCassette` or a test runner's fixture. */
 export interface Cassette {
@@ -58,7 +58,7 @@ export const isTrafficReport = (report: Report): boolean => trafficReports.has(r
 /** The user's side of a session. */
 export function cassetteOf(session: Session): Cassette {
   // Nothing that a wrapped tool does will happen on replay, so its own HTTP and the tools that it calls are not recorded.
-  const isInsideTool = () => session.goesLive && shared.sender.getStore() === 'upstream'
+  const isInsideTool = () => session.goesLive && isUpstream()
   const captured = fetchThrough((call, upstream) => session.handle(call, upstream))
   const passed = fetchThrough((call, upstream) => upstream(call.signal ?? new AbortController().signal))
 
@@ -81,7 +81,7 @@ export function cassetteOf(session: Session): Cassette {
       checkValue('cassette.tool', "the first argument, the tool's name,", name, is.string)
       checkValue('cassette.tool', 'the second argument', fn, is.function)
       return async (...args: Args): Promise<Awaited<Result>> => {
-        const run = async () => shared.sender.run('upstream', () => fn(...args))
+        const run = async () => runAsUpstream(() => fn(...args))
         return (await (isInsideTool()
           ? run()
           : session.tool(name, storedArguments(name, args), run))) as Awaited<Result>

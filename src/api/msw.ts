@@ -1,13 +1,21 @@
 import { type HttpHandler, http } from 'msw/http'
 import { passthrough } from 'msw/utils/passthrough'
 import { sessionOf } from '../engine/session.ts'
-import { scopeFor, shared } from '../transport/scope.ts'
-import { answerOnSocket } from '../transport/socket/socket-answer.ts'
+import { isUpstream, scopeFor } from '../transport/scope.ts'
+import { answerRequest } from '../transport/socket/answer.ts'
 import type { Cassette } from './cassette.ts'
 
 /**
  * Request handlers that record to a cassette, or replay from it, inside your own MSW server.
  * What the cassette does not capture is left to the handlers that come after them.
+ *
+ * @example
+ * const cassette = await openCassette('cassettes/hello.yaml', { mode: 'missing' })
+ * const server = setupServer(...handlers(cassette))
+ * server.listen()
+ * await runMyAgent()
+ * server.close()
+ * await cassette.close()
  */
 export function handlers(cassette: Cassette): HttpHandler[] {
   const scope = sessionOf(cassette, 'handlers')
@@ -18,9 +26,9 @@ export function handlers(cassette: Cassette): HttpHandler[] {
   return [
     http.all(captured, ({ request }) => {
       // `cassette.fetch` has handled this one already, and is now sending it for real.
-      if (shared.sender.getStore() === 'upstream') return passthrough()
+      if (isUpstream()) return passthrough()
       // MSW would turn a thrown error into a 500.
-      return answerOnSocket(request, scope, scope.handle).catch(() => Response.error())
+      return answerRequest(request, scope).catch(() => Response.error())
     }),
   ]
 }

@@ -8,6 +8,7 @@ import { passesThrough, type RunnerOptions } from './settings.ts'
 
 /** Refuses the model calls that have no cassette, and remembers the first, since the app may swallow it. */
 export class Guard implements Scope {
+  readonly goesLive = false
   readonly lastResort = true
   failure: RespoolError | undefined
   readonly #options: RunnerOptions

@@ -113,6 +113,7 @@ class UnopenedCassette implements RunCassette {
       },
     })
     this.scope = {
+      goesLive: false,
       captures: (url) => isCaptured(url, options),
       handle: async () => {
         this.failure = error

@@ -115,6 +115,9 @@ export async function guardOutsideTests(guard: Guard): Promise<void> {
   setFallbackScope({
     captures: (url) => guard.captures(url) && (onlyRun()?.captures(url) ?? true),
     handle: (call, upstream) => (onlyRun() ?? guard).handle(call, upstream),
+    get goesLive() {
+      return onlyRun()?.goesLive ?? false
+    },
     refused: (error) => (onlyRun() ?? guard).refused(error),
   })
   await installInterception()

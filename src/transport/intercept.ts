@@ -1,4 +1,4 @@
-import { type Scope, shared } from './scope.ts'
+import { interception, type Scope } from './scope.ts'
 
 export type { Scope }
 
@@ -6,21 +6,21 @@ export type { Scope }
 export async function intercept<T>(scope: Scope, fn: () => T | Promise<T>): Promise<T> {
   await installInterception()
   const run = { scope }
-  shared.running.add(run)
+  interception.running.add(run)
   try {
-    return await shared.sender.run(scope, fn)
+    return await interception.owner.run(scope, fn)
   } finally {
-    shared.running.delete(run)
+    interception.running.delete(run)
   }
 }
 
 /** Patches the process, once and for good. Until a scope captures them, requests pass through. */
 export function installInterception(): Promise<void> {
-  shared.installing ??= import('./install.ts').then(({ install }) => install())
-  return shared.installing
+  interception.installing ??= import('./install.ts').then(({ install }) => install())
+  return interception.installing
 }
 
 /** Sets the scope for requests that are made outside any `intercept`. With none, they pass through. */
 export function setFallbackScope(scope: Scope | undefined): void {
-  shared.fallback = scope
+  interception.fallback = scope
 }

@@ -1,5 +1,6 @@
+// Which cassette a request belongs to. Every transport asks `scopeFor`, and gives the request to that scope's `handle`.
 import { AsyncLocalStorage } from 'node:async_hooks'
-import type { RespoolError } from '../core/errors.ts'
+import { RespoolError } from '../core/errors.ts'
 import type { Handle } from '../engine/call.ts'
 
 /** Where intercepted requests go: in practice, one cassette. */
@@ -9,45 +10,67 @@ export interface Scope {
   handle: Handle
   /** Told of a request that could not be intercepted safely. The client gets the same error, but may swallow it. */
   refused?(error: RespoolError): void
-  /** Sends the global `fetch` through MSW's handler chain, which a replay skips for speed. */
-  goesLive?: boolean
+  /** `handle` may send calls to the real network. MSW then carries the global `fetch` too, which a replay skips. */
+  goesLive: boolean
   /** The user's own MSW server is asked first, even for a model call. */
   lastResort?: boolean
 }
 
-/** Who made a request: a scope's code, respool itself on the way to the real network, or nobody that we know. */
-export type Sender = Scope | 'upstream' | undefined
+/**
+ * Who made a request: the code inside a scope, respool itself on the way to the real network (`'upstream'`),
+ * or code outside every scope (`undefined`).
+ */
+export type RequestOwner = Scope | 'upstream' | undefined
 
-interface Shared {
-  sender: AsyncLocalStorage<Sender>
+interface Interception {
+  owner: AsyncLocalStorage<RequestOwner>
   /** One entry for each `intercept` call that is still running. */
   running: Set<{ scope: Scope }>
-  /** Where each scope's replies have redirected to, until the client follows. */
+  /** The URLs that each scope's replies have redirected to, until the client follows. */
   redirects: WeakMap<Scope, string[]>
+  /** Takes the requests that are made outside every scope. */
   fallback?: Scope | undefined
   installing?: Promise<void>
   installed?: boolean
 }
 
 // The patches last as long as the process, while a test runner may evaluate this module again for every file.
-const KEY = Symbol.for('respool.interception.1')
-const holder = globalThis as { [KEY]?: Shared }
-holder[KEY] ??= { sender: new AsyncLocalStorage(), running: new Set(), redirects: new WeakMap() }
-export const shared: Shared = holder[KEY]
+const KEY = Symbol.for('respool.interception.2')
+const holder = globalThis as { [KEY]?: Interception }
+holder[KEY] ??= { owner: new AsyncLocalStorage(), running: new Set(), redirects: new WeakMap() }
+
+/** The state of interception, of which there is one for the whole process. */
+export const interception: Interception = holder[KEY]
+
+/** The owner of a request that is made now, in this async context. */
+export const currentOwner = (): RequestOwner => interception.owner.getStore()
+
+/** Runs `fn` with its requests going to the real network, past every scope. */
+export const runAsUpstream = <T>(fn: () => T): T => interception.owner.run('upstream', fn)
+
+/** Whether this async context is inside `runAsUpstream`. */
+export const isUpstream = (): boolean => currentOwner() === 'upstream'
 
 /** The scope that takes a request, or `undefined` when it passes through. */
-export function scopeFor(sender: Sender, url: URL): Scope | undefined {
-  if (sender === 'upstream') return undefined
-  const scope = sender ?? shared.fallback
-  return scope?.captures(url) || (scope && shared.redirects.get(scope)?.includes(url.href)) ? scope : undefined
+export function scopeFor(owner: RequestOwner, url: URL): Scope | undefined {
+  const scope = owner === 'upstream' ? undefined : (owner ?? interception.fallback)
+  if (!scope) return undefined
+  return scope.captures(url) || interception.redirects.get(scope)?.includes(url.href) ? scope : undefined
+}
+
+/** The error for a request that cannot be intercepted safely. It fails the scopes even if the client swallows it. */
+export function refuse(scopes: Scope[], message: string): RespoolError {
+  const error = new RespoolError('unsupported', message)
+  for (const scope of scopes) scope.refused?.(error)
+  return error
 }
 
 /** The target of a captured redirect is captured too, whatever its path, or its replay would need the network. */
 export function expectRedirect(scope: Scope, target: URL): void {
-  shared.redirects.set(scope, [...(shared.redirects.get(scope) ?? []), target.href])
+  interception.redirects.set(scope, [...(interception.redirects.get(scope) ?? []), target.href])
 }
 
 export function forgetRedirect(scope: Scope, url: URL): void {
-  const targets = shared.redirects.get(scope) ?? []
+  const targets = interception.redirects.get(scope) ?? []
   if (targets.includes(url.href)) targets.splice(targets.indexOf(url.href), 1)
 }

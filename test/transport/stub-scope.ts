@@ -3,6 +3,7 @@ import { MODEL } from './servers.ts'
 /** A scope that captures one path, and lists its calls. With no `handle`, it answers with its name and the body. */
 export function stubScope(name = 'stub', handle?) {
   const scope = {
+    goesLive: false,
     calls: [],
     refusals: [],
     captures: (url) => url.pathname === MODEL,

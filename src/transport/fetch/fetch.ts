@@ -1,10 +1,20 @@
-import type { Handle } from '../../engine/call.ts'
-import { type FetchInput, type Hop, httpUrlOf, plainHop, readHop } from './fetch-request.ts'
-import { fetchUpstream } from './fetch-upstream.ts'
-import { locationOf, MAX_REDIRECTS, nextHop, redirectTarget } from './redirect.ts'
+// `fetch`, with a `Handle` in place of the network. It serves `cassette.fetch` and the global `fetch`.
+import type { Call, Handle } from '../../engine/call.ts'
+import { withoutEmptyBody } from '../http/message.ts'
+import { followRedirects } from '../http/redirect.ts'
+import { UPSTREAM_HEADER } from '../private-api/undici.ts'
+import { interception, runAsUpstream } from '../scope.ts'
+import { type FetchInput, httpUrlOf, readArguments, readUsualArguments } from './arguments.ts'
 
 // Taken at import: a test may go on to make `cassette.fetch` the global one, which must not then call itself.
 const { fetch: importedFetch } = globalThis
+
+/** The causes that Node's own `fetch` gives. */
+const REDIRECT_FAILURES = {
+  'not-allowed': 'unexpected redirect',
+  'too-many': 'redirect count exceeded',
+  'invalid-url': 'redirect to a URL that is not HTTP(S)',
+}
 
 /** A `fetch` that gives every request to `handle`, once. Its upstream is the real network. */
 export function fetchThrough(handle: Handle): typeof fetch {
@@ -14,10 +24,7 @@ export function fetchThrough(handle: Handle): typeof fetch {
   }
 }
 
-/**
- * Does what `fetch` does, with `handle` in place of the network. Each hop of a redirect is a call of its own,
- * as it is for a client that is intercepted at the socket, so that both make the same cassette.
- */
+/** Does what `fetch(input, init)` does, but gives each request to `handle`, whose upstream is `realFetch`. */
 export async function handleFetch(
   handle: Handle,
   realFetch: typeof fetch,
@@ -25,36 +32,42 @@ export async function handleFetch(
   input: FetchInput,
   init: RequestInit | undefined,
 ): Promise<Response> {
-  let hop = plainHop(url, input, init) ?? (await readHop(url, input, init))
-  for (let redirects = 0; ; redirects++) {
-    const response = await send(handle, realFetch, hop)
-    const location = hop.redirect === 'manual' ? null : locationOf(response)
-    if (location === null) return located(response, hop.url.href, redirects > 0)
-    // Read to the end, since cancelling would be recorded as an abort. Nobody needs this body, whole or not.
-    await response.arrayBuffer().catch(() => {})
-    if (hop.redirect === 'error') throw failure('unexpected redirect')
-    if (redirects === MAX_REDIRECTS) throw failure('redirect count exceeded')
-    const target = redirectTarget(location, hop.url)
-    if (!target) throw failure('redirect to a URL that is not HTTP(S)')
-    hop = nextHop(hop, response.status, target)
+  const first = readUsualArguments(url, input, init) ?? (await readArguments(url, input, init))
+  const send = (call: Call) => {
+    call.signal?.throwIfAborted()
+    const target = call === first.call ? first.input : call.url
+    return handle(withoutEmptyBody(call), (signal) => fetchUpstream(realFetch, call, target, { ...init, signal }))
   }
+  if (first.redirect === 'manual') return withUrl(await send(first.call), url.href, false)
+
+  const last = await followRedirects(first.call, send, () => first.redirect !== 'error')
+  if (last.stopped) throw new TypeError('fetch failed', { cause: new Error(REDIRECT_FAILURES[last.stopped]) })
+  return withUrl(last.response, last.call.url.href, last.call !== first.call)
 }
 
-function send(handle: Handle, realFetch: typeof fetch, hop: Hop): Promise<Response> {
-  const { method, url, headers, body, signal } = hop
-  signal?.throwIfAborted()
-  const call = { method, url, headers, body: body?.length ? body : null, signal }
-  return handle(call, (stop) => fetchUpstream(realFetch, hop, stop))
+/** Sends one call to the real network. The app's own `init` goes along, for options such as `dispatcher`. */
+async function fetchUpstream(
+  realFetch: typeof fetch,
+  call: Call,
+  input: URL | Request,
+  init: RequestInit & { signal: AbortSignal },
+): Promise<Response> {
+  const { method, body } = call
+  const headers = call.headers()
+  if (interception.installed) headers.set(UPSTREAM_HEADER, '1')
+  const response = await runAsUpstream(() => realFetch(input, { ...init, method, headers, body, redirect: 'manual' }))
+  if (!response.body || response.headers.get('content-encoding') !== 'zstd') return response
+  // Older versions of `fetch` leave zstd as it came.
+  const { decodedBody } = await import('../http/decode.ts')
+  return new Response(decodedBody(response.body, 'zstd', init.signal), response)
 }
 
-/** The `Response` constructor cannot set these. */
-function located(response: Response, url: string, redirected: boolean): Response {
-  const clone = () => located(Response.prototype.clone.call(response), url, redirected)
+/** Sets `url` and `redirected`, which the `Response` constructor cannot, on a response and on its clones. */
+function withUrl(response: Response, url: string, redirected: boolean): Response {
+  const clone = () => withUrl(Response.prototype.clone.call(response), url, redirected)
   return Object.defineProperties(response, {
     url: { value: url, configurable: true },
     redirected: { value: redirected, configurable: true },
     clone: { value: clone, configurable: true, writable: true },
   })
 }
-
-const failure = (reason: string) => new TypeError('fetch failed', { cause: new Error(reason) })

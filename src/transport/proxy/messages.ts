@@ -1,35 +1,40 @@
-// Between node:http's messages and the engine's.
+// The proxy's side of HTTP: which requests it takes, how it reads them, and how it writes replies and errors.
 import { once } from 'node:events'
 import type { IncomingMessage, ServerResponse } from 'node:http'
-import { RespoolError } from '../../core/errors.ts'
-import { LIMITS, mebibytes } from '../../core/limits.ts'
+import { decoded } from '../../values/secrets/credentials.ts'
+import { headersOf, headersWithout } from '../http/message.ts'
 
 /** These describe one connection, and end with it. */
 const HOP_BY_HOP = /^(?:connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|http2-settings|alt-svc)$/
 
-export function headersOf({ headersDistinct, headers: { connection = '' } }: IncomingMessage): Headers {
-  const dropped = ['host', 'origin', ...connection.toLowerCase().split(/\s*,\s*/)]
-  const headers = new Headers()
-  for (const [name, values = []] of Object.entries(headersDistinct)) {
-    if (!HOP_BY_HOP.test(name) && !dropped.includes(name)) for (const value of values) headers.append(name, value)
+/** Why a request is rejected, if it is. The proxy holds the user's conversations, and a recording spends their money. */
+export function whyRejected(
+  { url = '', headers }: Pick<IncomingMessage, 'url' | 'headers'>,
+  port: number,
+): [status: number, reason: string] | undefined {
+  const isOurs = (origin: string) =>
+    ['127.0.0.1', 'localhost', '[::1]'].some((name) => origin.toLowerCase() === `http://${name}:${port}`)
+  // A web page can reach loopback, under a name of its own or across origins.
+  if (!isOurs(`http://${headers.host}`)) return [403, `the Host header must be 127.0.0.1:${port} or localhost:${port}.`]
+  if ((headers.origin !== undefined && !isOurs(headers.origin)) || /-site$/.test(`${headers['sec-fetch-site']}`)) {
+    return [403, 'requests from a web page on another origin are refused.']
   }
-  return headers
+  if (!/^\/(?![/\\])/.test(url))
+    return [400, 'this is a base URL, not a general proxy. Ask for a path, such as /v1/models.']
+  if (/(?:^|[/\\])\.\.(?:[/\\;#]|$)/.test(decoded(url.replace(/\?.*/, '')))) return [400, 'a path may not hold "..".']
+  if (/websocket/i.test(headers.upgrade ?? ''))
+    return [426, 'WebSockets cannot be recorded. Switch the client to HTTP.']
+  return undefined
 }
 
-export async function bodyOf(incoming: IncomingMessage): Promise<Buffer | null> {
-  const chunks: Buffer[] = []
-  let size = 0
-  incoming.on('data', (chunk: Buffer) => {
-    size += chunk.length
-    if (size <= LIMITS.bodyBytes) chunks.push(chunk)
-  })
-  await once(incoming, 'end')
-  if (size <= LIMITS.bodyBytes) return size === 0 ? null : Buffer.concat(chunks, size)
-  throw new RespoolError('refused', `A request is over the limit of ${mebibytes(LIMITS.bodyBytes)}. Nothing was sent.`)
+/** A request's headers, without those that were meant for the proxy itself. */
+export function forwardedHeaders(incoming: IncomingMessage): Headers {
+  const dropped = ['host', 'origin', ...(incoming.headers.connection ?? '').toLowerCase().split(/\s*,\s*/)]
+  return headersWithout(headersOf(incoming), (name) => HOP_BY_HOP.test(name) || dropped.includes(name))
 }
 
 /** Writes each event as it comes, as a chunk of its own. Rejects if the body breaks or the client leaves. */
-export async function send(response: Response, outgoing: ServerResponse, gone: AbortSignal): Promise<void> {
+export async function sendResponse(response: Response, outgoing: ServerResponse, gone: AbortSignal): Promise<void> {
   const headers = [...response.headers].filter(([name]) => !HOP_BY_HOP.test(name))
   outgoing.writeHead(response.status, headers.flat()).flushHeaders()
   const reader = response.body?.getReader()

@@ -3,7 +3,11 @@ import { decoded } from '../../values/secrets/credentials.ts'
 import { withoutV1 } from '../../wire/model/endpoints.ts'
 import { wireOf } from '../../wire/registry.ts'
 
-/** A replayed program knows only the proxy. The gateway prefix that it was recorded behind comes from the cassette. */
+/**
+ * Finds the path under which a request was recorded. A program that was recorded behind the gateway
+ * `https://example.com/llm/v1` asks a replaying proxy for `/v1/responses`, while the cassette has `/llm/v1/responses`.
+ * The gateway's URL may not be set during a replay, so its prefix is read from the cassette.
+ */
 export class RecordedUrls {
   readonly #exchanges: Exchange[]
   readonly #used: () => Exchange[]

@@ -1,5 +1,7 @@
-// Where the proxy sends a request. Each base-URL variable gets a path of its own on the proxy, so that even a request
-// on no wire says whose it is. A request to the bare origin is placed by its path and headers.
+// Where the proxy sends a request. Each base-URL variable is mounted at a path of its own on the proxy, so that any
+// request shows which vendor it is for. With OPENAI_BASE_URL=http://127.0.0.1:4000/_openai/v1, a request for
+// /_openai/v1/models goes to https://api.openai.com/v1/models, or to the base URL that the variable held before.
+// For a request to the bare origin, such as /v1/messages, the vendor is guessed from its path and headers.
 import { RespoolError } from '../../core/errors.ts'
 import { isLoopback } from '../../engine/match/route.ts'
 import { credentialsInHeaders, credentialsInUrl } from '../../values/secrets/credentials.ts'
@@ -16,13 +18,14 @@ import {
 } from '../../wire/vendors.ts'
 
 /** A request as it reached the proxy. `query` is empty or starts with `?`. */
-export interface Arrival {
+export interface ProxyRequest {
   method: string
   path: string
   query: string
   headers: Headers
 }
 
+/** One base-URL variable, and its place on the proxy. */
 interface Mount {
   /** Its path on the proxy. */
   at: string
@@ -33,10 +36,12 @@ interface Mount {
   chosen: boolean
 }
 
-interface Placed {
+/** The mount that a request belongs to. */
+interface Placement {
   mount: Mount | undefined
   /** The request's path, below the mount if it came through one. */
   path: string
+  /** The request came through no mount, so this one was picked by its path and headers. */
   guessed: boolean
 }
 
@@ -64,16 +69,16 @@ export class Routes {
   }
 
   /** The path that the request has below any base URL, with `/v1` if its vendor wants one. */
-  endpoint(arrival: Arrival): string {
-    const { mount, path } = this.#place(arrival)
+  endpoint(request: ProxyRequest): string {
+    const { mount, path } = this.#place(request)
     return joinPath('', path, mount?.vendor)
   }
 
   /** The URL that the program would have asked for without the proxy. Throws if the request must not go there. */
-  destination(arrival: Arrival): URL {
-    const { mount, path, guessed } = this.#place(arrival)
+  destination(request: ProxyRequest): URL {
+    const { mount, path, guessed } = this.#place(request)
     const base = this.#upstream ?? (mount && checked(baseUrlIn(mount.base, mount.vendor), mount.variable))
-    if (!base) throw refusal(arrival, 'no vendor has that path. Say where it goes with --upstream <url>.')
+    if (!base) throw refusal(request, 'no vendor has that path. Say where it goes with --upstream <url>.')
 
     const url = new URL(base)
     const prefix = base.pathname.replace(/\/+$/, '')
@@ -81,17 +86,17 @@ export class Routes {
     const asSent = (prefix.replace(/\/v1$/, '') + path).replace(/(?:\/v1){2,}(?=\/|$)/, '/v1')
     const isExact = mount?.chosen && !guessed && !owner && this.#needsNoVersion(mount, prefix, asSent)
     url.pathname = isExact ? asSent : joinPath(prefix, path, mount?.vendor)
-    url.search = [base.search, arrival.query].flatMap((query) => query.slice(1) || []).join('&')
+    url.search = [base.search, request.query].flatMap((query) => query.slice(1) || []).join('&')
 
     // Where the user chose the destination for this very request, any key may be the right one.
     const recipient = owner ?? (!this.#upstream && (guessed || !mount?.chosen) ? mount?.vendor : undefined)
     const problem =
-      (recipient && this.#wrongKey(arrival, url, recipient)) ?? (owner && whyUnforwardable(arrival.headers))
-    if (problem) throw refusal(arrival, problem)
+      (recipient && this.#wrongKey(request, url, recipient)) ?? (owner && whyUnforwardable(request.headers))
+    if (problem) throw refusal(request, problem)
     return url
   }
 
-  #place({ method, path: whole, query, headers }: Arrival): Placed {
+  #place({ method, path: whole, query, headers }: ProxyRequest): Placement {
     const mount = this.#mounts.find(({ at }) => whole === at || whole.startsWith(`${at}/`))
     if (!mount) return { mount: this.#mountOf(vendorOf(method, whole, headers)), path: whole, guessed: true }
     const path = whole.slice(mount.at.length).replace(/^(\/v1(?=\/))?\/*/, '$1/')
@@ -100,12 +105,12 @@ export class Routes {
     return other ? { mount: other, path: diverted, guessed: false } : { mount, path, guessed: false }
   }
 
-  /** A user's base URL with no `/v1` is taken at its word, unless the vendor's own SDK would have added one. */
+  /** A user's base URL with no `/v1` is used as it is, unless the vendor's own SDK would have added one. */
   #needsNoVersion({ vendor }: Mount, prefix: string, asSent: string): boolean {
     return !prefix.endsWith('/v1') && (isModelPath(asSent) || this.#homeOf(vendor)?.pathname !== '/')
   }
 
-  #wrongKey({ headers }: Arrival, url: URL, vendor: Vendor): string | undefined {
+  #wrongKey({ headers }: ProxyRequest, url: URL, vendor: Vendor): string | undefined {
     const credentials = [...credentialsInHeaders(headers), ...credentialsInUrl(url)]
     const key = credentials.map((credential) => foreignKey(credential, vendor, this.#env)).find(Boolean)
     const remedy = `Say where it goes with --upstream <url>, or set ${vendor.baseUrlVariables[0]}.`
@@ -121,7 +126,7 @@ export class Routes {
   }
 }
 
-/** `choices` holds the base URLs that count: none do once there is one upstream for everything. */
+/** `choices` holds the base URLs that the user has set. It is empty under `--upstream`, which overrides them all. */
 function mountsOf(vendor: Vendor, choices: NodeJS.ProcessEnv, env: NodeJS.ProcessEnv): Mount[] {
   const values = vendor.baseUrlVariables.map((variable) => choices[variable]?.trim())
   return vendor.baseUrlVariables.flatMap((variable, i) => {
@@ -138,6 +143,6 @@ function checked(url: URL | null, source: string): URL {
   throw new RespoolError('usage', `${source} must be a URL that starts with http:// or https://.`)
 }
 
-function refusal({ method, path }: Arrival, reason: string): RespoolError {
+function refusal({ method, path }: ProxyRequest, reason: string): RespoolError {
   return new RespoolError('refused', `${method} ${path} was not forwarded: ${reason}`)
 }

@@ -3,15 +3,14 @@ import type { IncomingMessage, Server, ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { messageOf, RespoolError } from '../../core/errors.ts'
-import type { Upstream } from '../../engine/call.ts'
+import type { Call, Upstream } from '../../engine/call.ts'
 import { isLoopback } from '../../engine/match/route.ts'
-import type { Hop } from '../fetch/fetch-request.ts'
-import { locationOf, MAX_REDIRECTS, nextHop, redirectTarget } from '../fetch/redirect.ts'
-import type { Scope } from '../scope.ts'
-import { whyTurnedAway } from './guard.ts'
-import { bodyOf, breakOff, headersOf, send, sendError } from './messages.ts'
+import { lazyHeaders, readBody, withoutEmptyBody } from '../http/message.ts'
+import { followRedirects, MAX_REDIRECTS } from '../http/redirect.ts'
+import { refuse, type Scope } from '../scope.ts'
+import { breakOff, forwardedHeaders, sendError, sendResponse, whyRejected } from './messages.ts'
 import type { RecordedUrls } from './recorded-urls.ts'
-import type { Arrival, Routes } from './routes.ts'
+import type { ProxyRequest, Routes } from './routes.ts'
 
 // An `import` would also run the module's lazy getters, which load all of undici.
 const { createServer } = process.getBuiltinModule('node:http')
@@ -49,7 +48,7 @@ export async function startProxy(settings: ProxySettings): Promise<ProxyServer> 
   server.on('clientError', (error: NodeJS.ErrnoException, socket) => {
     if (error.code === 'HPE_PAUSED_H2_UPGRADE') {
       const message = 'A client spoke HTTP/2 to the proxy, which speaks HTTP/1.1. Switch that client to HTTP/1.1.'
-      settings.scope.refused?.(new RespoolError('unsupported', message))
+      refuse([settings.scope], message)
     }
     hangUp(socket, '400 Bad Request')
   })
@@ -78,29 +77,21 @@ function hangUp(socket: Duplex, status: string): void {
 }
 
 async function answer(incoming: IncomingMessage, outgoing: ServerResponse, context: Context): Promise<void> {
-  const turnedAway = whyTurnedAway(incoming, context.port)
-  if (turnedAway) return sendError(outgoing, ...turnedAway)
+  const rejection = whyRejected(incoming, context.port)
+  if (rejection) return sendError(outgoing, ...rejection)
 
   const gone = new AbortController()
   outgoing.once('close', () => outgoing.writableEnded || gone.abort())
   try {
-    const { pathname: path, search: query } = new URL(context.url + incoming.url)
-    const arrival = { method: incoming.method ?? 'GET', path, query, headers: headersOf(incoming) }
-    const body = await bodyOf(incoming)
-    const url = urlFor(arrival, context)
-    const { method, headers } = arrival
-    const hop: Hop = {
-      method,
-      url,
-      input: url,
-      init: undefined,
-      redirect: 'follow',
-      headers: () => new Headers(headers),
-      body,
-      signal: gone.signal,
-    }
-    const response = await follow(hop, context)
-    if (response instanceof Response) await send(response, outgoing, gone.signal)
+    const asked = new URL(context.url + incoming.url)
+    const { method = 'GET' } = incoming
+    const headers = forwardedHeaders(incoming)
+    // The socket has to outlive a body that is too large, or the client would not get the error.
+    const body = await readBody(incoming.iterator({ destroyOnReturn: false }), asked).finally(() => incoming.resume())
+    const url = urlFor({ method, path: asked.pathname, query: asked.search, headers }, context)
+    const call = withoutEmptyBody({ method, url, headers: lazyHeaders(headers), body, signal: gone.signal })
+    const response = await handleWithRedirects(call, context)
+    if (response instanceof Response) await sendResponse(response, outgoing, gone.signal)
     else sendError(outgoing, 502, response)
   } catch (error) {
     if (error instanceof RespoolError) context.scope.refused?.(error)
@@ -110,10 +101,10 @@ async function answer(incoming: IncomingMessage, outgoing: ServerResponse, conte
   }
 }
 
-function urlFor(arrival: Arrival, { routes, recorded, url: origin, port }: Context): URL {
-  // On loopback, the URL stands for whichever host was recorded.
-  if (recorded) return new URL(origin + recorded.pathFor(arrival.method, routes.endpoint(arrival)) + arrival.query)
-  const url = routes.destination(arrival)
+function urlFor(request: ProxyRequest, { routes, recorded, url: origin, port }: Context): URL {
+  // A loopback host matches whichever host was recorded, so a replay keeps the proxy's own origin.
+  if (recorded) return new URL(origin + recorded.pathFor(request.method, routes.endpoint(request)) + request.query)
+  const url = routes.destination(request)
   if (!isLoopback(url.hostname) || Number(url.port) !== port) return url
   throw new RespoolError('usage', 'The upstream is the proxy itself. Give the real one with --upstream <url>.')
 }
@@ -122,28 +113,24 @@ function urlFor(arrival: Arrival, { routes, recorded, url: origin, port }: Conte
  * A client that saw a redirect would leave the proxy with its key, even on replay. So redirects are followed here,
  * and only within the upstream's origin. Gives the last response, or why there is none.
  */
-async function follow(first: Hop, context: Context): Promise<Response | string> {
-  for (let hop = first, redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const response = await context.scope.handle(hop, upstreamFor(hop, context))
-    const location = locationOf(response)
-    if (location === null) return response
-    // Read to the end, since cancelling would be recorded as an abort.
-    await response.arrayBuffer().catch(() => {})
-    const target = redirectTarget(location, hop.url)
-    if (!target || !(target.origin === hop.url.origin || context.recorded?.has(target))) {
-      return `the upstream redirected to ${target?.origin ?? 'an invalid URL'}, where nothing is forwarded. If you trust it, record with that as --upstream.`
-    }
-    hop = nextHop(hop, response.status, target)
-  }
-  return `the upstream redirected more than ${MAX_REDIRECTS} times.`
+async function handleWithRedirects(first: Call, context: Context): Promise<Response | string> {
+  const last = await followRedirects(
+    first,
+    (call) => context.scope.handle(call, upstreamFor(call, context)),
+    (target, from) => target.origin === from.origin || context.recorded?.has(target) === true,
+  )
+  if (!last.stopped) return last.response
+  if (last.stopped === 'too-many') return `the upstream redirected more than ${MAX_REDIRECTS} times.`
+  const target = last.stopped === 'not-allowed' ? last.target.origin : 'an invalid URL'
+  return `the upstream redirected to ${target}, where nothing is forwarded. If you trust it, record with that as --upstream.`
 }
 
-function upstreamFor(hop: Hop, { env, warn }: Context): Upstream {
+function upstreamFor(call: Call, { env, warn }: Context): Upstream {
   return async (signal) => {
     const { sendUpstream } = await import('./upstream.ts')
-    return sendUpstream(hop, env, signal).catch((error: Error) => {
+    return sendUpstream(call, env, signal).catch((error: Error) => {
       const cause = error.cause as NodeJS.ErrnoException | undefined
-      if (!signal.aborted) warn?.(`No reply from ${hop.url.origin}: ${cause?.message || cause?.code || error.message}`)
+      if (!signal.aborted) warn?.(`No reply from ${call.url.origin}: ${cause?.message || cause?.code || error.message}`)
       throw error
     })
   }

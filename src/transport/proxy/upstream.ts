@@ -2,8 +2,8 @@ import { RespoolError } from '../../core/errors.ts'
 import type { Call } from '../../engine/call.ts'
 import { isLoopback } from '../../engine/match/route.ts'
 import { decoded } from '../../values/secrets/credentials.ts'
-import { addressOf, type Route } from '../socket/connection.ts'
-import { socketUpstream } from '../socket/socket-upstream.ts'
+import { addressOf } from '../http/message.ts'
+import { type ConnectionSettings, socketUpstream } from '../socket/upstream.ts'
 
 /** Sends a call as the program would have. Not with `fetch`, which gives up on five minutes of silence. */
 export function sendUpstream(call: Call, env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<Response> {
@@ -16,7 +16,7 @@ export function sendUpstream(call: Call, env: NodeJS.ProcessEnv, signal: AbortSi
 }
 
 /** The way through `HTTPS_PROXY`, if that applies to this URL. */
-export function tunnelFor(url: URL, env: NodeJS.ProcessEnv): Route | undefined {
+export function tunnelFor(url: URL, env: NodeJS.ProcessEnv): ConnectionSettings | undefined {
   const setting = env.https_proxy || env.HTTPS_PROXY
   if (!setting || url.protocol !== 'https:' || isLoopback(url.hostname) || isExempt(url, env)) return undefined
   const proxy = URL.parse(setting.includes('://') ? setting : `http://${setting}`)
@@ -27,8 +27,8 @@ export function tunnelFor(url: URL, env: NodeJS.ProcessEnv): Route | undefined {
   const authority = `${url.hostname}:${port}`
   const headers = new Headers({ host: authority })
   setLogin(headers, 'proxy-authorization', proxy)
-  const carrier = { secure: proxy.protocol === 'https:', options: addressOf(proxy), tunnel: { authority, headers } }
-  return { secure: true, options: { host, port, ...(/[a-z]$/.test(url.hostname) && { servername: host }) }, carrier }
+  const underlying = { secure: proxy.protocol === 'https:', options: addressOf(proxy), tunnel: { authority, headers } }
+  return { secure: true, options: { host, port, ...(/[a-z]$/.test(url.hostname) && { servername: host }) }, underlying }
 }
 
 function isExempt(url: URL, env: NodeJS.ProcessEnv): boolean {

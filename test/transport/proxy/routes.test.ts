@@ -110,10 +110,10 @@ test('a base URL that is not HTTP is named', () => {
 
 test('HTTPS_PROXY is a tunnel, except for NO_PROXY and loopback', () => {
   const env = { HTTPS_PROXY: 'me:p%40ss@corp.test:3128', NO_PROXY: 'a.test, .inside.test' }
-  const { carrier, options } = tunnelFor(new URL('https://gw.test/v1'), env)
+  const { underlying, options } = tunnelFor(new URL('https://gw.test/v1'), env)
   expect(options).toEqual({ host: 'gw.test', port: 443, servername: 'gw.test' })
-  expect(carrier).toMatchObject({ options: { host: 'corp.test', port: 3128 }, tunnel: { authority: 'gw.test:443' } })
-  expect(carrier.tunnel.headers.get('proxy-authorization')).toBe(`Basic ${btoa('me:p@ss')}`)
+  expect(underlying).toMatchObject({ options: { host: 'corp.test', port: 3128 }, tunnel: { authority: 'gw.test:443' } })
+  expect(underlying.tunnel.headers.get('proxy-authorization')).toBe(`Basic ${btoa('me:p@ss')}`)
   for (const host of ['a.test', 'x.inside.test', 'localhost']) {
     expect(tunnelFor(new URL(`https://${host}`), env)).toBeUndefined()
   }

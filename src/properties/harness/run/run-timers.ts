@@ -1,9 +1,7 @@
 import { AsyncLocalStorage, createHook } from 'node:async_hooks'
+import { pendingDelayOf, restartTimer } from '../../../transport/private-api/node-timers.ts'
 
 const { setTimeout: startTimer, clearTimeout: stopTimer } = process.getBuiltinModule('node:timers')
-
-/** Node has no public way to read or change a timer's delay. Should these go, a back-off just takes its real time. */
-type Timer = NodeJS.Timeout & { _idleTimeout?: number; _repeat?: number | null; _destroyed?: boolean }
 
 /** Scaled, and not cut to nothing, so that timers keep their order. */
 const SPEED_UP = 100
@@ -16,7 +14,7 @@ let watchers = 0
 // A hook sees every kind of timer, also through a `setTimeout` that was captured earlier, and patches nothing.
 const hookOptions = {
   init(_id: number, type: string, _trigger: number, resource: object) {
-    if (type === 'Timeout') current.getStore()?.started(resource as Timer)
+    if (type === 'Timeout') current.getStore()?.started(resource as NodeJS.Timeout)
   },
   trackPromises: false,
 }
@@ -26,7 +24,7 @@ const hook = createHook(hookOptions)
 export class RunTimers {
   /** While this is set, the harness is taken to be backing off, and its new timers run fast. */
   hurrying = false
-  readonly #timers: Timer[] = []
+  readonly #timers: NodeJS.Timeout[] = []
 
   constructor() {
     if (watchers++ === 0) hook.enable()
@@ -36,18 +34,16 @@ export class RunTimers {
     return current.run(this, fn)
   }
 
-  started(timer: Timer): void {
+  started(timer: NodeJS.Timeout): void {
     this.#timers.push(timer)
     // Not at once: the time-out of the retry itself starts just before the retry is seen.
     if (this.hurrying) current.exit(() => startTimer(() => this.#shorten(timer), 1))
   }
 
-  #shorten(timer: Timer): void {
-    const delay = timer._idleTimeout ?? 0
-    if (!this.hurrying || timer._destroyed || timer._repeat || !timer.hasRef()) return
-    if (delay < 5 || delay > LONGEST_BACK_OFF_MS) return
-    timer._idleTimeout = Math.ceil(delay / SPEED_UP)
-    timer.refresh()
+  #shorten(timer: NodeJS.Timeout): void {
+    const delay = pendingDelayOf(timer) ?? 0
+    if (!this.hurrying || !timer.hasRef() || delay < 5 || delay > LONGEST_BACK_OFF_MS) return
+    restartTimer(timer, Math.ceil(delay / SPEED_UP))
   }
 
   /** `abandon` cancels what is pending, so that a harness that hung stops polling and lets the process end. */

@@ -1,10 +1,10 @@
 import { http } from 'msw/http'
 import { setupServer } from 'msw/node'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { intercept, setFallbackScope } from '../../src/transport/intercept.ts'
-import { CLIENTS, read } from './clients.ts'
-import { MODEL, serve } from './servers.ts'
-import { forwardingScope, stubScope } from './stub-scope.ts'
+import { intercept, setFallbackScope } from '../../../src/transport/intercept.ts'
+import { CLIENTS, read } from '../clients.ts'
+import { MODEL, serve } from '../servers.ts'
+import { forwardingScope, stubScope } from '../stub-scope.ts'
 
 function userServer(onUnhandledFrame, ...handlers) {
   const server = setupServer(...handlers)

@@ -1,40 +1,60 @@
+// Sends a call to the real server over a socket of our own, opened the way the client meant to open its socket.
 import { on, once } from 'node:events'
 import http from 'node:http'
 import net from 'node:net'
 import tls from 'node:tls'
 import type { Call } from '../../engine/call.ts'
-import { unintercepted } from '../private-api/msw-bridge.ts'
-import { shared } from '../scope.ts'
-import { addressOf, type Route } from './connection.ts'
-import { decodedBody } from './decode.ts'
+import { decodedBody } from '../http/decode.ts'
+import { addressOf, headersOf, headersWithout } from '../http/message.ts'
+import { unintercepted } from '../private-api/msw-sockets.ts'
+import { runAsUpstream } from '../scope.ts'
+
+/** How to reach a server. For HTTPS behind a proxy, `underlying` is the connection to the proxy, with its `tunnel`. */
+export interface ConnectionSettings {
+  secure: boolean
+  /** As given to `net.connect` or `tls.connect`: the address, and any certificate authority or client certificate. */
+  options: tls.ConnectionOptions
+  /** The CONNECT request that asks the proxy at the other end for a tunnel. */
+  tunnel?: { authority: string; headers: Headers }
+  /** The connection that this TLS connection is layered over. */
+  underlying?: ConnectionSettings | undefined
+}
 
 const PER_CONNECTION = ['connection', 'keep-alive', 'transfer-encoding', 'expect']
-const BODILESS = new Set([204, 205, 304])
+const STATUSES_WITHOUT_BODY = new Set([204, 205, 304])
 
-/** Sends a call over a real connection, made with the client's own options. Fails as `fetch` does. */
-export function socketUpstream(call: Call, route: Route | undefined, signal: AbortSignal): Promise<Response> {
-  return shared.sender.run('upstream', async () => {
+/** Fails as `fetch` does. Without `settings`, it connects straight to the URL's host with Node's defaults. */
+export function socketUpstream(
+  call: Call,
+  settings: ConnectionSettings | undefined,
+  signal: AbortSignal,
+): Promise<Response> {
+  return runAsUpstream(async () => {
     try {
-      return toResponse(await send(call, route ?? directRoute(call.url), signal), call, signal)
+      return toResponse(await send(call, settings ?? directConnection(call.url), signal), call, signal)
     } catch (cause) {
       throw signal.aborted ? signal.reason : new TypeError('fetch failed', { cause })
     }
   })
 }
 
-function directRoute(url: URL): Route {
+function directConnection(url: URL): ConnectionSettings {
   const { host, port } = addressOf(url)
   return { secure: url.protocol === 'https:', options: { host, port, ...(!net.isIP(host) && { servername: host }) } }
 }
 
-async function send(call: Call, route: Route, signal: AbortSignal): Promise<http.IncomingMessage> {
+async function send(call: Call, settings: ConnectionSettings, signal: AbortSignal): Promise<http.IncomingMessage> {
   const { method, url, body } = call
-  const headers = call.headers()
-  for (const name of PER_CONNECTION) headers.delete(name)
+  const headers = headersWithout(call.headers(), (name) => PER_CONNECTION.includes(name))
   if (!headers.has('host')) headers.set('host', url.host)
   if (body) headers.set('content-length', String(Buffer.byteLength(body)))
-  const path = isForwardProxy(route, url) ? url.href : url.pathname + url.search
-  const request = requestOn(await open(route, signal), { method, path, headers: Object.fromEntries(headers), signal })
+  const path = isForwardProxy(settings, url) ? url.href : url.pathname + url.search
+  const request = requestOn(await open(settings, signal), {
+    method,
+    path,
+    headers: Object.fromEntries(headers),
+    signal,
+  })
   const [response] = await once(request.end(body), 'response')
   return response
 }
@@ -45,23 +65,23 @@ function requestOn(socket: net.Socket, options: http.RequestOptions): http.Clien
 }
 
 /** A client that connects to one place and names another has asked a proxy to forward the request. */
-function isForwardProxy({ options, tunnel, carrier }: Route, url: URL): boolean {
-  if (tunnel || carrier || options.path) return false
+function isForwardProxy({ options, tunnel, underlying }: ConnectionSettings, url: URL): boolean {
+  if (tunnel || underlying || options.path) return false
   const { host, port } = addressOf(url)
   return (options.host || 'localhost').toLowerCase() !== host || Number(options.port) !== port
 }
 
-async function open(route: Route, signal: AbortSignal): Promise<net.Socket> {
-  const carrier = route.carrier && (await open(route.carrier, signal))
+async function open(settings: ConnectionSettings, signal: AbortSignal): Promise<net.Socket> {
+  const underlyingSocket = settings.underlying && (await open(settings.underlying, signal))
   // The session that the client cached came from a mocked handshake.
-  const options = { ...route.options, socket: carrier, session: undefined, signal: undefined }
+  const options = { ...settings.options, socket: underlyingSocket, session: undefined, signal: undefined }
   const socket = unintercepted(() =>
-    route.secure
+    settings.secure
       ? tls.connect({ ...options, ALPNProtocols: ['http/1.1'] })
       : net.connect(options as net.NetConnectOpts),
   )
-  if (!route.tunnel) return socket
-  const { authority, headers } = route.tunnel
+  if (!settings.tunnel) return socket
+  const { authority, headers } = settings.tunnel
   const request = requestOn(socket, {
     method: 'CONNECT',
     path: authority,
@@ -75,12 +95,9 @@ async function open(route: Route, signal: AbortSignal): Promise<net.Socket> {
 }
 
 function toResponse(message: http.IncomingMessage, call: Call, signal: AbortSignal): Response {
-  const headers = new Headers()
-  for (const [name, values = []] of Object.entries(message.headersDistinct)) {
-    for (const value of values) headers.append(name, value)
-  }
+  const headers = headersOf(message)
   const init = { status: message.statusCode ?? 0, statusText: message.statusMessage ?? '', headers }
-  if (call.method !== 'HEAD' && !BODILESS.has(init.status)) {
+  if (call.method !== 'HEAD' && !STATUSES_WITHOUT_BODY.has(init.status)) {
     return new Response(decodedBody(received(message), headers.get('content-encoding'), signal), init)
   }
   message.resume()

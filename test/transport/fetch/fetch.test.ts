@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process'
 import * as undici from 'undici'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { fetchThrough } from '../../src/transport/fetch/fetch.ts'
-import { certificate, serve } from './servers.ts'
-import { forwardingScope, stubScope } from './stub-scope.ts'
+import { fetchThrough } from '../../../src/transport/fetch/fetch.ts'
+import { certificate, serve } from '../servers.ts'
+import { forwardingScope, stubScope } from '../stub-scope.ts'
 
 const through = () => fetchThrough(forwardingScope().handle)
 const form = new FormData()
@@ -94,7 +94,7 @@ const loadsLazily = major >= 26 || (major === 24 && minor >= 16)
 test.runIf(loadsLazily)('importing patches nothing, and a replay through the global fetch loads none of MSW', () => {
   const script = `
     const before = fetch
-    const { intercept } = await import(${JSON.stringify(new URL('../../src/transport/intercept.ts', import.meta.url))})
+    const { intercept } = await import(${JSON.stringify(new URL('../../../src/transport/intercept.ts', import.meta.url))})
     const untouched = fetch === before
     const scope = { captures: () => true, handle: async () => new Response('ok') }
     const reply = await intercept(scope, async () => (await fetch('http://127.0.0.1:9/')).text())

@@ -1,7 +1,7 @@
 import { pipeline, Readable, type Transform } from 'node:stream'
 import zlib from 'node:zlib'
 import { RespoolError } from '../../core/errors.ts'
-import { LIMITS, mebibytes } from '../../core/limits.ts'
+import { upToLimit } from './message.ts'
 
 type Chunks = AsyncIterable<Uint8Array>
 
@@ -28,7 +28,7 @@ export function decodedBody(
 ): ReadableStream<Uint8Array> {
   const codings = (contentEncoding ?? '').toLowerCase().split(',')
   const chunks = codings.reduceRight((inner, coding) => decode(inner, coding.trim()), raw)
-  return ReadableStream.from(bounded(chunks, signal))
+  return ReadableStream.from(failingAsFetch(upToLimit(chunks, 'A response', ' once decompressed'), signal))
 }
 
 async function* decode(source: Chunks, coding: string): Chunks {
@@ -55,20 +55,11 @@ async function* decode(source: Chunks, coding: string): Chunks {
   if (broken) throw broken.error
 }
 
-async function* bounded(chunks: Chunks, signal: AbortSignal): Chunks {
-  let size = 0
+async function* failingAsFetch(chunks: Chunks, signal: AbortSignal): Chunks {
   try {
-    for await (const chunk of chunks) {
-      size += chunk.length
-      if (size > LIMITS.bodyBytes) break
-      yield chunk
-    }
+    yield* chunks
   } catch (cause) {
+    if (cause instanceof RespoolError) throw cause
     throw signal.aborted ? signal.reason : new TypeError('terminated', { cause })
   }
-  if (size <= LIMITS.bodyBytes) return
-  throw new RespoolError(
-    'unsupported',
-    `A response is over ${mebibytes(LIMITS.bodyBytes)} once decompressed. Leave its URL out of the cassette.`,
-  )
 }

@@ -1,8 +1,8 @@
 import { text } from 'node:stream/consumers'
 import zlib from 'node:zlib'
 import { expect, test } from 'vitest'
-import { LIMITS } from '../../src/core/limits.ts'
-import { decodedBody } from '../../src/transport/socket/decode.ts'
+import { LIMITS } from '../../../src/core/limits.ts'
+import { decodedBody } from '../../../src/transport/http/decode.ts'
 
 const decode = (chunks, coding) => decodedBody(ReadableStream.from(chunks), coding, new AbortController().signal)
 

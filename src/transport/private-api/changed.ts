@@ -1,0 +1,12 @@
+// This folder holds every use of a part of Node, undici, MSW or Vitest that is not public. Each file says what it relies
+// on, why no public way will do, and what happens when that changes. Each has a test in test/transport/private-api/.
+import { RespoolError } from '../../core/errors.ts'
+
+/** The error for an internal that is gone, where going on without it could let a captured request out. */
+export function changedInternal(what: string): RespoolError {
+  return new RespoolError(
+    'unsupported',
+    `respool relies on ${what}, and that does not work here (Node ${process.versions.node}). Nothing was sent. ` +
+      'Upgrade respool, and remove any override of its dependencies. Until then, pass `cassette.fetch` to the client.',
+  )
+}

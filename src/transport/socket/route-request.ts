@@ -1,0 +1,88 @@
+// Decides who answers a request that MSW has read off a socket: a scope, the user's own MSW server, or the network.
+import type { Socket } from 'node:net'
+import type { HttpRequestEvent } from '@mswjs/interceptors'
+import { RespoolError } from '../../core/errors.ts'
+import { shownUrl } from '../http/message.ts'
+import { insteadOfPassthrough, userServerGoesFirst } from '../private-api/msw-sockets.ts'
+import { interception, refuse, type Scope } from '../scope.ts'
+import { candidateScopes } from './request-owner.ts'
+import { takeOwner } from './socket-notes.ts'
+import type { ConnectionSettings } from './upstream.ts'
+
+/** An intercepted socket. */
+export interface Connection extends ConnectionSettings {
+  socket: Socket
+  /** Completes the mocked connect, and leaves the request unanswered. */
+  completeConnect(): Promise<void>
+  /** Stops listening to the real server that an earlier request passed through to. False if there is none. */
+  ignoreServer(): boolean
+}
+
+/** A request that this leaves unanswered goes on to the user's own server, if any, and then to the network. */
+export function routeRequest(event: HttpRequestEvent, connection: Connection | undefined): Promise<void> | undefined {
+  const { request } = event
+  const owner = takeOwner(connection?.socket)
+  const isTunnel = request.method === 'CONNECT'
+  if (isTunnel && connection) connection.tunnel = { authority: request.url, headers: request.headers }
+  if (owner === 'upstream') event.stopImmediatePropagation()
+  // WebSockets and other upgrades are not recorded.
+  if (request.headers.has('upgrade')) return undefined
+
+  const url = new URL(isTunnel ? `https://${request.url}` : request.url)
+  const scopes = candidateScopes(owner, url)
+  // Even the only open cassette would be a guess: the request may be from a test that has ended, or from none.
+  const guessed = owner === 'unknown' ? scopes.filter((scope) => scope !== interception.fallback) : []
+  if (guessed.length > 0) return refuseQueued(event, guessed, url)
+
+  const [scope] = scopes
+  if (!scope) return undefined
+  const answer = () =>
+    isTunnel ? grantTunnel(event, connection) : interception.owner.run(scope, respond, event, scope, connection)
+  if (userServerGoesFirst(scope, url)) return void insteadOfPassthrough(event, answer)
+  event.stopImmediatePropagation()
+  return answer()
+}
+
+async function refuseQueued(event: HttpRequestEvent, candidates: Scope[], url: URL): Promise<void> {
+  event.stopImmediatePropagation()
+  const error = refuse(
+    candidates,
+    `respool cannot tell which cassette a request to ${shownUrl(url)} belongs to, ` +
+      'because an undici pool with a `connections` limit queued it. Nothing was sent. ' +
+      'Remove the limit in tests, or pass `cassette.fetch` to the client.',
+  )
+  // Destroyed during the client's write, a reused socket would emit `close` before the error, which would be lost.
+  await Promise.resolve()
+  event.controller.errorWith(error)
+}
+
+/** The proxy is not dialled. A recording opens a tunnel of its own for the requests inside. */
+async function grantTunnel({ request, controller }: HttpRequestEvent, connection: Connection | undefined) {
+  // MSW crashes on entering a tunnel over a socket whose connect it has only announced, as it does for undici.
+  await connection?.completeConnect()
+  if (!request.signal.aborted) controller.respondWith(new Response())
+}
+
+async function respond({ request, controller }: HttpRequestEvent, scope: Scope, connection: Connection | undefined) {
+  // An earlier request may have passed through on this socket. If its server hangs up, this reply must not be cut short.
+  const ignoresServer = connection?.ignoreServer()
+  try {
+    const { answerRequest } = await import('./answer.ts')
+    if (request.headers.get('expect') === '100-continue') connection?.socket.push('HTTP/1.1 100 Continue\r\n\r\n')
+    const response = await answerRequest(request, scope, connection)
+    // A socket that no longer hears its server is of no use for a further request.
+    if (ignoresServer) response.headers.set('connection', 'close')
+    if (request.signal.aborted) await response.body?.cancel()
+    else controller.respondWith(response)
+  } catch (error) {
+    if (!request.signal.aborted) controller.errorWith(asSocketError(error))
+  }
+}
+
+/** The handle fails as `fetch` does. A client on a socket expects the system error underneath, with its code. */
+function asSocketError(error: unknown): Error {
+  if (error instanceof RespoolError) return error
+  const cause = error instanceof Error ? error.cause : undefined
+  if (cause instanceof Error && 'code' in cause) return cause
+  return Object.assign(new Error('socket hang up', { cause: error }), { code: 'ECONNRESET' })
+}
