@@ -71,3 +71,6 @@ export async function read({ status, chunks }, onChunk = (_count) => {}) {
   const bytes = Buffer.concat(parts)
   return { status, bytes, text: String(bytes), parts: parts.map(String), error }
 }
+
+/** Posts `hi`, and gives the text of the reply. */
+export const post = async (client, url, init = {}) => (await read(await client(url, { body: 'hi', ...init }))).text

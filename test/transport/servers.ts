@@ -45,3 +45,6 @@ export function certificate() {
   execFileSync('openssl', [...request.split(' '), ...rest], { stdio: 'pipe' })
   return { key: readFileSync(key, 'utf8'), cert: readFileSync(cert, 'utf8') }
 }
+
+/** A server that answers every request with `live`. */
+export const live = () => serve((response) => response.end('live'))

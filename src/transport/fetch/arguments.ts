@@ -27,7 +27,8 @@ export function readUsualArguments(url: URL, input: FetchInput, init?: RequestIn
   if (body !== null && typeof body !== 'string') return undefined
   if (method !== 'POST' && (method !== 'GET' || body !== null)) return undefined
   const headers = lazyHeaders(init?.headers, body === null ? undefined : 'text/plain;charset=UTF-8')
-  const call = { method, url, headers, body, signal: init?.signal ?? null }
+  // Half of a surrogate pair is sent as U+FFFD, which is then what a recording holds.
+  const call = { method, url, headers, body: body?.toWellFormed() ?? null, signal: init?.signal ?? null }
   return { call, redirect: init?.redirect ?? 'follow', input: url }
 }
 

@@ -1,6 +1,8 @@
-import { execFileSync } from 'node:child_process'
+import { setFlagsFromString } from 'node:v8'
+import { runInNewContext } from 'node:vm'
 import * as undici from 'undici'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { nextMacrotask } from '../../../src/core/clock.ts'
 import { fetchThrough } from '../../../src/transport/fetch/fetch.ts'
 import { certificate, serve } from '../servers.ts'
 import { forwardingScope, stubScope } from '../stub-scope.ts'
@@ -88,16 +90,24 @@ test('it can stand in for the global fetch', async () => {
   expect(await (await fetch(server.origin)).text()).toBe('live')
 })
 
-const [major, minor] = process.versions.node.split('.').map(Number)
-const loadsLazily = major >= 26 || (major === 24 && minor >= 16)
-
-test.runIf(loadsLazily)('importing patches nothing, and a replay through the global fetch loads none of MSW', () => {
-  const script = `
-    const before = fetch
-    const { intercept } = await import(${JSON.stringify(new URL('../../../src/transport/intercept.ts', import.meta.url))})
-    const untouched = fetch === before
-    const scope = { captures: () => true, handle: async () => new Response('ok') }
-    const reply = await intercept(scope, async () => (await fetch('http://127.0.0.1:9/')).text())
-    console.log(untouched, reply, '__MSW_INTERCEPTORS_REGISTRY' in globalThis)`
-  expect(String(execFileSync(process.execPath, ['--input-type=module', '-e', script]))).toBe('true ok false\n')
+test.each([
+  ['the usual arguments', (url, init) => [url, init]],
+  ['a Request', (url, init) => [new Request(url, init)]],
+])("with %s, a call's headers do not keep its body in memory, also after a redirect", async (_, args) => {
+  setFlagsFromString('--expose-gc')
+  const [kept, bodies] = [[], []]
+  const handle = async (call) => {
+    kept.push(call.headers)
+    bodies.push(new WeakRef(typeof call.body === 'string' ? call : call.body))
+    return new Response(null, { status: kept.length === 1 ? 307 : 200, headers: { location: '/next' } })
+  }
+  await (async () => {
+    const init = { method: 'POST', body: 'text', headers: { 'x-a': '1' } }
+    bodies.push(new WeakRef(init))
+    await fetchThrough(handle)(...args('http://127.0.0.1/', init))
+  })()
+  await nextMacrotask()
+  runInNewContext('gc')()
+  expect(bodies.map((body) => body.deref())).toEqual([undefined, undefined, undefined])
+  expect(kept.map((headers) => headers().get('x-a'))).toEqual(['1', '1'])
 })

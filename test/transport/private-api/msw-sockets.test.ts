@@ -1,9 +1,15 @@
+import { cpSync, symlinkSync } from 'node:fs'
+import { Agent } from 'node:http'
+import { createRequire } from 'node:module'
+import { join } from 'node:path'
 import { http } from 'msw/http'
 import { setupServer } from 'msw/node'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { intercept, setFallbackScope } from '../../../src/transport/intercept.ts'
-import { CLIENTS, read } from '../clients.ts'
-import { MODEL, serve } from '../servers.ts'
+import { tempDir } from '../../support/temp-dir.ts'
+import { CLIENTS, nodeHttp, post as postWith } from '../clients.ts'
+import { inNewProcess, REPO } from '../new-process.ts'
+import { certificate, live, MODEL, serve } from '../servers.ts'
 import { forwardingScope, stubScope } from '../stub-scope.ts'
 
 function userServer(onUnhandledFrame, ...handlers) {
@@ -15,7 +21,7 @@ function userServer(onUnhandledFrame, ...handlers) {
 
 // The first test starts its server before interception is installed, and the rest start theirs after.
 describe.each(['global fetch', 'node:http'])("%s beside the user's own MSW server", (name) => {
-  const post = async (url) => (await read(await CLIENTS[name](url, { body: 'hi' }))).text
+  const post = async (url) => postWith(CLIENTS[name], url)
 
   test('model calls go to the scope and mocks stay in force, until and after the server closes', async () => {
     const { origin } = await serve((response) => response.end('live'))
@@ -28,6 +34,16 @@ describe.each(['global fetch', 'node:http'])("%s beside the user's own MSW serve
     server.close()
     expect(await intercept(scope, () => post(`${origin}/mocked`))).toBe('stub:hi')
     server.listen()
+  })
+
+  test("the cookies of a recorded reply stay out of the server's jar", async () => {
+    const { origin } = await serve((response) => response.writeHead(200, { 'set-cookie': 'id=1; Path=/' }).end())
+    userServer(
+      'bypass',
+      http.post(`${origin}/cookies`, ({ cookies }) => Response.json(cookies)),
+    )
+    await intercept(forwardingScope(), () => post(origin + MODEL))
+    expect(await post(`${origin}/cookies`)).toBe('{}')
   })
 
   test('what the server leaves unanswered goes to the scope', async () => {
@@ -46,3 +62,60 @@ describe.each(['global fetch', 'node:http'])("%s beside the user's own MSW serve
     expect([await post(mocked.origin + MODEL), await post(other.origin + MODEL)]).toEqual(['mock', 'fallback:hi'])
   })
 })
+
+test("beside the user's server, where MSW names no socket, a request still finds its owner", async () => {
+  const [{ origin }, agent] = [await live(), new Agent({ keepAlive: true, maxSockets: 1 })]
+  userServer('error')
+  const send = () => postWith(nodeHttp, origin + MODEL, { agent })
+  expect(await Promise.all([...'ab'].map((name) => intercept(stubScope(name), send)))).toEqual(['a:hi', 'b:hi'])
+})
+
+test('the interceptors are pinned exactly, and msw uses the same copy', () => {
+  const require = createRequire(import.meta.url)
+  const { dependencies } = require('../../../package.json')
+  for (const name of ['msw', '@mswjs/interceptors']) expect(dependencies[name]).toMatch(/^\d+\.\d+\.\d+$/)
+  const fromMsw = createRequire(require.resolve('msw'))
+  expect(fromMsw.resolve('@mswjs/interceptors')).toBe(require.resolve('@mswjs/interceptors'))
+})
+
+/** A script that sends a captured request over TLS, and prints the reply or the code of the error. */
+const capturedRequest = ({ origin }, before, after = '') => `
+  import { intercept } from './src/transport/intercept.ts'
+  import { nodeHttp, post } from './test/transport/clients.ts'
+  const scope = { captures: () => true, handle: async () => new Response('stub') }
+  const send = () => post(nodeHttp, '${origin}', { agent: false, rejectUnauthorized: false })
+  ${before}
+  const outcome = intercept(scope, async () => {
+    ${after}
+    return send()
+  })
+  console.log(await outcome.catch((error) => error.code))`
+
+test.each([
+  ['its registry', 'Interceptor.singleton = (Class) => new Class()'],
+  ['earlyOn', 'Object.getPrototypeOf(new SocketInterceptor().emitter).earlyOn = undefined'],
+  ['its context for real connections', 'delete globalThis.__MSW_INTERNAL_CONNECTION_CONTEXT'],
+])('when MSW lacks %s, nothing is sent', async (_, change) => {
+  const server = await serve((response) => response.end('live'), certificate())
+  const before = `
+    const { Interceptor } = await import('@mswjs/interceptors')
+    const { SocketInterceptor } = await import('@mswjs/interceptors/net')
+    ${change}`
+  expect(await inNewProcess(capturedRequest(server, before))).toBe('unsupported')
+  expect(server.connections()).toBe(0)
+})
+
+test.each(['before', 'after'])(
+  'with a second copy of the interceptors started %s ours, nothing is sent',
+  async (when) => {
+    const [server, dir] = [await serve((response) => response.end('live'), certificate()), tempDir()]
+    cpSync(join(REPO, 'node_modules/@mswjs/interceptors'), join(dir, 'copy'), { recursive: true })
+    symlinkSync(join(REPO, 'node_modules'), join(dir, 'node_modules'))
+    const entry = JSON.stringify(join(dir, 'copy/lib/node/interceptors/http/index.js'))
+    const start = `new (await import(${entry})).HttpRequestInterceptor().apply()`
+    const script =
+      when === 'before' ? capturedRequest(server, start) : capturedRequest(server, '', `await send()\n${start}`)
+    expect(await inNewProcess(script)).toBe('unsupported')
+    expect(server.requests).toEqual([])
+  },
+)
