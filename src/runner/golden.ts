@@ -1,17 +1,29 @@
-import { existsSync } from 'node:fs'
+// A golden's life cycle, for test runners and commands alike:
+//
+//   const golden = new Golden(cassette)   // refuses a recording whose golden would replace some other file
+//   golden.check(report, settings)        // a test's assertion, which only notes what is to be written
+//   await cassette.close()
+//   await golden.save()                   // only now, so that a failed or refused run leaves the golden alone
+//
+// A golden is usually the Report of the cassette's traffic, but a test may give its harness's own, which knows more:
+// that the run was cancelled, say. Such a golden notes where it differed from the traffic when it was written,
+//
+//   "differs_from_traffic": { "final_message": "5f0c81d2" }
+//
+// with a digest of both values. So `respool verify` passes over just those differences, until either side changes.
+import { hash } from 'node:crypto'
 import { type Cassette, isTrafficReport } from '../api/cassette.ts'
 import { RespoolError } from '../core/errors.ts'
+import { asObject, canonicalJson, type Json } from '../core/json/values.ts'
 import { shownPath } from '../core/text/printable.ts'
-import { sessionOf } from '../engine/session.ts'
+import { type Session, sessionOf } from '../engine/session.ts'
 import { ACCEPT_VARIABLE } from '../engine/stage.ts'
-import type { Change } from '../report/diff/change.ts'
-import { formatChanges } from '../report/diff/change.ts'
+import { type Change, formatChanges } from '../report/diff/change.ts'
 import { diffReports } from '../report/diff/diff-reports.ts'
-import { goldenIfSound, goldenPath, readGolden, writeGolden } from '../report/golden.ts'
+import { goldenPath, readGolden, readReplaceableGolden, writeGolden } from '../report/golden.ts'
 import { formatReport, parseReport } from '../report/schema/parse-report.ts'
 import type { Report } from '../report/schema/report.ts'
 import { rewriteReport, withPlaceholders } from './own-report.ts'
-import type { Tally } from './summary.ts'
 
 export interface GoldenSettings {
   /** Which goldens a replay may write: `all` under `-u`, `none` in CI, and otherwise `new`. */
@@ -20,94 +32,153 @@ export interface GoldenSettings {
   updateCommand(): string
 }
 
-/** The golden of one test. Nothing is written until the test has passed. */
+export interface SavedGolden {
+  /** What became of the file. `undefined` when it stayed as it was. */
+  outcome: 'written' | 'updated' | undefined
+  /** How behaviour differs from the old golden's, if there was one that could be read. */
+  changes: Change[] | undefined
+}
+
+/** The golden of one open cassette. */
 export class Golden {
+  readonly path: string
+  /** Whether `check` was given a Report that is to be saved. */
+  isDue = false
   readonly #cassette: Cassette
-  readonly #path: string
-  readonly #settings: GoldenSettings
-  #checked: Report | undefined
-  #toWrite: Report | undefined
+  readonly #session: Session
+  /** The Report that `check` was given, as a golden stores it. */
+  #checked: { stored: Report; isTraffic: boolean; matchesOld: boolean } | undefined
 
-  constructor(cassette: Cassette, settings: GoldenSettings) {
+  /** Call this before the first live call. */
+  constructor(cassette: Cassette) {
+    this.path = goldenPath(cassette.path)
     this.#cassette = cassette
-    this.#path = goldenPath(cassette.path)
-    this.#settings = settings
+    this.#session = sessionOf(cassette)
+    if (this.#session.goesLive) readReplaceableGolden(this.path)
   }
 
-  /** Why the Report does not match, or `undefined` if it does. */
-  check(report: Report): string | undefined {
-    const { update } = this.#settings
-    if (this.#checked && diffReports(this.#asStored(this.#checked), this.#asStored(report)).length > 0) {
-      throw new RespoolError(
-        'usage',
-        'A test has one golden, and this one gave toMatchGolden() two different Reports. Call it once, at the end.',
-      )
+  /** Why the Report does not match, or `undefined` if it does. Any Report matches while recording or updating. */
+  check(report: Report, { update, updateCommand }: GoldenSettings): string | undefined {
+    // The bindings are taken now, while the test's temporary folders and its fake clock are still there.
+    const bindings = isTrafficReport(report) ? undefined : this.#session.redacted().bindings
+    const hidden = this.#withoutSecrets(bindings ? withPlaceholders(report, bindings) : report)
+    // Parsing refuses a Report that could not be read back.
+    const stored = parseReport(formatReport(hidden), 'The argument of toMatchGolden()')
+    if (this.#checked && diffReports(this.#withoutSecrets(this.#checked.stored), stored).length > 0) {
+      const problem = 'A test has one golden, and this one gave toMatchGolden() two different Reports.'
+      throw new RespoolError('usage', `${problem} Call it once, at the end.`)
     }
-    this.#checked = report
-    if (this.#cassette.mode === 'record') return this.#record(this.#asStored(report))
 
-    const accepting = Boolean(process.env[ACCEPT_VARIABLE])
-    const exists = existsSync(this.#path)
-    if (!exists && update === 'none') {
-      return `There is no golden, and CI writes none   ${shownPath(this.#path)}\n\n${this.#howTo('Write it, then commit it:')}`
-    }
-    if (!exists || (update === 'all' && !accepting)) {
-      if (!accepting && !this.#isUpToDate(report)) this.#toWrite = this.#asStored(report)
-      return undefined
-    }
-    const changes = this.#changes(readGolden(this.#path) as Report, report)
-    if (changes.length === 0) return undefined
-    const headline = `The agent's behaviour differs from its golden   ${shownPath(this.#path)}`
-    return `${headline}\n\n${formatChanges(changes)}\n\n${this.#howTo('If that is intended:')}`
-  }
-
-  /** Writes the golden of a recording that was saved, and on replay what `check` found missing or out of date. */
-  save(): Tally['golden'] {
-    if (this.#cassette.mode === 'record' && this.#checked) {
-      const [old, report] = [goldenIfSound(this.#path), this.#asStored(this.#checked)]
-      const isSame = old && sessionOf(this.#cassette).keptFile && diffReports(old, report).length === 0
-      if (!isSame) writeGolden(this.#path, report)
-    }
-    if (!this.#toWrite) return undefined
-    const change = existsSync(this.#path) ? 'updated' : 'written'
-    return writeGolden(this.#path, this.#toWrite) ? change : undefined
-  }
-
-  #record(report: Report): undefined {
-    const old = goldenIfSound(this.#path)
-    const changes = old ? formatChanges(diffReports(old, report)) : ''
-    if (changes)
-      console.error(sessionOf(this.#cassette).scrub(`This recording changes ${shownPath(this.#path)}:\n${changes}`))
-  }
-
-  /** A harness's own Report may have a new `session_id` in every run, which is no reason to rewrite a file. */
-  #isUpToDate(report: Report): boolean {
-    const old = this.#bindingsFor(report) && goldenIfSound(this.#path)
-    return old !== undefined && this.#changes(old, report).length === 0
-  }
-
-  /** `cassette.report()` has placeholders already. A harness's own Report has this run's values, and may hold a secret. */
-  #asStored(report: Report): Report {
-    const bindings = this.#bindingsFor(report)
-    const text = formatReport(bindings ? withPlaceholders(report, bindings) : report)
-    // Parsing also refuses a Report that could not be read back.
-    return parseReport(sessionOf(this.#cassette).scrub(text), 'The argument of toMatchGolden()')
-  }
-
-  #changes(golden: Report, report: Report): Change[] {
-    if (diffReports(golden, report).length === 0) return []
-    const stored = this.#asStored(report)
+    const mayWrite = !process.env[ACCEPT_VARIABLE]
+    const replaces = this.#session.goesLive || (update === 'all' && mayWrite)
+    const old = replaces ? readReplaceableGolden(this.path) : readGolden(this.path)
+    const changes = old ? diffReports(old, stored) : []
     // A placeholder may stand for the very text that was recorded, such as a date in a fixture, which nothing hides.
-    const fill = this.#bindingsFor(report)?.fillBound
-    if (fill && diffReports(rewriteReport(golden, fill), rewriteReport(stored, fill)).length === 0) return []
-    return diffReports(golden, stored)
+    const filled = (it: Report) => (bindings ? rewriteReport(it, bindings.fillBound) : it)
+    const matchesOld =
+      old !== undefined &&
+      (changes.length === 0 ||
+        diffReports(old, report).length === 0 ||
+        diffReports(filled(old), filled(stored)).length === 0)
+    this.#checked = { stored, isTraffic: bindings === undefined, matchesOld }
+    this.isDue = replaces || (!old && update === 'new' && mayWrite)
+
+    if (replaces || matchesOld || (!old && update !== 'none')) return undefined
+    const where = shownPath(this.path)
+    if (!old)
+      return `There is no golden, and CI writes none   ${where}\n\n  Write it, then commit it:   ${updateCommand()}`
+    const headline = `The agent's behaviour differs from its golden   ${where}`
+    return `${headline}\n\n${formatChanges(changes)}\n\n  If that is intended:   ${updateCommand()}`
   }
 
-  #bindingsFor(report: Report) {
-    return isTrafficReport(report) ? undefined : sessionOf(this.#cassette).redacted().bindings
+  /** Call this once the cassette has closed. Writes the Report that was checked, or else that of the traffic. */
+  async save(): Promise<SavedGolden> {
+    const traffic = await this.#cassette.report()
+    const found = readReplaceableGolden(this.path)
+    // A secret may have become known since either was made.
+    const old = found && this.#withoutSecrets(found)
+    const checked = this.#checked && { ...this.#checked, stored: this.#withoutSecrets(this.#checked.stored) }
+
+    let golden: Report
+    if (!checked || (checked.isTraffic && diffReports(checked.stored, traffic).length === 0)) {
+      golden = goldenOfTraffic(traffic, old)
+    } else {
+      // A harness's own Report may have a new `session_id` in every run, which is no reason to rewrite a file.
+      const hasNewCassette = this.#session.goesLive && !this.#session.keptFile
+      golden = withDifferences(old && checked.matchesOld && !hasNewCassette ? old : checked.stored, traffic)
+    }
+    return { outcome: writeGolden(this.path, golden), changes: old && diffReports(old, golden) }
   }
 
-  #howTo(label: string): string {
-    return `  ${label}   ${this.#settings.updateCommand()}`
+  #withoutSecrets(report: Report): Report {
+    const { secrets } = this.#session
+    secrets.catchUp()
+    return rewriteReport(report, secrets.find)
+  }
+}
+
+/** A Report as a golden holds it. */
+type StoredReport = Report & { differs_from_traffic?: Json }
+
+/** The golden for a cassette's traffic. It keeps the old golden's harness name, and the keys that we do not know. */
+export function goldenOfTraffic(traffic: Report, old: Report | undefined): Report {
+  if (!old) return traffic
+  // What a harness wrote under its own name may say more than traffic can, so it stays while it is true.
+  if (old.harness !== traffic.harness && diffReports(old, traffic).length === 0) return old
+  const { stop_reason, prompt, differs_from_traffic, ...kept }: StoredReport = old
+  return { ...kept, ...traffic, harness: old.harness }
+}
+
+export interface TrafficComparison {
+  /** From the golden to the traffic, without what a harness is known to report differently. */
+  changes: Change[]
+  /** Whether the golden says things that the traffic does not, so that only its test can write it again. */
+  isOwn: boolean
+}
+
+/** Compares a golden with the Report of its cassette. */
+export function compareWithTraffic(golden: StoredReport, traffic: Report): TrafficComparison {
+  const visible = withoutUnsentEnding(golden, traffic)
+  const noted = asObject(golden.differs_from_traffic)
+  const changes = diffReports(visible, traffic)
+  const digests = digestsOf(changes)
+  return {
+    changes: changes.filter(({ where }) => noted[where] !== digests[where]),
+    isOwn: golden.differs_from_traffic !== undefined || (visible !== golden && diffReports(golden, visible).length > 0),
+  }
+}
+
+function withDifferences({ differs_from_traffic, ...report }: StoredReport, traffic: Report): StoredReport {
+  const changes = diffReports(withoutUnsentEnding(report, traffic), traffic)
+  return changes.length === 0 ? report : { ...report, differs_from_traffic: digestsOf(changes) }
+}
+
+/** For each place that changed, a digest of its values on both sides. */
+function digestsOf(changes: Change[]): Record<string, string> {
+  const digests = [...Map.groupBy(changes, ({ where }) => where)].map(([where, here]) => {
+    const values = canonicalJson(here.map(({ before, after }) => [before, after]))
+    return [where, hash('sha256', values).slice(0, 8)]
+  })
+  return Object.fromEntries(digests)
+}
+
+/**
+ * When a run stops after a turn with tool calls, no request carries their results, and nothing tells a limit on turns
+ * from a cancellation or a tool's fatal error. This gives the golden as traffic would show such a run.
+ */
+function withoutUnsentEnding(golden: Report, traffic: Report): Report {
+  const couldStop = ['max_turns', 'cancelled', 'error'].includes(golden.status)
+  if (!couldStop || traffic.status !== 'max_turns' || golden.turns !== traffic.turns) return golden
+  const firstUnsent = golden.tool_calls.length - (traffic.turn_details?.at(-1)?.calls.length ?? 0)
+  return {
+    ...golden,
+    status: traffic.status,
+    error: traffic.error,
+    tool_calls: golden.tool_calls.map((call, i) =>
+      i < firstUnsent ? call : { ...call, ok: false, output: null, denial_reason: undefined },
+    ),
+    turn_details: golden.turn_details?.map((turn, i) =>
+      i < golden.turns - 1 ? turn : { ...turn, calls: turn.calls.map(({ name }) => ({ name })) },
+    ),
   }
 }

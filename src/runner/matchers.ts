@@ -12,12 +12,12 @@ const A_REPORT = rule(
 
 export function toMatchGolden(this: { isNot?: boolean }, received: unknown) {
   // The test is found by its async context, because the global `expect` cannot tell concurrent tests apart.
-  const golden = (currentTestRun()?.cassette as Partial<TestCassette> | undefined)?.golden
-  if (!golden) {
+  const cassette = currentTestRun()?.cassette as Partial<TestCassette> | undefined
+  if (!cassette?.checkGolden) {
     throw new RespoolError('usage', 'toMatchGolden() needs the cassette fixture: test(…, async ({ cassette }) => …).')
   }
   if (this.isNot) throw new RespoolError('usage', 'toMatchGolden() cannot be used with .not.')
   checkValue('toMatchGolden()', 'the value', received, A_REPORT)
-  const mismatch = golden.check(received as Report)
+  const mismatch = cassette.checkGolden(received as Report)
   return { pass: mismatch === undefined, message: () => mismatch ?? '' }
 }

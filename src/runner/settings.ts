@@ -1,5 +1,6 @@
 // The options that a user gives a test runner's integration, and what follows from them for a whole worker.
-import type { CassetteOptions } from '../api/options.ts'
+import { CASSETTE_OPTIONS, type CassetteOptions, modeOf } from '../api/options.ts'
+import { checkOptions, is, rule } from '../core/validate.ts'
 import { DUMMY_KEY, KEY_VARIABLES } from '../wire/vendors.ts'
 
 /** What `test.override({ cassetteOptions })` takes. Each option replaces the plugin's. */
@@ -15,6 +16,21 @@ export interface RunnerOptions extends Omit<TestCassetteOptions, 'capture'> {
   passThrough?: RegExp[]
   /** The environment variables that get a dummy value on replay, if unset. Default: those of well-known providers. */
   dummyKeys?: string[]
+}
+
+/** `caller` names what was given the options. */
+export function checkRunnerOptions(caller: string, options: RunnerOptions): void {
+  const { capture, ...shared } = CASSETTE_OPTIONS
+  const pattern = rule('a regular expression', (value) => value instanceof RegExp)
+  checkOptions(caller, options, {
+    ...shared,
+    dir: rule('a path', is.name.fits),
+    guard: is.boolean,
+    passThrough: is.listOf('regular expressions', pattern),
+    dummyKeys: is.listOf('variable names', is.string),
+  })
+  // A mistyped RESPOOL_MODE is reported once here, and not by every test.
+  modeOf(options)
 }
 
 /** The options of one test's cassette: the project's, with the test's own on top. */

@@ -9,7 +9,9 @@ import { RespoolError } from '../core/errors.ts'
 import { shellWord, shownPath } from '../core/text/printable.ts'
 import type { Advice } from '../engine/explain/advice.ts'
 import { refusal } from '../engine/replay/miss-reply.ts'
-import { sessionOf } from '../engine/session.ts'
+import { type Session, sessionOf } from '../engine/session.ts'
+import { formatChanges } from '../report/diff/change.ts'
+import type { Report } from '../report/schema/report.ts'
 import type { Scope } from '../transport/scope.ts'
 import { Golden, type GoldenSettings } from './golden.ts'
 import {
@@ -55,7 +57,7 @@ export async function takeCassette(
     taken = new UnopenedCassette(error.code === 'missing-file' ? withRenameAdvice(error, place) : error, options)
   }
   run.cassette = taken
-  if (taken instanceof TestCassette && taken.cassette.mode === 'record') withdrawDummyKeys(project)
+  if (taken.scope.goesLive) withdrawDummyKeys(project)
   else giveDummyKeys(project)
   return taken.cassette
 }
@@ -63,35 +65,44 @@ export async function takeCassette(
 /** A test's open cassette with its golden. Both are saved only if the test passes. */
 export class TestCassette implements RunCassette {
   readonly cassette: Cassette
-  readonly golden: Golden
-  readonly #tally: Tally
+  readonly scope: Session
+  readonly #golden: Golden
+  readonly #place: TestPlace
 
-  constructor(cassette: Cassette, { golden, tally }: TestPlace) {
+  constructor(cassette: Cassette, place: TestPlace) {
     this.cassette = cassette
-    this.golden = new Golden(cassette, golden)
-    this.#tally = tally
-  }
-
-  get scope(): Scope {
-    return sessionOf(this.cassette)
+    this.scope = sessionOf(cassette)
+    this.#golden = new Golden(cassette)
+    this.#place = place
   }
 
   get failure(): RespoolError | undefined {
-    return sessionOf(this.cassette).failure
+    return this.scope.failure
   }
 
   scrub(text: string): string {
-    return sessionOf(this.cassette).scrub(text)
+    return this.scope.scrub(text)
+  }
+
+  /** Why the Report does not match the test's golden, or `undefined` if it does. */
+  checkGolden(report: Report): string | undefined {
+    return this.#golden.check(report, this.#place.golden)
   }
 
   async end(outcome: Outcome): Promise<void> {
-    const isRecording = this.cassette.mode === 'record'
-    this.#tally[isRecording ? 'live' : 'replayed'] += sessionOf(this.cassette).exchanges.length
+    const { tally } = this.#place
+    const { goesLive, exchanges } = this.scope
+    tally[goesLive ? 'live' : 'replayed'] += exchanges.length
     if (outcome !== 'passed') return this.cassette.discard()
     await this.cassette.close()
-    if (isRecording) this.#tally.recorded = true
-    const written = this.golden.save()
-    if (written) this.#tally.golden = written
+    if (goesLive) tally.recorded = true
+    if (!this.#golden.isDue) return
+
+    const saved = await this.#golden.save()
+    if (!goesLive) tally.golden ??= saved.outcome
+    else if (saved.changes?.length) {
+      console.error(`This recording changes ${shownPath(this.#golden.path)}:\n${formatChanges(saved.changes)}`)
+    }
   }
 }
 

@@ -1,13 +1,13 @@
+import { rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
 import { dirname, extname, join, relative, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
 import type { Plugin } from 'vitest/config'
 import type { Reporter, TestModule, TestProject, Vitest, VitestPluginContext } from 'vitest/node'
-import { CASSETTE_OPTIONS, modeOf } from '../../api/options.ts'
-import { RespoolError } from '../../core/errors.ts'
-import { checkOptions, is } from '../../core/validate.ts'
+import { modeOf } from '../../api/options.ts'
 import { cassetteFolder, DEFAULT_DIR } from '../../runner/cassette-names.ts'
-import type { RunnerOptions } from '../../runner/settings.ts'
+import { checkRunnerOptions, type RunnerOptions } from '../../runner/settings.ts'
 import { summaryOf } from '../../runner/summary.ts'
 import type { WorkerSettings } from './worker.ts'
 
@@ -25,30 +25,41 @@ const SETUP_FILE = join(here, `../setup${extname(here)}`).replaceAll('\\', '/')
  * export default defineConfig({ plugins: [respool({ ignore: ['metadata.user_id'] })] })
  */
 export function respool(options: PluginOptions = {}): Plugin {
-  checkPluginOptions(options)
+  checkRunnerOptions("respool's plugin", options)
   return {
     name: 'respool',
     // Named this early, the file is run again for every test file, even in a worker that several share.
     config: () => ({ test: { setupFiles: [SETUP_FILE] } }),
     configureVitest({ vitest, project }: VitestPluginContext) {
       const { config } = project
-      project.provide('respool', { options, ...fromCommandLine(project.name) })
+      project.provide('respool', {
+        options,
+        claimsFolder: reporterOf(vitest).claimsFolder,
+        ...fromCommandLine(project.name),
+      })
       // First and in order, because the user's set-up files may build a client or call a model.
       config.setupFiles = [SETUP_FILE, ...config.setupFiles.filter((file) => file !== SETUP_FILE)]
       config.sequence.setupFiles = 'list'
       // A recording that reran itself on saving would be paid for without end.
       if (vitest.config.watch && modeOf(options) === 'replay') rerunOnCassetteEdits(project, options)
-      // Added here and not in the config, which `--reporter` would replace.
-      const { reporters } = vitest.config
-      if (!reporters.some((reporter) => reporter.constructor.name === SummaryReporter.name)) {
-        reporters.push(new SummaryReporter(vitest))
-      }
     },
   }
 }
 
-/** Counts replayed and live calls at the end of a run, or of a merge of several shards' reports. */
-class SummaryReporter implements Reporter {
+/** The one reporter that all projects share. It is added here and not in the config, which `--reporter` would replace. */
+function reporterOf(vitest: Vitest): RespoolReporter {
+  const { reporters } = vitest.config
+  // By name, since each project's config may load its own copy of this module.
+  const existing = reporters.find((it) => it.constructor.name === RespoolReporter.name)
+  const reporter = (existing as RespoolReporter | undefined) ?? new RespoolReporter(vitest)
+  if (!existing) reporters.push(reporter)
+  return reporter
+}
+
+/** Ends each run, and each merge of several shards' reports: it prints the summary, and drops the tests' claims. */
+class RespoolReporter implements Reporter {
+  /** The first test that records makes this folder. */
+  readonly claimsFolder = join(tmpdir(), `respool-claims-${crypto.randomUUID()}`)
   readonly #vitest: Vitest
 
   constructor(vitest: Vitest) {
@@ -56,6 +67,7 @@ class SummaryReporter implements Reporter {
   }
 
   onTestRunEnd(modules: readonly TestModule[]): void {
+    rmSync(this.claimsFolder, { recursive: true, force: true })
     const tests = modules.flatMap((module) => [...module.children.allTests()])
     const tallies = tests.flatMap((test) => test.meta().respool ?? [])
     // On stderr, since stdout may be a JSON or JUnit report.
@@ -98,28 +110,4 @@ function fromCommandLine(project: string): Pick<WorkerSettings, 'flags' | 'fixed
     flags: project ? [...flags, '--project', project] : flags,
     fixedTimeout: 'testTimeout' in values || 'test-timeout' in values,
   }
-}
-
-const isListOf = (value: unknown, fits: (item: unknown) => boolean) => Array.isArray(value) && value.every(fits)
-
-function checkPluginOptions(options: PluginOptions): void {
-  const { dir = DEFAULT_DIR, guard = true, passThrough = [], dummyKeys = [], ...shared } = options
-  const problems: [boolean, string][] = [
-    [typeof dir !== 'string' || dir === '', '"dir" must be a path'],
-    [typeof guard !== 'boolean', '"guard" must be true or false'],
-    [!isListOf(passThrough, (item) => item instanceof RegExp), '"passThrough" must be a list of regular expressions'],
-    [!isListOf(dummyKeys, (item) => typeof item === 'string'), '"dummyKeys" must be a list of variable names'],
-    ['capture' in shared, '"capture" cannot reach the workers. Use passThrough, or test.override({ cassetteOptions })'],
-  ]
-  const problem = problems.find(([found]) => found)?.[1]
-  if (problem) throw new RespoolError('usage', `The plugin's option ${problem}.`)
-  const { capture: _, ...rules } = CASSETTE_OPTIONS
-  const own = {
-    dir: is.name,
-    guard: is.boolean,
-    passThrough: is.listOf('patterns', is.object),
-    dummyKeys: is.listOf('names', is.string),
-  }
-  checkOptions("respool's plugin", options, { ...rules, ...own })
-  modeOf(shared)
 }

@@ -1,7 +1,8 @@
 // Sets up a worker for one test file: its keys and time-out, a `TestRun` around each test, and the guard.
-import { afterAll, inject, type RunnerTestCase, vi } from 'vitest'
+import { afterAll, expect, inject, type RunnerTestCase, vi } from 'vitest'
 import { modeOf } from '../../api/options.ts'
 import { RespoolError } from '../../core/errors.ts'
+import { claimRecordings } from '../../runner/claims.ts'
 import { Guard } from '../../runner/guard.ts'
 import { giveDummyKeys, type RunnerOptions } from '../../runner/settings.ts'
 import type { Tally } from '../../runner/summary.ts'
@@ -21,6 +22,8 @@ export interface WorkerSettings {
   flags: string[]
   /** Whether the time-out was given on the command line. */
   fixedTimeout: boolean
+  /** Where the tests of one run note the files that they record. */
+  claimsFolder?: string
 }
 
 declare module 'vitest' {
@@ -47,9 +50,10 @@ ${OWN_SERVER}`
 
 /** Runs before a test file's own code, which may build a client at once. */
 export function prepareFile(): void {
-  const { options, fixedTimeout } = settings()
+  const { options, fixedTimeout, claimsFolder } = settings()
   if (modeOf(options) === 'replay') giveDummyKeys(options)
   else if (!fixedTimeout) raiseTimeout()
+  claimRecordings(expect.getState().testPath ?? '', claimsFolder)
   wrapTests(options)
 }
 

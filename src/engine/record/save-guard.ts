@@ -26,18 +26,22 @@ export function checkTarget(path: string): void {
       `a newer respool wrote this cassette, in format ${format}, and recording would replace it. Upgrade respool.`,
     )
   }
-  const stem = path.replace(/\.ya?ml$/i, '')
-  const rival = [stem, `${stem}.yaml`, `${stem}.yml`].find(
-    (it) => isCassette(it) && followLinks(it) !== followLinks(path),
-  )
-  if (rival) {
-    throw refuse(
-      `this cassette and ${shownPath(rival)} would share the golden ${shownPath(goldenPath(path))}. Rename one.`,
-    )
-  }
+  const shared = whyGoldenIsShared(path)
+  if (shared) throw refuse(shared)
 }
 
-const isCassette = (path: string) =>
+/** The problem with `a.yaml` if `a.yml` is a cassette too: both have the golden `a.report.json`. */
+export function whyGoldenIsShared(path: string): string | undefined {
+  const stem = path.replace(/\.ya?ml$/i, '')
+  const rival = [stem, `${stem}.yaml`, `${stem}.yml`].find(
+    (it) => it !== path && isCassette(it) && followLinks(it) !== followLinks(path),
+  )
+  return (
+    rival && `this cassette and ${shownPath(rival)} would share the golden ${shownPath(goldenPath(path))}. Rename one.`
+  )
+}
+
+export const isCassette = (path: string): boolean =>
   existsSync(path) && statSync(path).isFile() && claimedFormat(readBytes(path, 'cassette').toString()) !== undefined
 
 /** Why a recording must not be saved over `old`, if there is a reason. */

@@ -1,4 +1,5 @@
 import { once } from 'node:events'
+import { readdirSync } from 'node:fs'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { respool } from '../../../src/adapters/vitest/plugin.ts'
 import { type ScriptedServer, startScriptedServer } from '../../../src/wire/scripted/server.ts'
@@ -39,26 +40,37 @@ test('merged shards give one summary, with the calls of all', async () => {
   expect(Object.keys(app.files('tapes'))).toEqual(['a/same/asks.yaml', 'b/same/asks.yaml', 'c/same/asks.yaml'])
 })
 
-test('watch mode replays afresh after an edit to a test or to its cassette', async () => {
-  const copy = project('watched')
-  copy.copy(app.dir, '.')
-  const { child, done } = copy.start([process.execPath, app.vitestBin, '--watch', 'a/same'], env)
+function watching(project, filter, env) {
+  const { child, done } = project.start([process.execPath, app.vitestBin, '--watch', filter], env)
   let seen = ''
   child.stdout.on('data', (chunk) => {
     seen += chunk
   })
-  const runEnds = async (pattern, change) => {
-    seen = ''
-    change?.()
-    while (!/for file changes/.test(seen)) await once(child.stdout, 'data')
-    expect(seen).toMatch(pattern)
+  return {
+    async runEnds(pattern, change) {
+      seen = ''
+      change?.()
+      while (!/for file changes/.test(seen)) await once(child.stdout, 'data')
+      expect(seen).toMatch(pattern)
+    },
+    stop() {
+      process.kill(-child.pid, 'SIGKILL')
+      return done
+    },
+    done,
   }
+}
+
+test('watch mode replays afresh after an edit to a test or to its cassette', async () => {
+  const copy = project('watched')
+  copy.copy(app.dir, '.')
+  const { runEnds, stop, done } = watching(copy, 'a/same', env)
   try {
     await runEnds(/1 passed/)
     await runEnds(/1 failed/, () => copy.edit('a/same.test.ts', "'more'", "'less'"))
     await runEnds(/1 passed/, () => copy.edit('tapes/a/same/asks.yaml', 'content: more', 'content: less'))
   } finally {
-    process.kill(-child.pid, 'SIGKILL')
+    await stop()
   }
   expect((await done).stderr.match(/\d+ calls? replayed/g)).toEqual([
     '2 calls replayed',
@@ -83,11 +95,59 @@ test('each project has its own options, and its commands name it', async () => {
   expect(stderr.match(/respool {2}.*/g)).toEqual(['respool  2 calls replayed, 0 live'])
 })
 
+test('of two tests that record to one path, the second fails before any call, and a retry or a rerun does not', async () => {
+  const byHand = (title, path, options = '{}') => `
+    test('${title}', ${options}, async ({ task }) => {
+      await withCassette('cassettes/${path}.yaml', {}, () => ask('${title}'))
+      if (task.retry) expect(task.result.retryCount).toBe(1)
+    })`
+  const head =
+    "import { withCassette } from 'respool'; import { expect, test } from 'vitest'; import { ask } from './ask.ts'"
+  const clashing = project('clashing', {
+    'ask.ts': ASK,
+    'a/same.test.ts': testFile('a'),
+    'first.test.ts': head + byHand('cats', 'pets') + byHand('dogs', 'pets') + byHand('here', 'far'),
+    'second.test.ts':
+      head +
+      byHand('there', 'far') +
+      byHand('retried', 'r', '{ retry: 1 }') +
+      byHand('repeated', 's', '{ repeats: 1 }'),
+    'vitest.config.ts': `
+      import { respool } from 'respool/vitest/plugin'
+      const named = (name, include) => ({ plugins: [respool()], test: { name, include } })
+      export default { test: { projects: [named('one', ['**/*.test.ts']), named('two', ['a/*.test.ts'])] } }`,
+  })
+  const before = server.requests.length
+  const { stderr, stdout } = await clashing.run(clashing.vitestCommand('--maxWorkers=2'), { ...env, ...RECORD })
+  const clashes = [...stderr.matchAll(/(\S+): two tests record to this file.*\n +First: +(.*)\n +Refused: +(.*)/g)]
+  expect(Object.fromEntries(clashes.map(([, path, ...names]) => [path, names.sort()])), stderr).toEqual({
+    'cassettes/pets.yaml': ['[one] first.test.ts > cats', '[one] first.test.ts > dogs'],
+    'cassettes/far.yaml': ['[one] first.test.ts > here', '[one] second.test.ts > there'],
+    'cassettes/a/same/asks.yaml': ['[one] a/same.test.ts > asks', '[two] a/same.test.ts > asks'],
+  })
+  expect(stdout).toContain('3 failed | 5 passed')
+  expect(server.requests.length - before).toBe(8)
+  expect(clashing.read('cassettes/pets.yaml')).toContain('echo cats')
+  expect(readdirSync(clashing.env.TMPDIR).filter((name) => name.includes('claims'))).toEqual([])
+
+  clashing.write({ 'first.test.ts': head + byHand('cats', 'pets') })
+  const watch = watching(clashing, 'first', { ...env, ...RECORD })
+  try {
+    await watch.runEnds(/1 passed/)
+    await watch.runEnds(/1 passed/, () =>
+      clashing.write({ 'first.test.ts': `${head}\ntest.todo('moves the next test')${byHand('mice', 'pets')}` }),
+    )
+  } finally {
+    await watch.stop()
+  }
+  expect(clashing.read('cassettes/pets.yaml')).toContain('echo mice')
+})
+
 test.each([
-  [{ ignores: [] }, /Unknown option "ignores".*ignore.*dir, guard/],
-  [{ mode: 'live' }, /Unknown mode "live"/],
+  [{ ignores: [] }, /unknown option "ignores".*ignore.*dir, guard/],
+  [{ mode: 'live' }, /"mode" must be one of: replay/],
   [{ passThrough: ['/api'] }, /list of regular expressions/],
-  [{ capture: () => true }, /passThrough/],
+  [{ capture: () => true }, /unknown option "capture".*passThrough/],
 ])('the option %o is refused', (options, message) => {
   expect(() => respool(options)).toThrow(message)
 })

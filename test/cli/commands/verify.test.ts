@@ -126,3 +126,29 @@ test('lists accepted replies without failing', async () => {
     expect.stringMatching(/tools.yaml\n {2}The reply to call 2 answers an older prompt/),
   ])
 })
+
+test.each(['{ "passed": 3 }', '{ "schema_version": 1, "status": "green" }', 'Notes on the retry run'])(
+  'neither --update nor a recording replaces a file that is no golden: %s',
+  async (text) => {
+    const { path, read, write, respool } = sampleProject()
+    write('cassettes/retry.report.json', text)
+    const refused = { code: 2, stderr: expect.stringContaining('retry.report.json: this file is no golden') }
+    expect(await respool(['verify', '--update'])).toMatchObject(refused)
+    expect(await respool(['record', 'cassettes/retry.yaml', '--', 'touch', 'ran'])).toMatchObject(refused)
+    expect([read('cassettes/retry.report.json'), existsSync(path('ran'))]).toEqual([text, false])
+  },
+)
+
+test('two cassettes with one golden fail, and both are named', async () => {
+  const { git, read, write, respool } = sampleProject()
+  await git('init')
+  await git('add', '.')
+  await git('commit', '-m', 'one')
+  write('cassettes/tools.yml', sample('retry.yaml'))
+  for (const args of [['verify'], ['verify', '--update', 'cassettes/tools.yml'], ['diff', '--base', 'HEAD']]) {
+    const { code, stdout } = await respool(args)
+    expect(stdout).toMatch(/tools\.yml: this cassette and cassettes.tools\.yaml would share the golden/)
+    expect(code).toBe(1)
+  }
+  expect(read(GOLDEN)).toBe(sample('tools.report.json'))
+})

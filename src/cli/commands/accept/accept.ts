@@ -1,15 +1,13 @@
-import { mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { statSync } from 'node:fs'
 import { messageOf, RespoolError } from '../../../core/errors.ts'
 import { readText, writeAtomically } from '../../../core/files.ts'
 import { shownPath } from '../../../core/text/printable.ts'
 import type { AcceptedEdit } from '../../../engine/replay/replayer.ts'
 import { ACCEPT_VARIABLE, type StagedCassette } from '../../../engine/stage.ts'
-import { runCommand } from '../../process/child.ts'
+import { type OfflineRun, runOffline } from '../../process/run-offline.ts'
 
 /** One distinct edit, and how far it reaches. */
-export interface CountedChange extends AcceptedEdit {
+export interface CountedEdit extends AcceptedEdit {
   calls: number
   cassettes: number
 }
@@ -21,7 +19,7 @@ export interface Refusal {
 
 /** Only `accepted` has written anything. */
 export type AcceptResult =
-  | { outcome: 'accepted'; changes: CountedChange[]; paths: string[] }
+  | { outcome: 'accepted'; changes: CountedEdit[]; paths: string[] }
   | { outcome: 'refused'; refusals: Refusal[] }
   | { outcome: 'failed' | 'interrupted'; code: number }
 
@@ -29,32 +27,18 @@ type Edit = Extract<StagedCassette, { text: string }> & { stagedAt: number }
 
 /** Runs a test command offline, and takes its prompt edits into all its cassettes or into none. */
 export async function accept(command: string[]): Promise<AcceptResult> {
-  const stage = mkdtempSync(join(tmpdir(), 'respool-accept-'))
-  try {
-    const env = { ...process.env, RESPOOL_MODE: 'replay', [ACCEPT_VARIABLE]: stage }
-    const { code, interrupted } = await runCommand(command, { env })
-    if (interrupted) return { outcome: 'interrupted', code }
+  const { code, interrupted, staged } = await runOffline<StagedCassette>(command, ACCEPT_VARIABLE)
+  if (interrupted) return { outcome: 'interrupted', code }
 
-    const { edits, refusals } = readStage(stage)
-    if (refusals.length > 0) return { outcome: 'refused', refusals }
-    if (code !== 0) return { outcome: 'failed', code }
-    writeAll(edits)
-    return { outcome: 'accepted', changes: counted(edits), paths: edits.map(({ path }) => path) }
-  } finally {
-    rmSync(stage, { recursive: true, force: true })
-  }
+  const { edits, refusals } = oneForEachCassette(staged)
+  if (refusals.length > 0) return { outcome: 'refused', refusals }
+  if (code !== 0) return { outcome: 'failed', code }
+  writeAll(edits)
+  return { outcome: 'accepted', changes: counted(edits), paths: edits.map(({ path }) => path) }
 }
 
 /** A cassette may have been staged several times, by repeats or by tests that share it. */
-function readStage(stage: string): { edits: Edit[]; refusals: Refusal[] } {
-  const staged = readdirSync(stage)
-    .filter((name) => name.endsWith('.json'))
-    .map((name) => join(stage, name))
-    .map((file) => ({
-      ...(JSON.parse(readText(file, 'staged cassette')) as StagedCassette),
-      stagedAt: statSync(file).mtimeMs,
-    }))
-    .sort((a, b) => a.path.localeCompare(b.path))
+function oneForEachCassette(staged: OfflineRun<StagedCassette>['staged']): { edits: Edit[]; refusals: Refusal[] } {
   const edits: Edit[] = []
   const refusals: Refusal[] = []
   for (const [path, versions] of Map.groupBy(staged, ({ path }) => path)) {
@@ -91,7 +75,7 @@ function writeAll(edits: Edit[]): void {
   }
 }
 
-function counted(edits: Edit[]): CountedChange[] {
+function counted(edits: Edit[]): CountedEdit[] {
   const all = edits.flatMap(({ path, changes }) => changes.map((change) => ({ ...change, path })))
   return [...Map.groupBy(all, ({ headline, diff }) => `${headline}\n${diff}`).values()]
     .map((same) => {

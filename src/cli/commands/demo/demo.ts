@@ -8,9 +8,10 @@ import { plural, shellWord } from '../../../core/text/printable.ts'
 import { adviceFor } from '../../../engine/explain/advice.ts'
 import { formatChanges } from '../../../report/diff/change.ts'
 import { diffReports } from '../../../report/diff/diff-reports.ts'
-import { goldenPath, writeGolden } from '../../../report/golden.ts'
+import { goldenPath } from '../../../report/golden.ts'
 import { oneLine } from '../../../report/render/format.ts'
 import type { Report } from '../../../report/schema/report.ts'
+import { Golden } from '../../../runner/golden.ts'
 import { startScriptedServer } from '../../../wire/scripted/server.ts'
 import { CAREFUL, demoScript, HASTY, runDemoAgent } from './demo-agent.ts'
 
@@ -73,19 +74,18 @@ function freePaths(dir: string): [string, string] {
 }
 
 async function runDemoWith(path: string, mode: 'record' | 'replay', baseUrl: string, rule: string): Promise<Report> {
-  return runWith(await openFor({ advice: adviceFor('npx vitest run') }, path, { mode }), async (cassette) => {
-    await runDemoAgent(baseUrl, rule)
-    return cassette.report()
-  })
+  const cassette = await openFor({ advice: adviceFor('npx vitest run') }, path, { mode })
+  const golden = new Golden(cassette)
+  await runWith(cassette, () => runDemoAgent(baseUrl, rule))
+  if (mode === 'record') await golden.save()
+  return cassette.report()
 }
 
 async function record(path: string, rule: string): Promise<{ report: Report; baseUrl: string }> {
   const server = await startScriptedServer(demoScript, { delayMs: 2 })
   try {
     const baseUrl = server.baseUrl('openai-chat')
-    const report = await runDemoWith(path, 'record', baseUrl, rule)
-    writeGolden(goldenPath(path), report)
-    return { report, baseUrl }
+    return { report: await runDemoWith(path, 'record', baseUrl, rule), baseUrl }
   } finally {
     await server.close()
   }

@@ -3,12 +3,14 @@ import { join } from 'node:path'
 import { decodeCassette } from '../../../cassette/format/decode.ts'
 import { RespoolError } from '../../../core/errors.ts'
 import { decodeFile, readBytes } from '../../../core/files.ts'
+import { isCassette, whyGoldenIsShared } from '../../../engine/record/save-guard.ts'
 import type { Change } from '../../../report/diff/change.ts'
 import { diffReports } from '../../../report/diff/diff-reports.ts'
 import { goldenPath } from '../../../report/golden.ts'
 import { type Review, type RunReview, reviewOf, runReview } from '../../../report/render/review.ts'
 import { formatReport, parseReport } from '../../../report/schema/parse-report.ts'
 import type { Report } from '../../../report/schema/report.ts'
+import { compareWithTraffic } from '../../../runner/golden.ts'
 import { GOLDEN_SUFFIX, kindOfYaml, YAML_SUFFIX } from '../../find-cassettes.ts'
 import { acceptedNotes, reportOfRecording, withoutSecrets } from '../../read-run.ts'
 import { type GitChanges, gitChanges } from './git-changes.ts'
@@ -71,6 +73,10 @@ async function reviewRun(name: string, git: GitChanges, ref: string): Promise<Ru
   const hasCassette = cassette && eitherSide(cassette, (bytes) => kindOfYaml(bytes.toString()) === 'cassette')
   if (!hasReport && !hasCassette) return undefined
 
+  const path = join(git.root, name)
+  const shared = isYaml && whyGoldenIsShared(path)
+  if (shared && isCassette(path)) return runReview(name, 'failed', { problems: [`${name}: ${shared}`] })
+
   const now = await readSide('after', '', cassette, golden)
   if (!cassette?.changed && !golden.changed) {
     const report = now.recorded ?? now.golden
@@ -116,7 +122,7 @@ function compare(name: string, old: Side, now: Side, cassetteChanged: boolean): 
 
   const changes = diffReports(before, after)
   const goldenChanges = old.golden && now.golden ? diffReports(old.golden, now.golden) : []
-  const stale = now.recorded && now.golden && diffReports(now.golden, now.recorded).length > 0
+  const stale = now.recorded && now.golden && compareWithTraffic(now.golden, now.recorded).changes.length > 0
   if (stale) notes.push('The golden does not match the cassette. `respool verify` shows how.')
   if (old.golden && !now.golden) notes.push('The golden was removed.')
   if (changes.length > 0) {

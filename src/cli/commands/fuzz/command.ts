@@ -3,7 +3,7 @@ import { plural } from '../../../core/text/printable.ts'
 import { checkCassetteComesFirst, repeated } from '../../arguments.ts'
 import { progress } from '../../terminal.ts'
 import { withProgram } from '../proxy/command.ts'
-import type { ProxyFlags } from '../proxy/proxy-flags.ts'
+import type { ProxyFlags } from '../proxy/flags.ts'
 
 interface Flags extends ProxyFlags {
   variations?: string[]

@@ -8,8 +8,8 @@ import { absolutePath, type Counterexample } from '../../../properties/harness/j
 import { checkHarnessOptions, type HarnessOptions, type HarnessSummary } from '../../../properties/harness/options.ts'
 import { type FrontEnd, search } from '../../../properties/harness/search.ts'
 import type { CommandResult } from '../../process/child.ts'
+import { applyFlags, type ProxyFlags, proxyAdvice } from '../proxy/flags.ts'
 import { runBehindProxy } from '../proxy/proxy.ts'
-import { applyFlags, type ProxyFlags, proxyAdvice } from '../proxy/proxy-flags.ts'
 
 export interface FuzzJob extends Omit<ProxyFlags, 'speed'> {
   path: string

@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError } from 'commander'
 import { RespoolError } from '../../../core/errors.ts'
 import { checkCassetteComesFirst, DASHES_HINT, repeated } from '../../arguments.ts'
-import { hasColour, warn } from '../../terminal.ts'
-import type { ProxyJob } from './proxy-commands.ts'
-import type { ProxyFlags } from './proxy-flags.ts'
+import { warn } from '../../terminal.ts'
+import type { ProxyFlags } from './flags.ts'
+import type { ProxyJob } from './record-replay.ts'
 
 type Flags = ProxyFlags & { upstream?: string; port?: number; record?: boolean; json?: boolean }
 
@@ -11,12 +11,12 @@ const UPSTREAM = "where to send requests (default: what the SDK's base-URL varia
 const SPEED = 'replay at the recorded pace, this many times faster (default: no waiting)'
 
 export function addProxyCommands(program: Command): void {
-  withCommand(program.command('record'), 'record')
+  runningProgram(program.command('record'), 'record')
     .description('Run any program behind a loopback proxy, and record its model traffic')
     .option('--upstream <url>', UPSTREAM)
     .addHelpText('after', '\nExample:\n  respool record cassettes/agent.yaml -- python agent.py "Fix the test"')
 
-  withCommand(program.command('replay'), 'replay')
+  runningProgram(program.command('replay'), 'replay')
     .description('Run any program against a cassette, with no key and no network')
     .option('--speed <factor>', SPEED, speedIn)
     .addHelpText('after', '\nExample:\n  respool replay cassettes/agent.yaml -- python agent.py "Fix the test"')
@@ -34,12 +34,15 @@ export function addProxyCommands(program: Command): void {
       if (flags.upstream !== undefined && !flags.record) {
         throw new RespoolError('usage', 'A replay has no upstream. Add --record, or leave out --upstream.')
       }
-      const { serveCassette } = await import('./proxy-commands.ts')
-      process.exitCode = await serveCassette(jobOf(path, flags.record ? 'record' : 'replay', flags), ({ url, env }) => {
-        console.log(flags.json ? JSON.stringify({ url, env }) : url)
-        const ending = flags.record ? 'saves the recording' : 'stops it, and explains any miss'
-        if (process.stderr.isTTY) warn(`Use that as your program's base URL, with or without /v1. Ctrl-C ${ending}.`)
-      })
+      const { serveCassette } = await import('./record-replay.ts')
+      process.exitCode = await serveCassette(
+        { ...flags, path, mode: flags.record ? 'record' : 'replay' },
+        ({ url, env }) => {
+          console.log(flags.json ? JSON.stringify({ url, env }) : url)
+          const ending = flags.record ? 'saves the recording' : 'stops it, and explains any miss'
+          if (process.stderr.isTTY) warn(`Use that as your program's base URL, with or without /v1. Ctrl-C ${ending}.`)
+        },
+      )
     })
 }
 
@@ -61,16 +64,12 @@ export function withProgram(command: Command): Command {
     .showHelpAfterError(DASHES_HINT)
 }
 
-function withCommand(command: Command, mode: ProxyJob['mode']): Command {
+function runningProgram(command: Command, mode: ProxyJob['mode']): Command {
   return withProgram(command).action(async (path: string, words: string[], flags: Flags) => {
     checkCassetteComesFirst(mode, words)
-    const { runWithCassette } = await import('./proxy-commands.ts')
-    process.exitCode = await runWithCassette(jobOf(path, mode, flags), words)
+    const { runWithCassette } = await import('./record-replay.ts')
+    process.exitCode = await runWithCassette({ ...flags, path, mode }, words)
   })
-}
-
-function jobOf(path: string, mode: ProxyJob['mode'], flags: Flags): ProxyJob {
-  return { ...flags, path, mode, colour: hasColour(process.stderr), tell: console.error, warn }
 }
 
 function speedIn(text: string): number {

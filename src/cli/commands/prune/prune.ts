@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve, sep } from 'node:path'
 import { readCassette } from '../../../cassette/file.ts'
 import { messageOf, RespoolError } from '../../../core/errors.ts'
 import { shownPath } from '../../../core/text/printable.ts'
-import { goldenPath } from '../../../report/golden.ts'
+import { goldenPath, isGolden } from '../../../report/golden.ts'
 import { cassetteFolder, cassetteNames } from '../../../runner/cassette-names.ts'
 import { collectTests, type Project, type TestFile } from './collect-tests.ts'
 import { type TitleCheck, titleCheckFor } from './titles.ts'
@@ -38,9 +38,9 @@ export async function findOrphans(config?: string): Promise<Orphans> {
   )
   const orphans: Orphans = { gone: [], kept: [], folders }
   for (const { path, reason = mentions.get(basename(path)) } of verdicts) {
-    const present = [path, goldenPath(path)].filter((file) => existsSync(file))
-    if (reason) orphans.kept.push({ path: present[0] ?? path, reason })
-    else orphans.gone.push(...present)
+    const present = [...[path].filter(existsSync), ...[goldenPath(path)].filter(isGolden)]
+    if (!reason) orphans.gone.push(...present)
+    else if (present[0]) orphans.kept.push({ path: present[0], reason })
   }
   return orphans
 }

@@ -29,7 +29,7 @@ export function addVerify(program: Command): void {
           `There is no cassette in ${given.join(', ') || DEFAULT_FOLDER}. ${advice}`,
         )
       }
-      if (format === 'text' && review.runs.some((run) => run.state === 'changed')) {
+      if (format === 'text' && !update && review.runs.some((run) => run.state === 'changed')) {
         console.error('Each change is from the golden to the cassette. If they are right, run again with --update.')
       }
     })

@@ -3,14 +3,14 @@ import { decodeCassette } from '../../../cassette/format/decode.ts'
 import { firstWithSecret, lineWithSecret } from '../../../cassette/redact.ts'
 import { RespoolError } from '../../../core/errors.ts'
 import { decodeFile, readBytes, readText } from '../../../core/files.ts'
-import { asObject, parseJson } from '../../../core/json/values.ts'
+import { parseJson } from '../../../core/json/values.ts'
 import { shellWord } from '../../../core/text/printable.ts'
-import { diffReports } from '../../../report/diff/diff-reports.ts'
-import { goldenPath, writeGolden } from '../../../report/golden.ts'
+import { whyGoldenIsShared } from '../../../engine/record/save-guard.ts'
+import { goldenPath, isGolden, readGolden, readReplaceableGolden, writeGolden } from '../../../report/golden.ts'
 import { type Review, type RunReview, reviewOf, runReview } from '../../../report/render/review.ts'
 import { brokenInvariants } from '../../../report/schema/invariants.ts'
-import { parseReport } from '../../../report/schema/parse-report.ts'
-import type { Report } from '../../../report/schema/report.ts'
+import { compareWithTraffic, goldenOfTraffic } from '../../../runner/golden.ts'
+import { rewriteReport } from '../../../runner/own-report.ts'
 import { jsonRewriter } from '../../../values/edit/rewrite.ts'
 import type { Secrets } from '../../../values/secrets/secrets.ts'
 import { type Candidate, findCandidates, kindOfYaml } from '../../find-cassettes.ts'
@@ -46,7 +46,7 @@ export async function verifyCassettes({ paths, update = false, onProgress }: Ver
 function cassetteText({ path, named, error }: Candidate): string | undefined {
   if (error) throw error
   const bytes = readBytes(path, 'cassette')
-  const isOther = !named && !existsSync(goldenPath(path)) && kindOfYaml(bytes.toString()) === 'other'
+  const isOther = !named && kindOfYaml(bytes.toString()) === 'other' && !isGolden(goldenPath(path))
   return isOther ? undefined : decodeFile(bytes, path)
 }
 
@@ -66,44 +66,34 @@ async function verifyCassette(path: string, text: string, secrets: Secrets, upda
   const after = await reportOfRecording(recording)
   const problems = brokenInvariants(after).map((rule) => `${path}: its Report breaks an invariant: ${rule}.`)
   if (problems.length > 0) return runReview(path, 'failed', { problems, notes, after })
+  const shared = whyGoldenIsShared(path)
+  if (shared) return runReview(path, 'failed', { problems: [`${path}: ${shared}`], notes, after })
 
   const golden = goldenPath(path)
-  const { before, problem } = readSoundGolden(path, secrets, update)
-  const changes = before ? diffReports(before, after) : []
-  const found = { notes, changes, before, after }
-  if (!update) {
-    if (problem) return runReview(path, 'failed', { ...found, problems: [problem] })
-    return runReview(path, changes.length > 0 ? 'changed' : 'unchanged', found)
-  }
-  // What a harness wrote under its own name may say more than traffic can, so it stays while it is true.
-  const keep = before && before.harness !== after.harness && changes.length === 0
-  if (keep || !writeGolden(golden, rewritten(before, after))) return runReview(path, 'unchanged', found)
-  return runReview(path, 'updated', { ...found, notes: [`Wrote ${golden}`, ...notes] })
+  const problem = update ? undefined : problemWithGolden(path, secrets)
+  if (problem) return runReview(path, 'failed', { problems: [problem], notes, after })
+  const found = update ? readReplaceableGolden(golden) : readGolden(golden)
+  const before = found && rewriteReport(found, secrets.find)
+  const { changes = [], isOwn = false } = before ? compareWithTraffic(before, after) : {}
+  if (isOwn && changes.length > 0) notes.push(OWN_GOLDEN)
+  // A harness's own golden is only ever written to take a secret out of it.
+  const written = update && writeGolden(golden, isOwn && before ? before : goldenOfTraffic(after, before))
+  if (written) notes.unshift(`Wrote ${golden}`)
+  const isStale = changes.length > 0 && (isOwn || !update)
+  return runReview(path, isStale ? 'changed' : written ? 'updated' : 'unchanged', { notes, changes, before, after })
 }
 
-/** The new Report, with the old golden's harness name and the keys that we do not know. */
-function rewritten(old: Report | undefined, report: Report): Report {
-  return old ? { ...old, stop_reason: undefined, prompt: undefined, ...report, harness: old.harness } : report
-}
+const OWN_GOLDEN =
+  "The golden is a harness's own Report, so --update leaves it. Run its test with -u, or delete it if no test writes it."
 
-function readSoundGolden(cassette: string, secrets: Secrets, update: boolean): { before?: Report; problem?: string } {
+/** The golden is missing, or holds a secret. The text is searched before it is parsed, since a parser's error quotes it. */
+function problemWithGolden(cassette: string, secrets: Secrets): string | undefined {
   const path = goldenPath(cassette)
   const write = `respool verify --update ${shellWord(cassette)}`
-  if (!existsSync(path)) return { problem: `${path}: there is no such golden. Write it with: ${write}` }
-  let version: unknown
-  try {
-    const text = readText(path, 'golden')
-    const value = parseJson(text)
-    version = asObject(value).schema_version
-    // The parser's complaints quote the text, so a broken file is searched first.
-    const before = value === undefined ? undefined : parseReport(text, path)
-    const searched = value ?? text
-    if (jsonRewriter(secrets.find)(searched) === searched) return { before: before ?? parseReport(text, path) }
-    const line = text.split('\n').findIndex((it) => secrets.scrub(it) !== it) + 1
-    return { problem: secretAt(path, line, 'the golden', `Write it again with \`${write}\``) }
-  } catch (error) {
-    // Updating is how a damaged golden is repaired, but one from a later respool is not damaged.
-    if (update && error instanceof RespoolError && !(Number(version) > 1)) return {}
-    throw error
-  }
+  if (!existsSync(path)) return `${path}: there is no such golden. Write it with: ${write}`
+  const text = readText(path, 'golden')
+  const content = parseJson(text) ?? text
+  if (jsonRewriter(secrets.find)(content) === content) return undefined
+  const line = text.split('\n').findIndex((it) => secrets.scrub(it) !== it) + 1
+  return secretAt(path, line, 'the golden', `Write it again with \`${write}\``)
 }

@@ -51,7 +51,8 @@ test('it lists, then deletes, only what is certainly gone', async () => {
     'broken.test.ts': "import './nowhere.ts'",
     'replay.sh': 'respool replay cassettes/main/reused.yaml -- ./agent',
     'cassettes/main/damaged.yaml': '<<<<<<< HEAD',
-    'cassettes/main/lone.report.json': '{}',
+    'cassettes/main/lone.report.json': app.read('cassettes/main/stays.report.json'),
+    'cassettes/main/coverage.report.json': '{ "lines": 97 }',
     'main.test.ts': file(`
       test.only('stays', run)
       test.skip('skipped', run)

@@ -5,29 +5,31 @@ import { openFor } from '../../../api/open-cassette.ts'
 import { RespoolError } from '../../../core/errors.ts'
 import { plural, shownPath } from '../../../core/text/printable.ts'
 import { sessionOf } from '../../../engine/session.ts'
+import { formatChanges } from '../../../report/diff/change.ts'
+import { Golden } from '../../../runner/golden.ts'
 import { codeOf, watchStops } from '../../process/child.ts'
+import { hasColour, warn } from '../../terminal.ts'
+import { applyFlags, type ProxyFlags, proxyAdvice } from './flags.ts'
 import { type CassetteProxy, proxyFor, runBehindProxy } from './proxy.ts'
-import { applyFlags, type ProxyFlags, proxyAdvice } from './proxy-flags.ts'
 
 export interface ProxyJob extends ProxyFlags {
   path: string
   mode: 'record' | 'replay'
   upstream?: string
   port?: number
-  colour: boolean
-  /** Shows a message to the user. It is printable already. */
-  tell(message: string): void
-  /** Shows a message that may hold anything. */
-  warn(message: string): void
 }
 
 /** Gives the exit code. Throws when the command succeeded and the cassette did not. */
 export async function runWithCassette(job: ProxyJob, command: string[]): Promise<number> {
-  const { cassette, started } = await open(job, command)
+  const { cassette, golden, started } = await open(job, command)
   try {
-    const { code, interrupted } = await runBehindProxy(cassette, command, { ...job, ready: started })
-    if (code === 0) await finish(cassette, job)
-    else if (!interrupted) warnOfFailure(cassette, job)
+    const { code, interrupted } = await runBehindProxy(cassette, command, {
+      upstream: job.upstream,
+      warn,
+      ready: started,
+    })
+    if (code === 0) await finish(cassette, golden)
+    else if (!interrupted) warnOfFailure(cassette)
     return code
   } finally {
     await cassette.discard()
@@ -36,17 +38,17 @@ export async function runWithCassette(job: ProxyJob, command: string[]): Promise
 
 /** Serves until a signal comes. SIGINT and SIGTERM end the run as a success would, and any other as a failure. */
 export async function serveCassette(job: ProxyJob, ready: (proxy: CassetteProxy) => void): Promise<number> {
-  const miss = () => job.warn('respool: a request has no recorded reply. The reason follows when the server stops.')
-  const { cassette, started } = await open(job, undefined)
+  const miss = () => warn('respool: a request has no recorded reply. The reason follows when the server stops.')
+  const { cassette, golden, started } = await open(job, undefined)
   sessionOf(cassette).hooks = { miss }
-  const proxy = await proxyFor(cassette, job)
+  const proxy = await proxyFor(cassette, { upstream: job.upstream, port: job.port, warn })
   started(proxy)
   const stops = watchStops()
   try {
     ready(proxy)
     const signal = await stops.first
-    if (signal === 'SIGINT' || signal === 'SIGTERM') return await finish(cassette, job).then(() => 0)
-    warnOfFailure(cassette, job)
+    if (signal === 'SIGINT' || signal === 'SIGTERM') return await finish(cassette, golden).then(() => 0)
+    warnOfFailure(cassette)
     return codeOf(signal)
   } finally {
     await cassette.discard()
@@ -63,22 +65,21 @@ async function open(job: ProxyJob, command: string[] | undefined) {
   const cassette = await openFor({ advice }, path, { mode, ignore, speed })
   applyFlags(cassette, job)
   if (URL.parse(job.upstream ?? '')?.search) {
-    job.warn("respool: the upstream's query is recorded, and a replay does not add it. Replay with --ignore '?<name>'.")
+    warn("respool: the upstream's query is recorded, and a replay does not add it. Replay with --ignore '?<name>'.")
   }
-  if (cassette.mode !== job.mode)
-    job.warn('respool: replaying instead of recording, as `respool accept` stays offline.')
+  if (cassette.mode !== job.mode) warn('respool: replaying instead of recording, as `respool accept` stays offline.')
   const started = (it: CassetteProxy) => {
     proxy = it
   }
-  return { cassette, started }
+  return { cassette, golden: new Golden(cassette), started }
 }
 
-function warnOfFailure(cassette: Cassette, job: ProxyJob): void {
+function warnOfFailure(cassette: Cassette): void {
   const { failure } = sessionOf(cassette)
-  if (failure) job.warn(failure.message)
+  if (failure) warn(failure.message)
 }
 
-async function finish(cassette: Cassette, job: ProxyJob): Promise<void> {
+async function finish(cassette: Cassette, golden: Golden): Promise<void> {
   const session = sessionOf(cassette)
   if (cassette.mode === 'replay' || session.failure) return cassette.close()
   if (session.exchanges.length === 0) {
@@ -88,8 +89,13 @@ async function finish(cassette: Cassette, job: ProxyJob): Promise<void> {
       `${shownPath(cassette.path)} was not saved: no request reached the proxy. ${advice}`,
     )
   }
-  const { saveWithGolden } = await import('./proxy-golden.ts')
-  const changes = await saveWithGolden(cassette, job.colour)
-  job.warn(`respool: recorded ${plural(session.exchanges.length, 'exchange')} in ${shownPath(cassette.path)}`)
-  job.tell(changes)
+  await cassette.close()
+  const { changes } = await golden.save()
+  warn(`respool: recorded ${plural(session.exchanges.length, 'exchange')} in ${shownPath(cassette.path)}`)
+  if (!changes) warn(`Its golden is ${shownPath(golden.path)}`)
+  else if (changes.length === 0) warn('Behaviour is unchanged.')
+  else {
+    const list = formatChanges(changes, { colour: hasColour(process.stderr) })
+    console.error(`Behaviour changed in ${shownPath(golden.path)}:\n${list}`)
+  }
 }

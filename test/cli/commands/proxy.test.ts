@@ -5,12 +5,12 @@ import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { expect, onTestFinished, test } from 'vitest'
-import { startScriptedServer } from '../../src/wire/scripted/server.ts'
-import { isRunning, watch } from '../support/processes.ts'
-import { tempDir } from '../support/temp-dir.ts'
+import { startScriptedServer } from '../../../src/wire/scripted/server.ts'
+import { isRunning, watch } from '../../support/processes.ts'
+import { tempDir } from '../../support/temp-dir.ts'
 
-const MAIN = fileURLToPath(new URL('../../bin/respool.js', import.meta.url))
-const EXAMPLE = fileURLToPath(new URL('../../docs/examples/python-agent', import.meta.url))
+const MAIN = fileURLToPath(new URL('../../../bin/respool.js', import.meta.url))
+const EXAMPLE = fileURLToPath(new URL('../../../docs/examples/python-agent', import.meta.url))
 const KEY = ['sk', 'a1B2'.repeat(8)].join('-')
 
 /** A folder to run in, with `respool` and an `npx` that runs it on the PATH. */
