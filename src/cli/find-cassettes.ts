@@ -1,5 +1,6 @@
 import * as fs from 'node:fs'
 import { join, normalize, resolve } from 'node:path'
+import { claimedFormat } from '../cassette/file.ts'
 import { invalidFile, messageOf, type RespoolError } from '../core/errors.ts'
 
 export const YAML_SUFFIX = /\.ya?ml$/i
@@ -54,8 +55,8 @@ function* walk(folder: string, visited: Set<string>): Generator<Candidate> {
   }
 }
 
-const VERSION_LINE = /^["']?respool["']?:|^[ {]*"respool": *\d+,?\r?$/m
-const OTHER_LINES = /^(?:complete: true|exchanges:\s+- (?:call|request):)/m
+/** What is left to go by in a cassette whose version is damaged. */
+const PARTS_OF_A_CASSETTE = /^(?:["']?respool["']?:|complete: true)/m
 const ANY_YAML = /^(?:[\w"'$./][^\n:]*:(?:\s|$)|- |---|#)/m
 
 /**
@@ -63,6 +64,6 @@ const ANY_YAML = /^(?:[\w"'$./][^\n:]*:(?:\s|$)|- |---|#)/m
  * overwritten or never fetched from large-file storage.
  */
 export function kindOfYaml(text: string): 'cassette' | 'other' | 'unclear' {
-  if (VERSION_LINE.test(text) || OTHER_LINES.test(text)) return 'cassette'
+  if (claimedFormat(text) !== undefined || PARTS_OF_A_CASSETTE.test(text)) return 'cassette'
   return ANY_YAML.test(text) ? 'other' : 'unclear'
 }

@@ -1,3 +1,4 @@
+/** What kind of problem a `RespoolError` reports. */
 export type ErrorCode =
   /** A wrong option, flag or argument. */
   | 'usage'

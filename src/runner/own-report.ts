@@ -1,4 +1,8 @@
-// A Report that a harness made itself holds this run's folders and date, where a golden holds placeholders.
+// A Report that a harness made itself holds this run's folders and date, where a golden holds placeholders:
+//
+//   "Wrote /tmp/repo-x7Kq2b/a.txt on 2031-05-06"   becomes   "Wrote {{tmp1}}/a.txt on {{today}}"
+//
+// `withPlaceholders` does that by an open cassette's bindings. `madeComparable` has none, and goes by this machine.
 import { tmpdir } from 'node:os'
 import { isObject, type Json } from '../core/json/values.ts'
 import type { Report } from '../report/schema/report.ts'
@@ -37,7 +41,7 @@ export function withPlaceholders(report: Report, bindings: Bindings): Report {
   )
 }
 
-/** Hiding escapes whatever looks like a placeholder, and a Report has no such escapes. */
+/** Redacting escapes text that only looks like a placeholder. A cassette needs that, and a Report does not. */
 function unescaped(report: Report, bindings: Bindings): Report {
   return rewriteReport(
     report,
@@ -46,7 +50,7 @@ function unescaped(report: Report, bindings: Bindings): Report {
 }
 
 /** Two Reports with no cassette to go by, made comparable: this machine's folders and date become placeholders. */
-export function inSameTerms(a: Report, b: Report, variables: [name: string, value: string][]): [Report, Report] {
+export function madeComparable(a: Report, b: Report, variables: [name: string, value: string][]): [Report, Report] {
   const hide = (report: Report, other: Report) => {
     const hidden = hiddenHere(report, variables, false)
     const hasTooFew = foldersIn(hidden).length < foldersIn(other).length
@@ -57,14 +61,17 @@ export function inSameTerms(a: Report, b: Report, variables: [name: string, valu
   return foldersIn(a).length === 0 ? [numberedAs(after, before), after] : [before, after]
 }
 
-/** A temporary folder may be gone by now, and its name alone may not tell. With `expected`, any that could be one is. */
-function hiddenHere(report: Report, variables: [string, string][], expected: boolean): Report {
+/**
+ * A temporary folder may be deleted by now, and its name may look ordinary. With `expectsFolders`, every folder under the
+ * system's temporary one is taken for one.
+ */
+function hiddenHere(report: Report, variables: [string, string][], expectsFolders: boolean): Report {
   const run = RunValues.here(process.cwd())
   for (const [name, value] of variables) run.declare(name, value)
   run.noteToday()
   const bindings = new Bindings(run, new Secrets())
   const find: Finder = (text, place) => {
-    for (const at of expected ? offsetsOfFolder(tmpdir(), text) : []) {
+    for (const at of expectsFolders ? offsetsOfFolder(tmpdir(), text) : []) {
       for (const { identity } of run.temporary.candidatesAt(text.slice(at))) run.temporary.confirm(identity)
     }
     return bindings.hideInRequest(text, place)
@@ -75,7 +82,7 @@ function hiddenHere(report: Report, variables: [string, string][], expected: boo
 /** The placeholders of temporary folders, in order of appearance. */
 const foldersIn = (report: Report): string[] => [...new Set(JSON.stringify(report).match(/\{\{tmp\d+\}\}/g))]
 
-/** A cassette numbers folders by its requests, of which a Report shows only a part. */
+/** Renumbers `report`'s folders as `model` has them. A cassette's `{{tmp2}}` may be the first that its Report shows. */
 function numberedAs(model: Report, report: Report): Report {
   const [own, theirs] = [foldersIn(report), foldersIn(model)]
   const names = [...theirs, ...own.filter((name) => !theirs.includes(name))]

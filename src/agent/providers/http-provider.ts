@@ -9,10 +9,13 @@ import { readTimedCompletion, recordedTtft } from '../../wire/reply/read-reply.t
 import { modelRequest } from './model-request.ts'
 import { missIn, type Provider } from './provider.ts'
 
+/** Where `httpProvider` sends its requests, and how. */
 export interface HttpProviderOptions {
+  /** The API that the server speaks. */
   wire: WireName
   /** What the vendor's own SDK takes. Default: the vendor's public API. */
   baseUrl?: string
+  /** The model's name, as the server knows it. */
   model: string
   /** Never read from the environment. Leave it out when `fetch` signs the request or the server needs no key. */
   apiKey?: string

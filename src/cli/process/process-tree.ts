@@ -1,3 +1,5 @@
+// Finds and ends all that a command started. For `sh -c 'server & client'` that is the shell, its children by parent id,
+// and the server even after the shell has gone, by process group.
 import { execFileSync } from 'node:child_process'
 import { readdirSync, readFileSync } from 'node:fs'
 import { now, sleep } from '../../core/clock.ts'
@@ -32,7 +34,7 @@ export class ProcessTree {
     const children = Map.groupBy(all, ({ parent }) => parent)
     for (const member of this.#members) for (const { pid } of children.get(member) ?? []) this.#members.add(pid)
 
-    // The id of a process that has ended may go to a stranger.
+    // The id of a process that has ended may be given to an unrelated one.
     const running = new Set(all.map(({ pid }) => pid))
     for (const member of this.#members) if (!running.has(member)) this.#members.delete(member)
     return [...this.#members]

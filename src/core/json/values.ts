@@ -1,6 +1,7 @@
 // JSON values: parsing them with big integers kept exact, comparing them, and reading members of unknown type.
 import { LIMITS } from '../limits.ts'
 
+/** Any JSON value. */
 export type Json = null | boolean | number | string | ExactNumber | Json[] | JsonObject
 export type JsonObject = { [key: string]: Json | undefined }
 export type JsonPath = (string | number)[]

@@ -92,9 +92,9 @@ test('a golden that knows more than the traffic passes Vitest and verify, and is
     ['capped.report.json', '"output": "text"', '"output": "other"', /"other" → "text"/],
     ['fatal.report.json', 'a.txt', 'b.txt', /"b.txt" → "a.txt"/],
     ['reworded.report.json', 'DONE', 'UNDONE', /final message/],
-    ['reworded.yaml', 'Done', 'Gone', /final message/],
+    ['reworded.yaml', /Done/g, 'Gone', /final message/],
   ]) {
-    app.edit(`cassettes/a/${file}`, from, to)
+    app.write({ [`cassettes/a/${file}`]: files[`a/${file}`].replace(from, to) })
     expect(await app.respool(['verify'])).toMatchObject({ code: 1, stdout: expect.stringMatching(summary) })
     const stale = app.files()
     const updated = await app.respool(['verify', '--update'])

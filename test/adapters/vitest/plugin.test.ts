@@ -143,6 +143,18 @@ test('of two tests that record to one path, the second fails before any call, an
   expect(clashing.read('cassettes/pets.yaml')).toContain('echo mice')
 })
 
+test('without the plugin, two tests of one file still cannot record to one path', async () => {
+  const plain = project('plain', {
+    'ask.ts': ASK,
+    'a.test.ts': `import { withCassette } from 'respool'; import { test } from 'respool/vitest'; import { ask } from './ask.ts'
+      test('cats', async ({ cassette }) => { await ask('cats') })
+      test('dogs', () => withCassette('cassettes/a/cats.yaml', {}, () => ask('dogs')))`,
+  })
+  const { tests } = await plain.vitest([], { ...env, ...RECORD })
+  expect(tests['a.test.ts > dogs'].message).toMatch(/First: +a.test.ts > cats\n +Refused: +a.test.ts > dogs/)
+  expect(plain.read('cassettes/a/cats.yaml')).toContain('echo cats')
+})
+
 test.each([
   [{ ignores: [] }, /unknown option "ignores".*ignore.*dir, guard/],
   [{ mode: 'live' }, /"mode" must be one of: replay/],

@@ -178,7 +178,7 @@ test.each(['agent.py', '.'])('recording over %s is refused before anything is se
   const [{ respool, cwd, read }, server] = [project(), await scripted(() => 'Hi.')]
   writeFileSync(join(cwd, 'agent.py'), 'import os')
   const result = await respool(['record', path, '--upstream', server.url, '--', ...curl()])
-  expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining('Name a cassette') })
+  expect(result).toMatchObject({ code: 2, stderr: expect.stringMatching(/is no cassette|not a cassette/) })
   expect([read('agent.py'), server.requests]).toEqual(['import os', []])
 })
 

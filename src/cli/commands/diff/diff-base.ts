@@ -1,3 +1,5 @@
+// `respool diff --base`. A run is a cassette with its golden, or either alone. Each run is read twice, at the revision and
+// in the working tree. Its cassettes are compared where it has them, and its goldens where only they changed.
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { decodeCassette } from '../../../cassette/format/decode.ts'
@@ -82,7 +84,7 @@ async function reviewRun(name: string, git: GitChanges, ref: string): Promise<Ru
     const report = now.recorded ?? now.golden
     return runReview(name, 'unchanged', { before: report, after: report })
   }
-  // A file that was broken at the revision is no fault of the change that repairs it.
+  // A file that was broken at the revision must not fail the change that repairs it.
   const old = await readSide('before', `${ref}:`, cassette, golden).catch((error): Side => {
     if (!(error instanceof RespoolError)) throw error
     now.notes.push(`There is nothing to compare with: ${error.message}`)

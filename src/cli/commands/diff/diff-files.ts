@@ -4,7 +4,7 @@ import { decodeFile, readText } from '../../../core/files.ts'
 import { diffReports } from '../../../report/diff/diff-reports.ts'
 import { type Review, reviewOf, runReview } from '../../../report/render/review.ts'
 import type { Report } from '../../../report/schema/report.ts'
-import { inSameTerms } from '../../../runner/own-report.ts'
+import { madeComparable } from '../../../runner/own-report.ts'
 import { pairIn } from '../../arguments.ts'
 import { readRun, withoutSecrets } from '../../read-run.ts'
 
@@ -19,7 +19,7 @@ async function read(path: string): Promise<Report> {
 export async function diffFiles(a: string, b: string, variables: string[] = []): Promise<Review> {
   if (a === '-' && b === '-') throw new RespoolError('usage', 'Only one side can be stdin. Give a file for the other.')
   const declared = variables.map((text) => pairIn(text, '--variable', 'value'))
-  const [before, after] = inSameTerms(await read(a), await read(b), declared)
+  const [before, after] = madeComparable(await read(a), await read(b), declared)
   const changes = diffReports(before, after)
   const run = runReview(nameOf(b), changes.length > 0 ? 'changed' : 'unchanged', { before, after, changes })
   return reviewOf('Changes in behaviour', [nameOf(a), nameOf(b)], [run])

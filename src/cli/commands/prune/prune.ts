@@ -1,3 +1,4 @@
+// Finds the cassettes that no listed test names, and then looks for any reason to keep each one.
 import { existsSync, globSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from 'node:fs'
 import { basename, dirname, join, resolve, sep } from 'node:path'
 import { readCassette } from '../../../cassette/file.ts'
@@ -62,25 +63,26 @@ function whyKept(path: string, owners: TestFile[], projects: Project[]): string 
     return owners.length > 0 && !isPaired ? undefined : 'no Vitest test is known to have written it'
   }
 
-  let mark: string[] | undefined
+  let recordedBy: string[] | undefined
   try {
-    mark = readCassette(path).test
+    recordedBy = readCassette(path).test
   } catch (error) {
     if (!(error instanceof RespoolError)) throw error
     return 'it cannot be read as a cassette'
   }
-  const [testFile, ...titles] = mark ?? []
+  const [testFile, ...titles] = recordedBy ?? []
   if (testFile === undefined) return 'the Vitest fixture did not record it'
 
-  const homes = projects
+  // The cassette names the test file that recorded it. Any project whose folder holds the cassette may have that file.
+  const origins = projects
     .filter(({ cassettes }) => path.startsWith(cassettes + sep))
     .map(({ root, cassettes }) => {
       const file = resolve(root, testFile)
-      return { file, isHere: cassetteFolder(root, cassettes, file) === dirname(path) }
+      return { file, usesThisFolder: cassetteFolder(root, cassettes, file) === dirname(path) }
     })
-  const other = homes.find(({ file }) => existsSync(file) && !owners.some((owner) => owner.path === file))
-  if (other?.isHere) return `${shownPath(other.file)} exists, though this Vitest config does not run it`
-  if (other || (owners.length === 0 && !homes.some(({ isHere }) => isHere))) {
+  const other = origins.find(({ file }) => existsSync(file) && !owners.some((owner) => owner.path === file))
+  if (other?.usesThisFolder) return `${shownPath(other.file)} exists, though this Vitest config does not run it`
+  if (other || (owners.length === 0 && !origins.some(({ usesThisFolder }) => usesThisFolder))) {
     return `it was recorded by ${testFile}, which would not put it in this folder`
   }
   return owners.map((owner) => titleCheckOf(owner)(titles)).find(Boolean)
