@@ -143,11 +143,11 @@ describe('the files of 0.1.0', () => {
     }
   })
 
-  test('verify passes on every golden that came from traffic', async () => {
+  test('verify passes on every golden', async () => {
     const { stdout } = await respool(['verify', 'cassettes', '--format', 'json'], { cwd: FOLDER })
     const runs = Object.fromEntries(JSON.parse(stdout).runs.map(({ name, ...run }) => [name, run]))
-    const state = (name) => ({ state: name === OWN_REPORT ? 'changed' : 'unchanged', problems: [] })
-    expect(runs).toMatchObject(Object.fromEntries(NAMES.map((name) => [`cassettes/${name}.yaml`, state(name)])))
+    const passed = { state: 'unchanged', problems: [] }
+    expect(runs).toMatchObject(Object.fromEntries(NAMES.map((name) => [`cassettes/${name}.yaml`, passed])))
     expect(Object.keys(runs)).toHaveLength(NAMES.length)
     expect(runs['cassettes/accepted.yaml'].notes).toHaveLength(1)
   })
