@@ -25,7 +25,7 @@ import { credentialsInHeaders, credentialsInUrl } from '../values/secrets/creden
 import { Secrets } from '../values/secrets/secrets.ts'
 import type { Call, Handle } from './call.ts'
 import type { Advice } from './explain/advice.ts'
-import type { Explanation } from './explain/explain.ts'
+import type { Disagreement } from './explain/explain.ts'
 import { type LogItem, type RedactedLog, redacted } from './log.ts'
 import { asSent, type ContentRequest, httpRequestOf, type LiveRequest } from './match/live-request.ts'
 import { Matcher, type MatchRules } from './match/matcher.ts'
@@ -151,7 +151,7 @@ export class Session {
     this.#beginCall()
     const index = this.#replayer.takeExchange(live)
     const answer = index === undefined ? this.#answerMiss(live) : this.#answer(index, live)
-    if ('headline' in answer) throw new RespoolError('miss', answer.message)
+    if ('headline' in answer) throw answer
     const response = await answer.reply
     // A recorded reset rejects here. The caller reads that from the recording, as it does everything else.
     await this.#play(response, signal)
@@ -169,7 +169,7 @@ export class Session {
       return replayedOutcome(rewriteOutcome(entry, this.matcher.bindings.fill))
     }
     if (this.goesLive) return this.#recorder.runTool(name, args, run)
-    throw new RespoolError('miss', this.#miss(this.#replayer.toolMissOf(name, args)).message)
+    throw this.#miss(this.#replayer.toolMissOf(name, args))
   }
 
   /** Fails the run, even if the app swallows the error. Later failures mostly follow from the first, so that one stays. */
@@ -208,7 +208,7 @@ export class Session {
   }
 
   /** The failure for the recorded entries that the run never asked for, if there are any. */
-  unused(): RespoolError | undefined {
+  unused(): Disagreement | undefined {
     return this.hooks.allowsUnused?.() ? undefined : this.#replayer.unused()
   }
 
@@ -256,7 +256,7 @@ export class Session {
     return { exchange, reply: hooked ?? reply }
   }
 
-  #answerMiss(live: LiveRequest): Answer | Explanation {
+  #answerMiss(live: LiveRequest): Answer | Disagreement {
     const { request, nearest, unacceptable, explain } = this.#replayer.missOf(live)
     learnFromRequest(this.secrets, request, [])
     this.secrets.learnEnvironment()
@@ -271,22 +271,20 @@ export class Session {
         mismatches,
       })
     }
-    const explanation = this.#miss(explain, accepting ? `This cannot be accepted: ${unacceptable}.\n` : '')
+    const error = this.#miss(() => explain(accepting ? `This cannot be accepted: ${unacceptable}.` : undefined))
     this.hooks.miss?.(request)
-    return explanation
+    return error
   }
 
   /** The app gets the miss as it can be worded now. The run's failure is worded again if more secrets become known. */
-  #miss(explain: () => Explanation, lead = ''): Explanation {
-    const explanation = explain()
-    const errorOf = ({ message }: Explanation) => new RespoolError('miss', this.secrets.scrub(lead) + message)
-    let [error, known] = [errorOf(explanation), this.secrets.values.size]
+  #miss(explain: () => Disagreement): Disagreement {
+    let [error, known] = [explain(), this.secrets.values.size]
     this.#failure ??= () => {
       this.secrets.catchUp()
-      if (this.secrets.values.size !== known) [error, known] = [errorOf(explain()), this.secrets.values.size]
+      if (this.secrets.values.size !== known) [error, known] = [explain(), this.secrets.values.size]
       return error
     }
-    return explanation
+    return error
   }
 
   #play(reply: RecordedResponse, signal: AbortSignal | null): Promise<Response> {

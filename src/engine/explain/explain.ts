@@ -1,4 +1,5 @@
 import type { Exchange, RecordedRequest, ToolEntry } from '../../cassette/log.ts'
+import { RespoolError } from '../../core/errors.ts'
 import type { Json } from '../../core/json/values.ts'
 import { excerpt, plural, shownPath } from '../../core/text/printable.ts'
 import { jsonRewriter } from '../../values/edit/rewrite.ts'
@@ -14,10 +15,30 @@ import { lineOf } from './locate.ts'
 import type { Mismatch } from './mismatches.ts'
 import type { Nearest } from './nearest.ts'
 
-export interface Explanation {
+/** A run and its cassette disagree. The message is the whole explanation, with advice, and the members are its parts. */
+export class Disagreement extends RespoolError {
   /** One line, short enough for the reply that the client gets. */
-  headline: string
-  message: string
+  readonly headline: string
+  /** The file, and the line in it if there is one. */
+  readonly place: string
+  /** The two sides of the first difference. */
+  readonly diff: string | undefined
+
+  constructor(code: 'miss' | 'unused', message: string, parts: Pick<Disagreement, 'headline' | 'place' | 'diff'>) {
+    super(code, message)
+    this.headline = parts.headline
+    this.place = parts.place
+    this.diff = parts.diff
+  }
+}
+
+interface Details {
+  code?: 'miss' | 'unused'
+  diff?: string
+  /** `respool accept` could take the change in. */
+  acceptable?: boolean
+  /** A line before the headline. */
+  lead?: string | undefined
 }
 
 const OFFLINE = 'Nothing was sent to the network.'
@@ -38,25 +59,28 @@ export class Explainer {
     matcher.bindings.secrets.catchUp()
   }
 
-  /** `acceptable` says whether `respool accept` could take this change. */
-  miss(live: RecordedRequest, nearest: Nearest | undefined, acceptable: boolean): Explanation {
+  miss(live: RecordedRequest, nearest: Nearest | undefined, details: Details): Disagreement {
     const exchanges = this.#exchanges
-    if (!nearest) return this.#explain(`${this.#route(live)} is not in the cassette`, undefined, [OFFLINE])
+    if (!nearest) return this.#explain(`${this.#route(live)} is not in the cassette`, undefined, [OFFLINE], details)
     const { mismatches, exchange, index, used } = nearest
     const call = `call ${index + 1} of ${exchanges.length}`
     const [first, ...others] = mismatches.slice(0, MOST_SHOWN).map((mismatch) => this.shown(mismatch))
     if (!first) {
       const why =
         'An equal request has already used up its reply, so the agent now repeats a call or retries more often.'
-      return this.#explain(`This request was sent once more than it was recorded (${call})`, exchange.line, [
-        why,
-        OFFLINE,
-      ])
+      return this.#explain(
+        `This request was sent once more than it was recorded (${call})`,
+        exchange.line,
+        [why, OFFLINE],
+        { lead: details.lead },
+      )
     }
     const last = this.#matcher.modelRequestOf(live)?.messages.at(-1)
     if (used && last && nearest.sharedMessages === 0 && nearest.otherMessages > 0 && others.length > 0) {
       const what = `It sends ${sent(this.#hidden(last as unknown as Json) as unknown as Message)}, and no unused recording is like it.`
-      return this.#explain('The agent made a call that was not recorded', undefined, [what, OFFLINE])
+      return this.#explain('The agent made a call that was not recorded', undefined, [what, OFFLINE], {
+        lead: details.lead,
+      })
     }
 
     const elsewhere = first.section === 'URL' && !last
@@ -65,7 +89,6 @@ export class Explainer {
       : `${first.headline} (${call})`
     const more = mismatches.length - MOST_SHOWN
     const body = [
-      `${diffOf(first)}\n`,
       ...others.map((other) => `${other.headline}:\n${diffOf(other)}\n`),
       ...(more > 0 ? [`And ${plural(more, 'more difference')}.`] : []),
       ...this.#conversation(index),
@@ -73,20 +96,23 @@ export class Explainer {
       [...unchanged(mismatches), OFFLINE].join(' '),
       ...this.#remedies(first),
     ]
-    return this.#explain(headline, lineOf(first, exchanges, index, this.#path), body, acceptable)
+    return this.#explain(headline, lineOf(first, exchanges, index, this.#path), body, {
+      ...details,
+      diff: diffOf(first),
+    })
   }
 
-  toolMiss(name: string, args: Json[], nearest: ToolEntry | undefined): Explanation {
+  toolMiss(name: string, args: Json[], nearest: ToolEntry | undefined): Disagreement {
     const tool = `The tool ${excerpt(name)}`
     if (!nearest) return this.#explain(`${tool} was called, and the cassette has no call of it`, undefined, [NOT_RUN])
     const unequal = this.#matcher.firstDifference(nearest.args, args)
     if (!unequal) return this.#explain(`${tool} was called once more than it was recorded`, nearest.line, [NOT_RUN])
     const shown = this.shown({ section: 'body', headline: '', recorded: unequal.before, live: unequal.after })
-    const body = [`${diffOf(shown)}\n`, NOT_RUN, ...this.#remedies(shown)]
-    return this.#explain(`${tool} was called with other arguments`, nearest.line, body)
+    const body = [NOT_RUN, ...this.#remedies(shown)]
+    return this.#explain(`${tool} was called with other arguments`, nearest.line, body, { diff: diffOf(shown) })
   }
 
-  unusedExchanges(indexes: [number, ...number[]]): string {
+  unusedExchanges(indexes: [number, ...number[]]): Disagreement {
     const exchanges = this.#exchanges
     const { request, response, line } = exchanges[indexes[0]] as Exchange
     const numbers = indexes.slice(0, 8).map((index) => index + 1)
@@ -97,16 +123,17 @@ export class Explainer {
       wire && last
         ? `${sent(last)},\nand the model would have ${answered(outcomeOf(wire, response))}`
         : this.#route(request)
-    return this.#explain(headline, line, [`Next it would have sent ${next}.`, '', ...this.#conversation(indexes[0])])
-      .message
+    return this.#explain(headline, line, [`Next it would have sent ${next}.`, '', ...this.#conversation(indexes[0])], {
+      code: 'unused',
+    })
   }
 
-  unusedTools(tools: ToolEntry[]): string {
+  unusedTools(tools: ToolEntry[]): Disagreement {
     const calls = tools
       .slice(0, MOST_SHOWN)
       .map(({ name, args }) => `  ${callText(name, JSON.stringify(args).slice(1, -1))}`)
     const headline = `The agent left ${plural(tools.length, 'recorded tool call')} unused`
-    return this.#explain(headline, tools[0]?.line, ['It would have called:', ...calls, '']).message
+    return this.#explain(headline, tools[0]?.line, ['It would have called:', ...calls, ''], { code: 'unused' })
   }
 
   /** A difference with its live side as it would have been recorded. */
@@ -152,15 +179,23 @@ export class Explainer {
     return `${method} ${excerpt(host + target, 120)}`
   }
 
-  #explain(headline: string, line: number | undefined, body: string[], acceptable = false): Explanation {
-    const { secrets } = this.#matcher.bindings
+  #explain(headline: string, line: number | undefined, body: string[], details: Details = {}): Disagreement {
+    const { code = 'miss', diff, acceptable, lead } = details
+    const place = `${shownPath(this.#path)}${line === undefined ? '' : `:${line}`}`
     const lines = [
-      `${headline}   ${shownPath(this.#path)}${line === undefined ? '' : `:${line}`}`,
+      ...(lead ? [lead] : []),
+      `${headline}   ${place}`,
       '',
+      ...(diff ? [diff, ''] : []),
       ...body,
       `  Ask the model again:      ${this.#advice.record}`,
       ...(acceptable ? [`  Keep the old responses:   ${this.#advice.accept}`] : []),
     ]
-    return { headline: secrets.scrub(headline), message: secrets.scrub(lines.join('\n')) }
+    const scrub = (text: string) => this.#matcher.bindings.secrets.scrub(text)
+    return new Disagreement(code, scrub(lines.join('\n')), {
+      headline: scrub(headline),
+      place,
+      diff: diff && scrub(diff),
+    })
   }
 }

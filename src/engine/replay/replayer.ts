@@ -6,11 +6,10 @@ import {
   type ToolEntry,
   toolEntriesOf,
 } from '../../cassette/log.ts'
-import { RespoolError } from '../../core/errors.ts'
 import type { Json } from '../../core/json/values.ts'
 import type { Advice } from '../explain/advice.ts'
 import { diffOf } from '../explain/describe.ts'
-import { Explainer, type Explanation } from '../explain/explain.ts'
+import { type Disagreement, Explainer } from '../explain/explain.ts'
 import { compareRequests, type Mismatch } from '../explain/mismatches.ts'
 import { type Nearest, nearestTo } from '../explain/nearest.ts'
 import { asSent, type LiveRequest } from '../match/live-request.ts'
@@ -25,7 +24,7 @@ export interface Miss {
   /** Why the nearest recording's reply cannot stand for this request. `undefined` if `respool accept` can take it in. */
   unacceptable: string | undefined
   /** Words the miss, hiding the secrets that are known by the time it is called. */
-  explain(): Explanation
+  explain(lead?: string): Disagreement
 }
 
 /** One distinct edit that was accepted. */
@@ -78,12 +77,13 @@ export class Replayer {
         ? live.takenInto(nearest.exchange.request)
         : asSent(live, nearest ? [nearest.exchange] : this.exchanges.items)
     const unacceptable = whyNotAcceptable(request, nearest, matcher)
-    const explain = () => this.#explainer(matcher).miss(request, nearest, unacceptable === undefined)
+    const explain = (lead?: string) =>
+      this.#explainer(matcher).miss(request, nearest, { acceptable: unacceptable === undefined, lead })
     return { request, nearest, unacceptable, explain }
   }
 
   /** Like `Miss.explain`, for a call of a wrapped tool. */
-  toolMissOf(name: string, args: Json[]): () => Explanation {
+  toolMissOf(name: string, args: Json[]): () => Disagreement {
     const matcher = this.#matcher.fork()
     const named = this.#tools.items
       .map((entry, i) => ({ entry, used: this.#tools.isUsed(i) }))
@@ -94,11 +94,11 @@ export class Replayer {
   }
 
   /** The failure for what the run never asked for, if there is any. */
-  unused(): RespoolError | undefined {
+  unused(): Disagreement | undefined {
     const [first, ...rest] = this.exchanges.unused()
-    if (first !== undefined) return new RespoolError('unused', this.#explainer().unusedExchanges([first, ...rest]))
+    if (first !== undefined) return this.#explainer().unusedExchanges([first, ...rest])
     const tools = this.#tools.items.filter((_, index) => !this.#tools.isUsed(index))
-    return tools.length > 0 ? new RespoolError('unused', this.#explainer().unusedTools(tools)) : undefined
+    return tools.length > 0 ? this.#explainer().unusedTools(tools) : undefined
   }
 
   describeEdits(mismatches: Mismatch[]): AcceptedEdit[] {

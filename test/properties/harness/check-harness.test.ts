@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { request } from 'node:http'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -206,6 +206,8 @@ describe('faults', () => {
     const saved = failure.save(join(tempDir(), 'cut.yaml'), { retry: false })
     await withCassette(saved, {}, (cassette) => expect(run({})(baseUrl, cassette)).rejects.toThrow('was cut'))
     expect(() => failure.save(path)).toThrow('under another name')
+    writeFileSync(saved, 'print(1)\n')
+    expect(() => failure.save(saved)).toThrow('is no cassette')
   })
 })
 

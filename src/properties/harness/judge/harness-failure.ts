@@ -5,6 +5,7 @@ import { writeCassette } from '../../../cassette/file.ts'
 import { exchangesOf, type ToolEntry } from '../../../cassette/log.ts'
 import { RespoolError } from '../../../core/errors.ts'
 import { shownPath } from '../../../core/text/printable.ts'
+import { checkTarget } from '../../../engine/record/save-guard.ts'
 import type { VariedRecording } from '../mutate/vary.ts'
 import type { Problem, ProblemKind } from './verdict.ts'
 
@@ -76,6 +77,7 @@ export class HarnessFailure extends RespoolError {
         `${shownPath(file)} is the cassette that was checked. Save the failure under another name.`,
       )
     }
+    checkTarget(file)
     const { recording, fault } = this.#varied
     const upToFault = (index: number) => [...exchangesOf(recording).slice(0, index + 1), ...this.#toolsUsed]
     writeCassette(file, retry || !fault ? recording : { ...recording, entries: upToFault(fault.index) })

@@ -7,9 +7,11 @@
 //   sends a new, legal request  a problem          inconclusive: the cassette has no reply for it
 //
 // Hanging, acting on a partial tool call and sending a request that breaks a rule are always problems.
+
 import { messageOf } from '../../../core/errors.ts'
 import { asObject, isObject, type Json, jsonEqual } from '../../../core/json/values.ts'
 import { excerpt } from '../../../core/text/printable.ts'
+import { Disagreement } from '../../../engine/explain/explain.ts'
 import type { CompletionResponse } from '../../../wire/model/completion.ts'
 import { wireOf } from '../../../wire/registry.ts'
 import type { Baseline, VariedRecording } from '../mutate/vary.ts'
@@ -52,9 +54,7 @@ export function judge(trial: Trial, varied: VariedRecording, expectations: Expec
   if (broken) return broken
   if (trial.misses.length > 0) {
     if (faulted || varied.alters === 'requests') return 'inconclusive'
-    // The advice after the diff is about recording again, which is no cure here.
-    const [headline = '', diff] = String(trial.failure?.message).split('\n\n')
-    const text = `What the harness did next differs from the baseline. ${headline}${diff ? `\n\n${diff}` : ''}`
+    const text = `What the harness did next differs from the baseline. ${withoutAdvice(trial.failure)}`
     return { kind: 'request', text }
   }
   if ('hung' in ending) return { kind: 'hang', text: `The harness hung: ${ending.hung}.` }
@@ -86,7 +86,13 @@ function judgeResult(
     if (failed || unused || !varied.alters)
       return { kind: 'result', text: `The result differs from the baseline's:\n${difference}` }
   }
-  return unused ? { kind: 'request', text: `The harness stopped early. ${unused.message.split('\n', 1)[0]}` } : 'held'
+  return unused ? { kind: 'request', text: `The harness stopped early. ${withoutAdvice(unused)}` } : 'held'
+}
+
+/** The advice in an explanation is about recording again, which is no cure here. */
+function withoutAdvice(failure: Error | undefined): string {
+  if (!(failure instanceof Disagreement)) return String(failure?.message)
+  return [`${failure.headline}   ${failure.place}`, failure.diff].filter(Boolean).join('\n\n')
 }
 
 const membersOf = (value: unknown): unknown[] => (typeof value === 'object' ? Object.values(value ?? {}) : [])
