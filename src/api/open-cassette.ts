@@ -41,7 +41,7 @@ export async function withCassette<T>(
  * await cassette.close()
  */
 export function openCassette(path: string | URL, options: CassetteOptions = {}): Promise<Cassette> {
-  return openFor({ caller: callerOf(openCassette) }, path, options)
+  return open({ caller: callerOf(openCassette) }, path, options)
 }
 
 /** What a test runner or a command knows about the cassette that it opens. */
@@ -56,7 +56,15 @@ export interface Opener {
 
 const PATH = rule("a path, such as 'cassettes/agent.yaml'", (value) => value instanceof URL || is.name.fits(value))
 
-export async function openFor(opener: Opener, given: string | URL, options: CassetteOptions): Promise<Cassette> {
+/** For a caller that is about to run the agent, and so should hear at once if the path may not be recorded to. */
+export async function openFor(opener: Opener, path: string | URL, options: CassetteOptions): Promise<Cassette> {
+  const cassette = await open(opener, path, options)
+  const { failure } = sessionOf(cassette)
+  if (failure) throw failure
+  return cassette
+}
+
+async function open(opener: Opener, given: string | URL, options: CassetteOptions): Promise<Cassette> {
   checkValue('respool', 'the first argument', given, PATH)
   checkOptions('respool', options, CASSETTE_OPTIONS)
   const path = given instanceof URL ? fileURLToPath(given) : resolve(given)
@@ -75,10 +83,10 @@ export async function openFor(opener: Opener, given: string | URL, options: Cass
 
   if (mode === 'record' || (mode === 'missing' && !exists)) {
     const guardSave = claimPath(path, test?.join(' > ') ?? opener.caller?.() ?? 'a command')
-    const { checkTarget } = await import('../engine/record/save-guard.ts')
-    checkTarget(path)
+    const { whyTargetIsRefused } = await import('../engine/record/save-guard.ts')
+    const refusal = whyTargetIsRefused(path)
     const recording = { test, entries: [], variables: {} }
-    return cassetteOf(new Session({ ...settings, policy: POLICIES.record, recording, guardSave }))
+    return cassetteOf(new Session({ ...settings, policy: POLICIES.record, recording, guardSave, refusal }))
   }
   if (!exists) {
     throw new RespoolError(

@@ -65,6 +65,8 @@ export interface SessionSettings extends MatchRules {
   speed?: number | undefined
   /** Response headers to keep beside the usual ones. */
   headers?: string[] | undefined
+  /** Why the cassette may not be recorded. Every call then rejects with this, and so does closing. */
+  refusal?: RespoolError | undefined
   /** Runs the save, and throws if another recording has a claim on the file. */
   guardSave?<T>(save: () => T): T
 }
@@ -133,6 +135,7 @@ export class Session {
       began: (entry) => this.#log.push({ source: 'live', entry }),
       failed: this.refused,
     })
+    if (settings.refusal) this.refused(settings.refusal)
   }
 
   /** Answers an HTTP call. */
@@ -235,6 +238,7 @@ export class Session {
   }
 
   #beginCall(): void {
+    if (this.#settings.refusal) throw this.#settings.refusal
     if (this.#ending) {
       const problem = 'is closed, so this call was neither replayed nor sent. Await every call before the test ends.'
       throw new RespoolError('usage', `${shownPath(this.path)} ${problem}`)

@@ -3,7 +3,7 @@ import { existsSync, statSync } from 'node:fs'
 import { claimedFormat } from '../../cassette/file.ts'
 import { FORMAT_VERSION } from '../../cassette/format/decode.ts'
 import { type Exchange, exchangesOf, type Recording } from '../../cassette/log.ts'
-import { invalidFile } from '../../core/errors.ts'
+import { invalidFile, RespoolError } from '../../core/errors.ts'
 import { followLinks, readBytes } from '../../core/files.ts'
 import { excerpt, shownPath } from '../../core/text/printable.ts'
 import { conversationsOf } from '../../report/conversations/conversations.ts'
@@ -11,6 +11,16 @@ import { goldenPath } from '../../report/golden.ts'
 import { isModelPath, wireOf } from '../../wire/registry.ts'
 import { isRetryableStatus, ProviderError } from '../../wire/reply/provider-error.ts'
 import { routeOf } from '../match/route.ts'
+
+export function whyTargetIsRefused(path: string): RespoolError | undefined {
+  try {
+    checkTarget(path)
+    return undefined
+  } catch (error) {
+    if (error instanceof RespoolError) return error
+    throw error
+  }
+}
 
 /** Throws unless a recording may be saved at `path`. A damaged cassette may be replaced: that is how it is repaired. */
 export function checkTarget(path: string): void {

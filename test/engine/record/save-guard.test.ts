@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest'
-import { fallback, openCassette, runAgent, scriptedResponse } from '../../../src/index.ts'
+import { fallback, openCassette, runAgent, scriptedResponse, withCassette } from '../../../src/index.ts'
 import { failureOf, ok, stubbed } from '../../support/stubbed.ts'
 import { tempDir } from '../../support/temp-dir.ts'
 
@@ -85,18 +85,21 @@ describe('before the first live call', () => {
   ])('recording over %s is refused', async ([, content, problem]) => {
     const { path } = stubbed()
     writeFileSync(path, content)
-    await expect(openCassette(path, { mode: 'record' })).rejects.toThrow(problem)
+    await expect(withCassette(path, { mode: 'record' }, expect.unreachable)).rejects.toThrow(problem)
+    const cassette = await openCassette(path, { mode: 'record' })
+    await expect(cassette.tool('act', expect.unreachable)()).rejects.toThrow(problem)
+    await expect(cassette.close()).rejects.toThrow(problem)
     expect(readFileSync(path, 'utf8')).toBe(content)
   })
 
   test('so is a folder, and a cassette whose golden would be that of another', async () => {
     const { record, path } = stubbed()
     await record(ok, ({ post }) => post({}))
-    await expect(openCassette(path.replace('.yaml', '.yml'), { mode: 'record' })).rejects.toThrow(
+    await expect(withCassette(path.replace('.yaml', '.yml'), { mode: 'record' }, expect.unreachable)).rejects.toThrow(
       /run\.yml.*run\.yaml would share the golden/,
     )
     mkdirSync(`${path}.d`)
-    await expect(openCassette(`${path}.d`, { mode: 'record' })).rejects.toThrow('this is a folder')
+    await expect(withCassette(`${path}.d`, { mode: 'record' }, expect.unreachable)).rejects.toThrow('this is a folder')
   })
 })
 
