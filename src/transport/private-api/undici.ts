@@ -32,5 +32,5 @@ function removeUpstreamHeader(headers: unknown): boolean {
 
 /** The function is `onDrain` or `[kOnDrain]`, depending on the version. */
 function isLeavingQueue(): boolean {
-  return getCallSites(13).some(({ functionName }) => /^\[?k?onDrain]?$/i.test(functionName))
+  return getCallSites(13, { sourceMap: false }).some(({ functionName }) => /^\[?k?onDrain]?$/i.test(functionName))
 }

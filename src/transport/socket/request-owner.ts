@@ -2,12 +2,12 @@
 //
 // A request belongs to the scope in whose async context it was made. MSW sees it only later, as bytes on a socket, and
 // by then the context may be that of whoever used the socket before. So the owner is read when the client creates the
-// request, and noted on the socket when the client picks one. For two tests that share an agent with one socket:
+// request, and noted on the socket when the client picks one. For two tests that share one undici `Client`:
 //
 //   1. Test A creates a request (owner: A) and gets the socket. The socket's note says A.
 //   2. Test B creates a request (owner: B), which waits.
 //   3. MSW reads A's request. `takeOwner` takes the note, and A's cassette replies.
-//   4. That reply ends, so in A's async context the agent gives B's request the socket. The note says B.
+//   4. That reply ends, so in A's async context undici writes B's request to the socket. The note says B.
 //   5. MSW reads B's request, still in A's context. The note sends it to B's cassette.
 import { subscribe } from 'node:diagnostics_channel'
 import type { ClientRequest } from 'node:http'

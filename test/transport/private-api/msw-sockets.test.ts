@@ -1,5 +1,4 @@
 import { cpSync, symlinkSync } from 'node:fs'
-import { Agent } from 'node:http'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { http } from 'msw/http'
@@ -9,7 +8,7 @@ import { intercept, setFallbackScope } from '../../../src/transport/intercept.ts
 import { tempDir } from '../../support/temp-dir.ts'
 import { CLIENTS, nodeHttp, post as postWith } from '../clients.ts'
 import { inNewProcess, REPO } from '../new-process.ts'
-import { certificate, live, MODEL, serve } from '../servers.ts'
+import { certificate, MODEL, serve } from '../servers.ts'
 import { forwardingScope, stubScope } from '../stub-scope.ts'
 
 function userServer(onUnhandledFrame, ...handlers) {
@@ -63,11 +62,11 @@ describe.each(['global fetch', 'node:http'])("%s beside the user's own MSW serve
   })
 })
 
-test("beside the user's server, where MSW names no socket, a request still finds its owner", async () => {
-  const [{ origin }, agent] = [await live(), new Agent({ keepAlive: true, maxSockets: 1 })]
+test("beside the user's server, where MSW names no socket, a recording still has the client's TLS options", async () => {
+  const own = certificate()
+  const { origin } = await serve((response) => response.end('live'), own)
   userServer('error')
-  const send = () => postWith(nodeHttp, origin + MODEL, { agent })
-  expect(await Promise.all([...'ab'].map((name) => intercept(stubScope(name), send)))).toEqual(['a:hi', 'b:hi'])
+  expect(await intercept(forwardingScope(), () => postWith(nodeHttp, origin + MODEL, { ca: own.cert }))).toBe('live')
 })
 
 test('the interceptors are pinned exactly, and msw uses the same copy', () => {
