@@ -1,10 +1,17 @@
 // What a cassette holds, in memory: one list of entries, each an HTTP exchange or a call of a wrapped tool.
+
 import type { Json, JsonObject } from '../core/json/values.ts'
+import type { Rules } from '../values/rules.ts'
 import type { ReplyEnd } from '../wire/reply/reply-reader.ts'
 
 export interface RecordedRequest {
   method: string
   url: string
+  /**
+   * The few headers that change what a model does, such as `anthropic-beta`, by their lower-case names.
+   * `undefined` where they are not known, as in format 1, and then they are not compared.
+   */
+  headers?: Record<string, string>
   /** A JSON body, as a value. Requests of one conversation share their history by reference: never mutate it. */
   json?: Json
   /** Any other body. */
@@ -29,9 +36,30 @@ export interface RecordedResponse {
   end: Ending
   /** For an abort, the milliseconds from the last frame to it. */
   endDelay?: number
+  /** The app is not known to have read the body to its end, so a replay does not ask that of it. */
+  unread?: boolean
 }
 
-export interface Exchange {
+/** When an entry happened in its run. Format 1 and imported traffic have none of this. */
+export interface Timing {
+  /** Unique within one recording, for `waits` to refer to. It is not the number that the file shows. */
+  id?: number
+  /** Whole milliseconds from the start of the run to the start of this entry. */
+  at?: number
+  /** What other entries did while this one was under way. A run with one call at a time has none. */
+  waits?: Wait[]
+}
+
+/** A part of an entry came only after another entry had begun, or had ended. */
+export type Wait = {
+  /** The index of the reply's frame that came after. Without one, it is the entry's end. */
+  frame?: number
+  /** The other entry's `id`. */
+  entry: number
+  until: 'began' | 'ended'
+}
+
+export interface Exchange extends Timing {
   request: RecordedRequest
   response: RecordedResponse
   /** The request was edited by `respool accept`, so the reply answers an older prompt. */
@@ -43,7 +71,7 @@ export interface Exchange {
 }
 
 /** One call of a tool wrapped by `cassette.tool`. With neither `result` nor `error`, it returned `undefined`. */
-export interface ToolEntry {
+export interface ToolEntry extends Timing {
   name: string
   args: Json[]
   result?: Json
@@ -51,6 +79,8 @@ export interface ToolEntry {
   error?: { name: string; message: string } & JsonObject
   /** The call had not finished when the recording did. */
   unfinished?: boolean
+  /** Whole milliseconds that it ran for. */
+  took?: number
   line?: number
 }
 
@@ -63,7 +93,9 @@ export interface Recording {
   test?: string[]
   /** In the order in which they began. */
   entries: Entry[]
-  /** For each variable, the fingerprints of the texts that it replaced, or for `today` the days, joined by spaces. */
+  /** The masks and ignored paths that it was recorded with. */
+  rules?: Rules
+  /** For each variable, marks that tell something of its recorded value, joined by spaces. Each kind of value has its own. */
   variables: Record<string, string>
 }
 
