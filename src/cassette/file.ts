@@ -11,11 +11,12 @@ export function readCassette(path: string): Recording {
 }
 
 const VERSION_LINE = /^(?:\uFEFF?["']?respool["']?|[ {]*"respool"): *(\d+)\s*(?:[,#]|$)/m
-const FIRST_CALL = /^exchanges:\s+- call: \d/m
+const FIRST_ENTRY = /^(exchanges|entries):\s+- (?:call|tool): \d/m
+const FORMAT_WITH_LIST: Record<string, string> = { exchanges: '1', entries: '2' }
 
 /** The format that a text says it is in, without parsing it, so that a damaged cassette is still known for one. */
 export function claimedFormat(text: string): number | undefined {
-  const version = VERSION_LINE.exec(text)?.[1] ?? (FIRST_CALL.test(text) ? '1' : undefined)
+  const version = VERSION_LINE.exec(text)?.[1] ?? FORMAT_WITH_LIST[FIRST_ENTRY.exec(text)?.[1] ?? '']
   return version === undefined ? undefined : Number(version)
 }
 

@@ -21,9 +21,9 @@ const ofBodies = (bodies) =>
   bodies.map((json) => ({ request: { method: 'POST', url: 'https://h/x', json }, response: EMPTY }))
 const plain = ({ test, entries, variables }) => ({
   test,
-  tools: toolEntriesOf({ entries }).map(({ line, ...tool }) => tool),
+  tools: toolEntriesOf({ entries }).map(({ line, id, ...tool }) => tool),
   variables,
-  exchanges: exchangesOf({ entries }).map(({ request, response, accepted }) => ({
+  exchanges: exchangesOf({ entries }).map(({ request, response: { unread, ...response }, accepted }) => ({
     accepted,
     request: { ...request, bytes: request.bytes && Buffer.from(request.bytes).toString('latin1') },
     response: { ...response, frames: response.frames.map((frame) => Buffer.from(frame).toString('latin1')) },
@@ -148,7 +148,7 @@ describe('bad input gets one clear message', () => {
     ['the cassette is empty', ' \n'],
     ['this is not a respool cassette', 'interactions: []\n'],
     ['the file is not UTF-8', Buffer.from(`\ufeff${FORMAT_1}`, 'utf16le')],
-    ['this cassette is in format 2', 'respool: 2\n]{'],
+    ['this cassette is in format 3', 'respool: 3\n]{'],
     edited('  - call: 2', '<<<<<<< HEAD\n  - call: 2', 'unresolved merge conflict'),
     edited('status: 429', 'status: [429]', '"status" must be a whole number'),
     edited('continues: 1', 'continues: 9', 'there is no call 9'),

@@ -10,7 +10,7 @@ const CASSETTES = {
   truncated: [cassette.slice(0, cassette.indexOf('- call: 3')), /:\d+: the cassette is cut short/],
   headless: [cassette.slice(cassette.indexOf('- call: 3')), /:\d+: .*not valid YAML/],
   conflicted: [conflicted(cassette), /:3: unresolved merge conflict/],
-  newer: [cassette.replace('respool: 1', 'respool: 2'), /: this cassette is in format 2.*Upgrade respool/],
+  newer: [cassette.replace(/respool: \d/, 'respool: 3'), /: this cassette is in format 3.*Upgrade respool/],
   binary: [Buffer.from([0xff, 0xfe, 0, 1]), /: the file is not UTF-8/],
   pointer: ['version https://git-lfs.github.com/spec/v1\noid sha256:ab\nsize 1\n', /: this is not a respool cassette/],
 }

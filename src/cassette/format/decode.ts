@@ -1,20 +1,22 @@
 // The text of a cassette to a recording. Every member is checked as it is read, and an error names the line.
 // docs/cassettes.md describes the format.
-import { invalidFile } from '../../core/errors.ts'
+import { invalidFile, messageOf } from '../../core/errors.ts'
 import { lineAt, rejectConflict } from '../../core/files.ts'
 import { asObject, type Json } from '../../core/json/values.ts'
 import { excerpt } from '../../core/text/printable.ts'
+import { parsePattern, type Rules } from '../../values/rules.ts'
 import { BINARY_FRAMINGS } from '../../wire/framing/body-splitter.ts'
 import { asBuffer } from '../../wire/framing/framing.ts'
-import type { Ending, Exchange, RecordedRequest, RecordedResponse, Recording, ToolEntry } from '../log.ts'
+import type { Ending, Entry, Exchange, RecordedRequest, RecordedResponse, Recording, ToolEntry } from '../log.ts'
 import { applyDelta } from './deltas/apply.ts'
 import { ExpansionLimit } from './errors.ts'
 import { MappingReader } from './mapping-reader.ts'
 import { readShapes, type Unpacked, unpack } from './streams/unpack.ts'
+import { parseWaits } from './waits.ts'
 import { type Dialect, plainValue, readYaml } from './yaml/read.ts'
 
 /** The version of the file format, which changes apart from the package's. */
-export const FORMAT_VERSION = 1
+export const FORMAT_VERSION = 2
 
 const ENDINGS: Ending[] = ['complete', 'reset', 'aborted', 'open']
 const RECORD_AGAIN = 'Restore it from version control, or record it again.'
@@ -24,7 +26,8 @@ const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?$/
 const CASSETTE: Dialect = {
   scalar: (text, { type, tag }) => (type === 'PLAIN' && !tag?.endsWith(':str') ? plainValue(text, NUMBER) : text),
   // `unpack` skips the spaces at the start of a row, so they need not be removed.
-  keepsIndentation: (path) => path.at(-1) === 'events' && path.join('.') === '.exchanges.-.response.events',
+  keepsIndentation: (path) =>
+    path.at(-1) === 'events' && /^\.(?:entries|exchanges)\.-\.response\.events$/.test(path.join('.')),
 }
 
 /** Reads the text of a cassette. `path` is for error messages. */
@@ -48,6 +51,7 @@ export function decodeCassette(source: string, path: string): Recording {
 
   const root = MappingReader.of(document, { path, text, yaml })
   const context: Context = {
+    version: document.respool as number,
     limit: new ExpansionLimit(),
     shared: root.optional('shared', 'text')?.trimEnd().split('\n') ?? [],
     requests: new Map(),
@@ -56,10 +60,8 @@ export function decodeCassette(source: string, path: string): Recording {
   const test = root.optional('test', 'list')?.map(String)
   return {
     ...(test && { test }),
-    entries: [
-      ...root.mappings('exchanges', true).map((exchange, i) => readExchange(exchange, i, context)),
-      ...root.mappings('tools').map(readTool),
-    ],
+    entries: context.version === 1 ? readEntriesOfFormat1(root, context) : readEntries(root, context),
+    ...(context.version > 1 && root.has('rules') && { rules: readRules(root.mapping('rules')) }),
     variables: root.texts('variables'),
   }
 }
@@ -71,6 +73,7 @@ function checkVersion(version: number, path: string): void {
 }
 
 interface Context {
+  version: number
   limit: ExpansionLimit
   /** The long values that the shapes of several streams refer to. */
   shared: string[]
@@ -80,10 +83,61 @@ interface Context {
   verbatim: boolean
 }
 
-function readExchange(reader: MappingReader, index: number, context: Context): Exchange {
+function readRules(reader: MappingReader): Rules {
+  const readPatterns = (masks: MappingReader, name: string) => {
+    const patterns = masks.textList(name)
+    for (const [i, pattern] of patterns.entries()) {
+      try {
+        parsePattern(pattern)
+      } catch (error) {
+        throw masks.invalid(`a pattern of "${excerpt(name)}" cannot be read: ${messageOf(error)}.`, name, i + 1)
+      }
+    }
+    return [name, patterns] as const
+  }
+  const masks = reader.has('masks') ? reader.mapping('masks') : undefined
+  return {
+    ...(masks && { masks: Object.fromEntries(masks.keys().map((name) => readPatterns(masks, name))) }),
+    ...(reader.has('ignore') && { ignore: reader.textList('ignore') }),
+  }
+}
+
+/** An entry's first key names its kind, and holds its number among the entries of that kind. */
+const ENTRY_KINDS = { call: readExchange, tool: readTool }
+const KIND_NAMES = Object.keys(ENTRY_KINDS) as (keyof typeof ENTRY_KINDS)[]
+
+function readEntries(root: MappingReader, context: Context): Entry[] {
+  const ids = new Map<string, number>()
+  // An entry may wait for a later one, so all the labels are read first.
+  const labelled = root.mappings('entries', true).map((reader, id) => {
+    const kind = KIND_NAMES.find((name) => reader.has(name))
+    if (!kind) throw reader.invalid('an entry needs "call" or "tool", with its number.')
+    const number = reader.required(kind, 'count')
+    if (ids.has(`${kind} ${number}`)) throw reader.invalid(`there is already a ${kind} ${number}.`, kind)
+    ids.set(`${kind} ${number}`, id)
+    return { reader, kind, number }
+  })
+  return labelled.map(({ reader, kind, number }, id) => {
+    const at = reader.optional('at', 'count')
+    const waits = reader.within('waits', () => parseWaits(reader.optional('waits', 'text') ?? '', ids))
+    const entry = ENTRY_KINDS[kind](reader, context, number)
+    return { ...entry, id, ...(at !== undefined && { at }), ...(waits.length > 0 && { waits }) }
+  })
+}
+
+/** Format 1 has a list for each kind, and no times. */
+function readEntriesOfFormat1(root: MappingReader, context: Context): Entry[] {
+  const exchanges = root.mappings('exchanges', true).map((reader, i) => {
+    const call = reader.optional('call', 'count') ?? i + 1
+    if (context.requests.has(call)) throw reader.invalid(`there is already a call ${call}.`, 'call')
+    return readExchange(reader, context, call)
+  })
+  const tools = root.mappings('tools').map((reader) => readTool(reader, context))
+  return [...exchanges, ...tools].map((entry, id) => ({ ...entry, id }))
+}
+
+function readExchange(reader: MappingReader, context: Context, call: number): Exchange {
   const line = reader.line()
-  const call = reader.optional('call', 'count') ?? index + 1
-  if (context.requests.has(call)) throw reader.invalid(`there is already a call ${call}.`, 'call')
   const request = readRequest(reader.mapping('request'), context)
   context.requests.set(call, request)
   const response = readResponse(reader.mapping('response'), context)
@@ -96,20 +150,36 @@ function readExchange(reader: MappingReader, index: number, context: Context): E
   }
 }
 
-function readRequest(reader: MappingReader, { requests, limit }: Context): RecordedRequest {
+function readRequest(reader: MappingReader, { requests, limit, version }: Context): RecordedRequest {
   const method = reader.optional('method', 'text')?.toUpperCase() ?? 'POST'
   const continues = reader.optional('continues', 'count')
   if (continues === undefined) {
     const json = reader.optional('body', 'value')
     const [bytes] = readBytes(reader)
-    return { method, url: readUrl(reader), ...(json === undefined ? bytes && { bytes } : { json }) }
+    return {
+      method,
+      url: readUrl(reader),
+      ...(version > 1 && readRequestHeaders(reader)),
+      ...(json === undefined ? bytes && { bytes } : { json }),
+    }
   }
   const base = requests.get(continues)
   if (base?.json === undefined)
     throw reader.invalid(`there is no call ${continues} with a JSON body before this one.`, 'continues')
   const [changes, append] = [reader.optional('changes', 'list') ?? [], reader.optional('append', 'mapping') ?? {}]
   const json = reader.within('continues', () => applyDelta(base.json as Json, changes, append, limit))
-  return { method, url: reader.has('url') ? readUrl(reader) : base.url, json }
+  return {
+    method,
+    url: reader.has('url') ? readUrl(reader) : base.url,
+    ...(version > 1 && readRequestHeaders(reader, base)),
+    json,
+  }
+}
+
+function readRequestHeaders(reader: MappingReader, base?: RecordedRequest): Pick<RecordedRequest, 'headers'> {
+  if (reader.optional('headers', 'value') === 'unknown') return {}
+  const headers = reader.has('headers') ? reader.texts('headers') : base?.headers
+  return headers ? { headers } : {}
 }
 
 function readUrl(reader: MappingReader): string {
@@ -141,7 +211,9 @@ function readResponse(reader: MappingReader, context: Context): RecordedResponse
   const endDelay = reader.optional('end_delay', 'count')
   const isPacked = reader.has('events') || reader.has('shapes')
   const body = isPacked ? readStream(reader, context) : readPlainBody(reader)
-  return { status, headers, ...body, end, ...(endDelay !== undefined && { endDelay }) }
+  // Format 1 does not say whether the app read a reply to its end.
+  const unread = context.version === 1 || reader.optional('unread', 'flag')
+  return { status, headers, ...body, end, ...(endDelay !== undefined && { endDelay }), ...(unread && { unread }) }
 }
 
 function readStream(reader: MappingReader, { shared, limit }: Context): Unpacked {
@@ -164,7 +236,8 @@ function readPlainBody(reader: MappingReader): Unpacked {
   throw reader.invalid('"delay" needs a whole number of milliseconds for each part of the body.', 'delay')
 }
 
-function readTool(reader: MappingReader): ToolEntry {
+function readTool(reader: MappingReader, { version }: Context): ToolEntry {
+  const took = version > 1 ? reader.optional('took', 'count') : undefined
   const line = reader.line()
   const result = reader.optional('result', 'value')
   const error = reader.has('error') ? reader.mapping('error') : undefined
@@ -180,6 +253,7 @@ function readTool(reader: MappingReader): ToolEntry {
       },
     }),
     ...(reader.optional('unfinished', 'flag') && { unfinished: true }),
+    ...(took !== undefined && { took }),
     line,
   }
 }

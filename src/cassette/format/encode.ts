@@ -1,5 +1,6 @@
 // A recording to the text of a cassette: requests as deltas, streams as shapes and rows, and all of it as YAML.
 import { isUtf8 } from 'node:buffer'
+import { jsonEqual } from '../../core/json/values.ts'
 import { excerpt } from '../../core/text/printable.ts'
 import { BINARY_FRAMINGS, framingOf } from '../../wire/framing/body-splitter.ts'
 import { asBuffer } from '../../wire/framing/framing.ts'
@@ -7,21 +8,24 @@ import { wireOf } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
 import { outcomeOf } from '../../wire/reply/read-reply.ts'
 import {
+  type Entry,
   type Exchange,
   exchangesOf,
+  isExchange,
   type RecordedRequest,
   type RecordedResponse,
   type Recording,
-  toolEntriesOf,
+  type ToolEntry,
 } from '../log.ts'
 import { FORMAT_VERSION } from './decode.ts'
 import { type Continuation, continuations } from './deltas/make.ts'
 import { ExpansionLimit } from './errors.ts'
 import { type Packed, pack, shareValues } from './streams/pack.ts'
 import { readShapes, unpack } from './streams/unpack.ts'
+import { formatWaits } from './waits.ts'
 import { Commented, writeYaml, type Yaml } from './yaml/write.ts'
 
-/** The depth of `exchanges[0].request.body.messages[0]`. Down to there, every member has a line of its own. */
+/** The depth of `entries[0].request.body.messages[0]`. Down to there, every member has a line of its own. */
 const MESSAGE_DEPTH = 6
 
 type Members = Record<string, Yaml | undefined>
@@ -33,28 +37,38 @@ const block = (lines: string[]) => (lines.length > 0 ? `${lines.join('\n')}\n` :
 
 /** The text of a cassette. docs/cassettes.md describes the format. */
 export function encodeCassette(recording: Recording): string {
-  const { test, variables } = recording
-  const [exchanges, tools] = [exchangesOf(recording), toolEntriesOf(recording)]
+  const { test, rules, variables, entries } = recording
+  const exchanges = exchangesOf(recording)
   const bases = continuations(exchanges.map(({ request }) => request))
   const streams = exchanges.map(packStream)
   const shared = shareValues(streams.filter((stream) => stream !== undefined))
+  const counts = { call: 0, tool: 0 }
+  const numbers = entries.map((entry) => ++counts[kindOf(entry)])
+  const labels = new Map(entries.map((entry, i) => [entry.id, `${kindOf(entry)} ${numbers[i]}`]))
+
+  const encodeExchange = (exchange: Exchange, i: number): Members => {
+    const base = bases[i]
+    const response = encodeResponse(exchange.response, streams[i])
+    const summary = summaryOf(exchange)
+    return {
+      accepted: exchange.accepted || undefined,
+      request: encodeRequest(exchange.request, base, base && exchanges[base.base]?.request),
+      response: summary ? new Commented(withAsciiEllipsis(summary), response) : response,
+    }
+  }
+
   return writeYaml(
     {
       respool: FORMAT_VERSION,
       test,
+      rules: rules && (rules.masks || rules.ignore) && { masks: rules.masks, ignore: rules.ignore },
       variables: unlessEmpty(variables),
-      exchanges: exchanges.map((exchange, i) => {
-        const base = bases[i]
-        const response = encodeResponse(exchange.response, streams[i])
-        const summary = summaryOf(exchange)
-        return {
-          call: i + 1,
-          accepted: exchange.accepted || undefined,
-          request: encodeRequest(exchange.request, base, base && exchanges[base.base]?.request),
-          response: summary ? new Commented(withAsciiEllipsis(summary), response) : response,
-        }
-      }),
-      tools: unlessEmpty(tools.map(({ line: _, ...record }) => record)),
+      entries: entries.map((entry, i) => ({
+        [kindOf(entry)]: numbers[i],
+        at: entry.at,
+        waits: block(formatWaits(entry.waits ?? [], labels)),
+        ...(isExchange(entry) ? encodeExchange(entry, (numbers[i] as number) - 1) : encodeTool(entry)),
+      })),
       shared: block(shared),
       // A file that was cut short is often still valid YAML. This last line is how the reader can tell.
       complete: true,
@@ -63,12 +77,22 @@ export function encodeCassette(recording: Recording): string {
   )
 }
 
+const kindOf = (entry: Entry) => (isExchange(entry) ? 'call' : 'tool')
+
+function encodeTool({ took, name, args, result, error, unfinished }: ToolEntry): Members {
+  return { took, name, args, result, error, unfinished: unfinished || undefined }
+}
+
 function encodeRequest(
-  { method, url, json, bytes }: RecordedRequest,
+  { method, url, headers, json, bytes }: RecordedRequest,
   from?: Continuation,
   base?: RecordedRequest,
 ): Members {
-  const target = { method: method === 'POST' ? undefined : method, url: url === base?.url ? undefined : url }
+  const target = {
+    method: method === 'POST' ? undefined : method,
+    url: url === base?.url ? undefined : url,
+    headers: jsonEqual(headers, base?.headers) ? undefined : (headers ?? 'unknown'),
+  }
   if (from) {
     return { continues: from.base + 1, ...target, changes: unlessEmpty(from.changes), append: unlessEmpty(from.append) }
   }
@@ -101,7 +125,7 @@ function packStream({ request, response: { headers, frames, delays } }: Exchange
 }
 
 function encodeResponse(
-  { status, headers, frames, delays, end, endDelay }: RecordedResponse,
+  { status, headers, frames, delays, end, endDelay, unread }: RecordedResponse,
   stream?: Stream,
 ): Members {
   const { 'content-type': type, ...others } = headers
@@ -117,6 +141,7 @@ function encodeResponse(
     ...body,
     end: end === 'complete' ? undefined : end,
     end_delay: endDelay,
+    unread: unread || undefined,
   }
 }
 

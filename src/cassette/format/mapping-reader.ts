@@ -48,6 +48,10 @@ export class MappingReader {
     return this.#members[key] !== undefined
   }
 
+  keys(): string[] {
+    return Object.keys(this.#members)
+  }
+
   optional<K extends keyof Kinds>(key: string, kind: K): Kinds[K] | undefined {
     const value = this.#members[key]
     const [description, fits] = KINDS[kind]
@@ -78,6 +82,12 @@ export class MappingReader {
     if (entries.some(([, value]) => typeof value === 'object'))
       throw this.invalid(`each value in "${key}" must be text.`, key)
     return Object.fromEntries(entries.map(([name, value]) => [name, String(value)]))
+  }
+
+  textList(key: string): string[] {
+    const items = this.required(key, 'list')
+    if (items.some((item) => typeof item === 'object')) throw this.invalid(`each item of "${key}" must be text.`, key)
+    return items.map(String)
   }
 
   /** Runs `read`, and reports a `FormatError` from it at the line of `key`. */
