@@ -46,7 +46,8 @@ export async function sendResponse(response: Response, outgoing: ServerResponse,
 
 /** Ends the connection after what has been written, and without the last chunk, so that the client sees a break. */
 export function breakOff({ socket }: ServerResponse): void {
-  socket?.destroySoon()
+  // Node 26 holds a response's writes back from its socket until the next tick.
+  process.nextTick(() => socket?.destroySoon())
 }
 
 /** In the shape that SDKs show to their caller. */
