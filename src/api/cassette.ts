@@ -68,13 +68,13 @@ export function cassetteOf(session: Session): Cassette {
     fetch: (input, init) => (isInsideTool() ? passed : captured)(input, init),
     variable(name, value) {
       checkValue('cassette.variable', 'the value', value, TEXT_OR_NUMBER)
-      session.values.declare(name, String(value))
+      session.values.declared.declare(name, String(value))
       return value
     },
-    mask: (name, pattern) => session.values.mask(name, pattern),
+    mask: (name, pattern) => session.values.masks.declare(name, pattern),
     secret(value) {
       checkValue('cassette.secret', 'the value', value ?? '', TEXT_OR_NUMBER)
-      session.secrets.add(String(value ?? '').trim())
+      session.secrets.declare(String(value ?? '').trim())
       return value
     },
     tool<Args extends unknown[], Result>(name: string, fn: (...args: Args) => Result) {

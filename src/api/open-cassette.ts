@@ -83,9 +83,9 @@ async function open(opener: Opener, given: string | URL, options: CassetteOption
 
   if (mode === 'record' || (mode === 'missing' && !exists)) {
     const guardSave = claimPath(path, test?.join(' > ') ?? opener.caller?.() ?? 'a command')
-    const { whyTargetIsRefused } = await import('../engine/record/save-guard.ts')
+    const { rulesAt, whyTargetIsRefused } = await import('../engine/record/save-guard.ts')
     const refusal = whyTargetIsRefused(path)
-    const recording = { test, entries: [], variables: {} }
+    const recording = { test, rules: rulesAt(path), entries: [], variables: {} }
     return cassetteOf(new Session({ ...settings, policy: POLICIES.record, recording, guardSave, refusal }))
   }
   if (!exists) {

@@ -1,85 +1,74 @@
 // Takes secrets and this run's values out of entries, and leaves placeholders in their place:
 //
 //   sent     { "content": "Key sk-Zq8x…, in /home/me/app" }
-//   stored   { "content": "Key {{secret}}, in {{root}}" }
+//   stored   { "content": "Key {{secret.OPENAI_API_KEY}}, in {{root}}" }
 //
 // It runs once, over a whole log, so a secret that only the last call reveals is hidden in the first call too.
-import { lineAt } from '../core/files.ts'
-import { parseJson } from '../core/json/values.ts'
 import type { Bindings } from '../values/bindings.ts'
-import { winners } from '../values/edit/edits.ts'
-import { searchable } from '../values/edit/rewrite.ts'
-import {
-  credentialsInHeaders,
-  credentialsInJson,
-  credentialsInText,
-  credentialsInUrl,
-} from '../values/secrets/credentials.ts'
-import type { Secrets } from '../values/secrets/secrets.ts'
-import { wireOf } from '../wire/registry.ts'
-import { type Entry, type Exchange, isExchange, type RecordedRequest, type Recording } from './log.ts'
+import type { Ignored } from '../values/rules.ts'
+import { learnFromOutcome } from './credentials.ts'
+import { type Entry, isExchange, type RecordedRequest, type Recording } from './log.ts'
 import { entryRewriter } from './rewrite.ts'
-
-/** Deep enough for the settings of a server-side tool, and not for the arguments in a conversation's history. */
-const MODEL_CALL_LEVELS = 5
-const OTHER_LEVELS = 6
-
-export function learnFromRequest(
-  secrets: Secrets,
-  request: RecordedRequest,
-  headers: Iterable<[string, string]>,
-): void {
-  const url = URL.parse(request.url)
-  secrets.learn(credentialsInHeaders(headers))
-  if (url) secrets.learn(credentialsInUrl(url))
-  if (request.bytes) secrets.learn(credentialsInText(searchable(request.bytes).text))
-  secrets.learn(credentialsInJson(request.json, wireOf(request) ? MODEL_CALL_LEVELS : OTHER_LEVELS))
-}
-
-/** A token exchange answers with credentials, also inside a wrapped tool. What a model says is never taken for one. */
-function learnFromOutcome(secrets: Secrets, entry: Entry): void {
-  secrets.learn(isExchange(entry) ? credentialsInResponse(entry) : credentialsInJson(entry.result, OTHER_LEVELS))
-}
-
-function credentialsInResponse({ request, response }: Exchange): string[] {
-  const [body] = response.frames
-  if (!body || response.frames.length > 1 || wireOf(request)) return []
-  const { text } = searchable(body)
-  const json = parseJson(text)
-  return json === undefined ? credentialsInText(text) : credentialsInJson(json, OTHER_LEVELS)
-}
-
-/** Gives the function that redacts the `live` entries. Call it on each in turn, since folders are numbered as they appear. */
-export function redactor(live: readonly Entry[], bindings: Bindings): (entry: Entry) => Entry {
-  const { secrets, hideInRequest: request, hideInReply: reply, hideInResult: result } = bindings
-  secrets.catchUp()
-  for (const entry of live) learnFromOutcome(secrets, entry)
-  return entryRewriter({ request, reply, result }, secrets)
-}
 
 /** Turns what really went by into what may be stored. */
 export function redact(live: readonly Entry[], bindings: Bindings): Recording {
-  return { entries: live.map(redactor(live, bindings)), variables: bindings.variables }
+  const redactor = new Redactor(live, bindings)
+  return redactor.recordingOf(live.map((entry) => redactor.redact(entry)))
 }
 
-/** For an entry that is stored already: hides a secret that was edited in, or has become known since. */
-export function secretHider(secrets: Secrets): (entry: Entry) => Entry {
-  const { find } = secrets
-  return entryRewriter({ request: find, reply: find, result: find }, secrets)
+export class Redactor {
+  readonly #bindings: Bindings
+  readonly #rewrite: (entry: Entry) => Entry
+  /** The temporary folders that each request is the first to name, grouped by the rest of that request. */
+  readonly #firstNamed = new Map<string, string[][]>()
+
+  /** `live` holds every entry that will be redacted. */
+  constructor(live: readonly Entry[], bindings: Bindings) {
+    const { secrets, hideInRequest: request, hideInReply: reply, hideInResult: result } = bindings
+    secrets.catchUp()
+    for (const entry of live) learnFromOutcome(secrets, entry)
+    if (live.length > 0) bindings.markTopFolders()
+    this.#bindings = bindings
+    this.#rewrite = entryRewriter({ request, reply, result })
+  }
+
+  /** Call it on each entry in turn, since values are numbered as they appear. */
+  redact(entry: Entry): Entry {
+    const before = this.#bindings.numbered('tmp').length
+    const { ignored } = this.#bindings.run
+    const stored = this.#rewrite(isExchange(entry) ? { ...entry, request: blanked(entry.request, ignored) } : entry)
+    const names = this.#bindings.numbered('tmp').slice(before)
+    if (names.length > 0) {
+      const text = JSON.stringify(isExchange(stored) ? [stored.request.url, stored.request.json] : stored.args)
+      const rest = names.reduce((it, name, i) => it.replaceAll(new RegExp(`\\{\\{${name}\\b`, 'g'), `{{new${i}`), text)
+      this.#firstNamed.set(rest, [...(this.#firstNamed.get(rest) ?? []), names])
+    }
+    return stored
+  }
+
+  /** The recording of these entries, with what must be known of their placeholders. */
+  recordingOf(entries: Entry[]): Recording {
+    const bindings = this.#bindings
+    // Requests that differ only by their folders may come in another order, and then only the folders tell them apart.
+    for (const twins of this.#firstNamed.values()) {
+      const names = twins.length > 1 ? twins.flat() : []
+      const folders = names.map((name) => bindings.boundTo(name)?.identity as string)
+      for (const [i, name] of names.entries()) {
+        bindings.addMarks(name, bindings.run.temporary.traitsOf(folders[i] as string, folders))
+      }
+    }
+    const { rules } = bindings.run
+    return { ...(Object.keys(rules).length > 0 && { rules }), entries, variables: bindings.variables }
+  }
 }
 
-/** The first entry that holds a value now known to be secret, or one that looks like a key, even across fragments. */
-export function firstWithSecret({ entries }: Recording, secrets: Secrets): Entry | undefined {
-  const hide = secretHider(secrets)
-  return entries.find((entry) => hide(entry) !== entry)
-}
-
-/** Lines that may hold a signed blob, in which a key's prefix can stand by chance. `firstWithSecret` reads those. */
-const MAY_BE_OPAQUE = /¶|^\s*[\d-]+ \d+ |^\s*[\w+/=-]{72,}\s*$|signature|encrypted|redacted|\bdata\b/i
-
-/** The first line of a cassette's text with a secret on it. This sees what reading skips: comments, and unknown keys. */
-export function lineWithSecret(text: string, secrets: Secrets): number | undefined {
-  const lineAround = (at: number) => /.*/.exec(text.slice(text.lastIndexOf('\n', at) + 1))?.[0] ?? ''
-  const found = winners(secrets.find(text, 'text')).find(({ start }) => !MAY_BE_OPAQUE.test(lineAround(start)))
-  return found && lineAt(text, found.start)
+/** A request without the values that are ignored. */
+export function blanked(request: RecordedRequest, ignored: Ignored): RecordedRequest {
+  const { url, headers, json } = request
+  return {
+    ...request,
+    url: ignored.blankedUrl(url),
+    ...(headers && { headers: ignored.otherHeaders(headers) }),
+    ...(json !== undefined && { json: ignored.blanked(json) }),
+  }
 }

@@ -1,11 +1,11 @@
 // The one walk over the texts of an entry. Hiding secrets, placing placeholders and filling them all go through it.
 // Each function gives back its input itself when there is nothing to change.
 import type { Json } from '../core/json/values.ts'
-import type { Finder } from '../values/edit/edits.ts'
+import { AS_NAME, type Finder } from '../values/edit/edits.ts'
 import { jsonRewriter, rewriteBytes, rewriteText } from '../values/edit/rewrite.ts'
 import { rewriteFrames } from '../values/edit/rewrite-frames.ts'
-import { unescaper } from '../values/placeholders.ts'
-import type { Secrets } from '../values/secrets/secrets.ts'
+import { forReaders, SECRET } from '../values/placeholders.ts'
+import { withoutUrlCredentials } from '../values/secrets/secrets.ts'
 import { framingOf } from '../wire/framing/body-splitter.ts'
 import { wireOf } from '../wire/registry.ts'
 import {
@@ -26,18 +26,19 @@ interface Finders {
   result: Finder
 }
 
-/** With `secrets`, URLs and headers also lose whatever stands where a credential does. */
-export function entryRewriter(finders: Finders, secrets: Secrets): (entry: Entry) => Entry {
+/** URLs also lose whatever still stands where a credential does. */
+export function entryRewriter(finders: Finders): (entry: Entry) => Entry {
   const rewriteRequest = requestRewriter(finders.request)
   const rewriteArguments = jsonRewriter(finders.request)
   return (entry) => {
     if (!isExchange(entry)) {
       return rewriteOutcome(edited(entry, { args: rewriteArguments(entry.args) as Json[] }), finders.result)
     }
-    const request = rewriteRequest(edited(entry.request, { url: secrets.scrubUrl(entry.request.url) }))
-    const headers = mapHeaders(entry.response.headers, (value) => secrets.scrubUrl(value))
-    const response = rewriteResponse({ ...entry, response: edited(entry.response, { headers }) }, finders.reply)
-    return edited(entry, { request, response })
+    const [request, response] = [rewriteRequest(entry.request), rewriteResponse(entry, finders.reply)]
+    return edited(entry, {
+      request: edited(request, { url: withoutUrlCredentials(request.url) }),
+      response: edited(response, { headers: mapHeaders(response.headers, withoutUrlCredentials) }),
+    })
   }
 }
 
@@ -45,10 +46,11 @@ export function entryRewriter(finders: Finders, secrets: Secrets): (entry: Entry
 export function requestRewriter(find: Finder): (request: RecordedRequest) => RecordedRequest {
   const rewriteJson = jsonRewriter(find)
   return (request) => {
-    const { url, json, bytes } = request
+    const { url, headers, json, bytes } = request
     const [, origin = '', target = ''] = /^(\w+:\/\/[^/?#]*)?(.*)$/s.exec(url) ?? []
     return edited(request, {
-      url: origin + rewriteText(target, find),
+      url: origin + rewriteText(target, find, wireOf(request) ? AS_NAME : ''),
+      ...(headers && { headers: rewriteHeaders(headers, find) }),
       ...(json !== undefined && { json: rewriteJson(json) }),
       ...(bytes && { bytes: rewriteBytes(bytes, find) }),
     })
@@ -60,16 +62,18 @@ export function rewriteResponse({ request, response }: Exchange, find: Finder): 
   const framing = framingOf(response.headers['content-type'], response.frames, wire !== undefined)
   const frames = rewriteFrames(response.frames, framing, wire, find)
   const isSame = frames.every((frame, i) => frame === response.frames[i])
-  return edited(response, { headers: rewriteAddresses(response.headers, find), ...(!isSame && { frames }) })
+  return edited(response, { headers: rewriteHeaders(response.headers, find), ...(!isSame && { frames }) })
 }
 
 const ADDRESS_HEADER = /location$|^link$|-url$/
 
-/** Rewrites the headers that tell a client where to go next. */
-export function rewriteAddresses(headers: Record<string, string>, find: Finder): Record<string, string> {
-  // A header can hold no character past Latin-1.
-  const rewrite = (address: string) => rewriteText(address, find).replace(/[^\0-\xff]+/g, encodeURI)
-  return mapHeaders(headers, (value, name) => (ADDRESS_HEADER.test(name) ? rewrite(value) : value))
+export function rewriteHeaders(headers: Record<string, string>, find: Finder): Record<string, string> {
+  return mapHeaders(headers, (value, name) => {
+    // Only an address is text of the app's. Elsewhere a plain word is HTTP's own, as in `text/plain`.
+    const rewritten = rewriteText(value, find, ADDRESS_HEADER.test(name) ? '' : AS_NAME)
+    // A header can hold no character past Latin-1.
+    return rewritten === value ? value : rewritten.replace(/[^\0-\xff]+/g, encodeURI)
+  })
 }
 
 export function rewriteOutcome(entry: ToolEntry, find: Finder): ToolEntry {
@@ -80,18 +84,16 @@ export function rewriteOutcome(entry: ToolEntry, find: Finder): ToolEntry {
   })
 }
 
-/**
- * A recording's exchanges for people and Reports. Placeholders stay, and text that only looks like one
- * loses the escape that tells them apart in the file.
- */
+/** A recording's exchanges for people and Reports. The placeholders stay: see `forReaders`. */
 export function exchangesAsWritten(recording: Recording): Exchange[] {
   const exchanges = exchangesOf(recording)
   if (exchanges.every((exchange) => exchange.verbatim)) return exchanges
-  const find = unescaper((name) => Object.hasOwn(recording.variables, name))
+  const find = forReaders((name) => Object.hasOwn(recording.variables, name))
   const rewriteRequest = requestRewriter(find)
   return exchanges.map((exchange) => {
-    const escapes = !exchange.verbatim && Buffer.concat(exchange.response.frames).includes('{{!')
-    const response = escapes ? rewriteResponse(exchange, find) : exchange.response
+    const body = exchange.verbatim ? undefined : Buffer.concat(exchange.response.frames)
+    const response =
+      body?.includes('{{!') || body?.includes(`{{${SECRET}.`) ? rewriteResponse(exchange, find) : exchange.response
     return edited(exchange, { request: rewriteRequest(exchange.request), response })
   })
 }

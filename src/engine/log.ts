@@ -1,7 +1,7 @@
 // What one run did, in the order in which each thing began. Live traffic stays as it really was until `redacted`,
 // which is the only way from here to a file or a Report.
 import type { Entry, Exchange, RecordedRequest, Recording } from '../cassette/log.ts'
-import { redactor } from '../cassette/redact.ts'
+import { Redactor } from '../cassette/redact.ts'
 import type { Bindings } from '../values/bindings.ts'
 import type { Mismatch } from './explain/mismatches.ts'
 import type { Matcher } from './match/matcher.ts'
@@ -28,12 +28,15 @@ export function redacted(log: readonly LogItem[], source: Recording, original: M
   const matcher = original.fork()
   const { bindings } = matcher
   const live = log.flatMap((item) => (item.source === 'live' ? item.entry : []))
-  const redact = log.some((item) => item.source !== 'replayed') ? redactor(live, bindings) : undefined
+  if (log.every((item) => item.source === 'replayed')) {
+    return { recording: { ...source, entries: inRecordedOrder(log, source).map(({ entry }) => entry) }, bindings }
+  }
+  const redactor = new Redactor(live, bindings)
   const entries = inRecordedOrder(log, source).map((item) => {
     if (item.source === 'accepted') return acceptedExchange(item.entry, item.request, matcher)
-    return redact && item.source === 'live' ? redact(item.entry) : item.entry
+    return item.source === 'live' ? redactor.redact(item.entry) : item.entry
   })
-  return { recording: { test: source.test, entries, variables: bindings.variables }, bindings }
+  return { recording: { test: source.test, ...redactor.recordingOf(entries) }, bindings }
 }
 
 /** Replayed entries go back into their recorded order, so that it does not matter which parallel call won a race. */

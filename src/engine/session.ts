@@ -5,7 +5,10 @@
 //   3. It joins the log, which is redacted at the end and then saved, staged or dropped.
 //
 // Recording is this with an empty recording, so that every call reaches step 2.
+
+import { learnFromRequest } from '../cassette/credentials.ts'
 import { checkedText } from '../cassette/file.ts'
+import { secretHider } from '../cassette/leaks.ts'
 import {
   type Entry,
   type Exchange,
@@ -14,21 +17,20 @@ import {
   type RecordedResponse,
   type Recording,
 } from '../cassette/log.ts'
-import { learnFromRequest, secretHider } from '../cassette/redact.ts'
 import { rewriteOutcome } from '../cassette/rewrite.ts'
 import { RespoolError } from '../core/errors.ts'
 import type { Json } from '../core/json/values.ts'
 import { shownPath } from '../core/text/printable.ts'
 import { Bindings } from '../values/bindings.ts'
 import { RunValues } from '../values/run-values.ts'
-import { credentialsInHeaders, credentialsInUrl } from '../values/secrets/credentials.ts'
-import { Secrets } from '../values/secrets/secrets.ts'
+import { credentialsInUrl } from '../values/secrets/credentials.ts'
+import type { Secrets } from '../values/secrets/secrets.ts'
 import type { Call, Handle } from './call.ts'
 import type { Advice } from './explain/advice.ts'
 import type { Disagreement } from './explain/explain.ts'
 import { type LogItem, type RedactedLog, redacted } from './log.ts'
 import { asSent, type ContentRequest, httpRequestOf, type LiveRequest } from './match/live-request.ts'
-import { Matcher, type MatchRules } from './match/matcher.ts'
+import { Matcher, type Normalise } from './match/matcher.ts'
 import { Recorder } from './record/recorder.ts'
 import { filledResponse } from './replay/fill-placeholders.ts'
 import { missReply } from './replay/miss-reply.ts'
@@ -51,7 +53,7 @@ export const POLICIES = {
   accept: { unmatched: 'accept', atEnd: 'stage' },
 } satisfies Record<string, Policy>
 
-export interface SessionSettings extends MatchRules {
+export interface SessionSettings {
   path: string
   policy: Policy
   /** What there is to replay from. */
@@ -62,6 +64,9 @@ export interface SessionSettings extends MatchRules {
   advice: Advice
   /** Whether a request is the session's to handle. Any other passes through. */
   captures(url: URL): boolean
+  /** Parts of a request to leave out, beside those that the recording names. */
+  ignore?: readonly string[] | undefined
+  normalise?: Normalise
   speed?: number | undefined
   /** Response headers to keep beside the usual ones. */
   headers?: string[] | undefined
@@ -102,7 +107,7 @@ export class Session {
   readonly path: string
   readonly recording: Recording
   readonly values: RunValues
-  readonly secrets = new Secrets()
+  readonly secrets: Secrets
   readonly matcher: Matcher
   readonly captures: (url: URL) => boolean
   /** Calls may reach the network. */
@@ -126,9 +131,14 @@ export class Session {
     this.recording = recording
     this.captures = settings.captures
     this.goesLive = settings.policy.unmatched === 'live'
-    this.values = RunValues.here(settings.root)
-    const bindings = new Bindings(this.values, this.secrets, recording.variables)
-    this.matcher = new Matcher(bindings, settings)
+    const { rules = {} } = recording
+    this.values = RunValues.here(settings.root, {
+      ...rules,
+      ignore: [...(rules.ignore ?? []), ...(settings.ignore ?? [])],
+    })
+    this.secrets = this.values.secrets
+    const bindings = new Bindings(this.values, recording.variables)
+    this.matcher = new Matcher(bindings, settings.normalise)
     this.#settings = settings
     this.#replayer = new Replayer(path, recording, this.matcher, advice)
     this.#recorder = new Recorder(bindings, settings.headers ?? [], {
@@ -142,7 +152,7 @@ export class Session {
   handle: Handle = async (call, upstream) => {
     this.#beginCall()
     const live = httpRequestOf(call)
-    this.secrets.learnLater(credentialsOf(call))
+    this.secrets.later(credentialLearner(this.secrets, call))
     const index = this.#replayer.takeExchange(live)
     if (index === undefined && this.goesLive) return this.#recorder.forward(call, live.read(), upstream)
     const answer = index === undefined ? this.#answerMiss(live) : this.#answer(index, live)
@@ -243,7 +253,7 @@ export class Session {
       const problem = 'is closed, so this call was neither replayed nor sent. Await every call before the test ends.'
       throw new RespoolError('usage', `${shownPath(this.path)} ${problem}`)
     }
-    this.values.noteToday()
+    this.values.span.note()
   }
 
   #answer(index: number, live: LiveRequest, item?: LogItem): Answer {
@@ -282,10 +292,10 @@ export class Session {
 
   /** The app gets the miss as it can be worded now. The run's failure is worded again if more secrets become known. */
   #miss(explain: () => Disagreement): Disagreement {
-    let [error, known] = [explain(), this.secrets.values.size]
+    let [error, known] = [explain(), this.secrets.count]
     this.#failure ??= () => {
       this.secrets.catchUp()
-      if (this.secrets.values.size !== known) [error, known] = [explain(), this.secrets.values.size]
+      if (this.secrets.count !== known) [error, known] = [explain(), this.secrets.count]
       return error
     }
     return error
@@ -334,8 +344,11 @@ export class Session {
 }
 
 /** In a function of its own, so that what it keeps until the run ends does not include the call's body. */
-function credentialsOf({ url, headers }: Call): () => string[] {
-  return () => [...credentialsInHeaders(headers()), ...credentialsInUrl(url)]
+function credentialLearner(secrets: Secrets, { url, headers }: Call): () => void {
+  return () => {
+    secrets.learnRequestHeaders(headers())
+    secrets.learn(credentialsInUrl(url))
+  }
 }
 
 // A registered symbol, because a test runner may load this module more than once.

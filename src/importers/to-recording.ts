@@ -1,11 +1,11 @@
+import { learnFromRequest } from '../cassette/credentials.ts'
 import { keptHeaders } from '../cassette/headers.ts'
 import type { Exchange, Recording } from '../cassette/log.ts'
-import { learnFromRequest, redact } from '../cassette/redact.ts'
+import { redact } from '../cassette/redact.ts'
 import { readRequestBody, SharedParts } from '../cassette/request-body.ts'
 import { Bindings } from '../values/bindings.ts'
 import { RunValues } from '../values/run-values.ts'
 import { credentialsInHeaders } from '../values/secrets/credentials.ts'
-import { Secrets } from '../values/secrets/secrets.ts'
 import { splitBody } from '../wire/framing/body-splitter.ts'
 import { wireOf } from '../wire/registry.ts'
 
@@ -23,7 +23,8 @@ export interface Traffic {
 
 /** Splits foreign traffic into frames and redacts it. It gets no timing and no variables, which its recorder did not keep. */
 export function recordingOf(traffic: Traffic[]): Recording {
-  const secrets = new Secrets()
+  const run = new RunValues()
+  const { secrets } = run
   const parts = new SharedParts()
   const exchanges = traffic.map((entry): Exchange => {
     const body = readRequestBody(entry.requestBody, () => new Headers())
@@ -36,5 +37,5 @@ export function recordingOf(traffic: Traffic[]): Recording {
     const end = entry.status === 0 ? 'reset' : 'complete'
     return { request, response: { status: entry.status, headers, frames, delays: null, end } }
   })
-  return redact(exchanges, new Bindings(new RunValues(() => ({})), secrets))
+  return redact(exchanges, new Bindings(run))
 }

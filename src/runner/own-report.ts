@@ -1,18 +1,10 @@
-// A Report that a harness made itself holds this run's folders and date, where a golden holds placeholders:
-//
-//   "Wrote /tmp/repo-x7Kq2b/a.txt on 2031-05-06"   becomes   "Wrote {{tmp1}}/a.txt on {{today}}"
-//
-// `withPlaceholders` does that by an open cassette's bindings. `madeComparable` has none, and goes by this machine.
-import { tmpdir } from 'node:os'
 import { isObject, type Json } from '../core/json/values.ts'
 import type { Report } from '../report/schema/report.ts'
 import { Bindings } from '../values/bindings.ts'
 import type { Finder } from '../values/edit/edits.ts'
 import { jsonRewriter } from '../values/edit/rewrite.ts'
-import { offsetsOfFolder } from '../values/kinds/folders.ts'
-import { placeholder, placeholdersIn, replacing, unescaper } from '../values/placeholders.ts'
+import { forReaders, placeholder, placeholdersIn, replacing } from '../values/placeholders.ts'
 import { RunValues } from '../values/run-values.ts'
-import { Secrets } from '../values/secrets/secrets.ts'
 
 const rewritten = (report: Report, rewrite: (value: Json) => Json) =>
   rewrite(report as unknown as Json) as unknown as Report
@@ -45,7 +37,7 @@ export function withPlaceholders(report: Report, bindings: Bindings): Report {
 function unescaped(report: Report, bindings: Bindings): Report {
   return rewriteReport(
     report,
-    unescaper((name) => bindings.placeholdersIn(placeholder(name)).length > 0),
+    forReaders((name) => bindings.placeholdersIn(placeholder(name)).length > 0),
   )
 }
 
@@ -67,13 +59,10 @@ export function madeComparable(a: Report, b: Report, variables: [name: string, v
  */
 function hiddenHere(report: Report, variables: [string, string][], expectsFolders: boolean): Report {
   const run = RunValues.here(process.cwd())
-  for (const [name, value] of variables) run.declare(name, value)
-  run.noteToday()
-  const bindings = new Bindings(run, new Secrets())
+  for (const [name, value] of variables) run.declared.declare(name, value)
+  const bindings = new Bindings(run)
   const find: Finder = (text, place) => {
-    for (const at of expectsFolders ? offsetsOfFolder(tmpdir(), text) : []) {
-      for (const { identity } of run.temporary.candidatesAt(text.slice(at))) run.temporary.confirm(identity)
-    }
+    if (expectsFolders) run.temporary.assumeIn(text)
     return bindings.hideInRequest(text, place)
   }
   return unescaped(rewriteReport(report, find), bindings)

@@ -1,8 +1,15 @@
-import { createHash } from 'node:crypto'
+// Which of this run's values each placeholder of one cassette stands for. One mechanism serves every kind of value,
+// in both directions:
+//
+//   recording   "Open /tmp/app-Xq3Zr9"  is hidden as  "Open {{tmp1}}", and the reply that quotes the folder likewise
+//   replay      "Open /tmp/app-k82LmQ"  matches that and binds tmp1, so the reply is filled with /tmp/app-k82LmQ
+//
+// Matching tries many readings, so every change can be undone.
 import type { Edit, Finder, Place } from './edit/edits.ts'
-import { type Day, ISO_DATE, spell, todayNumber } from './kinds/dates.ts'
+import { derivationOf, inForm } from './forms.ts'
+import { WAS_TOP } from './kinds/folders.ts'
+import { type Binding, type Facts, fingerprint, type Occurrence } from './kinds/kind.ts'
 import {
-  BUILT_IN,
   MASK,
   NUMBER,
   type Placeholder,
@@ -12,210 +19,270 @@ import {
   SECRET,
   unescaped,
 } from './placeholders.ts'
-import type { Occurrence, RunValues } from './run-values.ts'
+import type { RunValues } from './run-values.ts'
 import type { Secrets } from './secrets/secrets.ts'
 
-export interface Binding {
-  identity: string
-  value: string
-  /** The request held a stand-in, such as the recorded text itself. This run's own value takes over if it turns up. */
-  provisional?: boolean
-}
-
-/** Enough to recognise a recorded value when a later run sends the very same text, without storing it. */
-export function fingerprint(value: string): string {
-  return `${value.length}:${createHash('sha256').update(value).digest('hex').slice(0, 8)}`
-}
-
-/** Which of this run's values each placeholder of one cassette stands for. Requests bind them, and replies use them. */
 export class Bindings {
   readonly run: RunValues
   readonly secrets: Secrets
-  /** By variable: the fingerprints of the recorded spellings, or for the date the recorded days. */
-  readonly #recorded: Map<string, Set<string>>
-  /** By variable, and for dates by placeholder too. Replaced whole at each change, so that a trial can be undone. */
-  #bound: ReadonlyMap<string, Binding> = new Map()
+  /** Changes whenever a binding is undone or replaced, after which what matched before may not. */
+  epoch = 0
+  /** By variable, what the cassette keeps about its recorded value. Only these names are placeholders in the cassette. */
+  readonly #marks: Map<string, Set<string>>
+  /** By name, the value. By placeholder, braces and all, the very text that a request had there. */
+  readonly #bound = new Map<string, Binding>()
+  /** The name that each numbered value has, by its series and identity. */
+  readonly #names = new Map<string, string>()
+  readonly #undo: (() => void)[] = []
+  /** The names that a reply was served with as they are, for want of a value. */
+  readonly #unfilled = new Set<string>()
+  /** For each series, a number below which all are taken. */
+  readonly #firstFree = new Map<string, number>()
+  #doubt = 0
 
-  constructor(run: RunValues, secrets: Secrets, recorded: Record<string, string> = {}) {
+  constructor(run: RunValues, variables: Record<string, string> = {}) {
     this.run = run
-    this.secrets = secrets
-    this.#recorded = new Map(Object.entries(recorded).map(([name, marks]) => [name, new Set(marks.match(/\S+/g))]))
+    this.secrets = run.secrets
+    this.#marks = new Map(Object.entries(variables).map(([name, marks]) => [name, new Set(marks.match(/\S+/g))]))
   }
 
   /** A copy, whose later bindings are its own. */
   fork(): Bindings {
-    const copy = new Bindings(this.run, this.secrets)
-    for (const [name, marks] of this.#recorded) copy.#recorded.set(name, new Set(marks))
-    copy.#bound = this.#bound
+    const copy = new Bindings(this.run)
+    for (const [name, marks] of this.#marks) copy.#marks.set(name, new Set(marks))
+    for (const [key, binding] of this.#bound) copy.#bound.set(key, binding)
+    for (const [key, name] of this.#names) copy.#names.set(key, name)
+    for (const name of this.#unfilled) copy.#unfilled.add(name)
     return copy
   }
 
-  /** A new object whenever a binding has changed. */
-  get state(): object {
-    return this.#bound
-  }
-
+  /** What the cassette keeps about each variable. */
   get variables(): Record<string, string> {
-    const declared = this.run.declaredNames.map((name) => [name, ''])
-    return Object.fromEntries([
-      ...declared,
-      ...[...this.#recorded].map(([name, marks]) => [name, [...marks].join(' ')]),
-    ])
+    const declared = this.run.declared.names.map((name) => [name, ''])
+    return Object.fromEntries([...declared, ...[...this.#marks].map(([name, marks]) => [name, [...marks].join(' ')])])
   }
 
-  recordedMarks(name: string): string[] {
-    return [...(this.#recorded.get(name) ?? [])]
+  marksOf(name: string): string[] {
+    return [...(this.#marks.get(name) ?? [])]
+  }
+
+  addMarks(name: string, marks: string[]): void {
+    const known = this.#marks.get(name) ?? new Set()
+    for (const mark of marks) known.add(mark)
+    this.#marks.set(name, known)
+  }
+
+  /** Notes the folders that are `/` in this run, which leave no other trace in its traffic. */
+  markTopFolders(): void {
+    for (const name of this.run.folders.atTop) this.addMarks(name, [WAS_TOP])
   }
 
   placeholdersIn(text: string): Placeholder[] {
-    return placeholdersIn(text, (name) => this.#recorded.has(name) || this.run.isDeclared(name))
+    return placeholdersIn(text, (name) => this.#marks.has(name))
   }
 
   /** Whether a placeholder is of a variable or a mask that the recording had, and this run has not declared. */
   awaitsDeclaration({ name, form = '', escaped }: Placeholder): boolean {
-    if (escaped) return false
-    return name === MASK ? !this.run.masks.has(form) : !BUILT_IN.test(name) && !this.run.isDeclared(name)
+    return !escaped && (name === MASK ? !this.run.masks.has(form) : !this.run.kindOf(name))
   }
 
-  isDate(name: string): boolean {
-    return todayNumber(name) !== undefined && !this.run.isDeclared(name)
+  boundTo(name: string): Binding | undefined {
+    return this.#bound.get(name)
   }
 
-  isFolder(name: string): boolean {
-    return /^tmp\d+$/.test(name) && !this.run.isDeclared(name)
+  /** The names that the values of a series have been given, in order. */
+  numbered(series: string): string[] {
+    const names: string[] = []
+    for (const [key, name] of this.#names) if (key.startsWith(`${series}\0`)) names.push(name)
+    return names
+  }
+
+  /** Whether the app was given this placeholder itself, and so may send it back. */
+  wasServedUnfilled({ name }: Placeholder): boolean {
+    return this.#unfilled.has(name)
+  }
+
+  // Trying things out
+
+  /** A point to which `undoTo` can go back. */
+  get point(): number {
+    return this.#undo.length
+  }
+
+  undoTo(point: number): void {
+    if (this.#undo.length > point) this.epoch++
+    while (this.#undo.length > point) this.#undo.pop()?.()
   }
 
   /** Runs `attempt`, and keeps what it bound only if it succeeds. */
   trial(attempt: () => boolean): boolean {
-    const before = this.#bound
+    const { point } = this
     const succeeded = attempt()
-    if (!succeeded) this.#bound = before
+    if (!succeeded) this.undoTo(point)
     return succeeded
   }
 
   /** Runs `look`, and undoes what it bound. */
   tentatively<T>(look: () => T): T {
-    const before = this.#bound
+    const { point } = this
     const result = look()
-    this.#bound = before
+    this.undoTo(point)
     return result
   }
 
-  /** Whether `name` may stand for a temporary folder: the mapping is one-to-one. */
-  mayBeFolder(name: string, identity: string): boolean {
+  /** Grows when a placeholder is bound to a value that is unlike the recorded one. */
+  get doubt(): number {
+    return this.#doubt
+  }
+
+  // Binding
+
+  /** Whether a value may stand for a placeholder's name: numbered values map one to one, and a secret has one value. */
+  mayBind({ name }: Placeholder, seen: Facts): boolean {
+    if (name === SECRET || !(seen.numbered || name.startsWith(`${SECRET}.`))) return true
     const own = this.#bound.get(name)
-    return own && !own.provisional ? own.identity === identity : this.#nameOfFolder(identity) === undefined
+    if (own && !own.provisional) return own.identity === seen.identity
+    return !seen.numbered || (this.#names.get(seriesKey(seen)) ?? name) === name
   }
 
-  bind({ name, source }: Pick<Placeholder, 'name' | 'source'>, binding: Binding): void {
-    for (const key of this.isDate(name) ? [name, source] : [name]) {
-      const old = this.#bound.get(key)
-      if (!old || this.#takesOver(name, old, binding)) this.#bound = new Map(this.#bound).set(key, binding)
+  bindOccurrence(found: Pick<Placeholder, 'name' | 'source' | 'form'>, seen: Occurrence): void {
+    const { name } = found
+    if (name === MASK || name === SECRET) return
+    if (seen.numbered && !this.#names.has(seriesKey(seen))) {
+      this.#set(this.#names, seriesKey(seen), name)
+      const doubt = seen.kind.doubt?.(seen, this.marksOf(name)) ?? 0
+      this.#doubt += doubt
+      this.#undo.push(() => {
+        this.#doubt -= doubt
+      })
     }
+    // Text in another encoding than the placeholder's would be wrong for a reply.
+    const isSameForm = seen.kind.spell !== undefined || seen.form === found.form || derivationOf(found.form) !== ''
+    this.bind(found, seen, isSameForm ? seen.spelling : undefined)
   }
 
-  /** The first value that is found stays, unless it was a stand-in, midnight has passed, or the variable was declared anew. */
-  #takesOver(name: string, old: Binding, { value, identity, provisional }: Binding): boolean {
-    const { todays } = this.run
-    if (old.provisional && !provisional) return true
-    if (this.isDate(name)) return !provisional && todays.numberOf(identity) > todays.numberOf(old.identity)
-    return value !== old.value && this.run.isDeclared(name) && value === this.run.valueOf(name)
+  /** Binds the name to a value, and the placeholder to the `text` that stood for it. Either may be unknown. */
+  bind({ name, source }: Pick<Placeholder, 'name' | 'source'>, binding: Binding | undefined, text?: string): void {
+    if (name === MASK || name === SECRET) return
+    const { identity = `text ${text}`, value, provisional = binding === undefined, rank } = binding ?? {}
+    if (value !== undefined) this.#offer(name, { identity, value, provisional, rank })
+    if (text !== undefined) this.#offer(source, { identity, value: text, provisional, rank })
   }
 
-  /** Finds what a request must not be stored with. Variables that it hides count as having appeared. */
-  readonly hideInRequest: Finder = (text, place) => [
-    ...this.#hideAlways(text, place),
-    ...this.run.masked(text, place),
-    ...this.run
-      .sightings(text, place)
-      .filter(isParticular)
-      .map((seen) => ({ ...seen, text: () => this.#appear(seen) })),
-  ]
-
-  /** In a reply, a variable is hidden only once it has appeared in a request. */
-  readonly hideInReply: Finder = (text, place) =>
-    this.#hideAlways(text, place).concat(
-      this.run.sightings(text, place).flatMap((seen) => {
-        const name = seen.name ?? this.#nameOfFolder(seen.identity)
-        const appeared = name !== undefined && this.#bound.has(name) && !seen.encoded
-        // Of two todays, the local and the UTC one, a reply can be given back only the one that was sent.
-        if (!appeared || (this.isDate(name) && this.#bound.get(name)?.identity !== seen.identity)) return []
-        return [{ ...seen, text: () => placeholderFor(name, seen) }]
-      }),
-    )
-
-  /** A wrapped tool does not run on replay, so its result must follow this machine's folders even before a request. */
-  readonly hideInResult: Finder = (text, place) =>
-    this.hideInReply(text, place).concat(
-      this.run.sightings(text, place).flatMap(({ name, ...seen }) => {
-        const known = name !== undefined && name !== 'tmp' && !this.isDate(name) && !seen.encoded
-        return known ? [{ ...seen, text: () => placeholderFor(name, seen) }] : []
-      }),
-    )
-
-  /** Finds the placeholders that this run has a value for. Secrets stay hidden. */
-  readonly fill: Finder = (text, place) => this.#filling(this.placeholdersIn(text), place)
-
-  /** Like `fill`, but only with values that a request has bound. */
-  readonly fillBound: Finder = (text, place) => {
-    const bound = this.placeholdersIn(text).filter(({ name, escaped }) => escaped || this.#bound.has(name))
-    return this.#filling(bound, place)
+  /** The first value stays, unless it was provisional or the new one is a later one. */
+  #offer(key: string, binding: Binding): void {
+    const old = this.#bound.get(key)
+    const replaces = old && !binding.provisional && (old.provisional || (binding.rank ?? 0) > (old.rank ?? 0))
+    if (replaces) this.epoch++
+    if (!old || replaces) this.#set(this.#bound, key, binding)
   }
 
-  #filling(placeholders: Placeholder[], place: Place): Edit[] {
-    return placeholders.flatMap((found) => {
-      const value = this.valueFor(found)
-      const quoted = found.end - found.start > found.source.length
-      // A number's placeholder is replaced with its quotes, and all others inside their strings.
-      const here = quoted || (place !== 'json' && (found.form !== NUMBER || found.escaped))
-      return here && value !== undefined ? [replacing(found, value)] : []
+  #set<V>(map: Map<string, V>, key: string, value: V): void {
+    const old = map.get(key)
+    map.set(key, value)
+    this.#undo.push(() => {
+      if (old === undefined) map.delete(key)
+      else map.set(key, old)
+      this.#firstFree.clear()
     })
   }
 
-  valueFor(found: Placeholder): string | undefined {
-    const { name, form, source } = found
-    if (found.escaped) return unescaped(found)
-    if (name === SECRET || name === MASK) return undefined
-    if (!this.isDate(name)) return this.#bound.get(name)?.value ?? this.run.valueOf(name)
-    const day: Day | undefined = this.#bound.get(name)?.identity ?? this.run.todays.day(todayNumber(name) ?? 0)
-    const sent = this.#bound.get(source)
-    return sent && sent.identity === day ? sent.value : day && spell(day, form ?? ISO_DATE)
+  // From values to placeholders
+
+  /** Finds what a request must not be stored with. The variables that it hides count as having appeared. */
+  readonly hideInRequest: Finder = (text, place) => this.#hide(text, place, ({ reach }) => reach !== 'nowhere')
+
+  readonly hideInReply: Finder = (text, place) => this.#hide(text, place, (seen) => this.#isHiddenInReply(seen))
+
+  readonly hideInResult: Finder = (text, place) =>
+    this.#hide(text, place, (seen) => seen.reach === 'results' || this.#isHiddenInReply(seen))
+
+  #isHiddenInReply(seen: Occurrence): boolean {
+    const { reach } = seen
+    if (reach === 'everywhere' || reach === 'requests' || reach === 'nowhere') return reach === 'everywhere'
+    const name = seen.numbered ? this.#names.get(seriesKey(seen)) : seen.name
+    // Of two todays, the local and the UTC one, a reply can be given back only the one that was sent.
+    const key = name !== undefined && reach === 'quotes' ? placeholder(name, seen.form) : name
+    return key !== undefined && this.#bound.get(key)?.identity === seen.identity
   }
 
-  #hideAlways(text: string, place: Place): Edit[] {
-    // A secret's placeholder matches itself and is never filled, so it needs no escape.
-    const lookalikes = place === 'json' ? [] : this.placeholdersIn(text).filter(({ name }) => name !== SECRET)
-    const escapes = lookalikes.map((found) => replacing(found, found.source.replace('{{', '{{!')))
-    return this.secrets.find(text, place).concat(escapes)
+  #hide(text: string, place: Place, isHidden: (seen: Occurrence) => boolean): Edit[] {
+    const values = this.run.find(text, place).filter(isHidden)
+    const edits: Edit[] = values.map((seen) => ({ ...seen, text: () => this.#appear(seen) }))
+    if (place === 'json') return edits
+    // Text that only looks like a placeholder gets an escape, which a reader undoes only for the names that are listed.
+    const lookalikes = placeholdersIn(text, (name) => this.#marks.has(name) || this.run.kindOf(name) !== undefined)
+    for (const found of lookalikes) {
+      const escaped = () => {
+        if (this.placeholdersIn(found.source).length === 0) this.addMarks(found.name, [])
+        return found.source.replace('{{', '{{!')
+      }
+      const quote = (found.end - found.start - found.source.length) / 2
+      edits.push({ start: found.start + quote, end: found.end - quote, depth: 0, text: escaped })
+    }
+    return edits
   }
 
   #appear(seen: Occurrence): string {
-    const name = seen.name ?? this.#nameOfFolder(seen.identity) ?? this.#freeFolderName()
-    const source = placeholderFor(name, seen)
-    this.bind({ name, source }, seen)
-    const mark = this.isDate(name) ? seen.identity : fingerprint(seen.value)
-    for (const equal of [name, ...this.run.namesOf(seen.value)]) {
-      this.#recorded.set(equal, (this.#recorded.get(equal) ?? new Set()).add(mark))
-    }
+    const name = seen.numbered ? (this.#names.get(seriesKey(seen)) ?? this.#freeName(seen.name)) : seen.name
+    const source = placeholder(name, seen.form)
+    this.bindOccurrence({ name, source, form: seen.form }, seen)
+    const marks = seen.kind.marksOf?.(seen) ?? [fingerprint(seen.spelling, seen.form)]
+    // Two variables with one value, as the root and the home may have, get the same fingerprint.
+    const equal = seen.secret || seen.numbered ? [] : this.run.namesOf(seen.value)
+    for (const it of [name, ...equal]) if (marks.length > 0 || name !== MASK) this.addMarks(it, marks)
     return source
   }
 
-  #nameOfFolder(identity: string): string | undefined {
-    for (const [name, binding] of this.#bound) if (binding.identity === identity) return name
-    return undefined
+  #freeName(series: string): string {
+    let number = this.#firstFree.get(series) ?? 1
+    const isTaken = (name: string) => this.#bound.has(name) || this.run.declared.owns(name)
+    while (isTaken(series + number)) number++
+    this.#firstFree.set(series, number)
+    return series + number
   }
 
-  #freeFolderName(): string {
-    let number = 1
-    while (this.#bound.has(`tmp${number}`) || this.run.isDeclared(`tmp${number}`)) number++
-    return `tmp${number}`
+  // From placeholders to values
+
+  /** Finds the placeholders that this run has a value for. */
+  readonly fill: Finder = (text, place) => this.#filling(text, place, (found) => this.#textForReply(found))
+
+  /** Like `fill`, but only with what a request has bound. */
+  readonly fillBound: Finder = (text, place) => this.#filling(text, place, (found) => this.boundText(found))
+
+  /** The text for a placeholder, if a request has bound it. */
+  boundText(found: Placeholder): string | undefined {
+    const { name, form, source } = found
+    if (found.escaped) return unescaped(found)
+    const [bound, sent] = [this.#bound.get(name), this.#bound.get(source)]
+    const kind = this.run.kindOf(name)
+    // A fixture may have held the recorded last segment, or the recorded URL, whatever the folder is now.
+    const isFixture = sent?.provisional && form !== undefined && !kind?.spell
+    if (sent && (!bound || isFixture || sent.identity === bound.identity)) return sent.value
+    return bound && (kind?.spell ?? inForm)(bound.value, form)
+  }
+
+  #textForReply(found: Placeholder): string | undefined {
+    const { name } = found
+    const value =
+      found.escaped || this.#bound.has(name) ? undefined : this.run.kindOf(name)?.ownValue?.(name, this.marksOf(name))
+    // From here on the app knows the value, as if a request had shown it.
+    if (value) this.bind(found, value)
+    const text = this.boundText(found)
+    if (text === undefined) this.#unfilled.add(name)
+    return text
+  }
+
+  #filling(text: string, place: Place, textFor: (found: Placeholder) => string | undefined): Edit[] {
+    return this.placeholdersIn(text).flatMap((found) => {
+      const quoted = found.end - found.start > found.source.length
+      // A number's placeholder is replaced with its quotes, and all others inside their strings.
+      const isHere = quoted || (place !== 'json' && (found.form !== NUMBER || found.escaped))
+      const value = isHere ? textFor(found) : undefined
+      if (value === undefined) return []
+      return replacing(found, quoted && !/^-?(?:0|[1-9]\d*)(?:\.\d+)?$/.test(value) ? JSON.stringify(value) : value)
+    })
   }
 }
 
-/** `/tmp` itself is on every POSIX machine, so it is more likely meant literally than as this one's choice. */
-const isParticular = ({ value, name }: Occurrence) => value !== '/tmp' || name !== 'tmp'
-
-function placeholderFor(name: string, { formats, isNumber }: Pick<Occurrence, 'formats' | 'isNumber'>): string {
-  const format = formats?.[0] === ISO_DATE ? undefined : formats?.[0]
-  return placeholder(name, isNumber ? NUMBER : format)
-}
+const seriesKey = ({ name, identity }: Pick<Facts, 'name' | 'identity'>) => `${name}\0${identity}`

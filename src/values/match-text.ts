@@ -1,9 +1,28 @@
-import { type Binding, type Bindings, fingerprint } from './bindings.ts'
-import { type Edit, editsIn, type Finder } from './edit/edits.ts'
-import { ISO_DATE, spell, todayNumber } from './kinds/dates.ts'
-import { liveWithoutMasks, recordedWithoutMasks } from './kinds/masks.ts'
-import { MASK, type Placeholder, SECRET, unescaped } from './placeholders.ts'
-import type { Occurrence } from './run-values.ts'
+// Whether a live text is a recorded one with its placeholders filled. The literal text between the placeholders must be
+// equal, and at each placeholder the live text must have something that it may stand for:
+//
+//   recorded   cd {{tmp1}} && login {{secret.1}}:x
+//   live       cd /tmp/app-k82LmQ && login a:b:x
+//
+// `{{tmp1}}` has one reading here, since only one temporary folder starts there. The secret could be ``, `a`, `a:` and so
+// on. Readings are tried in order, and one is taken back if the rest of the text does not fit, which leaves `a:b`.
+import type { Bindings } from './bindings.ts'
+import { editAt, editsIn, offsetsOf } from './edit/edits.ts'
+import { rewriteText } from './edit/rewrite.ts'
+import { inForm } from './forms.ts'
+import { WAS_TOP } from './kinds/folders.ts'
+import { agrees, fingerprint, isFingerprint, type Kind, type Occurrence, occurrence } from './kinds/kind.ts'
+import { MASK, NUMBER, type Placeholder, placeholder, replacing, unescaped } from './placeholders.ts'
+
+/** Binds the placeholders if the texts match, and nothing if not. */
+export function matchText(recorded: string, text: string, bindings: Bindings): boolean {
+  const live = new LiveText(text, bindings)
+  if (matchTemplate(recorded, live, bindings)) return true
+  const template = bindings.run.masks.isEmpty ? recorded : withMasks(recorded, bindings)
+  if (template !== recorded && matchTemplate(template, live, bindings)) return true
+  const topped = withTopFolders(text, bindings)
+  return topped !== text && matchTemplate(template, new LiveText(topped, bindings), bindings)
+}
 
 /** One way to read the live text at a placeholder: how far it goes, and what that binds. */
 interface Reading {
@@ -11,121 +30,93 @@ interface Reading {
   bind?: () => void
 }
 
-/**
- * Whether a live text is a recorded one with its placeholders filled. It binds them as it goes,
- * so call it inside `bindings.trial`.
- */
-export function matchText(recorded: string, live: string, bindings: Bindings): boolean {
-  if (matchTemplate(recorded, live, bindings)) return true
-  if (bindings.run.masks.size === 0) return false
-  return matchTemplate(recordedWithoutMasks(recorded, bindings), liveWithoutMasks(live, bindings), bindings)
-}
+/** How often a reading may be taken back. A long list of unknown keys could otherwise be cut in countless ways. */
+const MOST_RETREATS = 200
 
-/** How many ways to read a text are followed at once. A long list of keys could otherwise be cut in countless ways. */
-const MOST_POSITIONS = 8
-
-function matchTemplate(template: string, text: string, bindings: Bindings): boolean {
+function matchTemplate(template: string, live: LiveText, bindings: Bindings): boolean {
+  const { text } = live
   const placeholders = bindings.placeholdersIn(template)
   const [first] = placeholders
   if (!first) return template === text
   if (text.slice(0, first.start) !== template.slice(0, first.start)) return false
-  const live = new LiveText(text, bindings)
 
-  /** Where the live text may go on after a placeholder and the literal text up to the `next` one. */
-  function endsOf(found: Placeholder, next: Placeholder | undefined, at: number): number[] {
-    const following = template.slice(found.end, next?.start)
-    const ends: number[] = []
-    for (const reading of readings(found, live, at, bindings)) {
-      const end = endOfLiteral(following, text, reading.end)
-      if (end < 0 || (!next && end !== text.length)) continue
-      reading.bind?.()
-      ends.push(end)
-      // Only a secret has no end of its own, so that the rest of the text must decide.
-      if (found.name !== SECRET || !next || ends.length === MOST_POSITIONS) break
+  /** For each placeholder so far, the readings that are still to be tried. A loop, since a log may hold thousands. */
+  const path = [{ left: readings(first, live, first.start, bindings), point: bindings.point }]
+  const start = bindings.point
+  for (let step = path[0], retreats = 0; step && retreats <= MOST_RETREATS; step = path.at(-1)) {
+    bindings.undoTo(step.point)
+    const { value: reading, done } = step.left.next()
+    if (done) {
+      path.pop()
+      retreats++
+      continue
     }
-    return ends
+    const [found, next] = [placeholders[path.length - 1] as Placeholder, placeholders[path.length]]
+    const end = endOfLiteral(template.slice(found.end, next?.start), text, reading.end)
+    if (end < 0 || (!next && end !== text.length)) continue
+    reading.bind?.()
+    if (!next) return true
+    path.push({ left: readings(next, live, end, bindings), point: bindings.point })
   }
-
-  let positions = [first.start]
-  return bindings.trial(() =>
-    placeholders.every((found, i) => {
-      positions = [...new Set(positions.flatMap((at) => endsOf(found, placeholders[i + 1], at)))].slice(
-        0,
-        MOST_POSITIONS,
-      )
-      return positions.length > 0
-    }),
-  )
+  bindings.undoTo(start)
+  return false
 }
 
 /** In order of preference. */
 function* readings(found: Placeholder, live: LiveText, at: number, bindings: Bindings): Generator<Reading> {
-  // A placeholder that nothing filled comes back in the next request as it is.
-  const itself = found.escaped ? unescaped(found) : found.source
-  const quote = (found.end - found.start - found.source.length) / 2
-  if (live.text.startsWith(itself, at + quote)) yield { end: at + itself.length + 2 * quote }
-  if (found.escaped || found.name === MASK) return
-  yield* found.name === SECRET ? secretReadings(live, at) : variableReadings(found, live, at, bindings)
-}
-
-function* variableReadings(found: Placeholder, live: LiveText, at: number, bindings: Bindings): Generator<Reading> {
+  const { text } = live
   const { name } = found
-  const reading = (end: number, binding: Binding) => ({ end, bind: () => bindings.bind(found, binding) })
-  const marks = bindings.recordedMarks(name)
+  if (found.escaped || bindings.wasServedUnfilled(found)) {
+    const itself = found.escaped ? unescaped(found) : found.source
+    const quote = (found.end - found.start - found.source.length) / 2
+    if (text.startsWith(itself, at + quote)) yield { end: at + itself.length + 2 * quote }
+    if (found.escaped) return
+  }
+  const [kind, marks, bound] = [bindings.run.kindOf(name), bindings.marksOf(name), bindings.boundTo(name)]
+  const fits = (seen: Occurrence) =>
+    (seen.kind.standsFor?.(seen, found, marks) ?? agrees(seen, found)) && bindings.mayBind(found, seen)
 
-  // This run's value.
-  for (const seen of live.sightingsAt(at)) if (standsFor(found, seen, marks, bindings)) yield reading(seen.end, seen)
+  // What it is bound to already, inside up to two JSON strings. A provisional value must first give evidence its turn.
+  const known = bindings.boundText(found)
+  const spellings = known === undefined ? [] : [known, inForm(known, 'escaped'), inForm(known, 'escaped escaped')]
+  const again = [...new Set(spellings)].filter((it) => text.startsWith(it, at)).map((it) => ({ end: at + it.length }))
+  if (!bound?.provisional) yield* again
+
+  // A value of this run.
+  for (const seen of kind ? live.occurrencesAt(kind, at) : []) {
+    if (fits(seen)) yield { end: seen.end, bind: () => bindings.bindOccurrence(found, seen) }
+  }
+  if (bound?.provisional) yield* again
+
+  for (const { length, binding, facts, confirm } of kind?.guesses?.(found, text, at, { marks, bound }) ?? []) {
+    const spelling = text.slice(at, at + length)
+    const seen = facts && occurrence(at, spelling, facts)
+    if (seen && !fits(seen)) continue
+    const bind = () => {
+      confirm?.()
+      if (seen) bindings.bindOccurrence(found, seen)
+      else bindings.bind(found, binding, spelling)
+    }
+    yield { end: at + length, bind }
+  }
 
   // The very text that was recorded, as a fixture holds it.
-  for (const mark of marks) {
-    const isDate = bindings.isDate(name)
-    const value = isDate ? spell(mark, found.form ?? ISO_DATE) : live.text.slice(at, at + Number.parseInt(mark, 10))
-    if (isDate ? live.text.startsWith(value, at) : fingerprint(value) === mark)
-      yield reading(at + value.length, { identity: isDate ? mark : mark + name, value, provisional: true })
+  for (const mark of marks.filter(isFingerprint)) {
+    const value = text.slice(at, at + Number.parseInt(mark, 10))
+    if (fingerprint(value, found.form) !== mark) continue
+    const isValue = found.form === undefined || found.form === NUMBER
+    const binding = isValue ? { identity: mark + name, value, provisional: true } : undefined
+    yield { end: at + value.length, bind: () => bindings.bind(found, binding, value) }
   }
 
   // Another variable that had the same value, as the home has when it is the root. The recording cannot tell them apart.
-  for (const seen of live.sightingsAt(at)) {
-    const wasEqual = seen.name !== undefined && bindings.recordedMarks(seen.name).some((mark) => marks.includes(mark))
-    if (wasEqual && seen.name !== name) yield reading(seen.end, { ...seen, provisional: true })
-  }
-
-  // A container's home or working directory may be `/`, which is never sighted.
-  if (live.text[at] === '/' && bindings.run.isTopFolder(name)) {
-    for (const value of ['', '/']) yield reading(at + value.length, { identity: name, value })
-  }
-
-  // A folder that is not on disk is known by its random name, and now and then one of those looks like a word.
-  const { temporary } = bindings.run
-  for (const { path, identity } of bindings.isFolder(name) ? temporary.candidatesAt(live.text.slice(at)) : []) {
-    if (!bindings.mayBeFolder(name, identity)) continue
-    const bind = () => {
-      temporary.confirm(identity)
-      bindings.bind(found, { identity, value: path })
+  for (const other of kind && name !== MASK ? [bindings.run.declared, bindings.run.folders] : []) {
+    for (const seen of marks.some(isFingerprint) ? live.occurrencesAt(other, at) : []) {
+      const wasEqual = bindings.marksOf(seen.name).some((mark) => isFingerprint(mark) && marks.includes(mark))
+      if (!wasEqual || seen.name === name || !agrees({ ...seen, name }, found)) continue
+      yield { end: seen.end, bind: () => bindings.bind(found, { ...seen, provisional: true }) }
     }
-    yield { end: at + path.length, bind }
   }
-}
-
-function standsFor(found: Placeholder, seen: Occurrence, recordedDays: string[], bindings: Bindings): boolean {
-  if (seen.name === undefined) return bindings.isFolder(found.name) && bindings.mayBeFolder(found.name, seen.identity)
-  if (!seen.formats) return seen.name === found.name
-  const number = todayNumber(found.name)
-  if (number === undefined || !bindings.run.todays.canBe(number, seen.identity)) return false
-  // The recorded day may have fitted several formats, of which the placeholder names only one.
-  const format = found.form ?? ISO_DATE
-  return seen.formats.some(
-    (other) => other === format || recordedDays.some((day) => spell(day, other) === spell(day, format)),
-  )
-}
-
-const LONGEST_TOKEN = 8192
-
-/** Nothing, any one token, or a secret of this run that is more than a token. */
-function* secretReadings(live: LiveText, at: number): Generator<Reading> {
-  const token = /^[^\s"]*/.exec(live.text.slice(at, at + LONGEST_TOKEN))?.[0] ?? ''
-  for (let length = 0; length <= token.length; length++) yield { end: at + length }
-  yield* live.secretsAt(at)
 }
 
 const PATH_TAIL = /^(?:[\\/]+[^\s"'\\/]+)+/
@@ -140,30 +131,63 @@ function endOfLiteral(literal: string, live: string, at: number): number {
   return live.startsWith(rest, at + liveTail.length) ? at + liveTail.length + rest.length : -1
 }
 
-/** A live text, and what is in it by where that starts. Each search is made once, and only if it is needed. */
-export class LiveText {
+/** A live text, and the values in it by where they start. Each kind is searched for once, and only if it is needed. */
+class LiveText {
   readonly text: string
   readonly #bindings: Bindings
-  #sightings: Map<number, Occurrence[]> | undefined
-  #secrets: Map<number, Edit[]> | undefined
+  readonly #found = new Map<Kind, Map<number, Occurrence[]>>()
 
   constructor(text: string, bindings: Bindings) {
     this.text = text
     this.#bindings = bindings
   }
 
-  sightingsAt(at: number): Occurrence[] {
-    this.#sightings ??= this.#byStart(this.#bindings.run.sightings)
-    return this.#sightings.get(at) ?? []
+  occurrencesAt(kind: Kind, at: number): Occurrence[] {
+    let found = this.#found.get(kind)
+    if (!found) {
+      const { run } = this.#bindings
+      if (kind.owns('secret')) run.secrets.catchUp()
+      const all = editsIn(this.text, (text, place) => run.findKind(kind, text, place))
+      found = Map.groupBy(all, ({ start }) => start)
+      this.#found.set(kind, found)
+    }
+    return found.get(at) ?? []
   }
+}
 
-  secretsAt(at: number): Edit[] {
-    if (!this.#secrets) this.#bindings.secrets.learnEnvironment()
-    this.#secrets ??= this.#byStart(this.#bindings.secrets.find)
-    return this.#secrets.get(at) ?? []
-  }
+/** A recorded text as it would be had this run's masks been there, so that one added later works without recording again. */
+export function withMasks(recorded: string, bindings: Bindings): string {
+  const { run } = bindings
+  // The mask of a timestamp has to see a date where the recording has the date's placeholder.
+  const samples = new Map<string, string>()
+  const sampled = rewriteText(recorded, (text) =>
+    bindings.placeholdersIn(text).flatMap((found) => {
+      const sample = found.escaped ? undefined : run.kindOf(found.name)?.sample?.(found)
+      if (sample !== undefined) samples.set(sample, found.source)
+      return sample === undefined ? [] : replacing(found, sample)
+    }),
+  )
+  return rewriteText(sampled, (text, place) => {
+    const masked = run.masks.find(text, place).map((seen) => ({ ...seen, text: () => placeholder(MASK, seen.form) }))
+    if (place === 'json') return masked
+    const kept = bindings.placeholdersIn(text).map((found) => replacing(found, text.slice(found.start, found.end)))
+    const restored = [...samples].flatMap(([sample, source]) =>
+      offsetsOf(sample, text).map((at) => editAt(at, sample.length, () => source)),
+    )
+    return [...kept, ...restored, ...masked]
+  })
+}
 
-  #byStart<E extends Edit>(find: Finder<E>): Map<number, E[]> {
-    return Map.groupBy(editsIn(this.text, find), ({ start }) => start)
-  }
+/** A live text as it would be where the recording was made, if the home or the root was `/` there. */
+function withTopFolders(live: string, bindings: Bindings): string {
+  const wasTop = (name: string) => bindings.marksOf(name).includes(WAS_TOP)
+  if (!wasTop('home') && !wasTop('root')) return live
+  return rewriteText(live, (text, place) =>
+    bindings.run.folders.find(text, place).map((seen) => {
+      // A path such as /.config has a placeholder for the home, and the other paths were stored as they were.
+      const isCut =
+        wasTop(seen.name) && seen.form === undefined && !(seen.name === 'home' && text.startsWith('/.', seen.end))
+      return isCut ? { ...seen, text: () => (text[seen.end] === '/' ? '' : '/') } : seen
+    }),
+  )
 }

@@ -20,7 +20,8 @@ export const NUMBER = 'number'
 export const NAME = /^[\w.-]+$/
 
 const PLACEHOLDER = /\{\{(!*)([\w.-]+)(?::([\w ,./()年月日-]+))?\}\}/g
-export const BUILT_IN = /^(?:root|home|tmp\d*|today\d*|secret|mask)$/
+/** These are placeholders in every cassette. Any other name is one only where the cassette's `variables` list it. */
+const BUILT_IN = /^(?:root|home|tmp\d*|today\d*|secret|mask)$/
 
 export function placeholder(name: string, form?: string): string {
   const text = `{{${name}${form === undefined ? '' : `:${form}`}}}`
@@ -48,10 +49,18 @@ export function replacing({ start, end }: Placeholder, text: string): Edit {
 
 export const unescaped = ({ source }: Placeholder): string => source.replace('!', '')
 
-/** Finds the text that only looks like a placeholder, and gives it its own spelling back. */
-export function unescaper(declared: (name: string) => boolean): Finder {
+/**
+ * Turns stored text into what people and Reports see. Text that only looks like a placeholder gets its own spelling back,
+ * and a secret loses its name, which depends on how the recording machine was set up.
+ */
+export function forReaders(listed: (name: string) => boolean): Finder {
+  const shown = (found: Placeholder) => {
+    if (found.escaped) return unescaped(found)
+    return found.name.startsWith(`${SECRET}.`) ? `{{${SECRET}${found.form === NUMBER ? `:${NUMBER}` : ''}}}` : undefined
+  }
   return (text, place) =>
-    place === 'json'
-      ? []
-      : placeholdersIn(text, declared).flatMap((found) => (found.escaped ? [replacing(found, unescaped(found))] : []))
+    (place === 'json' ? [] : placeholdersIn(text, listed)).flatMap((found) => {
+      const [fresh, quote] = [shown(found), (found.end - found.start - found.source.length) / 2]
+      return fresh === undefined ? [] : editAt(found.start + quote, found.source.length, () => fresh)
+    })
 }

@@ -1,11 +1,12 @@
 // The rules that a cassette keeps, so that every command knows them and a reviewer sees them.
+import { isObject, type Json } from '../core/json/values.ts'
 
 /** For each name, regular expressions as JavaScript writes them: `/\d+ms/i`. */
 export type StoredPatterns = Record<string, string[]>
 
 export interface Rules {
   masks?: StoredPatterns
-  /** Body paths, and query parameters as `?name`. */
+  /** Body paths, query parameters as `?name`, and headers as `header:name`. */
   ignore?: string[]
 }
 
@@ -14,4 +15,72 @@ export function parsePattern(text: string): RegExp {
   const [, source, flags = ''] = /^\/(.+)\/([imsuv]*)$/s.exec(text) ?? []
   if (source === undefined) throw new SyntaxError('it must be written between slashes, as /\\d+ms/ is')
   return new RegExp(source, `${flags}g`)
+}
+
+/** Stands in a stored request for a value that is not compared. */
+const IGNORED = '{{ignored}}'
+
+/** The parts of a request that the `ignore` option names: `a.b`, `a[0].b`, `*` for any one step, `**` for any number. */
+export class Ignored {
+  readonly paths: string[]
+  readonly parameters: string[]
+  /** A body without those parts, for comparing. */
+  readonly removed: (body: Json) => Json
+  /** A body with a mark in place of each, for storing. */
+  readonly blanked: (body: Json) => Json
+
+  constructor(paths: readonly string[]) {
+    this.paths = [...new Set(paths)]
+    this.parameters = this.paths.filter((path) => path.startsWith('?')).map((path) => path.slice(1))
+    const patterns = this.paths
+      .filter((path) => !/^(?:\?|header:)/.test(path))
+      .map((path) => path.replace(/\[(\d+|\*)\]/g, '.$1').split('.'))
+    this.removed = replacer(patterns, undefined)
+    this.blanked = replacer(patterns, IGNORED)
+  }
+
+  otherHeaders(headers: Record<string, string>): Record<string, string> {
+    if (this.paths.length === 0) return headers
+    return Object.fromEntries(Object.entries(headers).filter(([name]) => !this.paths.includes(`header:${name}`)))
+  }
+
+  blankedUrl(url: string): string {
+    if (this.parameters.length === 0) return url
+    return url.replace(/([?&])([^=&#]+)=[^&#]*/g, (all, mark, name) => {
+      const [decoded = ''] = new URLSearchParams(name).keys()
+      return this.parameters.includes(decoded) ? `${mark}${name}=${IGNORED}` : all
+    })
+  }
+}
+
+/** What is unchanged is given back itself, and history that requests share is walked once, so that it stays shared. */
+function replacer(roots: string[][], replacement: Json | undefined): (body: Json) => Json {
+  const done = new WeakMap<object, { patterns: string; result: Json }>()
+
+  function replace(value: Json, patterns: string[][]): Json {
+    if (patterns.length === 0 || !(isObject(value) || Array.isArray(value))) return value
+    const key = patterns.join('\0')
+    const earlier = done.get(value)
+    if (earlier?.patterns === key) return earlier.result
+    let changed = false
+    const members = Object.entries(value).flatMap(([name, member = null]) => {
+      const below = patterns.flatMap((pattern) => after(pattern, name))
+      const fresh = below.some((rest) => rest.length === 0) ? replacement : replace(member, below)
+      changed ||= fresh !== member
+      return fresh === undefined ? [] : [[name, fresh] as const]
+    })
+    const copy = () => (Array.isArray(value) ? members.map(([, member]) => member) : Object.fromEntries(members))
+    const result = changed ? copy() : value
+    done.set(value, { patterns: key, result })
+    return result
+  }
+
+  return (body) => replace(body, roots)
+}
+
+/** What is left of a pattern once it has taken the step `key`. */
+function after(pattern: string[], key: string): string[][] {
+  const [step, ...rest] = pattern
+  if (step === '**') return [pattern, ...(rest.length > 0 ? after(rest, key) : [[]])]
+  return step === '*' || step === key ? [rest] : []
 }

@@ -130,7 +130,7 @@ describe('a good cassette is never lost', () => {
     const { record, text } = stubbed()
     await record(script('It is swordfish.'), agent)
     await record(script('It is swordfish.'), (parts) => parts.cassette.secret('swordfish') && agent(parts))
-    expect(text()).toContain('It is {{secret}}.')
+    expect(text()).toContain('It is {{secret.declared1}}.')
   })
 
   test('a changed id among the arguments is other behaviour', async () => {

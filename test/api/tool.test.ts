@@ -57,5 +57,5 @@ test('a secret that is in the environment only while the tool runs is scrubbed',
     await cassette.tool('login', () => vi.stubEnv('SESSION_TOKEN', 'Zq9x7Lm2Pw') && 'got Zq9x7Lm2Pw')()
     vi.unstubAllEnvs()
   })
-  expect(text()).toContain('got {{secret}}')
+  expect(text()).toContain('got {{secret.SESSION_TOKEN}}')
 })

@@ -2,18 +2,12 @@ import { mkdirSync } from 'node:fs'
 import { afterEach, expect, test, vi } from 'vitest'
 import { failureOf, ok, stubbed } from '../support/stubbed.ts'
 import { tempDir } from '../support/temp-dir.ts'
+import { say, saying } from './say.ts'
 
 afterEach(() => {
   vi.useRealTimers()
   vi.unstubAllEnvs()
 })
-
-/** Sends a text, and gives the reply's. */
-const say =
-  (text) =>
-  async ({ post }) =>
-    (await (await post({ text })).json()).text
-const saying = (text) => () => Response.json({ text })
 
 test('a log that starts like JSON has its date and its variables found', async () => {
   const { record, replay } = stubbed()
@@ -84,7 +78,7 @@ test("a secret's stand-in may hold the text that follows it", async () => {
 
 test.for([
   ['variable', (cassette, id) => cassette.variable('id', id)],
-  ['mask', (cassette) => cassette.mask('id', /job-\w+/)],
+  ['mask', (cassette, id) => cassette.mask('id', id)],
 ])('a %s that is declared after its request is named as the cause', async ([kind, declare]) => {
   const { record, replay } = stubbed()
   const run = (id) => (parts) => say(`Run ${id}`)(parts).then(() => declare(parts.cassette, id))
@@ -138,12 +132,11 @@ test('a long number in a path under a temporary folder is compared', async () =>
   expect(await failureOf(replay(say(`rm ${tempDir()}/orders/900200300`)))).toContain('+ rm {{tmp1}}/orders/900200300')
 })
 
-test('a folder named by the time need not be made again on replay', async () => {
+test('a folder named by the time is a temporary one', async () => {
   const { record, replay } = stubbed()
-  const dir = `${tempDir()}/run-1900000000`
-  mkdirSync(dir)
-  await record(ok, say(dir))
-  await replay(say(`${tempDir()}/run-1900000777`))
+  const made = (name) => mkdirSync(`${tempDir()}/${name}`, { recursive: true })
+  await record(ok, say(made('run-1900000000')))
+  await replay(say(made('run-1900000777')))
 })
 
 test('a variable follows the run in a Location header', async () => {

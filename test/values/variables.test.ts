@@ -1,5 +1,4 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { afterEach, describe, expect, test, vi } from 'vitest'
 import { runAgent } from '../../src/index.ts'
@@ -217,10 +216,14 @@ describe('folders', () => {
     await expect(replay(run)).resolves.toBeUndefined()
   })
 
-  test('a temporary folder need not exist yet, even if its random name looks like a word', async () => {
-    const planned = (name) => () => `make ${join(tmpdir(), name)}/out`
-    expect(await matches(planned('job-a8Kq2x'), planned('job-planet'))).toBe(true)
-    expect(await matches(planned('reports'), planned('exports'))).toBe(false)
+  test('a name alone makes no temporary folder, and nor does a folder that was not made as one', async () => {
+    const place = tempDir()
+    vi.stubEnv('TMPDIR', place)
+    const named = (name) => () => `make ${join(place, name)}/out`
+    expect(await matches(named('job-a8Kq2x'), named('job-Zr93Lm'))).toBe(false)
+    for (const name of ['backup2023', 'backup2024']) mkdirSync(join(place, name), { mode: 0o755 })
+    expect(await matches(named('backup2023'), named('backup2024'))).toBe(false)
+    expect(await matches(named('backup2023'), named('backup2023'))).toBe(true)
   })
 
   test('a path after a folder may use the other slash', async () => {
@@ -256,7 +259,7 @@ describe('masks', () => {
     expect(await matches(stamp, () => `${stamp()}!`, { declare })).toBe(false)
   })
 
-  test('masked text is stored as a placeholder, may be absent, and does not bite into a folder', async () => {
+  test('masked text is stored as a placeholder, must be there, and does not bite into a folder', async () => {
     const { record, replay, text } = stubbed()
     const run =
       (took) =>
@@ -266,15 +269,16 @@ describe('masks', () => {
       }
     await record(ok, run('12ms'))
     expect(text()).toContain('{{tmp1}}\\n{{mask:n}} done')
-    for (const took of ['3456ms', '']) await replay(run(took))
+    await replay(run('3456ms'))
+    expect(await failureOf(replay(run('')))).toContain('changed')
     expect(await failureOf(replay(run('long')))).toContain('long done')
   })
 })
 
 test('a bad name or value is refused', async () => {
   await stubbed().record(ok, ({ cassette, post }) => {
-    expect(() => cassette.variable('a b', 'x')).toThrow('cannot name a variable')
-    expect(() => cassette.variable('a', '')).toThrow('is empty')
+    expect(() => cassette.variable('a b', 'x')).toThrow('the name must be made of letters')
+    expect(() => cassette.variable('a', '')).toThrow('not empty')
     expect(() => cassette.variable('a', undefined)).toThrow('must be a string or a number')
     return post({})
   })

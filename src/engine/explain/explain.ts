@@ -1,8 +1,9 @@
 import type { Exchange, RecordedRequest, ToolEntry } from '../../cassette/log.ts'
 import { RespoolError } from '../../core/errors.ts'
-import type { Json } from '../../core/json/values.ts'
+import { type Json, parseJson } from '../../core/json/values.ts'
 import { excerpt, plural, shownPath } from '../../core/text/printable.ts'
 import { jsonRewriter } from '../../values/edit/rewrite.ts'
+import { withMasks } from '../../values/match-text.ts'
 import { MASK } from '../../values/placeholders.ts'
 import type { Message } from '../../wire/model/request.ts'
 import { wireOf } from '../../wire/registry.ts'
@@ -139,10 +140,18 @@ export class Explainer {
   /** A difference with its live side as it would have been recorded. */
   shown(mismatch: Mismatch): Mismatch {
     const live = this.#hidden(mismatch.live)
-    const scrubbed = (value: Json | undefined) => value && jsonRewriter(this.#matcher.bindings.secrets.find)(value)
-    const recorded = scrubbed(mismatch.recorded)
+    const { bindings } = this.#matcher
+    const scrubbed = (value: Json | undefined) => value && jsonRewriter(bindings.secrets.find)(value)
+    // A mask that was declared after the recording hides its text on that side too.
+    const masked = (value: Json): Json =>
+      typeof value === 'string'
+        ? withMasks(value, bindings)
+        : (parseJson(withMasks(JSON.stringify(value), bindings)) ?? value)
+    const recorded = mismatch.recorded && scrubbed(masked(mismatch.recorded))
+    if (asText(live) !== asText(recorded)) return { ...mismatch, recorded, live }
     // Two values can differ and yet be hidden alike, as when a folder stands where another was bound.
-    return { ...mismatch, recorded, live: asText(live) === asText(recorded) ? scrubbed(mismatch.live) : live }
+    const barely = mismatch.live && masked(scrubbed(mismatch.live) as Json)
+    return { ...mismatch, recorded, live: barely }
   }
 
   #hidden(live: Json | undefined): Json | undefined {

@@ -67,6 +67,9 @@ function compareHttpRequests(recorded: RecordedRequest, live: RecordedRequest, m
     const headline = `The request's body changed${unequal.path.length > 0 ? ` at ${dotted(unequal.path)}` : ''}`
     mismatches.push({ section: a ? 'options' : 'body', headline, ...sidesOf(unequal), path: unequal.path })
   }
+  const header = recorded.headers && matcher.headerDifference(recorded.headers, live.headers ?? {})
+  if (header)
+    mismatches.push({ section: 'options', headline: `The header ${dotted(header.path)} changed`, ...sidesOf(header) })
   return comparison
 }
 

@@ -1,8 +1,11 @@
 // A request of this run, as the matcher sees it.
+
 import type { Exchange, RecordedRequest } from '../../cassette/log.ts'
 import { readRequestBody } from '../../cassette/request-body.ts'
 import { asBuffer } from '../../wire/framing/framing.ts'
+import { steeringHeaders } from '../../wire/model/protocol.ts'
 import type { ModelRequest } from '../../wire/model/request.ts'
+import { isModelPath } from '../../wire/registry.ts'
 import type { Call } from '../call.ts'
 
 export type LiveRequest = HttpRequest | ContentRequest
@@ -14,6 +17,8 @@ export interface HttpRequest {
   url: string
   /** The body as sent, when that may be compared as text. */
   text?: string | undefined
+  /** Those that are compared. */
+  headers(): Record<string, string>
   read(): RecordedRequest
 }
 
@@ -28,11 +33,23 @@ export interface ContentRequest {
   takenInto(recorded: RecordedRequest): RecordedRequest
 }
 
-export function httpRequestOf({ method, url: { href: url }, body, headers }: Call): HttpRequest {
-  let request: RecordedRequest | undefined
+export function httpRequestOf(call: Call): HttpRequest {
+  const { method, body } = call
+  const url = call.url.href
   const text = typeof body === 'string' ? body : body?.[0] === 0x7b ? asBuffer(body).toString() : undefined
-  const read = () => (request ??= { method, url, ...readRequestBody(body, headers) })
-  return { kind: 'http', method, url, text, read }
+  let steering: Record<string, string> | undefined
+  const headers = () => (steering ??= steeringHeaders(call.headers()))
+  let request: RecordedRequest | undefined
+  const read = () => {
+    request ??= {
+      method,
+      url,
+      ...(isModelPath(call.url.pathname) && { headers: headers() }),
+      ...readRequestBody(body, call.headers),
+    }
+    return request
+  }
+  return { kind: 'http', method, url, text, headers, read }
 }
 
 /** The request in the form that is stored. Content takes the wire of the first of `candidates` that could answer it. */

@@ -18,17 +18,13 @@ import { type Route, routeOf } from './route.ts'
 
 type Value = Json | undefined
 
-export interface MatchRules {
-  /** Body paths and `?parameters` to leave out. */
-  ignore?: readonly string[] | undefined
-  /** Gives what is compared of a JSON body, on both sides. */
-  normalise?: ((request: RecordedRequest, body: Json) => Json) | undefined
-}
+/** Gives what is compared of a JSON body, on both sides. */
+export type Normalise = (request: RecordedRequest, body: Json) => Json
 
-/** What has been worked out for one state of the bindings. History comes again with every request. */
+/** What has been worked out while no binding was undone or replaced. History comes again with every request. */
 interface Memo {
-  state: object
-  /** The JSON text of recorded parts, as this run would send them. */
+  epoch: number
+  /** The JSON text of recorded parts, as this run would send them. A part that has an unbound placeholder has none. */
   texts: Map<Json, string>
   /** For a recorded text, a live one that is not the same and yet matches. */
   matches: Map<string, string>
@@ -36,26 +32,21 @@ interface Memo {
 
 export class Matcher {
   readonly bindings: Bindings
-  readonly #rules: MatchRules
-  readonly #withoutIgnored: (body: Json) => Json
-  readonly #ignoredParameters: string[]
+  readonly #normalise: Normalise | undefined
   readonly #comparison: Comparison = {
     sameLeaf: (recorded, live) => this.#sameLeaf(recorded, live),
     pairKeys: (recorded, live) => this.#withLiveKeys(recorded, live),
   }
   #memo: Memo | undefined
 
-  constructor(bindings: Bindings, rules: MatchRules = {}) {
-    const { ignore = [] } = rules
+  constructor(bindings: Bindings, normalise?: Normalise) {
     this.bindings = bindings
-    this.#rules = rules
-    this.#withoutIgnored = ignorer(ignore.filter((path) => !path.startsWith('?')))
-    this.#ignoredParameters = ignore.filter((path) => path.startsWith('?')).map((path) => path.slice(1))
+    this.#normalise = normalise
   }
 
   /** A copy, whose later bindings are its own. */
   fork(): Matcher {
-    return new Matcher(this.bindings.fork(), this.#rules)
+    return new Matcher(this.bindings.fork(), this.#normalise)
   }
 
   /** Binds the request's variables if it matches, and nothing if not. */
@@ -67,6 +58,7 @@ export class Matcher {
     return this.bindings.trial(
       () =>
         this.sameRoute(recorded, live) &&
+        (recorded.headers === undefined || this.headerDifference(recorded.headers, live.headers()) === undefined) &&
         (this.#sameText(recorded.json, live.text) || this.same(this.bodyOf(recorded), this.bodyOf(live.read()))),
     )
   }
@@ -78,23 +70,31 @@ export class Matcher {
     return a && b && [live.compared(a), live.compared(b)]
   }
 
-  route(url: string): Route {
-    return routeOf(url, this.#ignoredParameters)
+  route(url: string, credentials?: string[]): Route {
+    return routeOf(url, this.bindings.run.ignored.parameters, credentials)
   }
 
   sameRoute(recorded: RecordedRequest, live: Pick<RecordedRequest, 'method' | 'url'>): boolean {
     if (recorded.method !== live.method) return false
-    if (recorded.url === live.url) return true
-    const [a, b] = [this.route(recorded.url), this.route(live.url)]
-    return (a.host === undefined || b.host === undefined || this.same(a.host, b.host)) && this.same(a.target, b.target)
+    if (recorded.url === live.url && !live.url.includes('{{')) return true
+    const a = this.route(recorded.url)
+    const b = this.route(live.url, Object.keys(a.credentials))
+    const sameHost = a.host === undefined || b.host === undefined || this.same(a.host, b.host)
+    const fits = ([name, value]: [string, string]) => !b.credentials[name] || this.same(value, b.credentials[name])
+    return sameHost && this.same(a.target, b.target) && Object.entries(a.credentials).every(fits)
+  }
+
+  headerDifference(recorded: Record<string, string>, live: Record<string, string>): Difference | undefined {
+    const { ignored } = this.bindings.run
+    return this.firstDifference(ignored.otherHeaders(recorded), ignored.otherHeaders(live))
   }
 
   /** What is compared of a body: its JSON, or else its text. */
   bodyOf(request: RecordedRequest): Value {
     const { json, bytes } = request
     if (json === undefined) return bytes && searchable(bytes).text
-    const body = this.#withoutIgnored(json)
-    return this.#rules.normalise?.(request, body) ?? body
+    const body = this.bindings.run.ignored.removed(json)
+    return this.#normalise?.(request, body) ?? body
   }
 
   /** The same for a model call, in no vendor's terms. */
@@ -128,8 +128,8 @@ export class Matcher {
   }
 
   #currentMemo(): Memo {
-    const { state } = this.bindings
-    if (this.#memo?.state !== state) this.#memo = { state, texts: new Map(), matches: new Map() }
+    const { epoch } = this.bindings
+    if (this.#memo?.epoch !== epoch) this.#memo = { epoch, texts: new Map(), matches: new Map() }
     return this.#memo
   }
 
@@ -150,14 +150,15 @@ export class Matcher {
   #sameText(recorded: Value, live: string | undefined): boolean {
     if (live === undefined || !isObject(recorded)) return false
     let at = 0
-    const take = (text: string) => {
+    const take = (text: string | undefined) => {
+      if (text === undefined) return false
       at += text.length
       return live.slice(at - text.length, at) === text
     }
     let lead = '{'
     for (const key in recorded) {
       const member = recorded[key] ?? null
-      if (!take(`${lead}${JSON.stringify(key)}:`)) return false
+      if (key.includes('{{') || !take(`${lead}${JSON.stringify(key)}:`)) return false
       lead = ','
       if (!Array.isArray(member) || member.length === 0) {
         if (!take(this.#textOf(member))) return false
@@ -171,36 +172,17 @@ export class Matcher {
     return take('}') && at === live.length
   }
 
-  #textOf(part: Json): string {
+  #textOf(part: Json): string | undefined {
     const { texts } = this.#currentMemo()
     let text = texts.get(part)
-    if (text === undefined) {
-      text = JSON.stringify(part)
-      if (text.includes('{{')) text = JSON.stringify(jsonRewriter(this.bindings.fillBound)(part))
-      texts.set(part, text)
+    if (text !== undefined) return text
+    text = JSON.stringify(part)
+    if (text.includes('{{')) {
+      const { bindings } = this
+      if (bindings.placeholdersIn(text).some((found) => bindings.boundText(found) === undefined)) return undefined
+      text = JSON.stringify(jsonRewriter(bindings.fillBound)(part))
     }
+    texts.set(part, text)
     return text
   }
-}
-
-/** Removes what the `ignore` option names: `a.b`, `a[0].b`, `*` for any one step, and `**` for any number. */
-function ignorer(paths: readonly string[]): (body: Json) => Json {
-  const patterns = paths.map((path) => path.replace(/\[(\d+|\*)\]/g, '.$1').split('.'))
-  return (body) => without(body, patterns)
-}
-
-function without(value: Json, patterns: string[][]): Json {
-  if (patterns.length === 0 || !(isObject(value) || Array.isArray(value))) return value
-  const members = Object.entries(value).flatMap(([key, member = null]) => {
-    const below = patterns.flatMap((pattern) => after(pattern, key))
-    return below.some((rest) => rest.length === 0) ? [] : [[key, without(member, below)] as const]
-  })
-  return Array.isArray(value) ? members.map(([, member]) => member) : Object.fromEntries(members)
-}
-
-/** What is left of a pattern once it has taken the step `key`. */
-function after(pattern: string[], key: string): string[][] {
-  const [step, ...rest] = pattern
-  if (step === '**') return [pattern, ...(rest.length > 0 ? after(rest, key) : [[]])]
-  return step === '*' || step === key ? [rest] : []
 }

@@ -1,5 +1,5 @@
+import { learnFromOutcome, learnFromRequest } from '../../cassette/credentials.ts'
 import type { Entry, RecordedRequest, ToolEntry } from '../../cassette/log.ts'
-import { learnFromRequest } from '../../cassette/redact.ts'
 import { SharedParts } from '../../cassette/request-body.ts'
 import { now, sleep } from '../../core/clock.ts'
 import { RespoolError } from '../../core/errors.ts'
@@ -30,6 +30,8 @@ export class Recorder {
   readonly #listener: Listener
   readonly #parts = new SharedParts()
   readonly #underWay = new Set<ExchangeRecorder>()
+  /** The entries that have ended since the last request. */
+  readonly #ended: Entry[] = []
   #lastReceived = 0
 
   /** `extraHeaders` names response headers to keep beside the usual ones. */
@@ -40,12 +42,17 @@ export class Recorder {
   }
 
   async forward(call: Call, request: RecordedRequest, upstream: Upstream): Promise<Response> {
+    // A token that a reply issued must be known as that before the app sends it back in a header.
+    for (const entry of this.#ended.splice(0)) learnFromOutcome(this.#bindings.secrets, entry)
     const recorder: ExchangeRecorder = new ExchangeRecorder(call, this.#noteRequest(call, request), {
       received: () => {
         this.#lastReceived = now()
       },
       tooLarge: () => this.#tooLarge(call),
-      ended: () => this.#underWay.delete(recorder),
+      ended: () => {
+        this.#underWay.delete(recorder)
+        this.#ended.push(recorder.exchange)
+      },
     })
     this.#listener.began(recorder.exchange)
     this.#underWay.add(recorder)
@@ -67,6 +74,7 @@ export class Recorder {
       return result
     } finally {
       delete entry.unfinished
+      this.#ended.push(entry)
       this.#note(entry.result ?? entry.error ?? null)
     }
   }

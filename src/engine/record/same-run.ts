@@ -20,6 +20,7 @@ const TOKEN_DRIFT = 0.1
 export function isSameRun(old: Recording, fresh: Recording, matcher: Matcher): boolean {
   const names = ({ variables }: Recording) => Object.keys(variables).sort()
   if (old.entries.length !== fresh.entries.length || !jsonEqual(names(old), names(fresh))) return false
+  if (!jsonEqual({ ...old.rules }, { ...fresh.rules })) return false
   if (fresh.test && !jsonEqual(old.test, fresh.test)) return false
 
   /** For each id that a model's server issued this time, the one that it issued before. */
@@ -34,7 +35,7 @@ export function isSameRun(old: Recording, fresh: Recording, matcher: Matcher): b
   const askedFor = (entry: Entry, isFresh = false): Json => {
     if (!isExchange(entry)) return [entry.name, isFresh ? jsonRewriter(findIds)(entry.args) : entry.args]
     const request = isFresh ? withOldIds(entry.request) : entry.request
-    return [request.method, { ...matcher.route(request.url) }, matcher.bodyOf(request) ?? null]
+    return [request.method, matcher.route(request.url), request.headers ?? null, matcher.bodyOf(request) ?? null]
   }
 
   const queue = new Queue(old.entries)

@@ -1,16 +1,29 @@
 // What a recording may not replace: a file that is no cassette of ours, and a good run.
+
 import { existsSync, statSync } from 'node:fs'
 import { claimedFormat } from '../../cassette/file.ts'
-import { FORMAT_VERSION } from '../../cassette/format/decode.ts'
+import { decodeCassette, FORMAT_VERSION } from '../../cassette/format/decode.ts'
 import { type Exchange, exchangesOf, type Recording } from '../../cassette/log.ts'
 import { invalidFile, RespoolError } from '../../core/errors.ts'
-import { followLinks, readBytes } from '../../core/files.ts'
+import { followLinks, readBytes, readText } from '../../core/files.ts'
 import { excerpt, shownPath } from '../../core/text/printable.ts'
 import { conversationsOf } from '../../report/conversations/conversations.ts'
 import { goldenPath } from '../../report/golden.ts'
+import type { Rules } from '../../values/rules.ts'
 import { isModelPath, wireOf } from '../../wire/registry.ts'
 import { isRetryableStatus, ProviderError } from '../../wire/reply/provider-error.ts'
 import { routeOf } from '../match/route.ts'
+
+/** The rules of the cassette that a recording is about to replace, which it keeps. */
+export function rulesAt(path: string): Rules | undefined {
+  try {
+    const text = readText(path, 'cassette')
+    return text.includes('rules') ? decodeCassette(text, path).rules : undefined
+  } catch (error) {
+    if (error instanceof RespoolError) return undefined
+    throw error
+  }
+}
 
 export function whyTargetIsRefused(path: string): RespoolError | undefined {
   try {

@@ -1,6 +1,8 @@
 // Taking a changed system prompt, tool definition or option into a recording, whose replies stay as they are.
 // That is sound only while the model could still have given the old reply.
+
 import type { Exchange, RecordedRequest } from '../../cassette/log.ts'
+import { blanked } from '../../cassette/redact.ts'
 import { schemaProblem } from '../../core/json/schema.ts'
 import { isObject, type Json, own, parseJson } from '../../core/json/values.ts'
 import { excerpt } from '../../core/text/printable.ts'
@@ -113,6 +115,8 @@ export function acceptedExchange(exchange: Exchange, live: RecordedRequest, matc
       Object.entries(fresh).map(([key, member = null]) => [hide(key), merge(own(old, key), member)]),
     )
   }
-  const json = merge(exchange.request.json, live.json ?? null)
-  return { ...exchange, request: { ...exchange.request, json }, accepted: true, verbatim: false }
+  const { json = null, headers } = blanked(live, matcher.bindings.run.ignored)
+  const request = { ...exchange.request, json: merge(exchange.request.json, json) }
+  if (headers) request.headers = merge(exchange.request.headers, headers) as Record<string, string>
+  return { ...exchange, request, accepted: true, verbatim: false }
 }

@@ -49,9 +49,9 @@ export class Replayer {
     this.#advice = advice
   }
 
-  /** Uses up the earliest exchange that matches, and gives its index. */
+  /** Uses up the exchange that matches, and gives its index. */
   takeExchange(live: LiveRequest): number | undefined {
-    return this.exchanges.take(({ request }) => this.#matcher.matches(request, live))
+    return this.#take(this.exchanges, ({ request }) => this.#matcher.matches(request, live))
   }
 
   /** Uses up the exchange that a miss is nearest to, as if it had matched. */
@@ -62,7 +62,7 @@ export class Replayer {
   }
 
   takeTool(name: string, args: Json[]): ToolEntry | undefined {
-    const index = this.#tools.take((entry) => entry.name === name && this.#matcher.same(entry.args, args))
+    const index = this.#take(this.#tools, (entry) => entry.name === name && this.#matcher.same(entry.args, args))
     return this.#tools.items[index ?? -1]
   }
 
@@ -105,6 +105,21 @@ export class Replayer {
     const explainer = this.#explainer()
     const { secrets } = this.#matcher.bindings
     return mismatches.map((it) => ({ headline: secrets.scrub(it.headline), diff: diffOf(explainer.shown(it)) }))
+  }
+
+  /** The earliest that matches, unless it would bind a value that is unlike the recorded one, and a later one would not. */
+  #take<T>(queue: Queue<T>, matches: (item: T) => boolean): number | undefined {
+    const { bindings } = this.#matcher
+    let best: { item: T; doubt: number } | undefined
+    const isSure = (item: T) => {
+      const before = bindings.doubt
+      if (!matches(item)) return false
+      const doubt = bindings.doubt - before
+      if (doubt < (best?.doubt ?? Infinity)) best = { item, doubt }
+      return doubt === 0
+    }
+    const sure = queue.take((item) => bindings.trial(() => isSure(item)))
+    return sure ?? (best && queue.take((item) => item === best?.item && matches(item)))
   }
 
   #explainer(matcher = this.#matcher): Explainer {

@@ -1,6 +1,12 @@
+// Finding and replacing parts of a text that may be JSON, in place, so that no other byte changes. A finder sees each
+// string decoded, at any depth, and its edits are mapped back through the escapes:
+//
+//   {"arguments":"{\"dir\":\"C:\\\\app\"}"}     the finder is shown C:\app, and its edit covers C:\\\\app
+
 import { decodeLiteral, rawOffsets, type Span } from '../../core/json/spans.ts'
 import { JsonTokenizer } from '../../core/json/tokenizer.ts'
 import { isOpaque } from '../../wire/model/fragments.ts'
+import { isProtocolValue } from '../../wire/model/protocol.ts'
 
 /**
  * What a finder is looking at: ordinary `text`, an `opaque` blob, a bare JSON `number`,
@@ -15,6 +21,8 @@ export interface Edit extends Span {
   depth: number
   /** No part of the span may survive, even where another edit covers only some of it. */
   secret?: boolean
+  /** It applies even to a word of the protocol. */
+  anywhere?: boolean
 }
 
 export type Finder<E extends Edit = Edit> = (text: string, place: Place) => E[]
@@ -23,14 +31,22 @@ const STARTS_AS_JSON = /^\s*(?:\{\s*"|\[\s*[-\d"{[])/
 const BARE_NUMBER = /(?<=^\s*:\s*|[,[]\s*)-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?(?=\s*(?:[,\]}]|$))/g
 const PUNCTUATION = /^[\s:,{}[\]]*$/
 /** Counters of the protocol, which equal a user's value only by chance. */
-const COUNTER_KEY = /token|index|count|created|sequence|duration/i
+const COUNTER_KEY = /(?:^|_)(?:tokens|index|count|created|created_at|sequence_number|duration)$|(?:Tokens|Index|Count)$/
+/** Stands for the key of a text that is itself a key, or otherwise names something. */
+export const AS_NAME = '\0'
+/** A value such as `user` or `content` is one of the protocol's own words where it stands as a name. */
+const PLAIN_WORD = /^(?:[A-Za-z_]+|v\d)$/
 
 /**
  * Everything that `find` sees in a text, overlaps included. JSON is searched inside its decoded strings,
  * to any depth, so that a value is found however it was escaped. Cut or sloppy JSON is fine.
  */
 export function editsIn<E extends Edit>(text: string, find: Finder<E>, key = ''): E[] {
-  if (!STARTS_AS_JSON.test(text)) return find(text, isOpaque(key, text) ? 'opaque' : 'text')
+  if (!STARTS_AS_JSON.test(text)) {
+    const edits = find(text, isOpaque(key, text) ? 'opaque' : 'text')
+    if (edits.length === 0 || (key !== AS_NAME && !isProtocolValue(key, text))) return edits
+    return edits.filter(({ start, end, anywhere }) => anywhere || !PLAIN_WORD.test(text.slice(start, end)))
+  }
   if (!text.includes('\\') && find(text, 'text').length === 0) return []
   const found: E[][] = []
   let lastKey = ''
@@ -41,8 +57,9 @@ export function editsIn<E extends Edit>(text: string, find: Finder<E>, key = '')
     found.push(shifted(editsBetweenStrings(text.slice(at, start), find, lastKey), at))
     const raw = text.slice(start + 1, token.isOpenString ? end : end - 1)
     const value = decodeLiteral(raw)
-    found.push(shifted(intoLiteral(editsIn(value, find, lastKey), raw), start + 1))
-    lastKey = /^\s*:/.test(text.slice(end, end + 8)) ? value : ''
+    const isKey = /^\s*:/.test(text.slice(end, end + 8))
+    found.push(shifted(intoLiteral(editsIn(value, find, isKey ? AS_NAME : lastKey), raw), start + 1))
+    lastKey = isKey ? value : ''
     at = end
   }
   found.push(shifted(editsBetweenStrings(text.slice(at), find, lastKey), at))
@@ -52,7 +69,7 @@ export function editsIn<E extends Edit>(text: string, find: Finder<E>, key = '')
 function editsBetweenStrings<E extends Edit>(gap: string, find: Finder<E>, key: string): E[] {
   if (PUNCTUATION.test(gap)) return []
   const numbers = [...gap.matchAll(BARE_NUMBER)]
-  const integers = COUNTER_KEY.test(key) ? [] : numbers.filter(([digits]) => !/[.eE]/.test(digits))
+  const integers = !COUNTER_KEY.test(key) ? numbers.filter(([digits]) => !/[.eE]/.test(digits)) : []
   const inNumbers = integers.flatMap(({ 0: digits, index }) => shifted(find(digits, 'number'), index))
   // A placeholder in the middle of a number would leave the document unreadable. A log that only starts like JSON has text here.
   const isInNumber = ({ start, end }: Span) =>

@@ -1,3 +1,9 @@
+// Rewrites a response body whose texts come in fragments. The fragments of each text are joined and searched as one.
+// A replacement goes into the event where its value starts, and the rest is cut from the events that follow:
+//
+//   "See /tmp/a"  "pp-Xq3"  "Zr9/a.js"     becomes     "See {{tmp1}}"  ""  "/a.js"
+//
+// So the stream keeps its events and their timing, and a replay finds each placeholder whole.
 import { pathKey, type Span, spansByPath } from '../../core/json/spans.ts'
 import { isObject, type Json, type JsonPath, parseJson } from '../../core/json/values.ts'
 import { LIMITS } from '../../core/limits.ts'
@@ -17,10 +23,7 @@ interface ReadEvent extends RawEvent {
   pieces: Piece[]
 }
 
-/**
- * Rewrites a response body. A value that is split across events is found in the joined text; its replacement goes
- * into the event where it starts, and the rest is cut from the events that follow. Frames with no change are reused.
- */
+/** Frames with no change are given back as they are. */
 export function rewriteFrames(
   frames: Uint8Array[],
   framing: Framing,
@@ -107,6 +110,9 @@ function shareEdits(channel: Piece[], find: Finder): void {
   }
 }
 
+/** In the framing around an event's data, a short value is one of the protocol's words: `data`, `event`, `message`. */
+const isLong = ({ start, end }: Span) => end - start > 10
+
 function rewriteFrame(text: string, events: ReadEvent[], find: Finder, piecesAreCertain: boolean): string {
   const edits: Edit[][] = []
   let at = 0
@@ -118,7 +124,7 @@ function rewriteFrame(text: string, events: ReadEvent[], find: Finder, piecesAre
       const start = Math.max(at, text.indexOf(line, text.startsWith('data:', at) ? at + 5 : at))
       const onLine = inData.filter((edit) => edit.start >= lineStart && edit.start < lineStart + line.length)
       const clipped = onLine.map((edit) => ({ ...edit, end: Math.min(edit.end, lineStart + line.length) }))
-      edits.push(shifted(find(text.slice(at, start), 'opaque'), at), shifted(clipped, start - lineStart))
+      edits.push(shifted(find(text.slice(at, start), 'opaque').filter(isLong), at), shifted(clipped, start - lineStart))
       at = start + line.length
       lineStart += line.length + 1
     }

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { isObject, type Json } from '../../core/json/values.ts'
 import { asBuffer } from '../../wire/framing/framing.ts'
-import { applyEdits, editsIn, type Finder } from './edits.ts'
+import { AS_NAME, applyEdits, editsIn, type Finder } from './edits.ts'
 
 // Each of these gives back its input itself when there is nothing to change.
 
@@ -56,7 +56,7 @@ export function jsonRewriter(find: Finder): (value: Json) => Json {
     }
     let changed = false
     const members = Object.entries(value).map(([key, member]) => {
-      const entry = [rewriteText(key, find), member === undefined ? member : rewrite(member, key)] as const
+      const entry = [rewriteText(key, find, AS_NAME), member === undefined ? member : rewrite(member, key)] as const
       changed ||= entry[0] !== key || entry[1] !== member
       return entry
     })

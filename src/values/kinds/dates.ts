@@ -1,131 +1,129 @@
-/** A calendar day as `YYYYMMDD`. */
-export type Day = string
+// Today's date: {{today}}, or with a format {{today:MMMM D, YYYY}}. The evidence is that the day lies within the run's
+// own span. A run has more than one today when it passes midnight or its test moves the clock: {{today2}}, {{today3}}.
+import type { Place } from '../edit/edits.ts'
+import type { Placeholder } from '../placeholders.ts'
+import { DATE_FORMATS, type Day, daysAt, formatDate, ISO_DATE } from './date-formats.ts'
+import { type Binding, type Guess, type Kind, type Known, type Occurrence, occurrence } from './kind.ts'
+import type { RunSpan } from './run-span.ts'
 
-const MONTHS = 'January February March April May June July August September October November December'.split(' ')
-const WEEKDAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ')
+/** `today`, `today2`, ... for the ranks 0, 1, ... */
+const nameOf = (rank: number) => (rank === 0 ? 'today' : `today${rank + 1}`)
 
-export const ISO_DATE = 'YYYY-MM-DD'
-
-const NUMERIC = [
-  ...'YYYY/MM/DD M/D/YYYY MM/DD/YYYY DD/MM/YYYY D/M/YYYY DD.MM.YYYY D.M.YYYY DD-MM-YYYY MM-DD-YYYY YYYY/M/D'.split(' '),
-  ...['D-M-YYYY', 'YYYYMMDD', 'YYYY年M月D日', `${ISO_DATE} (dddd)`, `${ISO_DATE}, dddd`, `${ISO_DATE} dddd`],
-]
-const WORDED = ['MMMM', 'MMM'].flatMap((month) =>
-  ['D', 'DD', 'Do'].flatMap((day) => [
-    `${month} ${day}, `,
-    `${month} ${day} `,
-    `${day} ${month} `,
-    `${day} ${month}, `,
-    `${day} of ${month} `,
-  ]),
-)
-
-/** The spellings of a date that count as today's, in the tokens that date libraries use. */
-const DATE_FORMATS = ['', 'dddd, ', 'dddd ', 'ddd, ', 'ddd '].flatMap((weekday) =>
-  [ISO_DATE, ...NUMERIC, ...WORDED.map((start) => `${start}YYYY`)].map((format) => weekday + format),
-)
-
-export const two = (value: number): string => String(value).padStart(2, '0')
-
-export function spell(day: Day, format: string): string {
-  const [year, month, date] = [Number(day.slice(0, 4)), Number(day.slice(4, 6)), Number(day.slice(6))]
-  const monthName = MONTHS[month - 1] ?? ''
-  const weekday = WEEKDAYS[new Date(Date.UTC(year, month - 1, date)).getUTCDay()] ?? ''
-  const suffix = (date < 11 || date > 13 ? ['th', 'st', 'nd', 'rd'][date % 10] : undefined) ?? 'th'
-  const parts: Record<string, string | number> = {
-    YYYY: year,
-    MMMM: monthName,
-    MMM: monthName.slice(0, 3),
-    MM: two(month),
-    M: month,
-    DD: two(date),
-    Do: date + suffix,
-    D: date,
-    dddd: weekday,
-    ddd: weekday.slice(0, 3),
-  }
-  return format.replace(/YYYY|M{1,4}|Do|DD?|d{3,4}/g, (token) => String(parts[token]))
-}
-
-export interface DateOccurrence {
-  start: number
-  text: string
-  day: Day
-  /** Every format that spells the day this way. On the 12th of December there are several. */
-  formats: string[]
-}
-
-/** Finds the spellings of one day. */
-export function dayFinder(day: Day): (text: string) => DateOccurrence[] {
-  const year = day.slice(0, 4)
-  let spellings: [text: string, formats: string[], yearAt: number][] | undefined
-  return (text) => {
-    const sightings: DateOccurrence[] = []
-    for (let at = text.indexOf(year); at >= 0; at = text.indexOf(year, at + 4)) {
-      spellings ??= [...Map.groupBy(DATE_FORMATS, (format) => spell(day, format))].map(([spelling, formats]) => [
-        spelling,
-        formats,
-        spelling.indexOf(year),
-      ])
-      for (const [spelling, formats, yearAt] of spellings) {
-        const start = at - yearAt
-        if (start < 0 || !text.startsWith(spelling, start)) continue
-        const inNumber = /\d/.test(text[start - 1] ?? '') || /\d/.test(text[start + spelling.length] ?? '')
-        if (!inNumber) sightings.push({ start, text: spelling, day, formats })
-      }
-    }
-    return sightings
-  }
-}
-
-/** Today by the caller's own `Date`, which a test may have frozen: the local day, and the UTC day. */
-function daysNow(): Day[] {
-  const date = new Date()
-  return [
-    `${date.getFullYear()}${two(date.getMonth() + 1)}${two(date.getDate())}`,
-    `${date.getUTCFullYear()}${two(date.getUTCMonth() + 1)}${two(date.getUTCDate())}`,
-  ]
-}
-
-/**
- * The days of one run. There is more than one today when a test moves its clock, or the run passes midnight.
- * Each is a local and a UTC day, and they are counted from 0.
- */
-export class RunDates {
-  readonly #todays: Day[][] = []
-  readonly #finders = new Map<Day, ReturnType<typeof dayFinder>>()
-
-  note(): void {
-    const days = daysNow()
-    if (this.#todays.at(-1)?.join() === days.join()) return
-    this.#todays.push(days)
-    for (const day of days) if (!this.#finders.has(day)) this.#finders.set(day, dayFinder(day))
-  }
-
-  /** The local day of that today, or of the last if there have not been so many. */
-  day(number: number): Day | undefined {
-    return (this.#todays[number] ?? this.#todays.at(-1))?.[0]
-  }
-
-  /** The first today that was this day. */
-  numberOf(day: Day): number {
-    return this.#todays.findIndex((days) => days.includes(day))
-  }
-
-  /** Whether a day can stand for a recorded today: it may be a later one, or the last if the clock has not moved so often. */
-  canBe(number: number, day: Day): boolean {
-    return this.#todays.slice(Math.min(number, this.#todays.length - 1)).some((days) => days.includes(day))
-  }
-
-  in(text: string): DateOccurrence[] {
-    return [...this.#finders.values()].flatMap((find) => find(text))
-  }
-}
-
-/** `today`, `today2`, ... */
-export const todayName = (number: number): string => (number === 0 ? 'today' : `today${number + 1}`)
-
-export function todayNumber(name: string): number | undefined {
+function rankOf(name: string): number | undefined {
   const match = /^today([2-9]|[1-9]\d+)?$/.exec(name)
   return match ? Number(match[1] ?? 1) - 1 : undefined
+}
+
+/** A day that no recording mentions, with two digits in its month and in its date. Each later today is a year on. */
+const SAMPLE_DAY = 2087_11_23
+
+export class Dates implements Kind {
+  readonly #span: RunSpan
+  #cached: { version: number; todays: Day[][] } | undefined
+
+  constructor(span: RunSpan) {
+    this.#span = span
+  }
+
+  owns(name: string): boolean {
+    return rankOf(name) !== undefined
+  }
+
+  find(text: string, place: Place): Occurrence[] {
+    if (place !== 'text' || text.length < 6) return []
+    const todays = this.#todays()
+    return [...new Set(todays.flat())].flatMap((day) => {
+      const rank = todays.findIndex((days) => days.includes(day))
+      return offsetsOfDay(day, text).map(([at, spelling, [format]]) => {
+        const form = format === ISO_DATE ? undefined : format
+        const name = nameOf(rank)
+        return occurrence(at, spelling, { kind: this, name, identity: day, value: day, rank, form, reach: 'echoes' })
+      })
+    })
+  }
+
+  /** A later day will do, since midnight may pass in this run only. So will the last, if it passed in the recording only. */
+  standsFor({ value: day, spelling }: Occurrence, found: Placeholder, recordedDays: readonly string[]): boolean {
+    const todays = this.#todays()
+    const from = Math.min(rankOf(found.name) ?? 0, todays.length - 1)
+    if (!todays.slice(from).some((days) => days.includes(day))) return false
+    // On the 12th of December several formats give one text, and the placeholder names only the first of them.
+    const format = found.form ?? ISO_DATE
+    const formats = spellingsOf(day).find((it) => it.spelling === spelling)?.formats ?? []
+    return formats.some(
+      (it) => it === format || recordedDays.some((old) => formatDate(old, it) === formatDate(old, format)),
+    )
+  }
+
+  /** The recorded day itself, as a fixture holds it. */
+  *guesses({ form }: Placeholder, text: string, at: number, { marks }: Known): Iterable<Guess> {
+    for (const day of marks) {
+      const spelling = this.spell(day, form)
+      if (text.startsWith(spelling, at))
+        yield { length: spelling.length, binding: { identity: day, value: day, provisional: true } }
+    }
+  }
+
+  ownValue(name: string): Binding | undefined {
+    const todays = this.#todays()
+    const [day] = todays[rankOf(name) ?? 0] ?? todays.at(-1) ?? []
+    return day === undefined ? undefined : { identity: day, value: day }
+  }
+
+  marksOf({ value }: Occurrence): string[] {
+    return [value]
+  }
+
+  spell(day: Day, form: string | undefined): string {
+    return formatDate(day, form ?? ISO_DATE)
+  }
+
+  sample({ name, form }: Placeholder): string {
+    return this.spell(String(SAMPLE_DAY + 10_000 * (rankOf(name) ?? 0)), form)
+  }
+
+  /** Each today as its local day, its UTC day, and for the first also the day on which set-up began. */
+  #todays(): Day[][] {
+    const { version, stretches, earliest } = this.#span
+    if (this.#cached?.version === version) return this.#cached.todays
+    const pairs = stretches.flatMap(({ from, to }) => [daysAt(from), daysAt(to)])
+    const todays: Day[][] = pairs.filter((days, i) => days.join() !== pairs[i - 1]?.join())
+    todays[0]?.push(...daysAt(earliest))
+    this.#cached = { version, todays }
+    return todays
+  }
+}
+
+interface Spelling {
+  spelling: string
+  formats: string[]
+  /** Where the year is in it. */
+  yearAt: number
+}
+
+const spellingsByDay = new Map<Day, Spelling[]>()
+
+function spellingsOf(day: Day): Spelling[] {
+  let spellings = spellingsByDay.get(day)
+  if (!spellings) {
+    const groups = [...Map.groupBy(DATE_FORMATS, (format) => formatDate(day, format))]
+    spellings = groups.map(([spelling, formats]) => ({ spelling, formats, yearAt: spelling.indexOf(day.slice(0, 4)) }))
+    spellingsByDay.set(day, spellings)
+  }
+  return spellings
+}
+
+/** Looks for the year, which every spelling has, and then at what stands around it. */
+function offsetsOfDay(day: Day, text: string): [at: number, spelling: string, formats: string[]][] {
+  const year = day.slice(0, 4)
+  const found: [number, string, string[]][] = []
+  for (let at = text.indexOf(year); at >= 0; at = text.indexOf(year, at + 4)) {
+    for (const { spelling, formats, yearAt } of spellingsOf(day)) {
+      const start = at - yearAt
+      if (start < 0 || !text.startsWith(spelling, start)) continue
+      const inNumber = /\d/.test(text[start - 1] ?? '') || /\d/.test(text[start + spelling.length] ?? '')
+      if (!inNumber) found.push([start, spelling, formats])
+    }
+  }
+  return found
 }

@@ -1,5 +1,7 @@
 // Where credentials are to be found: in the environment, and in the parts of a request or reply that carry them.
+
 import { asObject, asString, isObject, type Json, type JsonObject } from '../../core/json/values.ts'
+import { isModelPath } from '../../wire/registry.ts'
 
 /** A pattern for any of these words, which are patterns themselves. */
 const anyOf = (...lines: string[]) => `(?:${lines.join(' ').replaceAll(' ', '|')})`
@@ -62,10 +64,22 @@ const SECRET_PARAMETER = new RegExp(
   'i',
 )
 
-export const isCredentialParameter = (name: string): boolean => SECRET_PARAMETER.test(name)
+const MAY_BE_DATA = /^(?:key|token|auth|sig|signature)$/i
+
+/** `path` is that of the URL. A name such as `key` may as well hold data, except on a model's API. */
+export function isCredentialParameter(name: string, value: string, path: string): boolean {
+  if (!SECRET_PARAMETER.test(name)) return false
+  return (
+    !MAY_BE_DATA.test(name) ||
+    isModelPath(path) ||
+    /^(?=.*\d)(?=.*[a-z])[\w%+/=.~-]{16,}$/i.test(value.replace(/.*\.\w{1,4}$/, ''))
+  )
+}
 
 export function credentialsInUrl(url: URL): string[] {
-  const inQuery = [...url.searchParams].filter(([name]) => isCredentialParameter(name)).map(([, value]) => value)
+  const inQuery = [...url.searchParams]
+    .filter(([name, value]) => isCredentialParameter(name, value, url.pathname))
+    .map(([, value]) => value)
   return [decoded(url.password || url.username), ...inQuery]
 }
 

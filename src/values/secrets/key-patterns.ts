@@ -53,3 +53,9 @@ function endOfWord(text: string, at: number): number {
   END_OF_WORD.lastIndex = at + 1
   return END_OF_WORD.exec(text)?.index ?? text.length
 }
+
+/** The start that all the keys of one kind share, such as `sk-ant-api03-`. Empty for a secret of no known form. */
+export function publicPrefixOf(secret: string): string {
+  if (keysIn(secret)[0]?.start !== 0) return ''
+  return /^(?:AIza|AKIA|ASIA|ABSK|(?:[A-Za-z]{1,8}\d{0,2}[-_.])(?:[a-z]{2,8}\d{0,2}[-_]){0,2})/.exec(secret)?.[0] ?? ''
+}

@@ -40,7 +40,7 @@ export function proxyAdvice(
   const secrets = new Secrets()
   secrets.learnEnvironment()
   secrets.learn(credentialsInHeaders((command ?? []).map(asHeader)))
-  for (const name of flags.secret ?? []) secrets.add(secretIn(name)?.trim() ?? '')
+  for (const name of flags.secret ?? []) secrets.declare(secretIn(name)?.trim() ?? '')
   const line = (...words: string[]) => `npx respool ${words.map((word) => shellWord(secrets.scrub(word))).join(' ')}`
   return {
     get record() {

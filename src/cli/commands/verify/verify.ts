@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { decodeCassette } from '../../../cassette/format/decode.ts'
-import { firstWithSecret, lineWithSecret } from '../../../cassette/redact.ts'
+import { firstWithSecret, lineWithSecret } from '../../../cassette/leaks.ts'
 import { RespoolError } from '../../../core/errors.ts'
 import { decodeFile, readBytes, readText } from '../../../core/files.ts'
 import { parseJson } from '../../../core/json/values.ts'

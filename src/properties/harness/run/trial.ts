@@ -107,7 +107,7 @@ export async function runTrial(
   // Another process cannot throw, so this error is about running it.
   if (setup.external && 'thrown' in ending) throw ending.thrown
   session.secrets.catchUp()
-  session.values.noteToday()
+  session.values.span.note()
   const rewrite = jsonRewriter(matcher.bindings.hideInRequest)
   const redact = (value: unknown) => rewrite(snapshot(value))
   return {

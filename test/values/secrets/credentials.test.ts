@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest'
-import { Secrets } from '../../src/values/secrets/secrets.ts'
-import { failureOf, ok, stubbed } from '../support/stubbed.ts'
+import { Secrets } from '../../../src/values/secrets/secrets.ts'
+import { failureOf, ok, stubbed } from '../../support/stubbed.ts'
 
 afterEach(() => vi.unstubAllEnvs())
 
@@ -108,5 +108,5 @@ test('a miss does not show the key of an earlier call to another host', async ()
   const run = (text) => (parts) =>
     parts.post({}, 'https://other.example/', { 'x-api-key': TOKEN }).then(() => parts.post({ text }))
   await record(ok, run('none'))
-  expect(await failureOf(replay(run(`key ${TOKEN}`)))).toContain('+ key {{secret}}')
+  expect(await failureOf(replay(run(`key ${TOKEN}`)))).toContain('+ key {{secret.x-api-key}}')
 })

@@ -1,9 +1,9 @@
 import { describe, expect, test, vi } from 'vitest'
-import { readCassette } from '../../src/cassette/file.ts'
-import { runAgent } from '../../src/index.ts'
-import { Secrets } from '../../src/values/secrets/secrets.ts'
-import { WIRES } from '../../src/wire/registry.ts'
-import { failureOf, ok, stubbed } from '../support/stubbed.ts'
+import { readCassette } from '../../../src/cassette/file.ts'
+import { runAgent } from '../../../src/index.ts'
+import { Secrets } from '../../../src/values/secrets/secrets.ts'
+import { WIRES } from '../../../src/wire/registry.ts'
+import { failureOf, ok, stubbed } from '../../support/stubbed.ts'
 
 const TOKEN = ['Zq9', 'x7Lm2Pw', '4Rt8Yv1Kd'].join('')
 const KEY = `sk-${'aB3dE'.repeat(6)}`
@@ -31,7 +31,7 @@ describe('a credential that the reply quotes is not stored', () => {
       (await post({}, `https://api.example/x${query}`, headers)).text(),
     )
     expect(seen).toBe(`Bad key ${TOKEN}!`)
-    expect(text()).toContain('Bad key {{secret}}!')
+    expect(text()).toMatch(/Bad key \{\{secret\.[\w-]+\}\}!/)
     expect(text()).not.toContain(TOKEN)
   })
 })
@@ -47,7 +47,7 @@ test.for(WIRES.map(({ name }) => name))(
     expect(text()).not.toMatch(/Zq9|1Kd/)
     for (const other of ['another-token', '']) {
       vi.stubEnv('DEPLOY_TOKEN', other)
-      expect((await replay(agent)).final_message).toBe('It is {{secret}}.')
+      expect((await replay(agent)).final_message).toBe(`It is ${other}.`)
     }
     vi.unstubAllEnvs()
   },
@@ -60,11 +60,11 @@ test('a secret matches one token and no more', async () => {
   await expect(replay(({ post }) => post({ text: 'use it right now' }))).rejects.toMatchObject({ code: 'miss' })
 })
 
-test('a key in the query may be another, or missing', async () => {
+test("a key in a model's query may be another, or missing", async () => {
   const { record, replay } = stubbed()
-  await record(ok, ({ post }) => post({}, 'https://api.example/x?key=test&alt=sse'))
+  await record(ok, ({ post }) => post({}, 'https://api.example/models/m:generateContent?key=test&alt=sse'))
   for (const query of ['alt=sse', 'alt=sse&key=other'])
-    await replay(({ post }) => post({}, `https://api.example/x?${query}`))
+    await replay(({ post }) => post({}, `https://api.example/models/m:generateContent?${query}`))
 })
 
 test.for([
@@ -88,7 +88,7 @@ test('a secret split over a stream in an unknown format is scrubbed', async () =
   await record(sse(pieces.map((text) => ({ type: 'delta', delta: { text } }))), async ({ post }) =>
     (await post({})).text(),
   )
-  expect([...bodyOf(path).matchAll(/"text":"(.*?)"/g)].map((match) => match[1])).toEqual(['is {{secret}}', '', '.'])
+  expect([...bodyOf(path).matchAll(/"text":"(.*?)"/g)].map((match) => match[1])).toEqual(['is {{secret.1}}', '', '.'])
 })
 
 test('log probabilities do not spell a secret again', async () => {
@@ -113,7 +113,7 @@ test('a secret declared after it was sent, in a binary body, is scrubbed', async
     cassette.secret('hunter')
   })
   expect(Buffer.from(readCassette(path).entries[0].response.frames[0]).toString('latin1')).toBe(
-    '\xff\0{{secret}}\0\xfe',
+    '\xff\0{{secret.declared1}}\0\xfe',
   )
 })
 
@@ -134,7 +134,7 @@ test('a miss shows no secret of either side', async () => {
   const message = await failureOf(
     replay(({ post }) => post({ text: `two ${TOKEN} ${KEY}` }, `https://api.example/v1/things?key=${TOKEN}`)),
   )
-  expect(message).toContain('+ two {{secret}} {{secret}}')
+  expect(message).toContain('+ two {{secret.1}} {{secret.2}}')
   expect(message).not.toMatch(/Zq9|aB3/)
 })
 

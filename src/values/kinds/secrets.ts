@@ -1,0 +1,81 @@
+// Secrets as two-way variables. One is named after where it came from, as {{secret.DEPLOY_TOKEN}} is, or else numbered.
+//
+//   This run has that variable      Only its value matches, and a reply gets it back.
+//   A request has shown the value   The same, from then on.
+//   Neither                         Any one token matches, and a reply gets a stand-in of the same shape.
+//
+// Nothing that could confirm a guess at a secret is stored, so there is no fingerprint. A bare {{secret}} has no name:
+// it matches any one token, and is never filled. What counts as a secret is decided in ../secrets/.
+import type { Place } from '../edit/edits.ts'
+import { derivationOf, inForm } from '../forms.ts'
+import { NUMBER, type Placeholder, SECRET } from '../placeholders.ts'
+import { isDummy, type Secrets } from '../secrets/secrets.ts'
+import { shapeOf, standInFor } from '../secrets/stand-ins.ts'
+import { type Binding, type Guess, type Kind, type Known, type Occurrence, occurrence } from './kind.ts'
+
+const PREFIX = `${SECRET}.`
+const LONGEST_TOKEN = 8192
+
+export class SecretValues implements Kind {
+  readonly #secrets: Secrets
+
+  constructor(secrets: Secrets) {
+    this.#secrets = secrets
+  }
+
+  owns(name: string): boolean {
+    return name === SECRET || name.startsWith(PREFIX)
+  }
+
+  find(text: string, place: Place): Occurrence[] {
+    return this.#secrets.find(text, place).map(({ start, end, value, form }) => {
+      const source = this.#secrets.sourceOf(value)
+      const named = { name: PREFIX + (source ?? ''), numbered: source === undefined }
+      const facts = { kind: this, ...named, identity: value, value, form, reach: 'everywhere' } as const
+      return { ...occurrence(start, text.slice(start, end), facts), secret: true }
+    })
+  }
+
+  standsFor(seen: Occurrence, found: Placeholder): boolean {
+    const own = this.#knownValue(found.name)
+    return (
+      found.name === SECRET ||
+      ((own ?? seen.value) === seen.value && derivationOf(seen.form) === derivationOf(found.form))
+    )
+  }
+
+  *guesses({ name, form }: Placeholder, text: string, at: number, { bound }: Known): Iterable<Guess> {
+    const own = this.#knownValue(name)
+    if (own !== undefined) {
+      const spelling = inForm(own, form)
+      if (text.startsWith(spelling, at)) yield { length: spelling.length, binding: { identity: own, value: own } }
+      return
+    }
+    if (bound && !isDummy(bound.value)) return
+    // It may be empty, as a key is in CI.
+    const token = /^[^\s"]*/.exec(text.slice(at, at + LONGEST_TOKEN))?.[0] ?? ''
+    const isValue = name !== SECRET && (form === undefined || form === NUMBER)
+    for (let length = 0; length <= token.length; length++) {
+      const value = token.slice(0, length)
+      yield { length, ...(isValue && { binding: { identity: value, value, provisional: true } }) }
+    }
+  }
+
+  ownValue(name: string, [shape]: readonly string[]): Binding | undefined {
+    if (name === SECRET) return undefined
+    const own = this.#knownValue(name)
+    // A variable may be set to a dummy, which is still what the app expects to see.
+    const value = own ?? (process.env[name.slice(PREFIX.length)] || standInFor(name, shape))
+    return { identity: value, value, provisional: own === undefined }
+  }
+
+  marksOf({ value }: Occurrence): string[] {
+    return [shapeOf(value, (claim) => this.#secrets.wasSent(claim))]
+  }
+
+  #knownValue(name: string): string | undefined {
+    if (name === SECRET || /^secret\.\d+$/.test(name)) return undefined
+    this.#secrets.catchUp()
+    return this.#secrets.valueFrom(name.slice(PREFIX.length))
+  }
+}

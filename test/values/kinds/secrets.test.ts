@@ -1,0 +1,126 @@
+import { createPrivateKey, generateKeyPairSync } from 'node:crypto'
+import { afterEach, expect, test, vi } from 'vitest'
+import { ok, stubbed } from '../../support/stubbed.ts'
+import { echo, passes, say, saying } from '../say.ts'
+
+afterEach(() => {
+  vi.unstubAllEnvs()
+  vi.useRealTimers()
+})
+
+const [FIRST, SECOND] = ['Wn4hT7qLx2Zc9RbV6sKd', 'Bq8mK3vXp5Ht2NcY7wFe']
+const KEY = `sk-proj-${'aB3dE'.repeat(6)}`
+
+test('a value that this run knows matches only itself, and comes back', async () => {
+  const { record, replay, text } = stubbed()
+  vi.stubEnv('DEPLOY_TOKEN', FIRST)
+  await record(saying(`Use ${FIRST}.`), say(`Is ${FIRST} right?`))
+  expect(text()).toContain('Is {{secret.DEPLOY_TOKEN}} right?')
+  vi.stubEnv('DEPLOY_TOKEN', SECOND)
+  expect(await replay(say(`Is ${SECOND} right?`))).toBe(`Use ${SECOND}.`)
+  for (const other of [FIRST, 'undefined', '']) expect(await passes(replay(say(`Is ${other} right?`)))).toBe(false)
+})
+
+test('two declared secrets do not stand for each other, and an unset one keeps its place', async () => {
+  const { record, replay } = stubbed()
+  const run = (declared, sent) => (parts) => {
+    for (const value of declared) parts.cassette.secret(value)
+    return say(`from ${sent[0]} to ${sent[1]}`)(parts)
+  }
+  await record(echo, run(['alpha', 'beta'], ['alpha', 'beta']))
+  expect(await replay(run(['gamma', 'delta'], ['gamma', 'delta']))).toBe('from gamma to delta')
+  expect(await passes(replay(run(['gamma', 'delta'], ['delta', 'gamma'])))).toBe(false)
+  expect(await passes(replay(run([undefined, 'delta'], ['any', 'delta'])))).toBe(true)
+  expect(await passes(replay(run([undefined, 'delta'], ['any', 'other'])))).toBe(false)
+})
+
+test('a secret that only a request shows comes back in the reply, and must stay the same', async () => {
+  const { record, replay } = stubbed()
+  const run = (first, second) => async (parts) => [await say(`1 ${first}`)(parts), await say(`2 ${second}`)(parts)]
+  await record(echo, run(KEY, KEY))
+  expect(await replay(run(KEY, KEY))).toEqual([`1 ${KEY}`, `2 ${KEY}`])
+  expect(await replay(run(SECOND, SECOND))).toEqual([`1 ${SECOND}`, `2 ${SECOND}`])
+  expect(await passes(replay(run(SECOND, FIRST)))).toBe(false)
+})
+
+test("a key that a server quotes comes back as this run's", async () => {
+  const { record, replay } = stubbed()
+  const run =
+    (key) =>
+    async ({ post }) =>
+      (await post({}, undefined, { 'x-api-key': key })).text()
+  await record(() => new Response(`Bad key ${FIRST}`), run(FIRST))
+  expect(await replay(run(SECOND))).toBe(`Bad key ${SECOND}`)
+})
+
+test.for([
+  [KEY, /^sk-proj-standin\w{23}$/],
+  ['3f9a1c7e5b2d4086a9c1e3f5b7d90246', /^[\da-f]{32}$/],
+  ['0b7e5d1c-92a4-4c3e-8f6b-7d21c9e04a55', /^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-8[\da-f]{3}-[\da-f]{12}$/],
+])('the stand-in for %s has its shape, and the app must send it back', async ([token, shape]) => {
+  const { record, replay, text } = stubbed()
+  const run = (change) => async (parts) => {
+    const { access_token } = await (await parts.post({ login: true })).json()
+    await parts.post({ note: `with ${change(access_token)}` }, undefined, { authorization: `Bearer ${access_token}` })
+    return access_token
+  }
+  await record([Response.json({ access_token: token }), ok], run(String))
+  expect(text()).not.toContain(token.slice(-12))
+  const got = await replay(run(String))
+  expect(got).toMatch(shape)
+  expect(got).not.toBe(token)
+  expect(await passes(replay(run(() => 'undefined')))).toBe(false)
+})
+
+test("a JWT's stand-in decodes, has not expired, and keeps only the claims that are no secret", async () => {
+  const { record, replay, text } = stubbed()
+  const claims = { exp: 1000, scope: 'read write', email: 'ada@example.com', account: { id: 'acct-4711' } }
+  const jwt = [{ alg: 'HS256' }, claims].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
+  const run = async ({ post }) => {
+    const { id_token } = await (await post({})).json()
+    const got = JSON.parse(Buffer.from(id_token.split('.')[1], 'base64url').toString())
+    await post({ account: got.account.id })
+    return got
+  }
+  await record([Response.json({ id_token: [...jwt, FIRST].join('.') }), ok], run)
+  expect(text()).not.toMatch(new RegExp(`ada@|${FIRST}|${jwt[1]}`))
+  vi.useFakeTimers({ now: new Date('2041-01-01'), toFake: ['Date'] })
+  const got = await replay(run)
+  expect(got).toMatchObject({ ...claims, email: 'standin', exp: expect.any(Number) })
+  expect(got.exp * 1000).toBeGreaterThan(Date.now())
+})
+
+test("a private key's stand-in is a key", async () => {
+  const { record, replay } = stubbed()
+  const pem = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' })
+  await record(saying(pem), say('key?'))
+  const got = await replay(say('key?'))
+  expect(got).not.toBe(pem)
+  expect(createPrivateKey(got).type).toBe('private')
+})
+
+test.for([
+  ['key=notes/a.md', 'key=notes/b.md', false],
+  ['token=page2', 'token=page3', false],
+  ['sig=a', '', false],
+  [`key=${FIRST}`, 'key=test', true],
+  ['api_key=test', '', true],
+])('a request with ?%s matches one with ?%s: %s', async ([recorded, live, expected]) => {
+  const { record, replay } = stubbed()
+  const run =
+    (query) =>
+    ({ post }) =>
+      post({}, `https://api.example/kv?${query}`)
+  await record(ok, run(recorded))
+  expect(await passes(replay(run(live)))).toBe(expected)
+})
+
+test('a Report names no secret, so that it is the same on every machine', async () => {
+  const { record } = stubbed()
+  vi.stubEnv('DEPLOY_TOKEN', FIRST)
+  const report = await record([`It is ${FIRST}.`], async ({ provider, cassette }) => {
+    await provider().complete({ messages: [] })
+    return cassette.report()
+  })
+  expect(report.final_message).toBe('It is {{secret}}.')
+})
