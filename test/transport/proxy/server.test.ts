@@ -15,8 +15,8 @@ import { httpProvider } from '../../../src/agent/providers/http-provider.ts'
 import { runAgent } from '../../../src/agent/run-agent.ts'
 import { openCassette } from '../../../src/api/open-cassette.ts'
 import { readCassette } from '../../../src/cassette/file.ts'
-import { proxyFor } from '../../../src/cli/commands/proxy/proxy.ts'
 import { sessionOf } from '../../../src/engine/session.ts'
+import { proxyFor } from '../../../src/transport/proxy/proxy.ts'
 import { WIRES } from '../../../src/wire/registry.ts'
 import { startScriptedServer } from '../../../src/wire/scripted/server.ts'
 import { tempDir } from '../../support/temp-dir.ts'
@@ -25,7 +25,7 @@ const newPath = () => join(tempDir(), 'run.yaml')
 
 async function proxied(path, mode, options = {}) {
   const cassette = await openCassette(path, { mode })
-  const proxy = await proxyFor(cassette, { env: {}, ...options })
+  const proxy = await proxyFor(sessionOf(cassette), { env: {}, ...options })
   onTestFinished(() => proxy.close())
   return { cassette, ...proxy }
 }

@@ -1,48 +1,7 @@
 import type { Cassette } from '../../../api/cassette.ts'
-import { exchangesOf } from '../../../cassette/log.ts'
 import { sessionOf } from '../../../engine/session.ts'
-import { RecordedUrls } from '../../../transport/proxy/recorded-urls.ts'
-import { Routes } from '../../../transport/proxy/routes.ts'
-import { startProxy } from '../../../transport/proxy/server.ts'
-import { wireOf } from '../../../wire/registry.ts'
-import { DUMMY_KEY, keysToReplace } from '../../../wire/vendors.ts'
+import { type CassetteProxy, type ProxyOptions, proxyFor } from '../../../transport/proxy/proxy.ts'
 import { type CommandOptions, type CommandResult, runCommand } from '../../process/child.ts'
-
-export interface ProxyOptions {
-  /** Where a recording sends everything. By default each request goes where its base-URL variable pointed. */
-  upstream?: string | undefined
-  /** The environment that the program would have had without the proxy. Ours by default. */
-  env?: NodeJS.ProcessEnv | undefined
-  port?: number | undefined
-  warn?: ((message: string) => void) | undefined
-}
-
-export interface CassetteProxy {
-  url: string
-  /** What to add to a program's environment. It holds no real key. */
-  env: Record<string, string>
-  /** On replay, the `--upstream` that recording again would need, if it needs one. */
-  recordedUpstream(): string | undefined
-  close(): Promise<void>
-}
-
-/** Puts an open cassette on a loopback port. */
-export async function proxyFor(cassette: Cassette, options: ProxyOptions = {}): Promise<CassetteProxy> {
-  const { env = process.env, upstream, port, warn } = options
-  const scope = sessionOf(cassette)
-  const replayed = scope.goesLive ? undefined : exchangesOf(scope.recording)
-  const routes = new Routes(env, upstream)
-  const recorded = replayed && new RecordedUrls(replayed, () => scope.exchanges)
-  const { url, close } = await startProxy({ scope, routes, recorded, env, port, warn })
-  const wires = replayed && new Set(replayed.map(({ request }) => wireOf(request)))
-  const keys = wires ? keysToReplace(env, wires).map((name) => [name, DUMMY_KEY]) : []
-  return {
-    url,
-    close,
-    recordedUpstream: () => (recorded?.base && !routes.reaches(recorded.base) ? recorded.base : undefined),
-    env: { RESPOOL_URL: url, ...routes.variables(url), ...Object.fromEntries(keys), ...noProxy(env) },
-  }
-}
 
 /**
  * Runs a command with its model traffic going to an open cassette. The cassette stays open:
@@ -53,7 +12,7 @@ export async function runBehindProxy(
   command: string[],
   options: ProxyOptions & CommandOptions & { ready?: (proxy: CassetteProxy) => void } = {},
 ): Promise<CommandResult> {
-  const proxy = await proxyFor(cassette, options)
+  const proxy = await proxyFor(sessionOf(cassette), options)
   options.ready?.(proxy)
   // With RESPOOL_MODE=record, a command that has cassettes of its own would fill them from a replay.
   const mode = cassette.mode === 'replay' && { RESPOOL_MODE: undefined }
@@ -62,12 +21,4 @@ export async function runBehindProxy(
   } finally {
     await proxy.close()
   }
-}
-
-/** Many clients, Python's and curl among them, would send even a loopback request to `HTTP_PROXY`. */
-function noProxy(env: NodeJS.ProcessEnv): Record<string, string> {
-  const exempt = env.no_proxy || env.NO_PROXY
-  if (exempt === '*' || !Object.keys(env).some((name) => /^(?:https?|all)_proxy$/i.test(name))) return {}
-  const list = exempt ? `${exempt},127.0.0.1` : '127.0.0.1'
-  return { NO_PROXY: list, no_proxy: list }
 }

@@ -7,10 +7,11 @@ import { plural, shownPath } from '../../../core/text/printable.ts'
 import { sessionOf } from '../../../engine/session.ts'
 import { formatChanges } from '../../../report/diff/change.ts'
 import { Golden } from '../../../runner/golden.ts'
+import { type CassetteProxy, proxyFor } from '../../../transport/proxy/proxy.ts'
 import { codeOf, watchStops } from '../../process/child.ts'
 import { hasColour, warn } from '../../terminal.ts'
 import { applyFlags, type ProxyFlags, proxyAdvice } from './flags.ts'
-import { type CassetteProxy, proxyFor, runBehindProxy } from './proxy.ts'
+import { runBehindProxy } from './proxy.ts'
 
 export interface ProxyJob extends ProxyFlags {
   path: string
@@ -41,7 +42,7 @@ export async function serveCassette(job: ProxyJob, ready: (proxy: CassetteProxy)
   const miss = () => warn('respool: a request has no recorded reply. The reason follows when the server stops.')
   const { cassette, golden, started } = await open(job, undefined)
   sessionOf(cassette).hooks = { miss }
-  const proxy = await proxyFor(cassette, { upstream: job.upstream, port: job.port, warn })
+  const proxy = await proxyFor(sessionOf(cassette), { upstream: job.upstream, port: job.port, warn })
   started(proxy)
   const stops = watchStops()
   try {

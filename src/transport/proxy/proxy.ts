@@ -1,0 +1,51 @@
+// Puts a session on a loopback port, and says what a program's environment needs to find it there.
+import { exchangesOf } from '../../cassette/log.ts'
+import type { Session } from '../../engine/session.ts'
+import { wireOf } from '../../wire/registry.ts'
+import { DUMMY_KEY, keysToReplace } from '../../wire/vendors.ts'
+import { RecordedUrls } from './recorded-urls.ts'
+import { Routes } from './routes.ts'
+import { startProxy } from './server.ts'
+
+export interface ProxyOptions {
+  /** Where a recording sends everything. By default each request goes where its base-URL variable pointed. */
+  upstream?: string | undefined
+  /** The environment that the program would have had without the proxy. Ours by default. */
+  env?: NodeJS.ProcessEnv | undefined
+  port?: number | undefined
+  warn?: ((message: string) => void) | undefined
+}
+
+export interface CassetteProxy {
+  url: string
+  /** What to add to a program's environment. It holds no real key. */
+  env: Record<string, string>
+  /** On replay, the `--upstream` that recording again would need, if it needs one. */
+  recordedUpstream(): string | undefined
+  close(): Promise<void>
+}
+
+/** Puts an open cassette on a loopback port. */
+export async function proxyFor(scope: Session, options: ProxyOptions = {}): Promise<CassetteProxy> {
+  const { env = process.env, upstream, port, warn } = options
+  const replayed = scope.goesLive ? undefined : exchangesOf(scope.recording)
+  const routes = new Routes(env, upstream)
+  const recorded = replayed && new RecordedUrls(replayed, () => scope.exchanges)
+  const { url, close } = await startProxy({ scope, routes, recorded, env, port, warn })
+  const wires = replayed && new Set(replayed.map(({ request }) => wireOf(request)))
+  const keys = wires ? keysToReplace(env, wires).map((name) => [name, DUMMY_KEY]) : []
+  return {
+    url,
+    close,
+    recordedUpstream: () => (recorded?.base && !routes.reaches(recorded.base) ? recorded.base : undefined),
+    env: { RESPOOL_URL: url, ...routes.variables(url), ...Object.fromEntries(keys), ...noProxy(env) },
+  }
+}
+
+/** Many clients, Python's and curl among them, would send even a loopback request to `HTTP_PROXY`. */
+function noProxy(env: NodeJS.ProcessEnv): Record<string, string> {
+  const exempt = env.no_proxy || env.NO_PROXY
+  if (exempt === '*' || !Object.keys(env).some((name) => /^(?:https?|all)_proxy$/i.test(name))) return {}
+  const list = exempt ? `${exempt},127.0.0.1` : '127.0.0.1'
+  return { NO_PROXY: list, no_proxy: list }
+}
