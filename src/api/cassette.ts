@@ -1,3 +1,4 @@
+import type { Recording } from '../cassette/log.ts'
 import { exchangesAsWritten } from '../cassette/rewrite.ts'
 import { checkValue, is, rule } from '../core/validate.ts'
 import { attachSession, type Session } from '../engine/session.ts'
@@ -55,6 +56,14 @@ const trafficReports = new WeakSet<Report>()
 /** Whether `cassette.report()` made a Report, which then holds placeholders. A harness's own holds this run's values. */
 export const isTrafficReport = (report: Report): boolean => trafficReports.has(report)
 
+/** The Report that a replay of this recording gives. */
+export async function reportOfTraffic(recording: Recording): Promise<Report> {
+  const { reportOf } = await import('../agent/report-of.ts')
+  return reportOf(
+    exchangesAsWritten(recording).filter(({ response }) => response.status > 0 || response.end !== 'open'),
+  )
+}
+
 /** The user's side of a session. */
 export function cassetteOf(session: Session): Cassette {
   // Nothing that a wrapped tool does will happen on replay, so its own HTTP and the tools that it calls are not recorded.
@@ -89,11 +98,7 @@ export function cassetteOf(session: Session): Cassette {
     },
     async report() {
       if (session.failure) throw session.failure
-      const { reportOf } = await import('../agent/report-of.ts')
-      const answered = exchangesAsWritten(session.traffic()).filter(
-        ({ response }) => response.status > 0 || response.end !== 'open',
-      )
-      const report = await reportOf(answered)
+      const report = await reportOfTraffic(session.traffic())
       trafficReports.add(report)
       return report
     },

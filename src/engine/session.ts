@@ -113,8 +113,8 @@ export class Session {
   /** Calls may reach the network. */
   readonly goesLive: boolean
   hooks: SessionHooks = {}
-  /** Whether a recording of the same run leaves the old file as it is. */
-  mayKeepFile = true
+  /** Asked just before a save: whether a recording of the same run leaves the old file as it is. */
+  mayKeepFile = async () => true
   readonly #settings: SessionSettings
   readonly #replayer: Replayer
   readonly #recorder: Recorder
@@ -320,7 +320,8 @@ export class Session {
     const { recording } = this.redacted()
     const fresh = { ...recording, test: recording.test?.map((name) => this.secrets.scrub(name)) }
     const { guardSave = (run) => run() } = this.#settings
-    const saved = guardSave(() => save(this.path, fresh, this.matcher, this.mayKeepFile))
+    const mayKeep = await this.mayKeepFile()
+    const saved = guardSave(() => save(this.path, fresh, this.matcher, mayKeep))
     this.#saved = { recording: saved, isNew: saved === fresh }
   }
 

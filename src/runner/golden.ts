@@ -11,15 +11,20 @@
 //   "differs_from_traffic": { "final_message": "5f0c81d2" }
 //
 // with a digest of both values. So `respool verify` passes over just those differences, until either side changes.
+//
+// A golden is compared exactly, so it must hold the token counts of the cassette that is on disk. Recording again may
+// keep the old cassette, whose counts differ a little from the live ones. The traffic's Report is then made from that
+// cassette. A harness's own cannot be, so the old cassette stays only if the old golden can stay with it.
 import { hash } from 'node:crypto'
-import { type Cassette, isTrafficReport } from '../api/cassette.ts'
+import { type Cassette, isTrafficReport, reportOfTraffic } from '../api/cassette.ts'
+import { readCassette } from '../cassette/file.ts'
 import { RespoolError } from '../core/errors.ts'
-import { asObject, canonicalJson, type Json } from '../core/json/values.ts'
+import { asObject, canonicalJson, type Json, jsonEqual } from '../core/json/values.ts'
 import { shownPath } from '../core/text/printable.ts'
 import { type Session, sessionOf } from '../engine/session.ts'
 import { ACCEPT_VARIABLE } from '../engine/stage.ts'
 import { type Change, formatChanges } from '../report/diff/change.ts'
-import { diffReports } from '../report/diff/diff-reports.ts'
+import { diffExactly, diffReports } from '../report/diff/diff-reports.ts'
 import { goldenPath, readGolden, readReplaceableGolden, writeGolden } from '../report/golden.ts'
 import { formatReport, parseReport } from '../report/schema/parse-report.ts'
 import type { Report } from '../report/schema/report.ts'
@@ -39,6 +44,21 @@ export interface SavedGolden {
   changes: Change[] | undefined
 }
 
+/** The Report that `check` was given. */
+interface Checked {
+  /** As a golden stores it. */
+  stored: Report
+  /** It is `cassette.report()`, and is not known to have been made before the traffic ended. */
+  isTraffic: boolean
+  matchesOld: boolean
+  /** It matches the old golden if token counts are left out. */
+  behavesAsOld: boolean
+}
+
+/** A test's Report must have every field of its golden, whichever harness it names. */
+const changesInTest = (golden: Report, report: Report, usageTolerance = 0) =>
+  diffExactly(golden, report, { countsLosses: true, usageTolerance })
+
 /** The golden of one open cassette. */
 export class Golden {
   readonly path: string
@@ -46,14 +66,14 @@ export class Golden {
   isDue = false
   readonly #cassette: Cassette
   readonly #session: Session
-  /** The Report that `check` was given, as a golden stores it. */
-  #checked: { stored: Report; isTraffic: boolean; matchesOld: boolean } | undefined
+  #checked: Checked | undefined
 
   /** Call this before the first live call. */
   constructor(cassette: Cassette) {
     this.path = goldenPath(cassette.path)
     this.#cassette = cassette
     this.#session = sessionOf(cassette)
+    this.#session.mayKeepFile = () => this.#suitsOldCassette()
     if (this.#session.goesLive) readReplaceableGolden(this.path)
   }
 
@@ -64,7 +84,7 @@ export class Golden {
     const hidden = this.#withoutSecrets(bindings ? withPlaceholders(report, bindings) : report)
     // Parsing refuses a Report that could not be read back.
     const stored = parseReport(formatReport(hidden), 'The argument of toMatchGolden()')
-    if (this.#checked && diffReports(this.#withoutSecrets(this.#checked.stored), stored).length > 0) {
+    if (this.#checked && changesInTest(stored, this.#withoutSecrets(this.#checked.stored)).length > 0) {
       const problem = 'A test has one golden, and this one gave toMatchGolden() two different Reports.'
       throw new RespoolError('usage', `${problem} Call it once, at the end.`)
     }
@@ -72,15 +92,15 @@ export class Golden {
     const mayWrite = !process.env[ACCEPT_VARIABLE]
     const replaces = this.#session.goesLive || (update === 'all' && mayWrite)
     const old = replaces ? readReplaceableGolden(this.path) : readGolden(this.path)
-    const changes = old ? diffReports(old, stored) : []
     // A placeholder may stand for the very text that was recorded, such as a date in a fixture, which nothing hides.
     const filled = (it: Report) => (bindings ? rewriteReport(it, bindings.fillBound) : it)
-    const matchesOld =
-      old !== undefined &&
-      (changes.length === 0 ||
-        diffReports(old, report).length === 0 ||
-        diffReports(filled(old), filled(stored)).length === 0)
-    this.#checked = { stored, isTraffic: bindings === undefined, matchesOld }
+    const matches = (usageTolerance: number) => {
+      const same = (a: Report, b: Report) => changesInTest(a, b, usageTolerance).length === 0
+      return old !== undefined && (same(old, stored) || same(old, report) || same(filled(old), filled(stored)))
+    }
+    const matchesOld = matches(0)
+    const behavesAsOld = matchesOld || matches(Infinity)
+    this.#checked = { stored, isTraffic: bindings === undefined, matchesOld, behavesAsOld }
     this.isDue = replaces || (!old && update === 'new' && mayWrite)
 
     if (replaces || matchesOld || (!old && update !== 'none')) return undefined
@@ -88,26 +108,53 @@ export class Golden {
     if (!old)
       return `There is no golden, and CI writes none   ${where}\n\n  Write it, then commit it:   ${updateCommand()}`
     const headline = `The agent's behaviour differs from its golden   ${where}`
-    return `${headline}\n\n${formatChanges(changes)}\n\n  If that is intended:   ${updateCommand()}`
+    return `${headline}\n\n${formatChanges(changesInTest(old, stored))}\n\n  If that is intended:   ${updateCommand()}`
   }
 
   /** Call this once the cassette has closed. Writes the Report that was checked, or else that of the traffic. */
   async save(): Promise<SavedGolden> {
+    const { goesLive, keptFile } = this.#session
     const traffic = await this.#cassette.report()
-    const found = readReplaceableGolden(this.path)
-    // A secret may have become known since either was made.
-    const old = found && this.#withoutSecrets(found)
-    const checked = this.#checked && { ...this.#checked, stored: this.#withoutSecrets(this.#checked.stored) }
+    const old = this.#oldGolden()
+    // A kept cassette has other token counts, so its Report cannot tell whether the checked one was the traffic's.
+    const checked = keptFile ? this.#checked : this.#checkedAgainst(traffic)
 
     let golden: Report
-    if (!checked || (checked.isTraffic && diffReports(checked.stored, traffic).length === 0)) {
-      golden = goldenOfTraffic(traffic, old)
-    } else {
+    if (!checked) golden = goldenOfTraffic(traffic, old)
+    else if (checked.isTraffic) golden = goldenOfTraffic(traffic, old, changesInTest)
+    else {
       // A harness's own Report may have a new `session_id` in every run, which is no reason to rewrite a file.
-      const hasNewCassette = this.#session.goesLive && !this.#session.keptFile
-      golden = withDifferences(old && checked.matchesOld && !hasNewCassette ? old : checked.stored, traffic)
+      const keepsOld = goesLive ? keptFile : checked.matchesOld
+      golden = withDifferences(old && keepsOld ? old : checked.stored, traffic)
     }
     return { outcome: writeGolden(this.path, golden), changes: old && diffReports(old, golden) }
+  }
+
+  /** Whether the golden that is to be saved will match a replay of the cassette that is on disk now. */
+  async #suitsOldCassette(): Promise<boolean> {
+    if (!this.#checked) return true
+    const traffic = await this.#cassette.report()
+    const [checked, old] = [this.#checkedAgainst(traffic), this.#oldGolden()]
+    if (checked?.isTraffic) return true
+    const oldTraffic = checked?.behavesAsOld && (await reportOfFile(this.#cassette.path))
+    if (!old || !oldTraffic) return false
+    // The old golden must stand to the old traffic as the new Report stands to the new.
+    const [before, after] = [withDifferences(old, oldTraffic), withDifferences(checked.stored, traffic)]
+    return jsonEqual(before.differs_from_traffic, after.differs_from_traffic)
+  }
+
+  /** Brings the checked Report up to the end of the run: more calls may have followed, and more secrets be known. */
+  #checkedAgainst(traffic: Report): Checked | undefined {
+    if (this.#checked) {
+      this.#checked.stored = this.#withoutSecrets(this.#checked.stored)
+      this.#checked.isTraffic &&= changesInTest(this.#checked.stored, traffic).length === 0
+    }
+    return this.#checked
+  }
+
+  #oldGolden(): Report | undefined {
+    const found = readReplaceableGolden(this.path)
+    return found && this.#withoutSecrets(found)
   }
 
   #withoutSecrets(report: Report): Report {
@@ -117,14 +164,28 @@ export class Golden {
   }
 }
 
+/** `undefined` if the cassette is missing or damaged. */
+async function reportOfFile(path: string): Promise<Report | undefined> {
+  try {
+    return await reportOfTraffic(readCassette(path))
+  } catch (error) {
+    if (error instanceof RespoolError) return undefined
+    throw error
+  }
+}
+
 /** A Report as a golden holds it. */
 type StoredReport = Report & { differs_from_traffic?: Json }
 
 /** The golden for a cassette's traffic. It keeps the old golden's harness name, and the keys that we do not know. */
-export function goldenOfTraffic(traffic: Report, old: Report | undefined): Report {
+export function goldenOfTraffic(
+  traffic: Report,
+  old: Report | undefined,
+  diff: (old: Report, traffic: Report) => Change[] = diffExactly,
+): Report {
   if (!old) return traffic
   // What a harness wrote under its own name may say more than traffic can, so it stays while it is true.
-  if (old.harness !== traffic.harness && diffReports(old, traffic).length === 0) return old
+  if (old.harness !== traffic.harness && diff(old, traffic).length === 0) return old
   const { stop_reason, prompt, differs_from_traffic, ...kept }: StoredReport = old
   return { ...kept, ...traffic, harness: old.harness }
 }
@@ -140,16 +201,18 @@ export interface TrafficComparison {
 export function compareWithTraffic(golden: StoredReport, traffic: Report): TrafficComparison {
   const visible = withoutUnsentEnding(golden, traffic)
   const noted = asObject(golden.differs_from_traffic)
-  const changes = diffReports(visible, traffic)
+  const changes = diffExactly(visible, traffic)
   const digests = digestsOf(changes)
   return {
     changes: changes.filter(({ where }) => noted[where] !== digests[where]),
-    isOwn: golden.differs_from_traffic !== undefined || (visible !== golden && diffReports(golden, visible).length > 0),
+    isOwn:
+      golden.differs_from_traffic !== undefined ||
+      (visible !== golden && diffExactly(golden, visible, { countsLosses: false }).length > 0),
   }
 }
 
 function withDifferences({ differs_from_traffic, ...report }: StoredReport, traffic: Report): StoredReport {
-  const changes = diffReports(withoutUnsentEnding(report, traffic), traffic)
+  const changes = diffExactly(withoutUnsentEnding(report, traffic), traffic)
   return changes.length === 0 ? report : { ...report, differs_from_traffic: digestsOf(changes) }
 }
 

@@ -10,12 +10,19 @@ import { canonicalJson } from '../../core/json/values.ts'
 import type { Report } from '../schema/report.ts'
 import { type Behaviour, behavioursOf, type CallBehaviour, callIdPattern, type TurnBehaviour } from './behaviour.ts'
 
-/** Pairs the conversations of two Reports. Either Report may be absent. */
-export function alignConversations(a: Report | undefined, b: Report | undefined): Pair<Behaviour>[] {
-  const reports = [a, b].filter((report) => report !== undefined)
-  const ids = callIdPattern(reports)
+/** Whether one producer wrote both Reports. Only then is a field that the second lacks known to be lost. */
+export const haveSameProducer = (a: Report | undefined, b: Report | undefined): boolean => a?.harness === b?.harness
+
+/** Pairs the conversations of two Reports. Either may be absent. With `countsLosses`, `b` must list all that `a` does. */
+export function alignConversations(
+  a: Report | undefined,
+  b: Report | undefined,
+  countsLosses = haveSameProducer(a, b),
+): Pair<Behaviour>[] {
+  const ids = callIdPattern([a, b].filter((report) => report !== undefined))
   // An older Report lists only its main conversation, so the others cannot be compared.
-  const count = reports.every((report) => report.conversations) ? undefined : 1
+  const isOlder = (report: Report | undefined) => report && !report.conversations
+  const count = isOlder(a) || (isOlder(b) && !countsLosses) ? 1 : undefined
   const [before = [], after = []] = [a, b].map((report) => report && behavioursOf(report, ids).slice(0, count))
   const [[mainA, ...othersA], [mainB, ...othersB]] = [before, after]
   if (!mainA || !mainB) return align(before, after, [])

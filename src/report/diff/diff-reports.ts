@@ -1,12 +1,17 @@
+// Lists the changes of behaviour from one Report to another. Fields were added to the Report over time, so a field
+// that only the second Report has is never a change. One that only the first has may be a loss:
+//
+//   first   { "stop_reason": "end_turn" }
+//   second  { "context_usage": { … } }       The stop reason changed: "end_turn" → (absent)
 import type { Pair } from '../../core/align.ts'
 import { differences } from '../../core/json/differences.ts'
 import { asObject, formatPath, type Json, type JsonPath } from '../../core/json/values.ts'
 import { excerpt, plural } from '../../core/text/printable.ts'
 import { checkOptions, checkValue, rule } from '../../core/validate.ts'
 import { canonicalReport } from '../schema/parse-report.ts'
-import type { ConversationReport, Report } from '../schema/report.ts'
+import type { ConversationReport, Report, ReportUsage } from '../schema/report.ts'
 import { sameUsage, USAGE_COUNTERS, zeroUsage } from '../schema/usage.ts'
-import { alignCalls, alignConversations, alignTurns, toolsOf } from './align-runs.ts'
+import { alignCalls, alignConversations, alignTurns, haveSameProducer, toolsOf } from './align-runs.ts'
 import { type Behaviour, type CallBehaviour, comparableOutput, type TurnBehaviour } from './behaviour.ts'
 import { type Change, type LocalChange, RANKS } from './change.ts'
 
@@ -14,6 +19,12 @@ import { type Change, type LocalChange, RANKS } from './change.ts'
 export interface DiffOptions {
   /** How far a token count may move unreported, as a fraction of the count before. Default 0.1. */
   usageTolerance?: number
+}
+
+interface Strictness {
+  usageTolerance: number
+  /** Whether a field that the first Report has and the second lacks is a change. */
+  countsLosses: boolean
 }
 
 const REPORT = rule('a Report. Await `cassette.report()`, or use `parseReport`', (value) => {
@@ -24,7 +35,7 @@ const FRACTION = rule('a fraction such as 0.1', (value) => typeof value === 'num
 
 /**
  * How behaviour changed from `a` to `b`, most important first. Ids and timing are no change, and neither is a field
- * that an older Report lacks (one that is absent or `null`, or a `context_usage` of zero).
+ * that `a` lacks, as an older Report may. A field that `b` has lost is a change, unless `b` names another `harness`.
  *
  * @example
  * const golden = parseReport(readFileSync('run.report.json', 'utf8'))
@@ -36,16 +47,43 @@ export function diffReports(a: Report, b: Report, options: DiffOptions = {}): Ch
   checkValue('diffReports', 'the second argument', b, REPORT)
   checkOptions('diffReports', options, { usageTolerance: FRACTION })
   const { usageTolerance = 0.1 } = options
-  const changes = alignConversations(canonicalReport(a), canonicalReport(b)).flatMap(([x, y]) => {
-    if (x && y) return diffConversation(x, y, usageTolerance).map((change) => placed(change, y))
+  return diffExactly(a, b, { usageTolerance })
+}
+
+/**
+ * For two Reports of one recording, such as a golden and a replay. Unless the caller says otherwise, every token counts,
+ * and lost fields count as they do in `diffReports`.
+ */
+export function diffExactly(first: Report, second: Report, given: Partial<Strictness> = {}): Change[] {
+  const [a, b] = [canonicalReport(first), canonicalReport(second)]
+  const strictness = { usageTolerance: 0, countsLosses: haveSameProducer(a, b), ...given }
+  const changes = alignConversations(a, b, strictness.countsLosses).flatMap(([x, y]) => {
+    if (x && y) return diffConversation(x, y, strictness).map((change) => placed(change, y))
     return x ? placed(conversationChange('removed', x), x) : placed(conversationChange('added', y), y)
   })
+  if (strictness.countsLosses && a.conversations?.length === 0 && !b.conversations) {
+    changes.push(ranked(lost('conversation_removed', 'conversations', [])))
+  }
   return changes.sort((x, y) => x.rank - y.rank)
 }
 
+/** Whether a field is compared, given whether each Report has it. */
+const isCompared = (inFirst: boolean, inSecond: boolean, { countsLosses }: Strictness) =>
+  inFirst && (inSecond || countsLosses)
+
+/** The loss of a whole list or object is one change. */
+function lost(kind: LocalChange['kind'], where: string, before: unknown): LocalChange {
+  return { kind, where, before: before as Json, after: null, summary: `The Report no longer has ${where}` }
+}
+
+function ranked({ kind, where, before, after, summary }: LocalChange): Change {
+  return { kind, rank: RANKS[kind], conversation: null, where, before, after, summary }
+}
+
 /** Ranks a change, and names the conversation that it is in. */
-function placed({ kind, where, before, after, summary }: LocalChange, { index, run }: Behaviour): Change {
-  const change = { kind, rank: RANKS[kind], conversation: null, where, before, after, summary }
+function placed(local: LocalChange, { index, run }: Behaviour): Change {
+  const change = ranked(local)
+  const { where, summary } = change
   if (index === null) return change
   const conversation = run.prompt ?? ''
   const place = `conversations[${index}]`
@@ -67,35 +105,51 @@ function conversationChange(verb: 'added' | 'removed', { run, calls }: Behaviour
   }
 }
 
-function diffConversation(a: Behaviour, b: Behaviour, tolerance: number): LocalChange[] {
+function diffConversation(a: Behaviour, b: Behaviour, strictness: Strictness): LocalChange[] {
   // `unknown` lists the values which mean that a Report does not know the field.
   const field = (key: LocalChange['kind'] & keyof ConversationReport, subject: string, unknown: unknown[] = []) => {
     const [before, after] = [a.run[key], b.run[key]]
-    if (unknown.includes(before) || unknown.includes(after)) return []
+    if (!isCompared(!unknown.includes(before), !unknown.includes(after), strictness)) return []
     return diffValues(key, [key], subject, before as Json, after as Json)
   }
   return [
     ...field('status', 'The status'),
     ...field('stop_reason', 'The stop reason', [undefined]),
     ...field('error', 'The error'),
-    ...diffCalls(a.calls, b.calls),
+    ...diffCalls(a.calls, b.calls, strictness),
     ...field('structured_output', 'The structured output'),
     ...field('final_message', 'The final message'),
     ...field('turns', 'The number of turns'),
-    ...diffTurns(a, b),
+    ...diffTurns(a, b, strictness),
     ...field('api_schema', 'The wire', ['unknown']),
-    ...diffUsage('usage', a.run, b.run, tolerance),
-    ...diffUsage('context_usage', a.run, b.run, tolerance),
+    ...diffUsage(a.run, b.run, strictness),
   ]
 }
 
-function diffUsage(key: 'usage' | 'context_usage', a: ConversationReport, b: ConversationReport, tolerance: number) {
-  if (key === 'context_usage' && [a, b].some((run) => sameUsage(run[key], zeroUsage()))) return []
+function diffUsage(a: ConversationReport, b: ConversationReport, strictness: Strictness): LocalChange[] {
+  // A Report with no `context_usage` reads as having one of zero.
+  const context = ({ context_usage }: ConversationReport) =>
+    sameUsage(context_usage, zeroUsage()) ? null : context_usage
+  const totals = [
+    ...diffCounters('usage', a.usage, b.usage, strictness),
+    ...diffCounters('context_usage', context(a), context(b), strictness),
+  ]
+  // The counts of single turns would only repeat a change in the totals, and they are too small for a tolerance.
+  const [before = [], after = []] = [a.turn_details, b.turn_details]
+  if (totals.length > 0 || strictness.usageTolerance > 0 || before.length !== after.length) return totals
+  return before.flatMap(({ usage }, i) =>
+    diffCounters(`turn_details[${i}].usage`, usage, after[i]?.usage ?? null, strictness),
+  )
+}
+
+function diffCounters(at: string, a: ReportUsage | null, b: ReportUsage | null, strictness: Strictness): LocalChange[] {
+  if (!a || !b) return a && strictness.countsLosses ? [lost('usage', at, a)] : []
   return USAGE_COUNTERS.flatMap((counter): LocalChange[] => {
-    const [before, after] = [a[key][counter], b[key][counter]]
-    if (before === null || after === null || !(Math.abs(after - before) > tolerance * before)) return []
+    const [before, after, where] = [a[counter], b[counter], `${at}.${counter}`]
+    if (before === null) return []
+    if (after === null) return strictness.countsLosses ? [lost('usage', where, before)] : []
+    if (!(Math.abs(after - before) > strictness.usageTolerance * before)) return []
     const percent = before ? ` (${after > before ? '+' : ''}${Math.round((after / before - 1) * 100)}%)` : ''
-    const where = `${key}.${counter}`
     return [{ kind: 'usage', where, before, after, summary: `${where} changed: ${before} → ${after}${percent}` }]
   })
 }
@@ -104,18 +158,18 @@ const title = (call: CallBehaviour) => `Call ${call.index + 1} ${excerpt(call.na
 const whole = ({ name, args, ok, output }: CallBehaviour): Json => ({ name, args, ok, output })
 
 /** The calls of two runs are aligned first, so that one inserted call is one change. */
-function diffCalls(before: CallBehaviour[], after: CallBehaviour[]): LocalChange[] {
+function diffCalls(before: CallBehaviour[], after: CallBehaviour[], strictness: Strictness): LocalChange[] {
   const pairs = alignCalls(before, after)
   const origins = moves(pairs)
   const moved = new Set(origins.values())
   return pairs.flatMap(([a, b]) => {
-    if (a && b) return diffCall(a, b)
+    if (a && b) return diffCall(a, b, strictness)
     if (a) return moved.has(a) ? [] : [{ ...callChange('removed', a), before: whole(a) }]
     const origin = origins.get(b)
     if (!origin) return [{ ...callChange('added', b), after: whole(b) }]
     const move = callChange('moved', b)
     const summary = `${move.summary} from position ${origin.index + 1}`
-    return [{ ...move, before: origin.index, after: b.index, summary }, ...diffCall(origin, b)]
+    return [{ ...move, before: origin.index, after: b.index, summary }, ...diffCall(origin, b, strictness)]
   })
 }
 
@@ -138,22 +192,21 @@ function callChange(verb: 'added' | 'removed' | 'moved', call: CallBehaviour): L
   return { kind: `tool_call_${verb}`, where: `tool_calls[${call.index}]`, before: null, after: null, summary }
 }
 
-function diffCall(a: CallBehaviour, b: CallBehaviour): LocalChange[] {
+function diffCall(a: CallBehaviour, b: CallBehaviour, strictness: Strictness): LocalChange[] {
   const args = diffValues('tool_args', ['tool_calls', b.index, 'args'], `${title(b)}: argument`, a.args, b.args)
-  return [...args, ...diffResult(a, b)]
+  return [...args, ...diffResult(a, b, strictness)]
 }
 
-function diffResult(a: CallBehaviour, b: CallBehaviour): LocalChange[] {
-  const compare = (key: string[], subject: string, before: Json, after: Json) =>
+function diffResult(a: CallBehaviour, b: CallBehaviour, strictness: Strictness): LocalChange[] {
+  const compare = (key: string[], subject: string, before?: Json, after?: Json) =>
     diffValues('tool_output', ['tool_calls', b.index, ...key], `${title(b)}: ${subject}`, before, after)
   if (a.ok !== b.ok) {
     const reason = b.error ?? b.denial_reason
     const summary = `${title(b)} now ${b.ok ? 'succeeds' : `fails${reason ? `: ${excerpt(reason)}` : ''}`}`
     return [{ kind: 'tool_output', where: `tool_calls[${b.index}].ok`, before: a.ok, after: b.ok, summary }]
   }
-  // A reason on one side only may just mean that the other Report is older.
   const reasons = (key: string[], subject: string, before?: string, after?: string) =>
-    before === undefined || after === undefined ? [] : compare(key, subject, before, after)
+    isCompared(before !== undefined, after !== undefined, strictness) ? compare(key, subject, before, after) : []
   return [
     ...compare(['output'], 'output', comparableOutput(a.output, b.output), comparableOutput(b.output, a.output)),
     ...reasons([], 'error', a.error, b.error),
@@ -162,7 +215,10 @@ function diffResult(a: CallBehaviour, b: CallBehaviour): LocalChange[] {
 }
 
 /** Compares the turns that call the same tools. Any other turn shows as changed calls, and in the number of turns. */
-function diffTurns(a: Behaviour, b: Behaviour): LocalChange[] {
+function diffTurns(a: Behaviour, b: Behaviour, strictness: Strictness): LocalChange[] {
+  const { turn_details } = a.run
+  if (turn_details && !b.run.turn_details && strictness.countsLosses)
+    return [lost('turns', 'turn_details', turn_details)]
   const pairs = alignTurns(a.turns, b.turns).flatMap(([x, y]): [TurnBehaviour, TurnBehaviour][] =>
     x && y && toolsOf(x) === toolsOf(y) ? [[x, y]] : [],
   )
@@ -170,13 +226,17 @@ function diffTurns(a: Behaviour, b: Behaviour): LocalChange[] {
     from.flatMap(([x, y]) =>
       diffValues(kind, ['turn_details', y.index, key], `The ${name} of turn ${y.index + 1}`, x[key], y[key]),
     )
-  const knowing = (key: 'finish_reason' | 'model') => pairs.filter((pair) => pair.every((turn) => turn[key] !== null))
+  const knowing = (key: 'finish_reason' | 'model') =>
+    pairs.filter(([x, y]) => isCompared(x[key] !== null, y[key] !== null, strictness))
   const isLast = ([x, y]: TurnBehaviour[]) => x === a.turns.at(-1) || y === b.turns.at(-1)
 
   // The last turn is already compared as `final_message` and `stop_reason`. Finish reasons differ between wires.
   const answered = a.run.status === 'completed' || b.run.status === 'completed'
   const spoken = pairs.filter((pair) => !(answered && isLast(pair) && pair[0].calls.length === 0))
-  const finished = a.run.api_schema === b.run.api_schema ? knowing('finish_reason').filter((p) => !isLast(p)) : []
+  const onSameWire = a.run.api_schema === b.run.api_schema
+  const finished = knowing('finish_reason').filter(
+    (pair) => pair[1].finish_reason === null || (onSameWire && !isLast(pair)),
+  )
   const models = diffModels(a, b)
   return [
     ...diffGrouping(a, b),
@@ -214,7 +274,7 @@ function brief(value: Json | undefined): string {
 }
 
 /** One change for each place where two values differ. `subject` names the value in the summaries. */
-function diffValues(kind: LocalChange['kind'], at: JsonPath, subject: string, a: Json, b: Json): LocalChange[] {
+function diffValues(kind: LocalChange['kind'], at: JsonPath, subject: string, a?: Json, b?: Json): LocalChange[] {
   return differences(a, b, { reportWhole }).map(({ path, before, after }) => {
     const name = path.length > 0 ? `${subject} ${excerpt(formatPath(path))}` : subject
     const [from, to] = [brief(before), brief(after)]

@@ -38,6 +38,16 @@ test('a changed argument fails and is shown, and --update repairs it', async () 
   expect(read(GOLDEN)).toBe(sample('tools.report.json'))
 })
 
+test('a golden that is one token off fails, as it would in its test, and --update repairs it', async () => {
+  const { read, write, respool } = sampleProject()
+  const golden = JSON.parse(read(GOLDEN))
+  golden.usage.input_tokens++
+  write(GOLDEN, JSON.stringify(golden))
+  expect(await respool(['verify'])).toMatchObject({ code: 1, stdout: expect.stringContaining('usage.input_tokens') })
+  expect((await respool(['verify', '--update'])).code).toBe(0)
+  expect(read(GOLDEN)).toBe(sample('tools.report.json'))
+})
+
 test('a missing golden fails, and is written only by --update', async () => {
   const { path, read, respool } = sampleProject()
   rmSync(path(GOLDEN))

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { formatChanges } from '../../../src/report/diff/change.ts'
-import { diffReports } from '../../../src/report/diff/diff-reports.ts'
+import { diffExactly, diffReports } from '../../../src/report/diff/diff-reports.ts'
 import { formatReport, parseReport } from '../../../src/report/schema/parse-report.ts'
 import { call, report, subAgent, turn, usage } from '../sample-report.ts'
 
@@ -26,7 +26,7 @@ test('ignores call ids wherever they are spelled', () => {
 
 test('ranks the changes', () => {
   const changed = report({
-    usage: usage(900, 30),
+    usage: { ...report().usage, input_tokens: 900 },
     turn_details: report().turn_details.map((it) => ({ ...it, model: 'm-2' })),
     turns: 3,
     final_message: 'No.',
@@ -95,9 +95,10 @@ test('shows what changed in a turn before the last', () => {
 })
 
 test('usage has a tolerance', () => {
-  expect(places(report(), report({ usage: usage(320, 30) }))).toEqual([])
-  expect(places(report(), report({ usage: usage(340, 30) }))).toEqual(['usage usage.input_tokens'])
-  expect(places(report(), report({ usage: usage(301, 30) }), { usageTolerance: 0 })).toHaveLength(1)
+  const counting = (input_tokens) => report({ usage: { ...report().usage, input_tokens } })
+  expect(places(report(), counting(320))).toEqual([])
+  expect(places(report(), counting(340))).toEqual(['usage usage.input_tokens'])
+  expect(places(report(), counting(301), { usageTolerance: 0 })).toHaveLength(1)
 })
 
 test('a field that an older golden never had is no regression, however it was passed around', () => {
@@ -106,6 +107,51 @@ test('a field that an older golden never had is no regression, however it was pa
   for (const copy of [old, structuredClone(old), parseReport(formatReport(old))]) {
     expect(diffReports(copy, report({ conversations: [subAgent('x')] }))).toEqual([])
   }
+})
+
+describe('a field that the second Report has lost', () => {
+  const whole = () => {
+    const denied = { ...call('read'), ok: false, output: null, denial_reason: 'No.' }
+    const full = report({ tool_calls: [denied], conversations: [subAgent('x')] })
+    full.turn_details[0].calls[0].error = 'Denied.'
+    return full
+  }
+
+  test.for([
+    ['conversations', 'conversations[0]'],
+    ['conversations.0.turn_details', 'conversations[0].turn_details'],
+    ['stop_reason'],
+    ['context_usage'],
+    ['api_schema'],
+    ['usage.reasoning_tokens'],
+    ['tool_calls.0.denial_reason', 'tool_calls[0].denial_reason'],
+    ['turn_details.0.calls.0.error', 'tool_calls[0]'],
+    ['turn_details.0.model', 'turn_details[0].model'],
+    ['turn_details.1.finish_reason', 'turn_details[1].finish_reason'],
+    ['conversations.0.stop_reason', 'conversations[0].stop_reason'],
+  ])('is one change, unless another harness wrote it, and gaining it is none: %s', ([path, where = path]) => {
+    const [less, steps] = [whole(), path.split('.')]
+    delete steps.slice(0, -1).reduce((part, step) => part[step], less)[steps.at(-1)]
+    expect(diffReports(whole(), less)).toMatchObject([{ where }])
+    expect(diffReports(whole(), { ...less, harness: 'other' })).toEqual([])
+    expect(diffExactly(whole(), { ...less, harness: 'other' }, { countsLosses: true })).toMatchObject([{ where }])
+    expect(diffExactly(less, whole(), { countsLosses: true })).toEqual([])
+  })
+
+  test('may be an empty list of conversations', () => {
+    expect(places(report(), report({ conversations: undefined }))).toEqual(['conversation_removed conversations'])
+  })
+})
+
+test('with no tolerance, the counts of each turn are compared too', () => {
+  const moved = report()
+  moved.turn_details[0].usage.input_tokens++
+  moved.turn_details[1].usage = null
+  expect(places(report(), moved)).toEqual([])
+  expect(places(report(), moved, { usageTolerance: 0 })).toEqual([
+    'usage turn_details[0].usage.input_tokens',
+    'usage turn_details[1].usage',
+  ])
 })
 
 describe('other conversations', () => {
