@@ -1,10 +1,10 @@
 import { RespoolError } from '../core/errors.ts'
 import { readText, writeAtomically } from '../core/files.ts'
-import { jsonEqual } from '../core/json/values.ts'
+import { type Json, jsonEqual } from '../core/json/values.ts'
 import { LIMITS, mebibytes } from '../core/limits.ts'
 import { decodeCassette } from './format/decode.ts'
 import { encodeCassette } from './format/encode.ts'
-import { type Exchange, exchangesOf, type Recording } from './log.ts'
+import { type Entry, isExchange, type Recording } from './log.ts'
 
 export function readCassette(path: string): Recording {
   return decodeCassette(readText(path, 'cassette'), path)
@@ -25,32 +25,59 @@ export function writeCassette(path: string, recording: Recording): void {
   writeAtomically(path, checkedText(path, recording))
 }
 
+/** The text to save. Throws unless it is within the limits and reads back as `recording`. */
 export function checkedText(path: string, recording: Recording): string {
   const refuse = (why: string) => new RespoolError('write-failed', `${path}: not written, and left as it was: ${why}`)
   const text = encodeCassette(recording)
   if (Buffer.byteLength(text) > LIMITS.fileBytes)
     throw refuse(`it would be over the limit of ${mebibytes(LIMITS.fileBytes)}.`)
-  const back = exchangesOf(decodeCassette(text, path))
-  const same = sameExchange()
-  const wrong = exchangesOf(recording).findIndex((exchange, i) => !same(exchange, back[i]))
-  if (wrong >= 0) throw refuse(`call ${wrong + 1} would not read back exactly. This is a bug in respool.`)
+  const wrong = firstDifference(recording, decodeCassette(text, path))
+  if (wrong) throw refuse(`${wrong} would not read back exactly. This is a bug in respool.`)
   return text
 }
 
-function sameExchange(): (written: Exchange, read: Exchange | undefined) => boolean {
-  // History is shared on both sides, so each pair of parts is compared once.
-  const equalTo = new Map<unknown, unknown>()
-  const sameParts = (a: unknown[], b: unknown[]) =>
+/** Names the first part of `written` that is not the same in `read`. */
+export function firstDifference(written: Recording, read: Recording): string | undefined {
+  const heading = ({ test, rules, variables }: Recording) => [test, rules?.masks, rules?.ignore, variables] as Json
+  if (!jsonEqual(heading(written), heading(read))) return 'its test, rules or variables'
+  if (written.entries.length !== read.entries.length) return 'its list of entries'
+
+  // History is shared on both sides, so each pair of a request's parts is compared once.
+  const equalTo = new Map<Json, Json | undefined>()
+  const sameParts = (a: Json[], b: Json[]) =>
     a.length === b.length &&
-    a.every(
-      (part, i) => equalTo.get(part) === b[i] || (jsonEqual(part as never, b[i] as never) && equalTo.set(part, b[i])),
-    )
-  const partsOf = ({ request: { json, bytes }, response }: Exchange) => ({
-    json: Object.entries(json ?? {}).flat(2),
-    bytes: Buffer.concat([bytes ?? Buffer.of(), ...response.frames]),
+    a.every((part, i) => equalTo.get(part) === b[i] || (jsonEqual(part, b[i]) && equalTo.set(part, b[i])))
+  const [placesWritten, placesRead] = [placesOf(written), placesOf(read)]
+  const wrong = written.entries.findIndex((entry, i) => {
+    const [a, b] = [contentOf(entry, placesWritten), contentOf(read.entries[i] as Entry, placesRead)]
+    return !(jsonEqual(a.members, b.members) && sameParts(a.body, b.body) && a.bytes.equals(b.bytes))
   })
-  return (written, read) => {
-    const [a, b] = [partsOf(written), read && partsOf(read)]
-    return b !== undefined && sameParts(a.json, b.json) && a.bytes.equals(b.bytes)
+  return wrong < 0 ? undefined : `entry ${wrong + 1}`
+}
+
+/** For each id, where its entry is in the list. A file keeps that, and not the id. */
+type Places = Map<number | undefined, number>
+
+const placesOf = ({ entries }: Recording): Places => new Map(entries.map(({ id }, i) => [id, i]))
+
+/** All that a file stores of an entry. Members are left out by name, so one that the format forgets is noticed. */
+function contentOf(entry: Entry, places: Places): { members: Json; body: Json[]; bytes: Buffer } {
+  const waits = (entry.waits ?? []).flatMap((wait) =>
+    places.has(wait.entry) ? { ...wait, entry: places.get(wait.entry) } : [],
+  )
+  const common = { ...entry, waits, id: undefined, number: undefined, line: undefined }
+  if (!isExchange(entry))
+    return { members: { ...common, unfinished: entry.unfinished === true } as Json, body: [], bytes: Buffer.of() }
+  const { json, bytes, ...request } = entry.request
+  const { frames, delays, unread = false, ...response } = entry.response
+  const members = {
+    ...common,
+    accepted: entry.accepted === true,
+    verbatim: undefined,
+    request: { ...request, method: request.method.toUpperCase(), size: bytes?.length },
+    response: { ...response, unread, sizes: frames.map(({ length }) => length), delays: frames.length > 0 && delays },
   }
+  const body =
+    typeof json === 'object' && json !== null ? Object.entries(json).flat(2) : json === undefined ? [] : [json]
+  return { members: members as Json, body, bytes: Buffer.concat([bytes ?? Buffer.of(), ...frames]) }
 }

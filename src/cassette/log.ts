@@ -44,6 +44,8 @@ export interface RecordedResponse {
 export interface Timing {
   /** Unique within one recording, for `waits` to refer to. It is not the number that the file shows. */
   id?: number
+  /** The number that the file showed, as in `call: 4`. Saving keeps it, so that a new entry renumbers no other. */
+  number?: number
   /** Whole milliseconds from the start of the run to the start of this entry. */
   at?: number
   /** What other entries did while this one was under way. A run with one call at a time has none. */

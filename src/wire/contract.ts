@@ -32,6 +32,8 @@ export interface Wire<Name extends string = string> {
   fragments(data: JsonObject, eventName: string | null): Fragment[]
   /** A function for one stream that corrects the indexes in each event, before `fragments` reads them. No string moves. */
   indexRepair?(): (data: JsonObject) => JsonObject
+  /** On a wire that says a text both in pieces and whole, the first event whose copy differs from the earlier ones. */
+  disagreement?(events: JsonObject[]): Disagreement | undefined
   /** `data: [DONE]` ends a stream, from the vendor or from a gateway that translates OpenAI's wire. */
   endsWithDone?: boolean
   /** A call that the token limit cuts short comes as valid JSON, with only its first arguments. */
@@ -85,6 +87,12 @@ export interface Fragment {
   path: JsonPath
   /** Arrays in the event that repeat the text in another form (token bytes, alternatives). Redacting the text empties them. */
   echoes?: JsonPath[]
+}
+
+export interface Disagreement {
+  /** The event's index in its stream. */
+  event: number
+  problem: string
 }
 
 /** What a scripted model says in one reply. */

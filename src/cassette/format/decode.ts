@@ -10,8 +10,11 @@ import { asBuffer } from '../../wire/framing/framing.ts'
 import type { Ending, Entry, Exchange, RecordedRequest, RecordedResponse, Recording, ToolEntry } from '../log.ts'
 import { applyDelta } from './deltas/apply.ts'
 import { ExpansionLimit } from './errors.ts'
+import { checkKeys, checkReplyOfFormat1 } from './keys.ts'
 import { MappingReader } from './mapping-reader.ts'
-import { readShapes, type Unpacked, unpack } from './streams/unpack.ts'
+import { disagreementSince } from './streams/agreement.ts'
+import { readNamedLines, readNamedShapes, readNumberedShapes, type Shared, type Template } from './streams/shapes.ts'
+import { rowOfEvent, type Unpacked, unpack } from './streams/unpack.ts'
 import { parseWaits } from './waits.ts'
 import { type Dialect, plainValue, readYaml } from './yaml/read.ts'
 
@@ -50,18 +53,24 @@ export function decodeCassette(source: string, path: string): Recording {
   }
 
   const root = MappingReader.of(document, { path, text, yaml })
+  const version = document.respool as number
+  if (version > 1) checkKeys(root, 'cassette')
+  const limit = new ExpansionLimit()
+  const shared = readShared(root, version)
+  const shapes = version > 1 ? root.optional('shapes', 'text') : undefined
   const context: Context = {
-    version: document.respool as number,
-    limit: new ExpansionLimit(),
-    shared: root.optional('shared', 'text')?.trimEnd().split('\n') ?? [],
+    version,
+    limit,
+    shared,
+    shapes: root.within('shapes', () => readNamedShapes(shapes ?? '', shared, limit)),
     requests: new Map(),
     verbatim: !text.includes('{{'),
   }
   const test = root.optional('test', 'list')?.map(String)
   return {
     ...(test && { test }),
-    entries: context.version === 1 ? readEntriesOfFormat1(root, context) : readEntries(root, context),
-    ...(context.version > 1 && root.has('rules') && { rules: readRules(root.mapping('rules')) }),
+    entries: version === 1 ? readEntriesOfFormat1(root, context) : readEntries(root, context),
+    ...(version > 1 && root.has('rules') && { rules: readRules(root.mapping('rules')) }),
     variables: root.texts('variables'),
   }
 }
@@ -75,15 +84,24 @@ function checkVersion(version: number, path: string): void {
 interface Context {
   version: number
   limit: ExpansionLimit
-  /** The long values that the shapes of several streams refer to. */
-  shared: string[]
+  shared: Shared
+  /** The shapes that replies share, by name. */
+  shapes: Map<string, Template>
   /** The requests so far, by their `call` number. */
   requests: Map<number, RecordedRequest>
   /** The file holds no placeholder. */
   verbatim: boolean
 }
 
+/** In format 1 the lines have no names, and go by their numbers. */
+function readShared(root: MappingReader, version: number): Shared {
+  const block = root.optional('shared', 'text') ?? ''
+  if (version > 1) return root.within('shared', () => readNamedLines(block, (value) => value))
+  return new Map(block.split('\n').flatMap((value, i) => (value ? [[String(i), value]] : [])))
+}
+
 function readRules(reader: MappingReader): Rules {
+  checkKeys(reader, 'rules')
   const readPatterns = (masks: MappingReader, name: string) => {
     const patterns = masks.textList(name)
     for (const [i, pattern] of patterns.entries()) {
@@ -112,6 +130,7 @@ function readEntries(root: MappingReader, context: Context): Entry[] {
   const labelled = root.mappings('entries', true).map((reader, id) => {
     const kind = KIND_NAMES.find((name) => reader.has(name))
     if (!kind) throw reader.invalid('an entry needs "call" or "tool", with its number.')
+    checkKeys(reader, kind)
     const number = reader.required(kind, 'count')
     if (ids.has(`${kind} ${number}`)) throw reader.invalid(`there is already a ${kind} ${number}.`, kind)
     ids.set(`${kind} ${number}`, id)
@@ -121,7 +140,7 @@ function readEntries(root: MappingReader, context: Context): Entry[] {
     const at = reader.optional('at', 'count')
     const waits = reader.within('waits', () => parseWaits(reader.optional('waits', 'text') ?? '', ids))
     const entry = ENTRY_KINDS[kind](reader, context, number)
-    return { ...entry, id, ...(at !== undefined && { at }), ...(waits.length > 0 && { waits }) }
+    return { ...entry, id, number, ...(at !== undefined && { at }), ...(waits.length > 0 && { waits }) }
   })
 }
 
@@ -138,9 +157,22 @@ function readEntriesOfFormat1(root: MappingReader, context: Context): Entry[] {
 
 function readExchange(reader: MappingReader, context: Context, call: number): Exchange {
   const line = reader.line()
-  const request = readRequest(reader.mapping('request'), context)
+  const [asked, reply] = [reader.mapping('request'), reader.mapping('response')]
+  if (context.version === 1) checkReplyOfFormat1(reply)
+  else {
+    checkKeys(asked, 'request')
+    checkKeys(reply, 'response')
+  }
+  const request = readRequest(asked, context)
   context.requests.set(call, request)
-  const response = readResponse(reader.mapping('response'), context)
+  const response = readResponse(reply, context)
+  const checksum = context.version > 1 ? reply.optional('checksum', 'text') : undefined
+  const disagreement = checksum && disagreementSince(checksum, { request, response })
+  if (disagreement) {
+    const advice = 'Make the same edit in both. If they are meant to differ, delete the line "checksum" of this reply.'
+    const row = rowOfEvent(reply.required('events', 'text'), disagreement.event)
+    throw reply.invalid(`this reply was edited, and now ${disagreement.problem}. ${advice}`, 'events', row + 1)
+  }
   return {
     request,
     response,
@@ -216,9 +248,13 @@ function readResponse(reader: MappingReader, context: Context): RecordedResponse
   return { status, headers, ...body, end, ...(endDelay !== undefined && { endDelay }), ...(unread && { unread }) }
 }
 
-function readStream(reader: MappingReader, { shared, limit }: Context): Unpacked {
-  const shapes = reader.within('shapes', () => readShapes(reader.required('shapes', 'text'), shared, limit))
-  const stream = reader.within('events', () => unpack(shapes, reader.required('events', 'text'), limit))
+function readStream(reader: MappingReader, { version, shapes, shared, limit }: Context): Unpacked {
+  const hasOwnShapes = version === 1 || reader.has('shapes')
+  const readOwn = () => readNumberedShapes(reader.required('shapes', 'text'), shared, limit)
+  const templates = hasOwnShapes ? reader.within('shapes', readOwn) : shapes
+  const stream = reader.within('events', () =>
+    unpack(templates, reader.required('events', 'text'), limit, version === 1),
+  )
   const name = reader.optional('framing', 'text')
   if (name === undefined) return stream
   const framing = BINARY_FRAMINGS.find((known) => known.name === name)

@@ -16,12 +16,16 @@ import {
   type RecordedResponse,
   type Recording,
   type ToolEntry,
+  toolEntriesOf,
 } from '../log.ts'
 import { FORMAT_VERSION } from './decode.ts'
 import { type Continuation, continuations } from './deltas/make.ts'
 import { ExpansionLimit } from './errors.ts'
-import { type Packed, pack, shareValues } from './streams/pack.ts'
-import { readShapes, unpack } from './streams/unpack.ts'
+import { ContentNames } from './names.ts'
+import { checksumIfAgreeing } from './streams/agreement.ts'
+import { type Packed, packNamed, packNumbered, tablesOf } from './streams/pack.ts'
+import { readNamedShapes, readNumberedShapes } from './streams/shapes.ts'
+import { unpack } from './streams/unpack.ts'
 import { formatWaits } from './waits.ts'
 import { Commented, writeYaml, type Yaml } from './yaml/write.ts'
 
@@ -40,22 +44,33 @@ export function encodeCassette(recording: Recording): string {
   const { test, rules, variables, entries } = recording
   const exchanges = exchangesOf(recording)
   const bases = continuations(exchanges.map(({ request }) => request))
-  const streams = exchanges.map(packStream)
-  const shared = shareValues(streams.filter((stream) => stream !== undefined))
-  const counts = { call: 0, tool: 0 }
-  const numbers = entries.map((entry) => ++counts[kindOf(entry)])
-  const labels = new Map(entries.map((entry, i) => [entry.id, `${kindOf(entry)} ${numbers[i]}`]))
+  const shapeNames = new ContentNames()
+  const streams = exchanges.map((exchange) => packStream(exchange, shapeNames))
+  const { shapes, shared } = tablesOf(streams.filter((stream) => stream !== undefined))
+  const [calls, tools] = [numbersOf(exchanges), numbersOf(toolEntriesOf(recording))]
 
   const encodeExchange = (exchange: Exchange, i: number): Members => {
-    const base = bases[i]
+    const from = bases[i]
     const response = encodeResponse(exchange.response, streams[i])
     const summary = summaryOf(exchange)
     return {
       accepted: exchange.accepted || undefined,
-      request: encodeRequest(exchange.request, base, base && exchanges[base.base]?.request),
+      request: {
+        continues: from && calls[from.base],
+        ...encodeRequest(exchange.request, from, from && exchanges[from.base]?.request),
+      },
       response: summary ? new Commented(withAsciiEllipsis(summary), response) : response,
     }
   }
+
+  const next = { call: 0, tool: 0 }
+  const parts = entries.map((entry) => {
+    const kind = isExchange(entry) ? 'call' : 'tool'
+    const i = next[kind]++
+    const members = isExchange(entry) ? encodeExchange(entry, i) : encodeTool(entry)
+    return { entry, kind, number: (kind === 'call' ? calls : tools)[i], members }
+  })
+  const labels = new Map(parts.map(({ entry, kind, number }) => [entry.id, `${kind} ${number}`]))
 
   return writeYaml(
     {
@@ -63,12 +78,13 @@ export function encodeCassette(recording: Recording): string {
       test,
       rules: rules && (rules.masks || rules.ignore) && { masks: rules.masks, ignore: rules.ignore },
       variables: unlessEmpty(variables),
-      entries: entries.map((entry, i) => ({
-        [kindOf(entry)]: numbers[i],
+      entries: parts.map(({ entry, kind, number, members }) => ({
+        [kind]: number,
         at: entry.at,
         waits: block(formatWaits(entry.waits ?? [], labels)),
-        ...(isExchange(entry) ? encodeExchange(entry, (numbers[i] as number) - 1) : encodeTool(entry)),
+        ...members,
       })),
+      shapes: block(shapes),
       shared: block(shared),
       // A file that was cut short is often still valid YAML. This last line is how the reader can tell.
       complete: true,
@@ -77,7 +93,18 @@ export function encodeCassette(recording: Recording): string {
   )
 }
 
-const kindOf = (entry: Entry) => (isExchange(entry) ? 'call' : 'tool')
+/** An entry keeps the number that it was read with. A new one takes the first free number after the entry before it. */
+function numbersOf(entries: Entry[]): number[] {
+  const reserved = new Set(entries.map(({ number }) => number))
+  const used = new Set<number>()
+  let last = 0
+  return entries.map(({ number }) => {
+    if (number !== undefined && !used.has(number)) last = number
+    else for (last++; reserved.has(last) || used.has(last); ) last++
+    used.add(last)
+    return last
+  })
+}
 
 function encodeTool({ took, name, args, result, error, unfinished }: ToolEntry): Members {
   return { took, name, args, result, error, unfinished: unfinished || undefined }
@@ -94,7 +121,7 @@ function encodeRequest(
     headers: jsonEqual(headers, base?.headers) ? undefined : (headers ?? 'unknown'),
   }
   if (from) {
-    return { continues: from.base + 1, ...target, changes: unlessEmpty(from.changes), append: unlessEmpty(from.append) }
+    return { ...target, changes: unlessEmpty(from.changes), append: unlessEmpty(from.append) }
   }
   return { ...target, body: json, ...(bytes && textOrBase64(bytes)) }
 }
@@ -107,21 +134,26 @@ const base64 = (bytes: Uint8Array) => asBuffer(bytes).toString('base64')
 
 interface Stream extends Packed {
   framing: string | undefined
+  checksum: string | undefined
 }
 
 /** `undefined` for a body that is no stream, is not text, or would not come back exactly. */
-function packStream({ request, response: { headers, frames, delays } }: Exchange): Stream | undefined {
-  const detected = framingOf(headers['content-type'], frames, wireOf(request) !== undefined)
+function packStream({ request, response }: Exchange, shapeNames: ContentNames): Stream | undefined {
+  const { headers, frames, delays } = response
+  const isModelCall = wireOf(request) !== undefined
+  const detected = framingOf(headers['content-type'], frames, isModelCall)
   const binary = BINARY_FRAMINGS.find((framing) => framing === detected)
   if (frames.length < (binary ? 1 : 2)) return undefined
   const texts = frames.map(detected.toText)
   if (!texts.every((text) => text !== undefined && text !== '')) return undefined
-  const packed = pack(texts as string[], delays)
+  const packed = isModelCall
+    ? packNamed(texts as string[], delays, shapeNames)
+    : packNumbered(texts as string[], delays)
   const limit = new ExpansionLimit()
-  const shapes = readShapes(packed.shapes.join('\n'), [], limit)
+  const shapes = (packed.isNamed ? readNamedShapes : readNumberedShapes)(packed.shapes.join('\n'), new Map(), limit)
   const back = unpack(shapes, packed.rows, limit).frames
   const exact = back.length === texts.length && back.every((frame, i) => asBuffer(frame).toString() === texts[i])
-  return exact ? { ...packed, framing: binary?.name } : undefined
+  return exact ? { ...packed, framing: binary?.name, checksum: checksumIfAgreeing({ request, response }) } : undefined
 }
 
 function encodeResponse(
@@ -132,7 +164,12 @@ function encodeResponse(
   const timing = delays === null || frames.length === 0 ? undefined : delays.length === 1 ? delays[0] : delays.join(' ')
   const [only] = frames
   const body = stream
-    ? { framing: stream.framing, shapes: block(stream.shapes), events: stream.rows }
+    ? {
+        framing: stream.framing,
+        shapes: stream.isNamed ? undefined : block(stream.shapes),
+        events: stream.rows,
+        checksum: stream.checksum,
+      }
     : { delay: timing, ...(frames.length > 1 ? { base64: frames.map(base64) } : only && textOrBase64(only)) }
   return {
     status,

@@ -4,7 +4,7 @@ import { asText } from './describe.ts'
 import type { Mismatch } from './mismatches.ts'
 
 /** Comments, shapes and rows quote what a model said, which a request then repeats. */
-const OF_A_REPLY = /^\s*(?:# ["-]|[\d-]+ \d+ "|.*¶)/
+const OF_A_REPLY = /^\s*(?:# ["-]|\d+ (?:\d+ |\S+-[\da-f]{4,} )?"|- (?:\d+|\S+-[\da-f]{4,}) "|.*¶)/
 
 /** The line of the file that holds the recorded side of a difference, or else the line where its exchange starts. */
 export function lineOf(

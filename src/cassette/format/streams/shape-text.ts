@@ -1,6 +1,7 @@
 // Shapes and rows are lines of a YAML block, so these marks stand for what a line cannot hold:
 //
-//   §  a hole     ¶  a line feed     ¬  a carriage return     ¤a7;  a character by its code     ¤@0;  a shared value
+//   §     a hole                        ¶      a line feed               ¬             a carriage return
+//   ¤a7;  a character by its code       ¤$id;  the reply's value "id"    ¤@long-3fa1;  a line of `shared`
 import { FormatError } from '../errors.ts'
 import { FRAGILE } from '../yaml/write.ts'
 
@@ -38,5 +39,9 @@ export function unescapeShapePart(text: string): string {
 }
 
 /** Stands for a line of the cassette's `shared` block. */
-export const reference = (index: number): string => `¤@${index};`
-export const REFERENCE = /¤@(\d+);/g
+export const reference = (name: string): string => `¤@${name};`
+export const REFERENCE = /¤@([\w-]+);/g
+
+/** Stands for a value that each reply gives once, above its rows. */
+export const namedValue = (name: string): string => `¤$${name};`
+export const NAMED_VALUE = /¤\$(\w+);/

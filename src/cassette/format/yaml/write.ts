@@ -8,6 +8,7 @@
 //   text: "trailing space "   quoted, for the rest
 import { isExactNumber, isObject, type Json } from '../../../core/json/values.ts'
 import { unicodeEscape } from '../../../core/text/printable.ts'
+import { ContentNames } from '../names.ts'
 
 /** Characters that YAML forbids or that editors mangle, and lone surrogates. */
 export const FRAGILE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\p{Surrogate}]/u
@@ -42,7 +43,7 @@ export type Yaml = Json | Commented | Yaml[] | { [key: string]: Yaml | undefined
 export function writeYaml(root: Record<string, Yaml | undefined>, structure: number): string {
   const lines: string[] = []
   const firstUse = new Map<string, { line: number; column: number; anchor?: string }>()
-  let anchors = 0
+  const anchors = new ContentNames()
 
   /** `head` is the start of the line: indentation, and `key: ` or `- `. `indent` is for the lines below it. */
   function write(head: string, value: Yaml, indent: string, depth: number): void {
@@ -78,7 +79,7 @@ export function writeYaml(root: Record<string, Yaml | undefined>, structure: num
     const first = text.length >= ALIASED_LENGTH ? firstUse.get(text) : undefined
     if (first) {
       if (!first.anchor) {
-        first.anchor = `text${++anchors}`
+        first.anchor = anchors.nameOf(text, 'text')
         const line = lines[first.line] as string
         lines[first.line] = `${line.slice(0, first.column)}&${first.anchor} ${line.slice(first.column)}`
       }

@@ -1,5 +1,6 @@
 import type { Wire } from '../../contract.ts'
 import { stopReasonFrom } from '../../model/completion.ts'
+import { disagreement } from './disagreement.ts'
 import { encoder } from './encoder.ts'
 import { fragments, ResponsesAccumulator, readError, readReply } from './reply.ts'
 import { readRequest, writeRequest } from './request.ts'
@@ -28,6 +29,7 @@ export const openaiResponses: Wire<'openai-responses'> = {
   readError,
   stopReason: stopReasonFrom({ completed: 'end_turn', max_output_tokens: 'max_tokens', content_filter: 'refusal' }),
   fragments,
+  disagreement,
   endsWithDone: true,
   encoder,
   client: {
