@@ -10,7 +10,7 @@ import { encodeCassette } from '../../src/cassette/format/encode.ts'
 import { exchangesOf, toolEntriesOf } from '../../src/cassette/log.ts'
 import { RespoolError } from '../../src/core/errors.ts'
 import { parseJson } from '../../src/core/json/values.ts'
-import { exchanges } from '../../src/properties/invariants/exchange-arbitraries.ts'
+import { recordings } from '../../src/properties/invariants/exchange-arbitraries.ts'
 import { tempDir } from '../support/temp-dir.ts'
 
 const FORMAT_1 = readFileSync(join(import.meta.dirname, 'fixtures/format-1.yaml'), 'utf8')
@@ -61,19 +61,29 @@ describe('format 1, whose sample uses every key', () => {
     expect(plain(readCassette(saved(text)))).toEqual(plain(decodeCassette(FORMAT_1, 'sample'))),
   )
 
-  test('and whatever is written fit the JSON Schema', async () => {
-    const schema = new Validator(
-      JSON.parse(readFileSync(join(import.meta.dirname, '../../docs/cassette.schema.json'), 'utf8')),
-      '2020-12',
-    )
-    expect(schema.validate(parse(FORMAT_1)).errors).toEqual([])
-    expect(schema.validate(parse(FORMAT_1.replace('status: 200', 'status: fine'))).valid).toBe(false)
-    const written = fc.property(
-      exchanges(),
-      (list) => expect(schema.validate(parse(encode(list))).errors).toEqual([]) && undefined,
-    )
-    await fc.assert(written, { seed: 1, numRuns: 40 })
+  test('does not know whether a reply was read, or which headers were sent', () => {
+    const known = exchangesOf(decodeCassette(FORMAT_1, 'x')).map((it) => [it.response.unread, it.request.headers])
+    expect(known).toEqual(Array(4).fill([true, undefined]))
   })
+
+  test('keeps a broken string that was recorded from a stream of no JSON', () => {
+    const [{ response }] = decodeCassette(FORMAT_1.replace('" read it."', '"C:\\dir"'), 'x').entries
+    expect(Buffer.concat(response.frames).toString()).toContain('"C:\\dir"')
+  })
+})
+
+test('whatever is written fits the JSON Schema', () => {
+  const schema = new Validator(
+    JSON.parse(readFileSync(join(import.meta.dirname, '../../docs/cassette.schema.json'), 'utf8')),
+    '2020-12',
+  )
+  const converted = encodeCassette(decodeCassette(FORMAT_1, 'x'))
+  expect(schema.validate(parse(converted)).errors).toEqual([])
+  expect(schema.validate(parse(converted.replace('status: 200', 'status: fine'))).valid).toBe(false)
+  const written = fc.property(recordings(), (recording) => {
+    expect(schema.validate(parse(encodeCassette(recording))).errors).toEqual([])
+  })
+  fc.assert(written, { seed: 1, numRuns: 40 })
 })
 
 test('JSON that YAML treats differently comes back exactly', () => {
@@ -155,6 +165,10 @@ describe('bad input gets one clear message', () => {
     edited('14 0 " read it."', '14 7 " read it."', 'this row names a shape past the last'),
     edited('14 0 " read it."', '14 0 " read it.', 'a string in this row has no closing quote'),
     edited('14 0 " read it."', '14 0', 'this row has 0 values'),
+    edited('14 0 " read it."', '14 0 it', 'a value here is no JSON'),
+    edited('text: |-', 'txt: |-', 'the key "txt" is unknown. Did you mean "text"?'),
+    edited('text: |-', 'body: |-', 'the key "body" is unknown'),
+    edited('end: reset', 'ends: reset', 'the key "ends" is unknown. Did you mean "end"?'),
     edited('end: reset', 'end: maybe', '"end" must be one of'),
     edited('method: GET', 'method: GET: x', 'this is not valid YAML'),
   ])('%s', ([message, content, line]) => {
@@ -162,13 +176,17 @@ describe('bad input gets one clear message', () => {
     expect(() => readCassette(path)).toThrow(`${path}${line ? `:${line}` : ''}: ${message}`)
   })
 
-  test('wherever the file is cut', () => {
-    for (let end = 0; end < FORMAT_1.trimEnd().length; end += 7) {
-      expect(() => decodeCassette(FORMAT_1.slice(0, end), 'x')).toThrow(RespoolError)
+  const FORMATS = [FORMAT_1, readFileSync(join(import.meta.dirname, 'fixtures/format-2.yaml'), 'utf8')]
+
+  test.for([1, 2])('wherever a file of format %i is cut', (format) => {
+    const sample = FORMATS[format - 1]
+    for (let end = 0; end < sample.trimEnd().length; end += 7) {
+      expect(() => decodeCassette(sample.slice(0, end), 'x')).toThrow(RespoolError)
     }
   })
 
-  test('or a result, however the file is damaged', async () => {
+  test.for([1, 2])('or a result, however a file of format %i is damaged', async (format) => {
+    const sample = FORMATS[format - 1]
     const scrap = fc.constantFrom(
       '',
       '\n',
@@ -188,9 +206,9 @@ describe('bad input gets one clear message', () => {
       ': ',
       '\\',
     )
-    const damage = fc.array(fc.tuple(fc.nat(FORMAT_1.length), fc.nat(12), scrap), { minLength: 1, maxLength: 3 })
+    const damage = fc.array(fc.tuple(fc.nat(sample.length), fc.nat(12), scrap), { minLength: 1, maxLength: 3 })
     const property = fc.property(damage, (edits) => {
-      const text = edits.reduce((it, [at, drop, insert]) => it.slice(0, at) + insert + it.slice(at + drop), FORMAT_1)
+      const text = edits.reduce((it, [at, drop, insert]) => it.slice(0, at) + insert + it.slice(at + drop), sample)
       try {
         expect(exchangesOf(decodeCassette(text, 'x')).every(({ request }) => URL.canParse(request.url))).toBe(true)
       } catch (error) {

@@ -1,10 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs'
+import { isLineOfStream } from '../../cassette/format/streams/shape-text.ts'
 import type { Exchange } from '../../cassette/log.ts'
 import { asText } from './describe.ts'
 import type { Mismatch } from './mismatches.ts'
 
 /** Comments, shapes and rows quote what a model said, which a request then repeats. */
-const OF_A_REPLY = /^\s*(?:# ["-]|\d+ (?:\d+ |\S+-[\da-f]{4,} )?"|- (?:\d+|\S+-[\da-f]{4,}) "|.*¶)/
+const isOfReply = (line: string) => /^\s*# ["-]/.test(line) || isLineOfStream(line)
 
 /** The line of the file that holds the recorded side of a difference, or else the line where its exchange starts. */
 export function lineOf(
@@ -23,7 +24,7 @@ export function lineOf(
   const lines = readFileSync(path, 'utf8').split('\n', (exchanges[index + 1]?.line ?? 2 ** 31) - 1)
   const holds = (line: string) =>
     (mismatch.landmark ? line.endsWith(`: ${wanted}`) || line.includes(`:"${wanted}"`) : line.includes(wanted)) &&
-    !OF_A_REPLY.test(line)
+    !isOfReply(line)
   // History is stored once, so the text may stand in an earlier call.
   const own = lines.findIndex((line, i) => i >= start - 1 && holds(line))
   return (own >= 0 ? own : lines.findLastIndex(holds)) + 1 || start

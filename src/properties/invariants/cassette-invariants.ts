@@ -10,10 +10,10 @@ import type { Provider } from '../../agent/providers/provider.ts'
 import { runAgent } from '../../agent/run-agent.ts'
 import type { Cassette } from '../../api/cassette.ts'
 import { openCassette } from '../../api/open-cassette.ts'
-import { readCassette } from '../../cassette/file.ts'
+import { firstDifference, readCassette } from '../../cassette/file.ts'
 import { decodeCassette } from '../../cassette/format/decode.ts'
 import { encodeCassette } from '../../cassette/format/encode.ts'
-import { type Exchange, exchangesOf } from '../../cassette/log.ts'
+import { type Exchange, exchangesOf, type Recording } from '../../cassette/log.ts'
 import { sessionOf } from '../../engine/session.ts'
 import { diffReports } from '../../report/diff/diff-reports.ts'
 import { formatReport } from '../../report/schema/parse-report.ts'
@@ -24,22 +24,22 @@ import { type WireName, wireNamed } from '../../wire/registry.ts'
 import { completionOf } from '../../wire/reply/read-reply.ts'
 import { encodeReply, type ScriptedTurn, scriptedResponse } from '../../wire/scripted/replies.ts'
 import { cut, pieceLengths, script, scriptedReply, secretValue, wireName } from './arbitraries.ts'
-import { exchanges } from './exchange-arbitraries.ts'
+import { recordings } from './exchange-arbitraries.ts'
 import { echoTools } from './invariants.ts'
 
-const throughText = (list: Exchange[], save = (text: string): string | Promise<string> => text) =>
-  Promise.resolve(save(encodeCassette({ entries: list, variables: {} }))).then((text) =>
-    exchangesOf(decodeCassette(text, 'cassette')),
-  )
+const throughText = async (recording: Recording, save = (text: string): string | Promise<string> => text) =>
+  decodeCassette(await save(encodeCassette(recording)), 'cassette')
 
-/** Writing and then reading gives back every exchange exactly. `save` edits the text in between, as a formatter would. */
+/** Writing and then reading gives back every entry and rule exactly. `save` edits the text in between, as a formatter would. */
 export function cassettesAreExact(save?: (text: string) => string | Promise<string>) {
   const comparable = ({ request, response }: Exchange) => ({
     request: { ...request, json: JSON.stringify(request.json), bytes: request.bytes && Buffer.from(request.bytes) },
     response: { ...response, frames: response.frames.map((frame) => Buffer.from(frame)) },
   })
-  return fc.asyncProperty(exchanges(), async (list) => {
-    assert.deepEqual((await throughText(list, save)).map(comparable), list.map(comparable))
+  return fc.asyncProperty(recordings(), async (recording) => {
+    const back = await throughText(recording, save)
+    assert.deepEqual(exchangesOf(back).map(comparable), exchangesOf(recording).map(comparable))
+    assert.equal(firstDifference(recording, back), undefined)
   })
 }
 
@@ -64,7 +64,8 @@ export function ttftIsNeverZero(parse = parseCompletion) {
         stream && delay !== null ? ttft_ms !== null && ttft_ms >= 1 : ttft_ms === null,
         `ttft_ms is ${ttft_ms}.`,
       )
-      const [stored] = await throughText([{ request: { method: 'GET', url: 'https://models.example/' }, response }])
+      const request = { method: 'GET', url: 'https://models.example/' }
+      const [stored] = exchangesOf(await throughText({ entries: [{ request, response }], variables: {} }))
       assert.equal(stored && completionOf(wire, stored.response).ttft_ms, ttft_ms)
       assert.equal(parse(JSON.stringify(completion)).ttft_ms, ttft_ms)
       assert.equal(parse(JSON.stringify({ ...completion, ttft_ms: 0 })).ttft_ms, null)

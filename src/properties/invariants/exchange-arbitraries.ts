@@ -1,5 +1,5 @@
 import * as fc from 'fast-check'
-import type { Exchange, RecordedRequest, RecordedResponse } from '../../cassette/log.ts'
+import type { Entry, Exchange, RecordedRequest, RecordedResponse, Recording, ToolEntry } from '../../cassette/log.ts'
 import type { Json } from '../../core/json/values.ts'
 import { splitBody } from '../../wire/framing/body-splitter.ts'
 import { wireNamed } from '../../wire/registry.ts'
@@ -38,11 +38,11 @@ function response(): fc.Arbitrary<RecordedResponse> {
     })
   const end = fc.constantFrom('complete', 'complete', 'reset', 'aborted', 'open')
   return fc
-    .tuple(fc.oneof(ofModel, ofAnyBytes, ofOddEvents), fc.option(pieceLengths()), end)
-    .map(([reply, waits, end]) => {
+    .tuple(fc.oneof(ofModel, ofAnyBytes, ofOddEvents), fc.option(pieceLengths()), end, fc.boolean())
+    .map(([reply, waits, end, unread]) => {
       const delays =
         waits && reply.frames.length > 0 ? reply.frames.map((_, i) => (waits[i % waits.length] ?? 1) - 1) : null
-      return { ...reply, delays, end }
+      return { ...reply, delays, end, ...(unread && { unread }) }
     })
 }
 
@@ -61,17 +61,26 @@ function requests(): fc.Arbitrary<RecordedRequest[]> {
     insert: fc.array(jsonObject(text), { maxLength: 2 }),
     append: fc.array(jsonObject(text), { maxLength: 2 }),
     note: fc.option(text),
+    headers: fc.constantFrom<RecordedRequest['headers']>(
+      undefined,
+      {},
+      { 'anthropic-beta': 'a,b' },
+      { 'x-version': '1.0' },
+    ),
+    path: fc.constantFrom('chat/completions', 'chat/completions', 'responses', 'events'),
     raw: fc.option(bytes(text), { freq: 2 }),
   })
   return fc.array(step, { minLength: 1, maxLength: 5 }).map((steps) => {
     const bodies: { system: string; messages: Json[] }[] = [{ system: 'You are careful. '.repeat(40), messages: [] }]
-    return steps.map(({ from, at, drop, insert, append, note, raw }) => {
+    return steps.map(({ from, at, drop, insert, append, note, headers, path, raw }) => {
       const base = bodies[from % bodies.length] as (typeof bodies)[number]
       const messages = [...base.messages.toSpliced(at % (base.messages.length + 1), drop, ...insert), ...append]
       const place = at % base.system.length
       bodies.push({ system: base.system.slice(0, place) + (note ?? '') + base.system.slice(place), messages })
-      const url = 'https://models.example/v1/chat/completions'
-      return raw && at % 3 === 0 ? { method: 'PUT', url, bytes: raw } : { method: 'POST', url, json: bodies.at(-1) }
+      const target = { url: `https://models.example/v1/${path}`, ...(headers && { headers }) }
+      return raw && at % 3 === 0
+        ? { method: 'PUT', ...target, bytes: raw }
+        : { method: 'POST', ...target, json: bodies.at(-1) }
     })
   })
 }
@@ -83,4 +92,53 @@ export function exchanges(): fc.Arbitrary<Exchange[]> {
     .map(([sent, replies]) =>
       sent.map((request, i) => ({ request, response: replies[i % replies.length] as RecordedResponse })),
     )
+}
+
+function toolEntry(): fc.Arbitrary<ToolEntry> {
+  const outcome = fc.oneof(
+    fc.record({ result: fc.oneof(jsonObject(), modelText(), fc.constant(null)) }, { requiredKeys: [] }),
+    fc.record({ error: fc.record({ name: modelText(), message: modelText(), cause: jsonObject() }) }),
+    fc.constant({ unfinished: true }),
+  )
+  const call = fc.record(
+    { name: modelText(), args: fc.array(jsonObject(), { maxLength: 2 }), took: fc.nat() },
+    { requiredKeys: ['name', 'args'] },
+  )
+  return fc.tuple(call, outcome).map(([it, end]) => ({ ...it, ...end }))
+}
+
+/** Whole recordings: exchanges and wrapped tools in any order, with times, waits, rules and variables. */
+export function recordings(): fc.Arbitrary<Recording> {
+  const wait = fc.record(
+    { frame: fc.nat(9), entry: fc.nat(9), until: fc.constantFrom('began', 'ended') },
+    { requiredKeys: ['entry', 'until'] },
+  )
+  const timing = fc.record({ at: fc.nat(), waits: fc.array(wait, { maxLength: 2 }) }, { requiredKeys: [] })
+  const entries = fc
+    .tuple(
+      exchanges(),
+      fc.array(fc.tuple(fc.nat(5), toolEntry()), { maxLength: 3 }),
+      fc.array(timing, { maxLength: 8 }),
+    )
+    .map(([calls, tools, timings]) => {
+      const list: Entry[] = [...calls]
+      for (const [at, tool] of tools) list.splice(at, 0, tool)
+      // Ids are not in the order of the list, and some waits are for an id that no entry has.
+      return list.map((entry, i) => ({ ...entry, ...timings[i], id: (i * 7) % 10 }))
+    })
+  const patterns = fc.array(fc.constantFrom('/\\d+ms/i', '/a: #"b"/', '/[{]{2} /u'), { minLength: 1, maxLength: 2 })
+  const few = { maxKeys: 2, noNullPrototype: true }
+  const rules = fc.record(
+    { masks: fc.dictionary(modelText(), patterns, few), ignore: fc.array(modelText(), { maxLength: 2 }) },
+    { requiredKeys: [] },
+  )
+  return fc.record(
+    {
+      test: fc.array(modelText(), { maxLength: 2 }),
+      entries,
+      rules,
+      variables: fc.dictionary(modelText(), modelText(), few),
+    },
+    { requiredKeys: ['entries', 'variables'] },
+  )
 }

@@ -175,6 +175,8 @@ class ReplyValues {
   }
 }
 
+const DEEPEST_KEY = 16
+
 /** For each literal, the keys of the objects that it is in, from the outermost. */
 function pathsOf({ around }: SplitEvent): string[][] {
   const keys: string[] = []
@@ -184,14 +186,16 @@ function pathsOf({ around }: SplitEvent): string[][] {
       keys.length = Math.max(0, token.depth)
       if (token.kind === 'string' && token.depth > 0) keys[token.depth - 1] = text.slice(token.start + 1, token.end - 1)
     }
-    return keys.filter(Boolean)
+    return keys.slice(0, DEEPEST_KEY).filter(Boolean)
   })
 }
 
-/** The readable half of a shape's name: the event's type, or else the member of its first hole, or else its last word. */
+/** The readable half of a shape's name: the event's type, what its rows hold, or else its last word, such as `stop`. */
 function titleOf({ first, isHole }: Group, paths: string[][]): string {
-  const type = first.literals.find((_, i) => !isHole[i] && /^(?::event-)?type$/.test(paths[i]?.join() ?? ''))
-  const title = type ?? paths[isHole.indexOf(true)]?.at(-1) ?? first.around.join(' ').slice(-80)
+  const texts = first.literals.map((literal, i) => (!isHole[i] && /^"\w/.test(literal) ? literal : undefined))
+  const type = texts.find((text, i) => text && /^(?::event-)?type$/.test(paths[i]?.join() ?? ''))
+  const held = paths.find((keys, i) => isHole[i] && keys.length > 1)?.at(-1)
+  const title = type ?? held ?? texts.findLast(Boolean) ?? first.around.join(' ').slice(-80)
   const word = title.match(/[A-Za-z][\w.]{0,60}/g)?.at(-1) ?? 'event'
   return word.replace(/^\w+\.(?=[A-Za-z])/, '')
 }

@@ -45,3 +45,9 @@ export const REFERENCE = /¤@([\w-]+);/g
 /** Stands for a value that each reply gives once, above its rows. */
 export const namedValue = (name: string): string => `¤$${name};`
 export const NAMED_VALUE = /¤\$(\w+);/
+
+const SHAPE_LABEL = String.raw`(?:\d+|[\w.]+-[\da-f]{4,})`
+const STREAM_LINE = new RegExp(String.raw`¶|^\s*(?:(?:\d+|-) ${SHAPE_LABEL} |\d+ ")|^ {6}\w+ = "`)
+
+/** Whether a line of a cassette looks like a shape, a row or a reply's value, for code that searches the file's text. */
+export const isLineOfStream = (line: string): boolean => STREAM_LINE.test(line)
