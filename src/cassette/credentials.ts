@@ -23,7 +23,9 @@ export function learnFromRequest(
 
 /** A token exchange answers with credentials, also inside a wrapped tool. What a model says is never taken for one. */
 export function learnFromOutcome(secrets: Secrets, entry: Entry): void {
-  secrets.learn(isExchange(entry) ? credentialsInResponse(entry) : credentialsInJson(entry.result, OTHER_LEVELS))
+  secrets.learn(
+    isExchange(entry) ? credentialsInResponse(entry) : credentialsInJson(entry.error ?? entry.result, OTHER_LEVELS),
+  )
 }
 
 function credentialsInResponse({ request, response }: Exchange): string[] {

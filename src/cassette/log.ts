@@ -72,12 +72,17 @@ export interface Exchange extends Timing {
   verbatim?: boolean
 }
 
-/** One call of a tool wrapped by `cassette.tool`. With neither `result` nor `error`, it returned `undefined`. */
+/**
+ * One call of a tool wrapped by `cassette.tool`. With neither `result` nor `error`, it returned `undefined`.
+ * Its values are tagged JSON, as core/json/tagged.ts writes it.
+ */
 export interface ToolEntry extends Timing {
   name: string
   args: Json[]
+  /** The call was first stored in format 1, so the options beside its signal are not known, and are not compared. */
+  withoutOptions?: boolean
   result?: Json
-  /** With the error's own plain members, such as `code`. If what was thrown is no error, it is in `thrown`. */
+  /** With the error's own members, such as `code`. If what was thrown is no error, it is in `thrown`. */
   error?: { name: string; message: string } & JsonObject
   /** The call had not finished when the recording did. */
   unfinished?: boolean

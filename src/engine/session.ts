@@ -18,7 +18,7 @@ import {
   type Recording,
 } from '../cassette/log.ts'
 import { rewriteOutcome } from '../cassette/rewrite.ts'
-import { RespoolError } from '../core/errors.ts'
+import { invalidFile, messageOf, RespoolError } from '../core/errors.ts'
 import type { Json } from '../core/json/values.ts'
 import { shownPath } from '../core/text/printable.ts'
 import { Bindings } from '../values/bindings.ts'
@@ -179,7 +179,12 @@ export class Session {
     const entry = this.#replayer.takeTool(name, args)
     if (entry) {
       this.#log.push({ source: 'replayed', entry })
-      return replayedOutcome(rewriteOutcome(entry, this.matcher.bindings.fill))
+      try {
+        return replayedOutcome(rewriteOutcome(entry, this.matcher.bindings.fill))
+      } catch (error) {
+        this.refused(invalidFile(shownPath(this.path), messageOf(error), entry.line))
+        throw this.failure
+      }
     }
     if (this.goesLive) return this.#recorder.runTool(name, args, run)
     throw this.#miss(this.#replayer.toolMissOf(name, args))

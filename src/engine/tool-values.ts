@@ -1,75 +1,131 @@
+// What is stored of a wrapped tool's call, and what the app gets back from it. core/json/tagged.ts spells the values.
+//
+// A harness passes its own context after the arguments, which is no part of the call. Other options beside it are:
+//
+//   called   exec('make clean', { signal, onOutput, cwd: 'sandbox' })
+//   stored   ["make clean", { "cwd": "sandbox" }]
 import type { ToolEntry } from '../cassette/log.ts'
 import { RespoolError } from '../core/errors.ts'
-import type { Json } from '../core/json/values.ts'
-import { LIMITS } from '../core/limits.ts'
+import {
+  escapeTags,
+  fromTagged,
+  fromTaggedError,
+  isError,
+  isPlainObject,
+  NotData,
+  toTagged,
+  toTaggedError,
+} from '../core/json/tagged.ts'
+import { isObject, type Json } from '../core/json/values.ts'
 
-const isPlain = (value: object) =>
-  Array.isArray(value) || Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value) === null
+/** The objects that harnesses pass to a tool: the keys that tell each one, and its other members that are the harness's. */
+const HARNESS_OBJECTS = [
+  // The AI SDK
+  { marks: ['toolCallId', 'abortSignal'], others: ['messages'] },
+  // The OpenAI Agents SDK
+  { marks: ['toolCall'], others: ['resumeState', 'parentRunConfig'] },
+  // LangChain and LangGraph
+  {
+    marks: ['configurable', 'recursionLimit'],
+    others: ['callbacks', 'config', 'executionInfo', 'metadata', 'runId', 'runName', 'serverInfo', 'state', 'tags'],
+  },
+  // Version 1 of the MCP SDK
+  { marks: ['sendNotification'], others: ['_meta', 'authInfo', 'requestId', 'requestInfo', 'sessionId'] },
+]
 
-const DATA_CLASSES = [Date, URL, RegExp, Map, Set, ArrayBuffer, Uint8Array]
+/** A signal that is named or numbered is one for a process. */
+const hasSignal = (object: Record<string, unknown>) =>
+  'signal' in object && !['string', 'number'].includes(typeof object.signal)
 
-/** What harnesses pass beside the arguments: a signal, the call's id, the whole history. It is no part of the call. */
-function isContext(value: unknown): boolean {
-  if (typeof value === 'function') return true
-  if (typeof value !== 'object' || value === null) return false
-  if (!isPlain(value)) return !DATA_CLASSES.some((kind) => value instanceof kind)
-  // A signal that is named or numbered is one for a process.
-  if ('signal' in value && !['string', 'number'].includes(typeof value.signal)) return true
-  return ['toolCallId', 'abortSignal', 'configurable'].some((key) => key in value)
+/** The keys of an argument that belong to a harness. */
+function harnessKeys(object: Record<string, unknown>): string[] {
+  const kinds = HARNESS_OBJECTS.filter(({ marks }) => marks.some((key) => key in object))
+  return [...(hasSignal(object) ? ['signal'] : []), ...kinds.flatMap(({ marks, others }) => [...marks, ...others])]
 }
+
+const without = (object: Record<string, unknown>, isDropped: (key: string, value: unknown) => boolean) =>
+  Object.fromEntries(Object.entries(object).filter(([key, value]) => !isDropped(key, value)))
+
+/** The first argument is the tool's input, so all of it counts but an abort signal. */
+function storedInput(value: unknown): Json {
+  return toTagged(isPlainObject(value) ? without(value, (_, member) => member instanceof AbortSignal) : value)
+}
+
+/** A later argument in a list of one, or an empty list if all of it is context. */
+function storedOption(value: unknown): Json[] {
+  if (!isPlainObject(value)) {
+    try {
+      return [toTagged(value)]
+    } catch (error) {
+      // A callback or an instance is context. One that is inside a list or a Map is a mistake.
+      if (error instanceof NotData && error.path.length === 0 && !Array.isArray(value)) return []
+      throw error
+    }
+  }
+  const keys = harnessKeys(value)
+  const options = without(value, (key, member) => keys.includes(key) || typeof member === 'function')
+  const stored = toTagged(options, keys.length > 0 ? 'omit' : 'refuse')
+  const isOnlyContext = Object.keys(value).length > Object.keys(options).length && isEmpty(stored)
+  return isOnlyContext ? [] : [stored]
+}
+
+const isEmpty = (value: Json) => isObject(value) && Object.keys(value).length === 0
+const isUndefined = (value: Json) => isObject(value) && '$undefined' in value && Object.keys(value).length === 1
+
+/** For each list that `storedArguments` gave, the arguments that it was made from. */
+const givenArguments = new WeakMap<Json[], unknown[]>()
 
 export function storedArguments(name: string, args: unknown[]): Json[] {
-  const own = args.filter((value, i) => i === 0 || !isContext(value))
-  return storedValue(
-    own.slice(0, own.findLastIndex((value) => value !== undefined) + 1),
-    `An argument of the tool ${name}`,
-  ) as Json[]
+  const all = orRefused(`An argument of the tool ${name}`, () => [
+    storedInput(args[0]),
+    ...args.slice(1).flatMap(storedOption),
+  ])
+  const stored = all.slice(0, all.findLastIndex((value) => !isUndefined(value)) + 1)
+  givenArguments.set(stored, args)
+  return stored
 }
 
-/** A copy as JSON. A value that would come back as something else is refused, since its replay would differ silently. */
-export function storedValue(value: unknown, what: string): Json {
-  const refuse = (problem: string) =>
-    new RespoolError('usage', `${what} cannot be recorded: it ${problem}. Give it as JSON data.`)
-  const check = (part: unknown, depth: number): void => {
-    if (depth > LIMITS.depth - 10) throw refuse('is circular, or nested too deeply')
-    if (['function', 'bigint', 'symbol'].includes(typeof part)) throw refuse(`holds a ${typeof part}`)
-    if (typeof part === 'number' && !Number.isFinite(part)) throw refuse(`holds ${part}`)
-    if (typeof part !== 'object' || part === null) return
-    if (!isPlain(part)) throw refuse(`holds a ${part.constructor?.name ?? 'class instance'}`)
-    for (const member of Object.values(part)) check(member, depth + 1)
+/** What to compare with an entry's arguments. Format 1 held only JSON, and left out the whole object around a signal. */
+export function comparedArguments(entry: ToolEntry, stored: Json[]): Json[] {
+  const given = entry.withoutOptions && givenArguments.get(stored)
+  if (!given) return stored
+  const isContext = (value: unknown) =>
+    isPlainObject(value)
+      ? hasSignal(value) || ['toolCallId', 'abortSignal', 'configurable'].some((key) => key in value)
+      : storedOption(value).length === 0
+  const own = given.filter((value, i) => i === 0 || !isContext(value))
+  const args = own.slice(0, own.findLastIndex((value) => value !== undefined) + 1)
+  const text = JSON.stringify(args, (_, value) => (typeof value === 'bigint' ? toTagged(value) : value))
+  return escapeTags(JSON.parse(text)) as Json[]
+}
+
+export function storedResult(name: string, result: unknown): Json {
+  return orRefused(`The result of the tool ${name}`, () => toTagged(result))
+}
+
+/** A value that would come back as something else is refused, since its replay would differ silently. */
+function orRefused<T>(what: string, store: () => T): T {
+  try {
+    return store()
+  } catch (error) {
+    if (!(error instanceof NotData)) throw error
+    throw new RespoolError('usage', `${what} cannot be recorded: it ${error.message}. Give it as plain data.`)
   }
-  check(value, 0)
-  return JSON.parse(JSON.stringify(value))
 }
 
-/** A harness may pass more than the message on to the model: a failed command's `stdout` and `code`, say. */
 export function storedError(thrown: unknown): NonNullable<ToolEntry['error']> {
-  if (thrown instanceof Error) {
-    const members = Object.entries(thrown).filter(([key, value]) => !VARYING.includes(key) && isScalar(value))
-    const { name, message, code } = thrown as NodeJS.ErrnoException
-    return { name, message, ...(typeof code === 'string' && { code }), ...Object.fromEntries(members) }
-  }
+  if (isError(thrown)) return toTaggedError(thrown)
   const error = { name: 'Error', message: typeof thrown === 'string' ? thrown : 'A value that is no error was thrown.' }
   try {
-    return { ...error, thrown: storedValue(thrown, 'What was thrown') }
+    return { ...error, thrown: toTagged(thrown, 'omit') }
   } catch {
     return { ...error, message: String(thrown) }
   }
 }
 
-/** Members of an error that differ in every run. */
-const VARYING = ['stack', 'pid']
-const isScalar = (value: unknown) =>
-  value === null || ['string', 'boolean'].includes(typeof value) || Number.isFinite(value)
-
-const BUILT_IN_ERRORS = [TypeError, RangeError, SyntaxError, ReferenceError]
-const copyOf = (value: Json | undefined): unknown => (value === undefined ? value : JSON.parse(JSON.stringify(value)))
-
-export async function replayedOutcome({ result, error, unfinished }: ToolEntry): Promise<unknown> {
+/** What the call gave or threw. This itself throws, at once, only for an entry that was edited wrongly. */
+export function replayedOutcome({ result, error, unfinished }: ToolEntry): Promise<unknown> {
   if (unfinished) return new Promise(() => {})
-  if (!error) return copyOf(result)
-  const { name, message, thrown, ...members } = error
-  if (thrown !== undefined) throw copyOf(thrown)
-  const Kind = BUILT_IN_ERRORS.find((kind) => kind.name === name) ?? Error
-  throw Object.assign(new Kind(message), name !== Kind.name && { name }, members)
+  if (error) return Promise.reject(error.thrown === undefined ? fromTaggedError(error) : fromTagged(error.thrown))
+  return Promise.resolve(result === undefined ? result : fromTagged(result))
 }

@@ -13,12 +13,12 @@ import { apiKey, model, system, weather } from './task.ts'
 
 setTracingDisabled(true)
 
-const { name, description, execute } = weather
+const { name, description } = weather
 const schema = z.object({ city: z.string() })
 
 const aiSdk =
   (modelAt) =>
-  async ({ baseUrl, prompt, stream }) => {
+  async ({ baseUrl, prompt, stream, execute = weather.execute }) => {
     const tools = { [name]: { description, inputSchema: schema, execute } }
     const options = { model: modelAt(baseUrl), instructions: system, prompt, tools, stopWhen: stepCountIs(5) }
     if (!stream) return (await generateText(options)).text
@@ -29,7 +29,7 @@ const aiSdk =
 
 const agents =
   (useResponses) =>
-  async ({ baseUrl, prompt, stream }) => {
+  async ({ baseUrl, prompt, stream, execute = weather.execute }) => {
     const tools = [agentsTool({ name, description, parameters: schema, execute })]
     const agent = new Agent({ name: 'Forecaster', model, instructions: system, tools })
     const modelProvider = new OpenAIProvider({ baseURL: baseUrl, apiKey, useResponses })
@@ -40,7 +40,7 @@ const agents =
 
 const langchain =
   (useResponsesApi) =>
-  async ({ baseUrl, prompt, stream }) => {
+  async ({ baseUrl, prompt, stream, execute = weather.execute }) => {
     const tool = langchainTool(execute, { name, description, schema })
     // Not `streaming: true`, with which `invoke` downloads a tokenizer.
     const chat = new ChatOpenAI({ model, apiKey, useResponsesApi, configuration: { baseURL: baseUrl } }).bindTools([

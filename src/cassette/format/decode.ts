@@ -2,6 +2,7 @@
 // docs/cassettes.md describes the format.
 import { invalidFile, messageOf } from '../../core/errors.ts'
 import { lineAt, rejectConflict } from '../../core/files.ts'
+import { escapeTags } from '../../core/json/tagged.ts'
 import { asObject, type Json } from '../../core/json/values.ts'
 import { excerpt } from '../../core/text/printable.ts'
 import { parsePattern, type Rules } from '../../values/rules.ts'
@@ -275,15 +276,18 @@ function readPlainBody(reader: MappingReader): Unpacked {
 function readTool(reader: MappingReader, { version }: Context): ToolEntry {
   const took = version > 1 ? reader.optional('took', 'count') : undefined
   const line = reader.line()
+  // Format 1 had no tags, so whatever looks like one there is data.
+  const tagged = <T extends Json>(value: T) => (version > 1 ? value : (escapeTags(value) as T))
   const result = reader.optional('result', 'value')
   const error = reader.has('error') ? reader.mapping('error') : undefined
   return {
     name: reader.required('name', 'text'),
-    args: reader.required('args', 'list'),
-    ...(result !== undefined && { result }),
+    args: tagged(reader.required('args', 'list')),
+    ...((version === 1 || reader.optional('without_options', 'flag')) && { withoutOptions: true }),
+    ...(result !== undefined && { result: tagged(result) }),
     ...(error && {
       error: {
-        ...reader.required('error', 'mapping'),
+        ...tagged(reader.required('error', 'mapping')),
         name: error.required('name', 'text'),
         message: error.required('message', 'text'),
       },

@@ -106,8 +106,8 @@ function numbersOf(entries: Entry[]): number[] {
   })
 }
 
-function encodeTool({ took, name, args, result, error, unfinished }: ToolEntry): Members {
-  return { took, name, args, result, error, unfinished: unfinished || undefined }
+function encodeTool({ took, name, args, withoutOptions, result, error, unfinished }: ToolEntry): Members {
+  return { took, name, args, without_options: withoutOptions, result, error, unfinished: unfinished || undefined }
 }
 
 function encodeRequest(

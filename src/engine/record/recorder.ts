@@ -9,7 +9,7 @@ import type { Bindings } from '../../values/bindings.ts'
 import { searchable } from '../../values/edit/rewrite.ts'
 import { credentialsInHeaders } from '../../values/secrets/credentials.ts'
 import type { Call, Upstream } from '../call.ts'
-import { storedError, storedValue } from '../tool-values.ts'
+import { storedError, storedResult } from '../tool-values.ts'
 import { ExchangeRecorder } from './exchange-recorder.ts'
 
 /** At the end, a reply that is still arriving is waited for until it is silent this long, or the longest wait is up. */
@@ -108,7 +108,7 @@ export class Recorder {
   /** A result that cannot be stored fails the recording, even if the harness catches the error. */
   #storedResult(name: string, result: unknown): Json {
     try {
-      return storedValue(result, `The result of the tool ${name}`)
+      return storedResult(name, result)
     } catch (error) {
       this.#listener.failed(error as RespoolError)
       throw error

@@ -15,6 +15,7 @@ import { type Nearest, nearestTo } from '../explain/nearest.ts'
 import { asSent, type LiveRequest } from '../match/live-request.ts'
 import type { Matcher } from '../match/matcher.ts'
 import { Queue } from '../match/queue.ts'
+import { comparedArguments } from '../tool-values.ts'
 import { whyNotAcceptable } from './accept.ts'
 
 /** A request that matches nothing, beside the recording that it was most likely meant to be. */
@@ -62,7 +63,10 @@ export class Replayer {
   }
 
   takeTool(name: string, args: Json[]): ToolEntry | undefined {
-    const index = this.#take(this.#tools, (entry) => entry.name === name && this.#matcher.same(entry.args, args))
+    const index = this.#take(
+      this.#tools,
+      (entry) => entry.name === name && this.#matcher.same(entry.args, comparedArguments(entry, args)),
+    )
     return this.#tools.items[index ?? -1]
   }
 
@@ -89,8 +93,11 @@ export class Replayer {
       .map((entry, i) => ({ entry, used: this.#tools.isUsed(i) }))
       .filter(({ entry }) => entry.name === name)
     const nearest =
-      named.find(({ entry }) => matcher.same(entry.args, args)) ?? named.find(({ used }) => !used) ?? named.at(-1)
-    return () => this.#explainer(matcher).toolMiss(name, args, nearest?.entry)
+      named.find(({ entry }) => matcher.same(entry.args, comparedArguments(entry, args))) ??
+      named.find(({ used }) => !used) ??
+      named.at(-1)
+    const compared = nearest ? comparedArguments(nearest.entry, args) : args
+    return () => this.#explainer(matcher).toolMiss(name, compared, nearest?.entry)
   }
 
   /** The failure for what the run never asked for, if there is any. */

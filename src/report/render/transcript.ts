@@ -4,6 +4,7 @@
 //     Fix the bug.      path: "sum.js"        export const sum = …
 import { isUtf8 } from 'node:buffer'
 import type { Exchange, ToolEntry } from '../../cassette/log.ts'
+import { describeTagged } from '../../core/json/tagged.ts'
 import { type Json, jsonEqual, keysOfBoth, own } from '../../core/json/values.ts'
 import { paint, type Style } from '../../core/text/paint.ts'
 import { plural } from '../../core/text/printable.ts'
@@ -172,10 +173,11 @@ function trafficPassages({ request, response: { status, end, frames } }: Exchang
 }
 
 function toolPassages({ name, args, result, error }: ToolEntry): Passage[] {
+  const shown = (value: Json) => formatValue(describeTagged(value))
   const outcome = error
     ? passage('failure', 'failed', `${error.name}: ${error.message}`)
-    : passage('result', 'result', result === undefined ? '' : formatValue(result))
-  return [passage('call', `call ${name}`, args.map(formatValue).join('\n')), outcome]
+    : passage('result', 'result', result === undefined ? '' : shown(result))
+  return [passage('call', `call ${name}`, args.map(shown).join('\n')), outcome]
 }
 
 const STYLES: Record<Passage['role'], Style[]> = {

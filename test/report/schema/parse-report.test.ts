@@ -93,13 +93,13 @@ describe('goldens', () => {
   test('are written once, and an equal file is left as it is', () => {
     const path = join(tempDir(), 'new/a.report.json')
     expect(readGolden(path)).toBeUndefined()
-    expect(writeGolden(path, report())).toBe(true)
+    expect(writeGolden(path, report())).toBe('written')
     expect(readGolden(path)).toEqual(report())
     const reformatted = `${JSON.stringify(report())}\r\n`
     writeFileSync(path, reformatted)
-    expect(writeGolden(path, report())).toBe(false)
+    expect(writeGolden(path, report())).toBeUndefined()
     expect(readFileSync(path, 'utf8')).toBe(reformatted)
-    expect(writeGolden(path, report({ turns: 3 }))).toBe(true)
+    expect(writeGolden(path, report({ turns: 3 }))).toBe('updated')
   })
 
   test('that are damaged fail to read, and can be written again', () => {

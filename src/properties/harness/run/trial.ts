@@ -1,4 +1,5 @@
 // One run of the harness on one recording, under a deadline. It notes what the harness does, and judges nothing.
+
 import { resolve } from 'node:path'
 import { type Cassette, cassetteOf } from '../../../api/cassette.ts'
 import { type CassetteOptions, isCaptured } from '../../../api/options.ts'
@@ -8,6 +9,7 @@ import type { RespoolError } from '../../../core/errors.ts'
 import type { Json } from '../../../core/json/values.ts'
 import type { Advice } from '../../../engine/explain/advice.ts'
 import type { Matcher } from '../../../engine/match/matcher.ts'
+import { comparedArguments } from '../../../engine/tool-values.ts'
 import { jsonRewriter } from '../../../values/edit/rewrite.ts'
 import { snapshot } from '../judge/snapshot.ts'
 import type { VariedRecording } from '../mutate/vary.ts'
@@ -72,7 +74,8 @@ export async function runTrial(
     },
     ran(tool: string, args: Json[]) {
       if (faultAt === undefined || served.has(faultAt)) return
-      const isIt = (it: ToolEntry) => it.name === tool && !toolsBeforeFault.includes(it) && matcher.same(it.args, args)
+      const isIt = (it: ToolEntry) =>
+        it.name === tool && !toolsBeforeFault.includes(it) && matcher.same(it.args, comparedArguments(it, args))
       toolsBeforeFault.push(...toolEntriesOf(varied.recording).filter(isIt).slice(0, 1))
     },
     missed(miss: Miss) {
