@@ -41,9 +41,9 @@ export interface Cassette {
     name: string,
     fn: (...args: Args) => Result,
   ): (...args: Args) => Promise<Awaited<Result>>
-  /** The Report of the traffic so far. After a miss it rejects with that, since the run was not the agent's real one. */
+  /** The Report of the traffic so far. It rejects after a miss or a dropped reply, since the run was not the recorded one. */
   report(): Promise<Report>
-  /** Saves a recording. Rejects on any miss or unused exchange. */
+  /** Saves a recording. Rejects on any miss, unused exchange or dropped reply. */
   close(): Promise<void>
   /** Closes without saving or checking. A recording is kept in a temporary folder, whose path is printed. */
   discard(): Promise<void>
@@ -97,7 +97,8 @@ export function cassetteOf(session: Session): Cassette {
       }
     },
     async report() {
-      if (session.failure) throw session.failure
+      const failure = session.failure ?? (await session.unread())
+      if (failure) throw failure
       const report = await reportOfTraffic(session.traffic())
       trafficReports.add(report)
       return report

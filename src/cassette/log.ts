@@ -27,6 +27,8 @@ export type Ending = ReplyEnd
 export interface RecordedResponse {
   /** 0 when the exchange ended before any response. */
   status: number
+  /** Only when it is not the usual one for the status. */
+  statusText?: string
   /** Lower-case names. */
   headers: Record<string, string>
   /** The decompressed body, one event each. A body that is no stream is one frame, and an empty one has none. */

@@ -7,6 +7,8 @@ export interface Call {
   headers(): Headers
   body: string | Uint8Array | null
   signal: AbortSignal | null
+  /** The client is another process, so what it has read is known only from what could be written to it. */
+  viaProxy?: boolean
 }
 
 /**
@@ -18,6 +20,6 @@ export type Upstream = (signal: AbortSignal) => Promise<Response>
 /**
  * Records or replays one call, and behaves as `fetch` does: it rejects with a `TypeError` when the connection fails
  * and with the signal's reason on an abort, and the body's stream errors in the same ways.
- * The response has no `content-encoding`, `content-length` or `transfer-encoding`.
+ * The response has no `content-encoding` or `transfer-encoding`, and any `content-length` is that of the plain body.
  */
 export type Handle = (call: Call, upstream: Upstream) => Promise<Response>

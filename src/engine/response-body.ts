@@ -1,26 +1,34 @@
-import type { UnderlyingSource } from 'node:stream/web'
+// The `Response` that the app gets, while recording and on replay. As with a real `fetch`, its body is a byte stream
+// whose every chunk has a buffer of its own, which the app may change or transfer.
+import type { ReadableByteStreamController, UnderlyingByteSource } from 'node:stream/web'
 
-/** A stream's own queue gets slow when it is long, so chunks wait here and go over a batch at a time. */
-const BATCH = 64
+type Chunk = Uint8Array<ArrayBuffer>
+type Take = () => Chunk | undefined
 
-/** A response body that we write to without waiting. As on a socket, what came before a failure is still delivered. */
+export const sizeOf = (chunks: Uint8Array[]): number => chunks.reduce((size, { length }) => size + length, 0)
+
+/**
+ * A response body that we write to without waiting. As on a socket, what came before a failure is still delivered.
+ * A chunk goes into the stream only when a reader asks for it, so `taken` says how far the app has read.
+ */
 export class ResponseBodyQueue {
   readonly stream: ReadableStream<Uint8Array>
-  /** Called once if the client cancels the body or aborts the request before it has read to the end. */
-  onGone: (() => void) | undefined
+  /** How many bytes have gone to a reader. */
+  taken = 0
   readonly #signal: AbortSignal | null
-  #controller!: ReadableStreamDefaultController<Uint8Array>
+  #controller!: ReadableByteStreamController
   #chunks: Uint8Array[] = []
   #next = 0
-  #batch = BATCH
   #wanted = false
   #ending: { error?: unknown } | undefined
-  #over = false
+  #state: 'open' | 'ended' | 'gone' = 'open'
+  #goneListeners: (() => void)[] = []
 
   constructor(signal: AbortSignal | null) {
     this.#signal = signal
     this.stream = quickStream(
       {
+        type: 'bytes',
         start: (controller) => {
           this.#controller = controller
         },
@@ -28,18 +36,36 @@ export class ResponseBodyQueue {
           this.#wanted = true
           this.#deliver()
         },
-        cancel: () => this.#leave(),
+        cancel: () => this.#stop('gone'),
       },
-      () => this.#takeDirectly(),
+      // A BYOB reader may have left part of a chunk in the stream's own queue.
+      () => (this.#controller.desiredSize === 0 ? this.#take() : undefined),
     )
     if (signal?.aborted) this.#abort()
     else signal?.addEventListener('abort', this.#abort)
   }
 
-  /** `chunks` is kept, and not changed. */
+  /** A reader is waiting for a chunk that has not come yet. */
+  get isAwaited(): boolean {
+    return this.#wanted
+  }
+
+  /** The app has got the body's end or its failure, or has hung up. */
+  get isOver(): boolean {
+    return this.#state !== 'open'
+  }
+
+  /** Calls `listener` if the client cancels the body or aborts the request before the end, or has done so. */
+  onGone(listener: () => void): void {
+    if (this.#state === 'gone') listener()
+    else this.#goneListeners.push(listener)
+  }
+
+  /** `chunks` is kept, and not changed. The app gets copies. */
   push(chunks: Uint8Array[]): void {
-    this.#chunks = this.#next === this.#chunks.length ? chunks : this.#chunks.slice(this.#next).concat(chunks)
-    this.#next = 0
+    if (this.isOver) return
+    if (this.#next === this.#chunks.length) [this.#chunks, this.#next] = [chunks.slice(), 0]
+    else for (const chunk of chunks) this.#chunks.push(chunk)
     this.#deliver()
   }
 
@@ -48,60 +74,83 @@ export class ResponseBodyQueue {
     this.#deliver()
   }
 
-  /** The next chunk, for a reader that need not go through the stream's queue. From then on that queue is kept empty. */
-  #takeDirectly(): Uint8Array | undefined {
-    this.#batch = 1
-    const ready = !this.#over && this.#next < this.#chunks.length && this.#controller.desiredSize === 0
-    return ready ? this.#chunks[this.#next++] : undefined
+  #take(): Chunk | undefined {
+    while (this.#next < this.#chunks.length) {
+      const chunk = this.#chunks[this.#next++] as Uint8Array
+      this.taken += chunk.length
+      // A byte stream has no empty chunks.
+      if (chunk.length > 0) return new Uint8Array(chunk)
+    }
+    return undefined
   }
 
   #deliver(): void {
-    if (!this.#wanted || this.#over) return
-    if (this.#next < this.#chunks.length) {
-      this.#wanted = false
-      // Enqueueing can call `pull` again, which must find the position already moved on.
-      for (let left = this.#batch; left > 0 && this.#next < this.#chunks.length; left--) {
-        this.#controller.enqueue(this.#chunks[this.#next++] as Uint8Array)
-      }
-    } else if (this.#ending) {
-      this.#stop()
-      if ('error' in this.#ending) this.#controller.error(this.#ending.error)
-      else this.#controller.close()
+    if (!this.#wanted || this.isOver) return
+    const chunk = this.#take()
+    if (!chunk && !this.#ending) return
+    this.#wanted = false
+    if (chunk) this.#controller.enqueue(chunk)
+    else this.#end(this.#ending as { error?: unknown })
+  }
+
+  #end(ending: { error?: unknown }): void {
+    this.#stop('ended')
+    try {
+      if ('error' in ending) throw ending.error
+      // Closing throws if a BYOB reader is left with half an element, such as one byte of a Uint16Array.
+      this.#controller.close()
+      this.#controller.byobRequest?.respond(0)
+    } catch (error) {
+      this.#controller.error(error)
     }
   }
 
   readonly #abort = () => {
     this.#controller.error(this.#signal?.reason)
-    this.#leave()
+    this.#stop('gone')
   }
 
-  #leave(): void {
-    this.#stop()
-    this.onGone?.()
-  }
-
-  #stop(): void {
-    this.#over = true
+  #stop(state: 'ended' | 'gone'): void {
+    this.#state = state
+    this.#chunks = []
     this.#signal?.removeEventListener('abort', this.#abort)
+    for (const listener of this.#goneListeners.splice(0)) if (state === 'gone') listener()
   }
 }
 
-const WITHOUT_BODY = [204, 205, 304]
+export const hasBody = (method: string, status: number): boolean =>
+  method !== 'HEAD' && status !== 204 && status !== 205 && status !== 304
 
-export function responseOf(
-  feed: ResponseBodyQueue,
-  status: number,
-  headers: Headers | Record<string, string>,
-  statusText?: string,
-): Response {
-  const body = WITHOUT_BODY.includes(status) ? null : feed.stream
-  if (status >= 200 && status <= 599) return new Response(body, { status, headers, statusText })
-  // Servers do send statuses that the constructor refuses.
-  return Object.defineProperty(new Response(body, { status: 599, headers }), 'status', { value: status })
+/** The text that servers usually send with a status: "Not Found" for 404. */
+export const usualStatusText = (status: number): string =>
+  process.getBuiltinModule('node:http').STATUS_CODES[status] ?? ''
+
+interface Head {
+  status: number
+  statusText: string
+  headers: Headers | Record<string, string> | [string, string][]
 }
 
-type Chunk = Uint8Array
-type Take = () => Chunk | undefined
+/** Like `new Response`, but it takes any status line that a server can send, such as `999 Отказано`. */
+export function responseOf(body: ReadableStream<Uint8Array> | ArrayBuffer | null, head: Head): Response {
+  const { status, statusText, headers } = head
+  if (status >= 200 && status <= 599 && /^[ -~]*$/.test(statusText)) {
+    return new Response(body, { status, statusText, headers })
+  }
+  const response = new Response(body, { status: status >= 200 && status <= 599 ? status : 599, headers })
+  return withMembers(response, { status, statusText })
+}
+
+/** Sets read-only members that the constructor cannot, on a response and on its clones. `finish` is run on each. */
+export function withMembers(response: Response, members: Partial<Response>, finish?: (it: Response) => void): Response {
+  const { clone } = response
+  for (const [name, value] of Object.entries(members)) {
+    Object.defineProperty(response, name, { value, configurable: true })
+  }
+  finish?.(response)
+  const value = () => withMembers(clone.call(response), members, finish)
+  return Object.defineProperty(response, 'clone', { value, configurable: true, writable: true })
+}
 
 /**
  * A reader that gets a chunk which is already waiting straight from its source. Going through Node's queue costs more
@@ -138,8 +187,8 @@ class QuickReader extends ReadableStreamDefaultReader<Chunk> {
 }
 
 /** A stream with quick readers. `take` gives the next chunk if there is one and the stream's own queue is empty. */
-export function quickStream(source: UnderlyingSource<Chunk>, take: Take): ReadableStream<Chunk> {
-  const stream = new ReadableStream(source, { highWaterMark: 0 })
+function quickStream(source: UnderlyingByteSource, take: Take): ReadableStream<Chunk> {
+  const stream = new ReadableStream(source) as ReadableStream<Chunk>
   const getReader = (options?: { mode?: undefined }) =>
     options?.mode ? ReadableStream.prototype.getReader.call(stream, options) : new QuickReader(stream, take)
   return Object.defineProperties(stream, {

@@ -31,10 +31,11 @@ import type { Disagreement } from './explain/explain.ts'
 import { type LogItem, type RedactedLog, redacted } from './log.ts'
 import { asSent, type ContentRequest, httpRequestOf, type LiveRequest } from './match/live-request.ts'
 import { Matcher, type Normalise } from './match/matcher.ts'
+import { ReplyWatcher } from './reading.ts'
 import { Recorder } from './record/recorder.ts'
 import { filledResponse } from './replay/fill-placeholders.ts'
 import { missReply } from './replay/miss-reply.ts'
-import { play } from './replay/play.ts'
+import { type Playback, play } from './replay/play.ts'
 import { Replayer } from './replay/replayer.ts'
 import { stage } from './stage.ts'
 import { replayedOutcome } from './tool-values.ts'
@@ -118,6 +119,7 @@ export class Session {
   readonly #settings: SessionSettings
   readonly #replayer: Replayer
   readonly #recorder: Recorder
+  readonly #watcher = new ReplyWatcher()
   readonly #log: LogItem[] = []
   /** Aborts when the session ends, which ends the replies that are being held open. */
   readonly #closed = new AbortController()
@@ -156,7 +158,9 @@ export class Session {
     const index = this.#replayer.takeExchange(live)
     if (index === undefined && this.goesLive) return this.#recorder.forward(call, live.read(), upstream)
     const answer = index === undefined ? this.#answerMiss(live) : this.#answer(index, live)
-    return 'headline' in answer ? missReply(call, answer.headline) : this.#play(await answer.reply, call.signal)
+    if ('headline' in answer) return missReply(call, answer.headline)
+    const reply = await answer.reply
+    return this.#play(reply, call, (body) => this.#watcher.watch(answer.exchange, reply, body, call.viaProxy))
   }
 
   /** Answers `replayProvider`, once the recorded reply has played out. Rejects on a miss, and when `signal` aborts. */
@@ -167,7 +171,7 @@ export class Session {
     if ('headline' in answer) throw answer
     const response = await answer.reply
     // A recorded reset rejects here. The caller reads that from the recording, as it does everything else.
-    await this.#play(response, signal)
+    await this.#play(response, { method: 'POST', signal })
       .then((played) => played.arrayBuffer())
       .catch(() => signal?.throwIfAborted())
     return { ...answer.exchange, response }
@@ -179,6 +183,7 @@ export class Session {
     const entry = this.#replayer.takeTool(name, args)
     if (entry) {
       this.#log.push({ source: 'replayed', entry })
+      this.#watcher.noteToolEnd()
       try {
         return replayedOutcome(rewriteOutcome(entry, this.matcher.bindings.fill))
       } catch (error) {
@@ -230,7 +235,14 @@ export class Session {
     return this.hooks.allowsUnused?.() ? undefined : this.#replayer.unused()
   }
 
-  /** Ends a run that succeeded. Rejects on any miss or unused entry, and if the log cannot be saved. */
+  /** The failure for a reply that the recording read to its end and this run has dropped, if there is one. */
+  async unread(): Promise<Disagreement | undefined> {
+    this.#recorder.markUnread()
+    const dropped = this.hooks.allowsUnused?.() ? undefined : await this.#watcher.dropped()
+    return dropped && this.#replayer.unread(dropped)
+  }
+
+  /** Ends a run that succeeded. Rejects on any miss, unused entry or dropped reply, and if the log cannot be saved. */
   close(): Promise<void> {
     this.#ending ??= this.#finish().catch(async (error) => {
       await this.#abandon()
@@ -306,14 +318,14 @@ export class Session {
     return error
   }
 
-  #play(reply: RecordedResponse, signal: AbortSignal | null): Promise<Response> {
-    return play(reply, { signal, speed: this.#settings.speed, closed: this.#closed.signal })
+  #play(reply: RecordedResponse, { method, signal }: Pick<Call, 'method' | 'signal'>, watch?: Playback['watch']) {
+    return play(reply, { method, signal, watch, speed: this.#settings.speed, closed: this.#closed.signal })
   }
 
   async #finish(): Promise<void> {
     if (this.goesLive && !this.#failure) await this.#recorder.drain()
     this.stop()
-    const failure = this.failure ?? this.unused()
+    const failure = this.failure ?? this.unused() ?? (await this.unread())
     if (failure) throw failure
     const { atEnd } = this.#settings.policy
     if (atEnd === 'save') await this.#save()

@@ -1,5 +1,5 @@
 import { learnFromRequest } from '../cassette/credentials.ts'
-import { keptHeaders } from '../cassette/headers.ts'
+import { decodedHeaders, keptHeaders } from '../cassette/headers.ts'
 import type { Exchange, Recording } from '../cassette/log.ts'
 import { redact } from '../cassette/redact.ts'
 import { readRequestBody, SharedParts } from '../cassette/request-body.ts'
@@ -32,10 +32,10 @@ export function recordingOf(traffic: Traffic[]): Recording {
     const request = { method: entry.method.toUpperCase(), url: entry.url, ...body }
     learnFromRequest(secrets, request, entry.requestHeaders)
     secrets.learn(credentialsInHeaders(entry.responseHeaders))
-    const headers = keptHeaders(entry.responseHeaders)
+    const headers = keptHeaders(request, decodedHeaders(entry.responseHeaders, entry.responseBody.length > 0))
     const frames = splitBody(headers['content-type'], entry.responseBody, wireOf(request) !== undefined)
     const end = entry.status === 0 ? 'reset' : 'complete'
-    return { request, response: { status: entry.status, headers, frames, delays: null, end } }
+    return { request, response: { status: entry.status, headers, frames, delays: null, end, unread: true } }
   })
   return redact(exchanges, new Bindings(run))
 }

@@ -57,7 +57,7 @@ test('an abort between two reads is raised by the next', async () => {
 
 test('leaving a loop cancels the body, and a released reader reads no more', async () => {
   const feed = fed(200)
-  const gone = new Promise((resolve) => Object.assign(feed, { onGone: resolve }))
+  const gone = new Promise((resolve) => feed.onGone(resolve))
   for await (const [byte] of feed.stream) if (byte === 100) break
   await gone
   const reader = fed(200).stream.getReader()

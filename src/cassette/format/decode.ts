@@ -233,6 +233,7 @@ function readBytes(reader: MappingReader): Uint8Array[] {
 function readResponse(reader: MappingReader, context: Context): RecordedResponse {
   const status = reader.required('status', 'count')
   if (status > 999 || (status > 0 && status < 100)) throw reader.invalid(`${status} is not an HTTP status.`, 'status')
+  const statusText = reader.optional('status_text', 'text')
   const type = reader.optional('type', 'text')
   const headers = { ...(type !== undefined && { 'content-type': type }), ...reader.texts('headers') }
   for (const [name, value] of Object.entries(headers)) {
@@ -246,7 +247,15 @@ function readResponse(reader: MappingReader, context: Context): RecordedResponse
   const body = isPacked ? readStream(reader, context) : readPlainBody(reader)
   // Format 1 does not say whether the app read a reply to its end.
   const unread = context.version === 1 || reader.optional('unread', 'flag')
-  return { status, headers, ...body, end, ...(endDelay !== undefined && { endDelay }), ...(unread && { unread }) }
+  return {
+    status,
+    ...(statusText !== undefined && { statusText }),
+    headers,
+    ...body,
+    end,
+    ...(endDelay !== undefined && { endDelay }),
+    ...(unread && { unread }),
+  }
 }
 
 function readStream(reader: MappingReader, { version, shapes, shared, limit }: Context): Unpacked {

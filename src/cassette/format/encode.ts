@@ -157,7 +157,7 @@ function packStream({ request, response }: Exchange, shapeNames: ContentNames): 
 }
 
 function encodeResponse(
-  { status, headers, frames, delays, end, endDelay, unread }: RecordedResponse,
+  { status, statusText, headers, frames, delays, end, endDelay, unread }: RecordedResponse,
   stream?: Stream,
 ): Members {
   const { 'content-type': type, ...others } = headers
@@ -173,6 +173,7 @@ function encodeResponse(
     : { delay: timing, ...(frames.length > 1 ? { base64: frames.map(base64) } : only && textOrBase64(only)) }
   return {
     status,
+    status_text: statusText,
     type,
     headers: unlessEmpty(others),
     ...body,

@@ -9,6 +9,7 @@ import type { Message } from '../../wire/model/request.ts'
 import { wireOf } from '../../wire/registry.ts'
 import { outcomeOf } from '../../wire/reply/read-reply.ts'
 import type { Matcher } from '../match/matcher.ts'
+import type { DroppedReply } from '../reading.ts'
 import type { Advice } from './advice.ts'
 import { noiseAdvice } from './advice.ts'
 import { answered, asText, callText, diffOf, MOST_SHOWN, sent, unchanged } from './describe.ts'
@@ -127,6 +128,18 @@ export class Explainer {
     return this.#explain(headline, line, [`Next it would have sent ${next}.`, '', ...this.#conversation(indexes[0])], {
       code: 'unused',
     })
+  }
+
+  droppedReply({ exchange, events, hungUp }: DroppedReply): Disagreement {
+    const { request, response, line } = exchange
+    const index = this.#exchanges.indexOf(exchange)
+    const did = hungUp ? 'hung up on' : events > 0 ? 'stopped reading' : 'never read'
+    const after = events > 0 ? ` after ${events} of its ${response.frames.length} events` : ''
+    const headline = `The agent ${did} a reply${after} (call ${index + 1} of ${this.#exchanges.length})`
+    const wire = wireOf(request)
+    const what = wire ? `The model ${answered(outcomeOf(wire, response))}` : `It answers ${this.#route(request)}`
+    const body = ['When it was recorded, the agent read this reply to its end.', `${what}.`, '']
+    return this.#explain(headline, line, [...body, ...this.#conversation(index)], { code: 'unused' })
   }
 
   unusedTools(tools: ToolEntry[]): Disagreement {

@@ -1,4 +1,4 @@
-import { keptHeaders } from '../../cassette/headers.ts'
+import { decodedHeaders, keptHeaders } from '../../cassette/headers.ts'
 import type { Ending, Exchange, RecordedRequest } from '../../cassette/log.ts'
 import { now } from '../../core/clock.ts'
 import { LIMITS } from '../../core/limits.ts'
@@ -6,9 +6,11 @@ import { BodySplitter } from '../../wire/framing/body-splitter.ts'
 import { wireOf } from '../../wire/registry.ts'
 import { isSettled } from '../../wire/reply/read-reply.ts'
 import type { Call, Upstream } from '../call.ts'
-import { ResponseBodyQueue, responseOf } from '../response-body.ts'
+import { hasBody, ResponseBodyQueue, responseOf, usualStatusText } from '../response-body.ts'
 
 interface Listener {
+  /** The reply has begun, and the app reads it from `body`. */
+  opened(body: ResponseBodyQueue): void
   /** A chunk has arrived. */
   received(): void
   /** Gives the error that the client gets. */
@@ -25,6 +27,10 @@ export class ExchangeRecorder {
   readonly #sentAt = now()
   /** The sum of the delays so far, so that their rounding does not add up. */
   #elapsed = 0
+  /** How many bytes have arrived, and how many of them are in whole frames. */
+  #received = 0
+  #framed = 0
+  #announcedLength: number | undefined
   #splitter: BodySplitter | undefined
   #body: ResponseBodyQueue | undefined
   #ended = false
@@ -46,17 +52,27 @@ export class ExchangeRecorder {
     signal.throwIfAborted()
 
     const { response } = this.exchange
-    response.status = real.status
-    response.headers = keptHeaders(real.headers, extraHeaders)
+    const { status } = real
+    const withBody = hasBody(this.#call.method, status)
+    const headers = decodedHeaders(real.headers, withBody)
+    // HTTP/2 has no status text, and which version is spoken is not the app's concern.
+    const statusText = real.statusText || usualStatusText(status)
+    response.status = status
+    if (statusText !== usualStatusText(status)) response.statusText = statusText
+    response.headers = keptHeaders(this.exchange.request, headers, extraHeaders)
+    if (!withBody) {
+      this.end('complete')
+      return responseOf(null, { status, statusText, headers })
+    }
+
+    this.#announcedLength = Number(headers.find(([name]) => name === 'content-length')?.[1])
     this.#splitter = new BodySplitter(response.headers['content-type'], wireOf(this.#call) !== undefined)
     const body = new ResponseBodyQueue(this.#call.signal)
     this.#body = body
-    body.onGone = this.#abort
+    this.#listener.opened(body)
+    body.onGone(this.#abort)
     void this.#pump(real, body)
-
-    const headers = new Headers(real.headers)
-    for (const name of ['content-encoding', 'content-length', 'transfer-encoding']) headers.delete(name)
-    return responseOf(body, real.status, headers, real.statusText)
+    return responseOf(body.stream, { status, statusText, headers })
   }
 
   /** Only the first ending counts. */
@@ -67,27 +83,29 @@ export class ExchangeRecorder {
     this.#call.signal?.removeEventListener('abort', this.#abort)
     this.#keep(this.#splitter?.end() ?? [])
     const { response } = this.exchange
-    // A client may hang up as soon as it has the terminator. Nothing is missing then.
-    const wire = how === 'aborted' || how === 'open' ? wireOf(this.#call) : undefined
-    response.end = wire && isSettled(wire, response) ? 'complete' : how
+    // A client may hang up as soon as it has the terminator or the last byte. Nothing is missing then.
+    response.end = (how === 'aborted' || how === 'open') && this.#isWhole() ? 'complete' : how
     if (response.end === 'aborted') response.endDelay = this.#nextDelay()
     if (how === 'open') this.#body?.finish()
     if (how !== 'complete') this.#upstream.abort(this.#call.signal?.reason)
+  }
+
+  #isWhole(): boolean {
+    const wire = wireOf(this.#call)
+    return this.#received === this.#announcedLength || (wire !== undefined && isSettled(wire, this.exchange.response))
   }
 
   readonly #abort = () => this.end('aborted')
 
   /** Reads the reply at the network's pace. A clone would not do: if the app never read its copy, ours would stall. */
   async #pump(real: Response, body: ResponseBodyQueue): Promise<void> {
-    let size = 0
     try {
       for await (const chunk of real.body ?? []) {
         if (this.#ended) return
-        size += chunk.length
+        this.#received += chunk.length
         this.#listener.received()
-        if (size > LIMITS.bodyBytes) throw this.#dropBody()
-        this.#keep(this.#splitter?.push(Buffer.from(chunk)) ?? [])
-        body.push([chunk])
+        if (this.#received > LIMITS.bodyBytes) throw this.#dropBody()
+        body.push(this.#split(Buffer.from(chunk)))
       }
       this.end('complete')
       body.finish()
@@ -95,6 +113,21 @@ export class ExchangeRecorder {
       this.end('reset')
       body.finish({ error })
     }
+  }
+
+  /**
+   * Keeps the events that a chunk completes, and gives the chunk cut where they end. An app that stops at one event then
+   * takes no more than it will on replay, even if the network brought the whole stream at once.
+   */
+  #split(chunk: Uint8Array): Uint8Array[] {
+    const frames = this.#splitter?.push(chunk) ?? []
+    this.#keep(frames)
+    const offset = this.#received - chunk.length
+    const ends = frames.map(({ length }) => {
+      this.#framed += length
+      return Math.max(0, this.#framed - offset)
+    })
+    return [0, ...ends].map((start, i) => chunk.subarray(start, ends[i]))
   }
 
   /** Frees the part of a body that is too large, and gives the error for the client. */

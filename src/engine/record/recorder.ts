@@ -1,5 +1,5 @@
 import { learnFromOutcome, learnFromRequest } from '../../cassette/credentials.ts'
-import type { Entry, RecordedRequest, ToolEntry } from '../../cassette/log.ts'
+import type { Entry, Exchange, RecordedRequest, ToolEntry } from '../../cassette/log.ts'
 import { SharedParts } from '../../cassette/request-body.ts'
 import { now, sleep } from '../../core/clock.ts'
 import { RespoolError } from '../../core/errors.ts'
@@ -9,6 +9,8 @@ import type { Bindings } from '../../values/bindings.ts'
 import { searchable } from '../../values/edit/rewrite.ts'
 import { credentialsInHeaders } from '../../values/secrets/credentials.ts'
 import type { Call, Upstream } from '../call.ts'
+import { markIfUnread } from '../reading.ts'
+import type { ResponseBodyQueue } from '../response-body.ts'
 import { storedError, storedResult } from '../tool-values.ts'
 import { ExchangeRecorder } from './exchange-recorder.ts'
 
@@ -32,6 +34,8 @@ export class Recorder {
   readonly #underWay = new Set<ExchangeRecorder>()
   /** The entries that have ended since the last request. */
   readonly #ended: Entry[] = []
+  /** The exchanges that `markUnread` has not seen yet, each with the body that the app reads once there is one. */
+  readonly #bodies = new Map<Exchange, ResponseBodyQueue | undefined>()
   #lastReceived = 0
 
   /** `extraHeaders` names response headers to keep beside the usual ones. */
@@ -45,6 +49,7 @@ export class Recorder {
     // A token that a reply issued must be known as that before the app sends it back in a header.
     for (const entry of this.#ended.splice(0)) learnFromOutcome(this.#bindings.secrets, entry)
     const recorder: ExchangeRecorder = new ExchangeRecorder(call, this.#noteRequest(call, request), {
+      opened: (body) => this.#bodies.set(recorder.exchange, body),
       received: () => {
         this.#lastReceived = now()
       },
@@ -56,6 +61,7 @@ export class Recorder {
     })
     this.#listener.began(recorder.exchange)
     this.#underWay.add(recorder)
+    this.#bodies.set(recorder.exchange, undefined)
     const response = await recorder.forward(upstream, this.#extraHeaders)
     this.#bindings.secrets.learn(credentialsInHeaders(response.headers))
     return response
@@ -89,6 +95,13 @@ export class Recorder {
   /** Ends the exchanges that are still under way. */
   stop(): void {
     for (const recorder of this.#underWay) recorder.end('open')
+    this.markUnread()
+  }
+
+  /** Marks the replies that the app has not read by now. A replay checks at the same moments, so a mark stays. */
+  markUnread(): void {
+    for (const [exchange, body] of this.#bodies) markIfUnread(exchange, body?.taken ?? 0)
+    this.#bodies.clear()
   }
 
   /** Temporary folders, the date and the environment may not last until the log is redacted, so they are noted now. */

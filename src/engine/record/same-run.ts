@@ -1,5 +1,6 @@
 // Whether recording again gave the same run, so that the old file can stay and a review has nothing to read.
 // Both sides are compared as they are stored. A new mask, variable or header therefore shows as a difference by itself.
+import { lastingHeaders } from '../../cassette/headers.ts'
 import { type Entry, type Exchange, isExchange, type Recording } from '../../cassette/log.ts'
 import { requestRewriter } from '../../cassette/rewrite.ts'
 import { type Json, jsonEqual } from '../../core/json/values.ts'
@@ -66,8 +67,9 @@ function sameOutcome(old: Entry, fresh: Entry, oldIds: Map<string, string>): boo
 /** All of an outcome but a reply's body. */
 function outline(entry: Entry): Json {
   if (!isExchange(entry)) return { result: entry.result, error: entry.error, unfinished: entry.unfinished }
-  const { status, headers, end } = entry.response
-  return { status, headers, end, accepted: entry.accepted }
+  const { status, statusText, frames, end, unread } = entry.response
+  const headers = lastingHeaders(entry.response.headers, frames.length > 0)
+  return { status, statusText, headers, end, unread, accepted: entry.accepted }
 }
 
 function similarUsage(wire: Wire, ...sides: [Exchange, Exchange]): boolean {

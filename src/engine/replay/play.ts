@@ -1,14 +1,18 @@
+import { isWaitHint } from '../../cassette/headers.ts'
 import type { RecordedResponse } from '../../cassette/log.ts'
 import { now, sleep } from '../../core/clock.ts'
 import { isRetryableStatus } from '../../wire/reply/provider-error.ts'
-import { ResponseBodyQueue, responseOf } from '../response-body.ts'
+import { hasBody, ResponseBodyQueue, responseOf, sizeOf, usualStatusText } from '../response-body.ts'
 
 export interface Playback {
+  method: string
   signal: AbortSignal | null
   /** How many times faster than recorded. Without it, nothing waits. */
   speed: number | undefined
   /** Aborts when the cassette is closed. */
   closed: AbortSignal
+  /** Is given the body before the app is. */
+  watch?(body: ResponseBodyQueue): void
 }
 
 /** A client that aborted when it was recorded gets this long, beyond the recorded time, to do so again. */
@@ -31,15 +35,32 @@ export async function play(reply: RecordedResponse, playback: Playback): Promise
     throw signal?.aborted ? signal.reason : notAborted()
   }
 
-  const feed = new ResponseBodyQueue(signal)
-  if (speed === undefined) feed.push(reply.frames)
-  if (speed === undefined && reply.end === 'complete') feed.finish()
-  else void playOut(reply, feed, playback)
-  const hurry = speed === undefined && isRetryableStatus(reply.status)
-  const headers = hurry ? { ...reply.headers, 'retry-after-ms': '1', 'retry-after': '0' } : reply.headers
-  const response = responseOf(feed, reply.status, headers)
+  const { status, statusText = usualStatusText(status) } = reply
+  const feed = hasBody(playback.method, status) ? new ResponseBodyQueue(signal) : undefined
+  if (feed) {
+    playback.watch?.(feed)
+    if (speed === undefined) feed.push(reply.frames)
+    if (speed === undefined && reply.end === 'complete') feed.finish()
+    else void playOut(reply, feed, playback)
+  }
+  const headers = speed === undefined ? withoutWaits(reply) : { ...reply.headers }
+  if (feed && 'content-length' in headers) headers['content-length'] = String(announcedLength(reply))
+  const response = responseOf(feed?.stream ?? null, { status, statusText, headers })
   recordings.set(response, reply)
   return response
+}
+
+/** The headers, telling a client that retries or polls to do so at once. Some take 0 ms for no hint at all. */
+function withoutWaits({ status, headers }: RecordedResponse): Record<string, string> {
+  const hints = Object.keys(headers).filter(isWaitHint)
+  if (isRetryableStatus(status)) hints.push('retry-after-ms', 'retry-after')
+  return { ...headers, ...Object.fromEntries(hints.map((name) => [name, name.endsWith('-ms') ? '1' : '0'])) }
+}
+
+/** Placeholders and hand edits change a body's length. One that broke off must still fall short of what is announced. */
+function announcedLength({ frames, headers, end }: RecordedResponse): number {
+  const size = sizeOf(frames)
+  return end === 'complete' ? size : Math.max(Number(headers['content-length']) || 0, size + 1)
 }
 
 const recordings = new WeakMap<Response, RecordedResponse>()
@@ -49,7 +70,7 @@ export const recordingBehind = (response: Response): RecordedResponse | undefine
 
 async function playOut(reply: RecordedResponse, feed: ResponseBodyQueue, { speed, closed }: Playback): Promise<void> {
   const gone = new AbortController()
-  feed.onGone = () => gone.abort()
+  feed.onGone(() => gone.abort())
   const stop = AbortSignal.any([gone.signal, closed])
   if (speed !== undefined) {
     // Each frame is due at a time from the start, so that late timers do not add up.

@@ -15,6 +15,7 @@ import { type Nearest, nearestTo } from '../explain/nearest.ts'
 import { asSent, type LiveRequest } from '../match/live-request.ts'
 import type { Matcher } from '../match/matcher.ts'
 import { Queue } from '../match/queue.ts'
+import type { DroppedReply } from '../reading.ts'
 import { comparedArguments } from '../tool-values.ts'
 import { whyNotAcceptable } from './accept.ts'
 
@@ -106,6 +107,10 @@ export class Replayer {
     if (first !== undefined) return this.#explainer().unusedExchanges([first, ...rest])
     const tools = this.#tools.items.filter((_, index) => !this.#tools.isUsed(index))
     return tools.length > 0 ? this.#explainer().unusedTools(tools) : undefined
+  }
+
+  unread(dropped: DroppedReply): Disagreement {
+    return this.#explainer().droppedReply(dropped)
   }
 
   describeEdits(mismatches: Mismatch[]): AcceptedEdit[] {

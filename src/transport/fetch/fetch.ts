@@ -1,5 +1,6 @@
 // `fetch`, with a `Handle` in place of the network. It serves `cassette.fetch` and the global `fetch`.
 import type { Call, Handle } from '../../engine/call.ts'
+import { responseOf, withMembers } from '../../engine/response-body.ts'
 import { withoutEmptyBody } from '../http/message.ts'
 import { followRedirects } from '../http/redirect.ts'
 import { UPSTREAM_HEADER } from '../private-api/undici.ts'
@@ -38,11 +39,16 @@ export async function handleFetch(
     const target = call === first.call ? first.input : call.url
     return handle(withoutEmptyBody(call), (signal) => fetchUpstream(realFetch, call, target, { ...init, signal }))
   }
-  if (first.redirect === 'manual') return withUrl(await send(first.call), url.href, false)
+  if (first.redirect === 'manual')
+    return asFetched(await send(first.call), { url: url.href, redirected: false, type: 'basic' })
 
-  const last = await followRedirects(first.call, send, () => first.redirect !== 'error')
+  let type: Response['type'] = 'basic'
+  const last = await followRedirects(first.call, send, (target) => {
+    if (target.origin !== url.origin) type = 'cors'
+    return first.redirect !== 'error'
+  })
   if (last.stopped) throw new TypeError('fetch failed', { cause: new Error(REDIRECT_FAILURES[last.stopped]) })
-  return withUrl(last.response, last.call.url.href, last.call !== first.call)
+  return asFetched(last.response, { url: last.call.url.href, redirected: last.call !== first.call, type })
 }
 
 /** Sends one call to the real network. The app's own `init` goes along, for options such as `dispatcher`. */
@@ -59,15 +65,19 @@ async function fetchUpstream(
   if (!response.body || response.headers.get('content-encoding') !== 'zstd') return response
   // Older versions of `fetch` leave zstd as it came.
   const { decodedBody } = await import('../http/decode.ts')
-  return new Response(decodedBody(response.body, 'zstd', init.signal), response)
+  return responseOf(decodedBody(response.body, 'zstd', init.signal), response)
 }
 
-/** Sets `url` and `redirected`, which the `Response` constructor cannot, on a response and on its clones. */
-function withUrl(response: Response, url: string, redirected: boolean): Response {
-  const clone = () => withUrl(Response.prototype.clone.call(response), url, redirected)
-  return Object.defineProperties(response, {
-    url: { value: url, configurable: true },
-    redirected: { value: redirected, configurable: true },
-    clone: { value: clone, configurable: true, writable: true },
-  })
+const refusesChange = {
+  value() {
+    throw new TypeError('immutable')
+  },
+  configurable: true,
+  writable: true,
+}
+const IMMUTABLE = { append: refusesChange, delete: refusesChange, set: refusesChange }
+
+/** Gives a response what only `fetch` can: its URL, its type, and headers that cannot be changed. */
+function asFetched(response: Response, members: Pick<Response, 'url' | 'redirected' | 'type'>): Response {
+  return withMembers(response, members, ({ headers }) => Object.defineProperties(headers, IMMUTABLE))
 }

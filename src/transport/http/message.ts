@@ -33,9 +33,9 @@ export function lazyHeaders(given: RequestInit['headers'], defaultContentType?: 
   }
 }
 
-/** A copy of `headers` without the names that `isDropped` picks. */
+/** A copy of `headers` without the names that `isDropped` picks. It gets them in lower case, also under happy-dom. */
 export function headersWithout(headers: Headers, isDropped: (name: string) => boolean): Headers {
-  return new Headers([...headers].filter(([name]) => !isDropped(name)))
+  return new Headers([...headers].filter(([name]) => !isDropped(name.toLowerCase())))
 }
 
 export function headersOf({ headersDistinct }: IncomingMessage): Headers {

@@ -1,11 +1,9 @@
 // The proxy's side of HTTP: which requests it takes, how it reads them, and how it writes replies and errors.
 import { once } from 'node:events'
 import type { IncomingMessage, ServerResponse } from 'node:http'
+import { HOP_BY_HOP } from '../../cassette/headers.ts'
 import { decoded } from '../../values/secrets/credentials.ts'
 import { headersOf, headersWithout } from '../http/message.ts'
-
-/** These describe one connection, and end with it. */
-const HOP_BY_HOP = /^(?:connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|http2-settings|alt-svc)$/
 
 /** Why a request is rejected, if it is. The proxy holds the user's conversations, and a recording spends their money. */
 export function whyRejected(
@@ -36,7 +34,9 @@ export function forwardedHeaders(incoming: IncomingMessage): Headers {
 /** Writes each event as it comes, as a chunk of its own. Rejects if the body breaks or the client leaves. */
 export async function sendResponse(response: Response, outgoing: ServerResponse, gone: AbortSignal): Promise<void> {
   const headers = [...response.headers].filter(([name]) => !HOP_BY_HOP.test(name))
-  outgoing.writeHead(response.status, headers.flat()).flushHeaders()
+  outgoing
+    .writeHead(response.status, response.statusText.replace(/[^\t -~\x80-\xff]/g, '?'), headers.flat())
+    .flushHeaders()
   const reader = response.body?.getReader()
   for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
     if (!outgoing.write(next.value)) await once(outgoing, 'drain', { signal: gone })

@@ -1,4 +1,5 @@
 // Puts a session on a loopback port, and says what a program's environment needs to find it there.
+import { learnFromRequest } from '../../cassette/credentials.ts'
 import { exchangesOf } from '../../cassette/log.ts'
 import type { Session } from '../../engine/session.ts'
 import { wireOf } from '../../wire/registry.ts'
@@ -31,7 +32,8 @@ export async function proxyFor(scope: Session, options: ProxyOptions = {}): Prom
   const replayed = scope.goesLive ? undefined : exchangesOf(scope.recording)
   const routes = new Routes(env, upstream)
   const recorded = replayed && new RecordedUrls(replayed, () => scope.exchanges)
-  const { url, close } = await startProxy({ scope, routes, recorded, env, port, warn })
+  const sendsUnrecorded = ({ href }: URL) => learnFromRequest(scope.secrets, { method: 'GET', url: href }, [])
+  const { url, close } = await startProxy({ sendsUnrecorded, scope, routes, recorded, env, port, warn })
   const wires = replayed && new Set(replayed.map(({ request }) => wireOf(request)))
   const keys = wires ? keysToReplace(env, wires).map((name) => [name, DUMMY_KEY]) : []
   return {

@@ -24,6 +24,8 @@ export interface ProxySettings {
   env: NodeJS.ProcessEnv
   /** A free one by default. */
   port?: number | undefined
+  /** Told of a URL whose query is sent but not recorded, since a reply may repeat a credential in it. */
+  sendsUnrecorded?(url: URL): void
   /** Told of trouble that the client sees only as a broken connection. */
   warn?: ((message: string) => void) | undefined
 }
@@ -88,9 +90,12 @@ async function answer(incoming: IncomingMessage, outgoing: ServerResponse, conte
     const headers = forwardedHeaders(incoming)
     // The socket has to outlive a body that is too large, or the client would not get the error.
     const body = await readBody(incoming.iterator({ destroyOnReturn: false }), asked).finally(() => incoming.resume())
-    const url = urlFor({ method, path: asked.pathname, query: asked.search, headers }, context)
-    const call = withoutEmptyBody({ method, url, headers: lazyHeaders(headers), body, signal: gone.signal })
-    const response = await handleWithRedirects(call, context)
+    const destination = urlFor({ method, path: asked.pathname, query: asked.search, headers }, context)
+    // A query on the upstream, such as Azure's `?api-version=`, is sent and not recorded, since the program never asks for it.
+    const url = Object.assign(new URL(destination), { search: asked.search })
+    if (url.search !== destination.search) context.sendsUnrecorded?.(destination)
+    const call = { method, url, headers: lazyHeaders(headers), body, signal: gone.signal, viaProxy: true }
+    const response = await handleWithRedirects(withoutEmptyBody(call), destination, context)
     if (response instanceof Response) await sendResponse(response, outgoing, gone.signal)
     else sendError(outgoing, 502, response)
   } catch (error) {
@@ -113,10 +118,10 @@ function urlFor(request: ProxyRequest, { routes, recorded, url: origin, port }: 
  * A client that saw a redirect would leave the proxy with its key, even on replay. So redirects are followed here,
  * and only within the upstream's origin. Gives the last response, or why there is none.
  */
-async function handleWithRedirects(first: Call, context: Context): Promise<Response | string> {
+async function handleWithRedirects(first: Call, destination: URL, context: Context): Promise<Response | string> {
   const last = await followRedirects(
     first,
-    (call) => context.scope.handle(call, upstreamFor(call, context)),
+    (call) => context.scope.handle(call, upstreamFor(call === first ? { ...call, url: destination } : call, context)),
     (target, from) => target.origin === from.origin || context.recorded?.has(target) === true,
   )
   if (!last.stopped) return last.response

@@ -1,4 +1,5 @@
 import { nextMacrotask } from '../../core/clock.ts'
+import { responseOf } from '../../engine/response-body.ts'
 import { callOf, headersWithout, withoutEmptyBody } from '../http/message.ts'
 import { redirectTarget } from '../http/redirect.ts'
 import { expectRedirect, forgetRedirect, type Scope } from '../scope.ts'
@@ -16,12 +17,11 @@ export async function answerRequest(request: Request, scope: Scope, settings?: C
 
   const headers = headersWithout(response.headers, (name) => name === 'connection')
   // Unframed, a body would end when the socket does, and a reset would look like a clean end.
-  if (response.body) headers.set('transfer-encoding', 'chunked')
-  else headers.set('content-length', '0')
+  if (response.body && !headers.has('content-length')) headers.set('transfer-encoding', 'chunked')
   const { status, statusText } = response
   // Clients drop a redirect's socket once they have its head, which must not be recorded as an abort.
   const reply = response.body && (target ? await response.arrayBuffer() : oneChunkPerTurn(response.body))
-  return new Response(reply, { status, statusText, headers })
+  return responseOf(reply, { status, statusText, headers })
 }
 
 /** Gives one chunk in each turn of the event loop. Pushed all at once, events would merge, and be lost if a reset follows. */

@@ -4,6 +4,7 @@ import http from 'node:http'
 import net from 'node:net'
 import tls from 'node:tls'
 import type { Call } from '../../engine/call.ts'
+import { hasBody, responseOf } from '../../engine/response-body.ts'
 import { decodedBody } from '../http/decode.ts'
 import { addressOf, headersOf, headersWithout } from '../http/message.ts'
 import { unintercepted } from '../private-api/msw-sockets.ts'
@@ -21,7 +22,6 @@ export interface ConnectionSettings {
 }
 
 const PER_CONNECTION = ['connection', 'keep-alive', 'transfer-encoding', 'expect']
-const STATUSES_WITHOUT_BODY = new Set([204, 205, 304])
 
 /** Fails as `fetch` does. Without `settings`, it connects straight to the URL's host with Node's defaults. */
 export function socketUpstream(
@@ -97,11 +97,11 @@ async function open(settings: ConnectionSettings, signal: AbortSignal): Promise<
 function toResponse(message: http.IncomingMessage, call: Call, signal: AbortSignal): Response {
   const headers = headersOf(message)
   const init = { status: message.statusCode ?? 0, statusText: message.statusMessage ?? '', headers }
-  if (call.method !== 'HEAD' && !STATUSES_WITHOUT_BODY.has(init.status)) {
-    return new Response(decodedBody(received(message), headers.get('content-encoding'), signal), init)
+  if (hasBody(call.method, init.status)) {
+    return responseOf(decodedBody(received(message), headers.get('content-encoding'), signal), init)
   }
   message.resume()
-  return new Response(null, init)
+  return responseOf(null, init)
 }
 
 /** A message's own iterator drops what it has buffered when the connection breaks. This one gives that first. */

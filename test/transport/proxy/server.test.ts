@@ -59,6 +59,17 @@ async function bothWays(upstream, client) {
   return { results, exchanges: readCassette(path).entries }
 }
 
+test('a query on the upstream is sent, is not recorded, and is not needed on replay', async () => {
+  const key = 'Zq8x'.repeat(8)
+  const server = await stub((incoming, outgoing) => outgoing.end(incoming.url))
+  const ask = ({ url }) => fetch(`${url}/v1/models?limit=2`).then((response) => response.text())
+  const { results, exchanges } = await bothWays(`${server.url}/v1?api-version=1&api-key=${key}`, ask)
+  expect(results[0]).toBe(`/v1/models?api-version=1&api-key=${key}&limit=2`)
+  expect(results[1]).toMatch(/^\/v1\/models\?api-version=1&/)
+  expect(exchanges[0].request.url).toBe(`${server.url}/v1/models?limit=2`)
+  expect(Buffer.concat(exchanges[0].response.frames).toString()).not.toContain(key)
+})
+
 const events = (outgoing) => outgoing.writeHead(200, { 'content-type': 'text/event-stream' })
 
 describe.each(WIRES.flatMap((wire) => ['', '/team/a'].map((prefix) => [wire.name, prefix, wire])))(

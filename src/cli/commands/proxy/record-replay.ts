@@ -65,9 +65,6 @@ async function open(job: ProxyJob, command: string[] | undefined) {
   const advice = proxyAdvice(path, command, job, () => job.upstream ?? proxy?.recordedUpstream())
   const cassette = await openFor({ advice }, path, { mode, ignore, speed })
   applyFlags(cassette, job)
-  if (URL.parse(job.upstream ?? '')?.search) {
-    warn("respool: the upstream's query is recorded, and a replay does not add it. Replay with --ignore '?<name>'.")
-  }
   if (cassette.mode !== job.mode) warn('respool: replaying instead of recording, as `respool accept` stays offline.')
   const started = (it: CassetteProxy) => {
     proxy = it

@@ -59,6 +59,9 @@ export class WatchedSession extends Session {
     }
   }
 
+  /** A harness may hang up on a reply that a trial has broken. */
+  override async unread(): Promise<undefined> {}
+
   override async close(): Promise<void> {
     if (this.failure) throw this.failure
   }
