@@ -4,10 +4,10 @@ import http from 'node:http'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
-import { proxyFor } from '../../src/transport/proxy/proxy.ts'
 import { sessionOf } from '../../src/engine/session.ts'
 import { openCassette, withCassette } from '../../src/index.ts'
 import { injectFault } from '../../src/properties/index.ts'
+import { proxyFor } from '../../src/transport/proxy/proxy.ts'
 import { failureOf, stubbed } from '../support/stubbed.ts'
 import { tempDir } from '../support/temp-dir.ts'
 import { CLIENTS } from '../transport/clients.ts'
@@ -85,7 +85,7 @@ test.for([
     await reads(response)
     return cassette.report()
   })
-  expect((await replay(run)).status).toBe('ok')
+  expect((await replay(run)).status).toBe('completed')
 })
 
 test('a Report may be taken before a reply is read, if the recording did that too', async () => {
@@ -104,8 +104,9 @@ test('a reply that is no model call must be read too, unless it is an error or i
   await record(() => Response.json({ id: 1 }), run(readsAll))
   expect(await failureOf(replay(run(() => {})))).toContain('It answers POST api.example/v1/things.')
   for (const reply of [new Response('No', { status: 404 }), new Response('')]) {
-    await record([reply], run(readsAll))
-    await replay(run(() => {}))
+    const other = stubbed()
+    await other.record([reply], run(readsAll))
+    await other.replay(run(() => {}))
   }
 })
 
@@ -113,7 +114,7 @@ test('a cassette of format 1 does not say what was read, so nothing is asked', a
   const { replay, path } = stubbed()
   const exchange =
     '{ request: { url: "https://api.example/v1/things", json: {} }, response: { status: 200, text: "{}" } }'
-  writeFileSync(path, `respool: 1\nexchanges:\n  - ${exchange}\n`)
+  writeFileSync(path, `respool: 1\nexchanges:\n  - ${exchange}\ncomplete: true\n`)
   expect((await replay(({ post }) => post({}))).status).toBe(200)
 })
 

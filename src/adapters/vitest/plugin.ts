@@ -30,6 +30,8 @@ export function respool(options: PluginOptions = {}): Plugin {
     name: 'respool',
     // Named this early, the file is run again for every test file, even in a worker that several share.
     config: () => ({ test: { setupFiles: [SETUP_FILE] } }),
+    // Under happy-dom and jsdom, Vite loads no file from outside the workspace, which is where respool may be installed.
+    configResolved: ({ server }) => void server.fs.allow.push(SETUP_FILE),
     configureVitest({ vitest, project }: VitestPluginContext) {
       const { config } = project
       project.provide('respool', {

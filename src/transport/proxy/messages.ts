@@ -34,9 +34,9 @@ export function forwardedHeaders(incoming: IncomingMessage): Headers {
 /** Writes each event as it comes, as a chunk of its own. Rejects if the body breaks or the client leaves. */
 export async function sendResponse(response: Response, outgoing: ServerResponse, gone: AbortSignal): Promise<void> {
   const headers = [...response.headers].filter(([name]) => !HOP_BY_HOP.test(name))
-  outgoing
-    .writeHead(response.status, response.statusText.replace(/[^\t -~\x80-\xff]/g, '?'), headers.flat())
-    .flushHeaders()
+  const statusText = response.statusText.replace(/[^\t -~\x80-\xff]/g, '?')
+  // An empty write sends the head at once. `flushHeaders` would too, but as UTF-8, which changes any byte past ASCII.
+  outgoing.writeHead(response.status, statusText, headers.flat()).write(new Uint8Array())
   const reader = response.body?.getReader()
   for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
     if (!outgoing.write(next.value)) await once(outgoing, 'drain', { signal: gone })
