@@ -7,7 +7,7 @@ import * as undici from 'undici'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { withCassette } from '../../src/index.ts'
 import { tempDir } from '../support/temp-dir.ts'
-import { anthropic, CLIENTS, nodeHttp, openai, read, undiciRequest } from './clients.ts'
+import { anthropic, CLIENTS, earlierFetch, nodeHttp, openai, read, undiciRequest } from './clients.ts'
 import { certificate, listen, MODEL, serve } from './servers.ts'
 
 const EVENTS = ['one', 'twö', '三'].map((word) => `data: {"text":"${word}"}\n\n`)
@@ -16,12 +16,13 @@ const ASK = { body: '{"model":"m","messages":[]}' }
 
 const newPath = () => join(tempDir(), 'cassette.yaml')
 
-/** Runs `fn` against the server while recording, then again on replay with the server stopped. */
-async function bothWays(server, fn) {
+/** Runs `fn` against the server with no cassette, then while recording, then on replay with the server stopped. */
+async function threeWays(server, fn) {
   const path = newPath()
+  const real = await fn({ fetch: earlierFetch })
   const recorded = await withCassette(path, { mode: 'record' }, fn)
   await server.stop()
-  return [recorded, await withCassette(path, { mode: 'replay' }, fn)]
+  return [real, recorded, await withCassette(path, { mode: 'replay' }, fn)]
 }
 
 /** Sends each event only once the client has the one before, so that any buffering on the way would hang the test. */
@@ -64,15 +65,16 @@ describe.each(Object.entries(CLIENTS))('%s', (_, client) => {
     ['zstd', zlib.createZstdCompress],
   ])('%s events arrive unbuffered while recording, and one per chunk on replay', async (coding, compress) => {
     const server = await lockstep((sink) => sink.end(), compress, { 'content-encoding': coding })
-    for (const reply of await bothWays(server, ask(server.url, ASK, server.advance))) {
-      expect(reply).toMatchObject({ status: 200, parts: EVENTS, error: undefined })
-    }
+    const [real, ...replies] = await threeWays(server, ask(server.url, ASK, server.advance))
+    // Not every client decompresses by itself.
+    expect(real).toMatchObject({ status: 200, error: undefined })
+    for (const reply of replies) expect(reply).toMatchObject({ status: 200, parts: EVENTS, error: undefined })
   })
 
-  test('events that came in one piece replay one per chunk', async () => {
+  test('events that came in one piece are given one per chunk', async () => {
     const server = await serve((response) => response.writeHead(200, SSE).end(EVENTS.join('')))
-    const [, replayed] = await bothWays(server, ask(server.origin + MODEL))
-    expect(replayed.parts).toEqual(EVENTS)
+    const [, recorded, replayed] = await threeWays(server, ask(server.origin + MODEL))
+    expect([recorded.parts, replayed.parts]).toEqual([EVENTS, EVENTS])
   })
 
   // Only newer versions of Node can add to the authorities that fetch trusts.
@@ -82,7 +84,7 @@ describe.each(Object.entries(CLIENTS))('%s', (_, client) => {
     tls.setDefaultCACertificates([own.cert])
     onTestFinished(() => tls.setDefaultCACertificates(trusted))
     const server = await serve((response) => response.end('secure'), own)
-    for (const reply of await bothWays(server, ask(server.origin + MODEL))) expect(reply.text).toBe('secure')
+    for (const reply of await threeWays(server, ask(server.origin + MODEL))) expect(reply.text).toBe('secure')
   })
 
   test('redirects, replayed through every client', async () => {
@@ -97,15 +99,15 @@ describe.each(Object.entries(CLIENTS))('%s', (_, client) => {
   })
 
   test('a 429, then success', async () => {
-    const server = await serve((response) => response.writeHead(server.requests.length === 1 ? 429 : 200).end('{}'))
+    const server = await serve((response) => response.writeHead(server.requests.length % 2 === 1 ? 429 : 200).end('{}'))
     const once = ask(server.origin + MODEL)
     const twice = async (cassette) => [(await once(cassette)).status, (await once(cassette)).status]
-    for (const statuses of await bothWays(server, twice)) expect(statuses).toEqual([429, 200])
+    for (const statuses of await threeWays(server, twice)) expect(statuses).toEqual([429, 200])
   })
 
   test('a reset in mid-stream', async () => {
     const server = await lockstep((_, response) => response.socket.resetAndDestroy())
-    for (const reply of await bothWays(server, ask(server.url, ASK, server.advance))) {
+    for (const reply of await threeWays(server, ask(server.url, ASK, server.advance))) {
       expect(reply.parts).toEqual(EVENTS)
       expect(reply.error).toBeInstanceOf(Error)
     }
@@ -118,21 +120,24 @@ describe.each(Object.entries(CLIENTS))('%s', (_, client) => {
       await expect(ask(down.origin + MODEL)(cassette)).rejects.toThrow()
       return (await ask(up.origin + MODEL)(cassette)).text
     }
-    expect(await bothWays(up, run)).toEqual(['up', 'up'])
+    expect(await threeWays(up, run)).toEqual(['up', 'up', 'up'])
   })
 
   test('a client abort', async () => {
-    const hungUp = Promise.withResolvers()
-    const server = await serve((response) => response.on('close', hungUp.resolve).writeHead(200, SSE).write(EVENTS[0]))
+    let hungUp: Promise<unknown>
+    const server = await serve((response) => {
+      hungUp = once(response, 'close')
+      response.writeHead(200, SSE).write(EVENTS[0])
+    })
     const run = async (cassette) => {
       const controller = new AbortController()
       const reply = await ask(server.origin + MODEL, { ...ASK, signal: controller.signal }, () => controller.abort())(
         cassette,
       )
-      await hungUp.promise
+      await hungUp
       return reply
     }
-    for (const reply of await bothWays(server, run)) {
+    for (const reply of await threeWays(server, run)) {
       expect(reply.parts).toEqual([EVENTS[0]])
       expect(reply.error).toBeInstanceOf(Error)
     }
@@ -151,14 +156,14 @@ describe.each(Object.entries(CLIENTS))('%s', (_, client) => {
       await new Promise((resolve) => setTimeout(resolve, 10))
       return { count, ended }
     }
-    for (const seen of await bothWays(server, firstEvent)) expect(seen).toEqual({ count: 1, ended: false })
+    for (const seen of await threeWays(server, firstEvent)) expect(seen).toEqual({ count: 1, ended: false })
   })
 
   test('binary bodies', async () => {
     const body = Buffer.from(Array.from({ length: 200_000 }, (_, index) => (index * 7) % 256))
     const headers = { 'content-type': 'application/octet-stream' }
     const server = await serve((response, request) => response.writeHead(200, headers).end(request.body.reverse()))
-    for (const reply of await bothWays(server, ask(server.origin + MODEL, { body, headers }))) {
+    for (const reply of await threeWays(server, ask(server.origin + MODEL, { body, headers }))) {
       expect(reply.bytes.equals(body.toReversed())).toBe(true)
     }
   })
@@ -173,7 +178,7 @@ describe.each(Object.entries(CLIENTS))('%s', (_, client) => {
       const init = { headers: Object.fromEntries(encoded.headers), body: Buffer.from(await encoded.arrayBuffer()) }
       return (await ask(server.origin + MODEL, init)(cassette)).text
     }
-    expect(await bothWays(server, upload)).toEqual(['heard', 'heard'])
+    expect(await threeWays(server, upload)).toEqual(['heard', 'heard', 'heard'])
   })
 
   test('twenty concurrent cassettes share the client', async () => {
@@ -204,13 +209,13 @@ test.each([
   const own = certificate()
   const server = await serve((response) => response.end('secure'), own)
   const run = async () => (await read(await send(server.origin + MODEL, own.cert))).text
-  expect(await bothWays(server, run)).toEqual(['secure', 'secure'])
+  expect(await threeWays(server, run)).toEqual(['secure', 'secure', 'secure'])
 })
 
 describe('an SDK retries a 429 by itself, and reads the stream', () => {
   const limitedOnce = async (stream) => {
     const server = await serve((response) => {
-      if (server.requests.length === 1) response.writeHead(429, { 'retry-after-ms': '1' }).end('{}')
+      if (server.requests.length % 2 === 1) response.writeHead(429, { 'retry-after-ms': '1' }).end('{}')
       else response.writeHead(200, SSE).end(stream)
     })
     return server
@@ -222,7 +227,7 @@ describe('an SDK retries a 429 by itself, and reads the stream', () => {
     const server = await limitedOnce(`data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`)
     const sdk = openai.withOptions({ baseURL: `${server.origin}/v1`, maxRetries: 1 })
     const run = async () => Array.fromAsync(await sdk.chat.completions.create(question))
-    expect(await bothWays(server, run)).toEqual([[chunk], [chunk]])
+    expect(await threeWays(server, run)).toEqual([[chunk], [chunk], [chunk]])
   })
 
   test('@anthropic-ai/sdk', async () => {
@@ -230,7 +235,7 @@ describe('an SDK retries a 429 by itself, and reads the stream', () => {
     const server = await limitedOnce(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
     const sdk = anthropic.withOptions({ baseURL: server.origin, maxRetries: 1 })
     const run = async () => Array.fromAsync(await sdk.messages.create(question))
-    expect(await bothWays(server, run)).toEqual([[event], [event]])
+    expect(await threeWays(server, run)).toEqual([[event], [event], [event]])
   })
 })
 

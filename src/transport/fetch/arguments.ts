@@ -37,5 +37,6 @@ export async function readArguments(url: URL, input: FetchInput, init?: RequestI
   const request = new Request(input, init)
   // A Request follows its source's signal only until it is collected, which can be sooner than the reply ends.
   const signal = init?.signal === undefined && input instanceof Request ? input.signal : (init?.signal ?? null)
-  return { call: await callOf(request, url, signal), redirect: request.redirect, input: request }
+  const call = await callOf(request, url, signal)
+  return { call, redirect: request.redirect, input: input instanceof Request ? request : url }
 }

@@ -61,7 +61,10 @@ async function fetchUpstream(
   const { method, body } = call
   const headers = call.headers()
   if (interception.installed) headers.set(UPSTREAM_HEADER, '1')
-  const response = await runAsUpstream(() => realFetch(input, { ...init, method, headers, body, redirect: 'manual' }))
+  const options: RequestInit = { ...init, method, headers, body, redirect: 'manual' }
+  // The `fetch` of happy-dom ignores its options when it is given a Request, so they go into that too.
+  const target = input instanceof Request ? new Request(input, options) : input
+  const response = await runAsUpstream(() => realFetch(target, options))
   if (!response.body || response.headers.get('content-encoding') !== 'zstd') return response
   // Older versions of `fetch` leave zstd as it came.
   const { decodedBody } = await import('../http/decode.ts')

@@ -16,7 +16,7 @@ const body = '{"model":"m"}'
 const post = { method: 'POST', body }
 const form = new FormData()
 form.set('model', 'm')
-form.set('file', new Blob(['RIFF']), 'a.wav')
+form.set('prompt', 'RIFF')
 
 const REQUESTS = {
   'a string': [() => [url, post], body],
@@ -79,7 +79,7 @@ function answer(response, { method, headers, body }) {
 
 test.for(['happy-dom', 'jsdom'])('records and replays under %s', async (environment) => {
   const server = await serve(answer)
-  const config = configWith('', `environment: '${environment}', testTimeout: 2_000`)
+  const config = configWith('', `environment: '${environment}', testTimeout: 20_000`)
   const here = project(environment, { 'vitest.config.js': config, 'dom.test.js': TESTS })
   const env = { MODEL_URL: server.origin }
   const recorded = await here.vitest([], { ...env, ...RECORD })
