@@ -113,7 +113,7 @@ test('a reply that is no model call must be read too, unless it is an error or i
 test('a cassette of format 1 does not say what was read, so nothing is asked', async () => {
   const { replay, path } = stubbed()
   const exchange =
-    '{ request: { url: "https://api.example/v1/things", json: {} }, response: { status: 200, text: "{}" } }'
+    '{ request: { url: "https://api.example/v1/things", body: {} }, response: { status: 200, text: "{}" } }'
   writeFileSync(path, `respool: 1\nexchanges:\n  - ${exchange}\ncomplete: true\n`)
   expect((await replay(({ post }) => post({}))).status).toBe(200)
 })

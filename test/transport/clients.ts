@@ -35,7 +35,7 @@ export const undiciRequest = following(async (url, options) => {
 
 const viaSdk = (sdk) => async (url, options) => {
   try {
-    const headers = { 'content-type': 'text/plain', ...options.headers }
+    const headers = { 'content-type': 'text/plain', 'anthropic-version': null, ...options.headers }
     const response = await sdk.post(url, { ...options, headers }).asResponse()
     return { status: response.status, chunks: response.body }
   } catch (error) {

@@ -29,6 +29,7 @@ const KEYS = {
   response: {
     known: [
       'status',
+      'status_text',
       'type',
       'headers',
       ...BODIES,
