@@ -18,7 +18,7 @@ const KEYS = {
   rules: { known: ['masks', 'ignore'] },
   call: { known: ['call', 'at', 'waits', 'accepted', 'request', 'response'] },
   tool: {
-    known: ['tool', 'at', 'waits', 'took', 'name', 'args', 'result', 'error', 'unfinished'],
+    known: ['tool', 'at', 'waits', 'took', 'name', 'args', 'without_options', 'result', 'error', 'unfinished'],
     exclusive: [['result', 'error']],
   },
   request: {
