@@ -86,7 +86,7 @@ function requests(): fc.Arbitrary<RecordedRequest[]> {
 }
 
 /** The exchanges of a cassette, with any bytes in them. */
-export function exchanges(): fc.Arbitrary<Exchange[]> {
+function exchanges(): fc.Arbitrary<Exchange[]> {
   return fc
     .tuple(requests(), fc.array(response(), { minLength: 1, maxLength: 3 }))
     .map(([sent, replies]) =>

@@ -119,6 +119,7 @@ function unpackRows(
   let total = 0
 
   for (let at = 0; at < end; at++, place.row++) {
+    const lineStart = at
     at = pastSpaces(rows, at)
     let lineEnd = at
     while (rows[lineEnd] !== LF) lineEnd++
@@ -144,7 +145,7 @@ function unpackRows(
     const most = shape.size + lineEnd - at
     if (used + most > slab.length) {
       // A guess at the rest of the stream from this row, so that a short stream takes a small slab.
-      const guess = Math.ceil((most * (end - at)) / (lineEnd - at + 12))
+      const guess = Math.ceil((most * (end - lineStart)) / (lineEnd - lineStart))
       memory = new ArrayBuffer(Math.max(most, Math.min(guess, SLAB_BYTES)))
       slab = new Uint8Array(memory)
       used = 0
@@ -158,10 +159,9 @@ function unpackRows(
       used += part.length
       if (i === parts.length - 1) break
       if (at === lineEnd) throw new FormatError(`this row has ${i} values, and its shape takes ${parts.length - 1}.`)
-      const valueEnd = pastValue(rows, at, lineEnd)
-      if (valueEnd > lineEnd) throw new FormatError('a string in this row has no closing quote.')
-      if (!isPlainlyJson(rows, at, valueEnd)) checkValue(rows.toString('utf8', at, valueEnd), isLenient)
-      while (at < valueEnd) slab[used++] = rows[at++] as number
+      const length = copyValue(rows, at, lineEnd, slab, used, isLenient)
+      used += length
+      at += length
       at = pastSpaces(rows, at)
     }
     if (at !== lineEnd)
@@ -176,14 +176,37 @@ function unpackRows(
   return { frames, delays: delays.length === frames.length ? delays : null }
 }
 
-/** A string with no escape or control character but `\n`, or a whole number. Nearly every value is one of these. */
-function isPlainlyJson(rows: Uint8Array, from: number, to: number): boolean {
-  if (rows[from] !== QUOTE) return pastDigits(rows, from) === to && (rows[from] !== ZERO || to === from + 1)
-  for (let at = from + 1; at < to; at++) {
-    const byte = rows[at] as number
-    if (byte < SPACE || (byte === BACKSLASH && rows[++at] !== LETTER_N)) return false
+/**
+ * Copies the value that starts at `from` to `slab`, and gives its length. Nearly every value is a whole number or a
+ * string with no escape but `\n`, and only the others are parsed to see that they are JSON.
+ */
+function copyValue(
+  rows: Buffer,
+  from: number,
+  lineEnd: number,
+  slab: Uint8Array,
+  to: number,
+  isLenient: boolean,
+): number {
+  const shift = to - from
+  let at = from
+  let isPlain = true
+  if (rows[at] === QUOTE) {
+    slab[shift + at++] = QUOTE
+    for (let isEscaped = false; isEscaped || rows[at] !== QUOTE; at++) {
+      if (at === lineEnd) throw new FormatError('a string in this row has no closing quote.')
+      const byte = rows[at] as number
+      if (byte < SPACE || (isEscaped && byte !== LETTER_N)) isPlain = false
+      isEscaped = !isEscaped && byte === BACKSLASH
+      slab[shift + at] = byte
+    }
+    slab[shift + at++] = QUOTE
+  } else {
+    for (; at < lineEnd && rows[at] !== SPACE; at++) slab[shift + at] = rows[at] as number
+    isPlain = pastDigits(rows, from) === at && (rows[from] !== ZERO || at === from + 1)
   }
-  return true
+  if (!isPlain) checkValue(rows.toString('utf8', from, at), isLenient)
+  return at - from
 }
 
 function checkValue(value: string, isLenient: boolean): void {
@@ -198,9 +221,10 @@ function isLetter(byte = 0): boolean {
 /** A shape's name starts with a letter and has a dash, which tells it from a value such as `null`. */
 function pastName(rows: Uint8Array, from: number, lineEnd: number): number {
   if (!isLetter(rows[from])) return from
-  const end = pastValue(rows, from, lineEnd)
-  for (let at = from; at < end; at++) if (rows[at] === DASH) return end
-  return from
+  let at = from
+  let hasDash = false
+  for (; at < lineEnd && rows[at] !== SPACE; at++) hasDash ||= rows[at] === DASH
+  return hasDash ? at : from
 }
 
 function pastSpaces(rows: Uint8Array, from: number): number {
@@ -219,15 +243,4 @@ function numberAt(rows: Uint8Array, from: number, to: number): number {
   let value = 0
   for (let at = from; at < to; at++) value = value * 10 + (rows[at] as number) - ZERO
   return value
-}
-
-/** The offset after the literal that starts at `from`. It is past `lineEnd` if a string is left open. */
-function pastValue(rows: Uint8Array, from: number, lineEnd: number): number {
-  let at = from + 1
-  if (rows[from] !== QUOTE) {
-    while (at < lineEnd && rows[at] !== SPACE) at++
-    return at
-  }
-  while (at < lineEnd && rows[at] !== QUOTE) at += rows[at] === BACKSLASH ? 2 : 1
-  return at + 1
 }
