@@ -10,6 +10,8 @@ const ENTRIES = [
   'adapters/vitest/plugin',
   'adapters/vitest/setup',
   'cli/main',
+  'transport/child/parent',
+  'transport/child/blocked-thread',
 ]
 
 await build({
@@ -22,8 +24,10 @@ await build({
     minifyInternalExports: false,
     codeSplitting: {
       groups: [
-        { name: 'core', test: /src[\\/]core[\\/].*(?:clock|errors|limits|validate|values|printable)\.ts/, priority: 3 },
-        { name: 'wires', test: /src[\\/]wire[\\/](?:registry|reply[\\/]read-reply)\.ts/, priority: 2 },
+        { name: 'core', test: /src[\\/]core[\\/].*(?:clock|errors|limits|validate|values|printable)\.ts/, priority: 4 },
+        { name: 'wires', test: /src[\\/]wire[\\/](?:registry|reply[\\/]read-reply)\.ts/, priority: 3 },
+        // What a child process shares with the engine. It must start without the rest.
+        { name: 'calls', test: /[\\/](?:scope|fetch|route|miss-reply|cassette[\\/]log)\.ts/, priority: 2 },
         { name: 'replay', test: /src[\\/]api[\\/]open-cassette\.ts/, priority: 1 },
       ],
     },

@@ -41,6 +41,14 @@ export interface Cassette {
     name: string,
     fn: (...args: Args) => Result,
   ): (...args: Args) => Promise<Awaited<Result>>
+  /**
+   * The environment variables that send a program's model calls to this cassette. A child that starts inside
+   * `withCassette` or a test needs none of this. It is for other launchers, such as a pseudo-terminal, and for `openCassette`.
+   *
+   * @example
+   * pty.spawn('my-agent', [], { env: { ...process.env, ...(await cassette.env()) } })
+   */
+  env(): Promise<Record<string, string>>
   /** The Report of the traffic so far. It rejects after a miss or a dropped reply, since the run was not the recorded one. */
   report(): Promise<Report>
   /** Saves a recording. Rejects on any miss, unused exchange or dropped reply. */
@@ -95,6 +103,10 @@ export function cassetteOf(session: Session): Cassette {
           ? run()
           : session.tool(name, storedArguments(name, args), run))) as Awaited<Result>
       }
+    },
+    async env() {
+      const { launcherVariables } = await import('../transport/child/children.ts')
+      return launcherVariables(session)
     },
     async report() {
       const failure = session.failure ?? (await session.unread())

@@ -77,6 +77,7 @@ async function open(opener: Opener, given: string | URL, options: CassetteOption
     speed,
     headers,
     root: resolve(root),
+    capture: options.capture,
     captures: (url: URL) => isCaptured(url, options),
   }
   const [mode, exists] = [modeOf(options), existsSync(path)]

@@ -65,6 +65,8 @@ export interface SessionSettings {
   advice: Advice
   /** Whether a request is the session's to handle. Any other passes through. */
   captures(url: URL): boolean
+  /** The user's own part of that, which also applies to child processes. */
+  capture?: ((url: URL) => boolean | undefined) | undefined
   /** Parts of a request to leave out, beside those that the recording names. */
   ignore?: readonly string[] | undefined
   normalise?: Normalise
@@ -111,6 +113,7 @@ export class Session {
   readonly secrets: Secrets
   readonly matcher: Matcher
   readonly captures: (url: URL) => boolean
+  readonly capture: SessionSettings['capture']
   /** Calls may reach the network. */
   readonly goesLive: boolean
   hooks: SessionHooks = {}
@@ -132,6 +135,7 @@ export class Session {
     this.path = path
     this.recording = recording
     this.captures = settings.captures
+    this.capture = settings.capture
     this.goesLive = settings.policy.unmatched === 'live'
     const { rules = {} } = recording
     this.values = RunValues.here(settings.root, {

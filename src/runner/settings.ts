@@ -36,6 +36,7 @@ export function checkRunnerOptions(caller: string, options: RunnerOptions): void
 /** The options of one test's cassette: the project's, with the test's own on top. */
 export function cassetteOptionsFor(project: RunnerOptions, test: TestCassetteOptions): CassetteOptions {
   const { dir, guard, passThrough, dummyKeys, ...shared } = project
+  if (!passThrough) return { ...shared, ...test }
   const capture = (url: URL) => test.capture?.(url) ?? (passesThrough(project, url) ? false : undefined)
   return { ...shared, ...test, capture }
 }

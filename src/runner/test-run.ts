@@ -88,6 +88,10 @@ export class TestRun implements Scope {
     return this.cassette?.scope ?? this.#guard
   }
 
+  delegate(): Scope | undefined {
+    return this.#scope
+  }
+
   get goesLive(): boolean {
     return this.#scope?.goesLive ?? false
   }
@@ -119,6 +123,7 @@ export async function guardOutsideTests(guard: Guard): Promise<void> {
       return onlyRun()?.goesLive ?? false
     },
     refused: (error) => (onlyRun() ?? guard).refused(error),
+    delegate: () => onlyRun() ?? guard,
   })
   await installInterception()
 }

@@ -1,14 +1,22 @@
 // Every patch that interception makes to the process. A new kind of traffic adds its line here.
+import { followChildren } from './child/children.ts'
 import { wrapGlobalFetch } from './fetch/global-fetch.ts'
 import { guardHttp2 } from './private-api/node-http2.ts'
 import { interception } from './scope.ts'
-import { interceptSockets } from './socket/connections.ts'
+import { interceptSockets, type MswModules, mswIfNeededNow } from './socket/connections.ts'
 import { followRequestsToSockets } from './socket/request-owner.ts'
 
 export async function install(): Promise<void> {
+  patchProcess(await mswIfNeededNow())
+}
+
+/** A child's preload cannot wait, so it calls this directly. */
+export function patchProcess(msw?: MswModules): void {
+  if (interception.installed) return
   guardHttp2()
-  await interceptSockets()
+  interceptSockets(msw)
   followRequestsToSockets()
   wrapGlobalFetch()
+  followChildren()
   interception.installed = true
 }

@@ -2,6 +2,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { RespoolError } from '../core/errors.ts'
 import type { Handle } from '../engine/call.ts'
+import type { Session } from '../engine/session.ts'
+import type { ReceivedLink } from './child/link.ts'
 
 /** Where intercepted requests go: in practice, one cassette. */
 export interface Scope {
@@ -14,6 +16,19 @@ export interface Scope {
   goesLive: boolean
   /** The user's own MSW server is asked first, even for a model call. */
   lastResort?: boolean
+  /** For a scope that only hands requests on, such as a test: the one that takes them now, if any does. */
+  delegate?(): Scope | undefined
+}
+
+/** The scope that takes this one's requests in the end. */
+export function scopeBehind(scope: Scope | undefined): Scope | undefined {
+  return scope?.delegate ? scopeBehind(scope.delegate()) : scope
+}
+
+/** The same, if that is a cassette's session and not, say, the guard. */
+export function sessionBehind(scope: Scope): Session | undefined {
+  const last = scopeBehind(scope)
+  return last && 'recording' in last ? (last as Session) : undefined
 }
 
 /**
@@ -30,14 +45,18 @@ interface Interception {
   redirects: WeakMap<Scope, string[]>
   /** Takes the requests that are made outside every scope. */
   fallback?: Scope | undefined
+  /** In a child process or a worker: the scope that stands for the one it was started in. */
+  parent?: { scope: Scope; link: ReceivedLink }
+  /** The scopes whose variables `cassette.env()` has given out, by the origin of their proxy. */
+  launched: Map<string, WeakRef<Scope>>
   installing?: Promise<void>
   installed?: boolean
 }
 
 // The patches last as long as the process, while a test runner may evaluate this module again for every file.
-const KEY = Symbol.for('respool.interception.2')
+const KEY = Symbol.for('respool.interception.3')
 const holder = globalThis as { [KEY]?: Interception }
-holder[KEY] ??= { owner: new AsyncLocalStorage(), running: new Set(), redirects: new WeakMap() }
+holder[KEY] ??= { owner: new AsyncLocalStorage(), running: new Set(), redirects: new WeakMap(), launched: new Map() }
 
 /** The state of interception, of which there is one for the whole process. */
 export const interception: Interception = holder[KEY]

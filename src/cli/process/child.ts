@@ -5,6 +5,7 @@ import { constants } from 'node:os'
 import { text } from 'node:stream/consumers'
 import { sleep } from '../../core/clock.ts'
 import { messageOf, RespoolError } from '../../core/errors.ts'
+import { runAsUpstream } from '../../transport/scope.ts'
 import { ProcessTree, runningPids } from './process-tree.ts'
 
 export interface CommandOptions {
@@ -65,11 +66,14 @@ async function start(command: string[], options: CommandOptions, onTerminal: boo
   if (!program) throw new RespoolError('usage', 'There is no command to run. Give one after "--".')
   const shown = options.quiet ? 'ignore' : 'inherit'
   try {
-    const child = spawn(program, args, {
-      env: options.env,
-      stdio: [shown, options.captureStdout ? 'pipe' : shown, shown],
-      detached: !onTerminal && process.platform !== 'win32',
-    })
+    // A command has cassettes of its own, even when respool was started inside a test.
+    const child = runAsUpstream(() =>
+      spawn(program, args, {
+        env: options.env,
+        stdio: [shown, options.captureStdout ? 'pipe' : shown, shown],
+        detached: !onTerminal && process.platform !== 'win32',
+      }),
+    )
     await once(child, 'spawn')
     return child
   } catch (cause) {

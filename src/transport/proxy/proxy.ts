@@ -2,8 +2,7 @@
 import { learnFromRequest } from '../../cassette/credentials.ts'
 import { exchangesOf } from '../../cassette/log.ts'
 import type { Session } from '../../engine/session.ts'
-import { wireOf } from '../../wire/registry.ts'
-import { DUMMY_KEY, keysToReplace } from '../../wire/vendors.ts'
+import { dummyKeys, proxyVariables } from './environment.ts'
 import { RecordedUrls } from './recorded-urls.ts'
 import { Routes } from './routes.ts'
 import { startProxy } from './server.ts'
@@ -34,20 +33,10 @@ export async function proxyFor(scope: Session, options: ProxyOptions = {}): Prom
   const recorded = replayed && new RecordedUrls(replayed, () => scope.exchanges)
   const sendsUnrecorded = ({ href }: URL) => learnFromRequest(scope.secrets, { method: 'GET', url: href }, [])
   const { url, close } = await startProxy({ sendsUnrecorded, scope, routes, recorded, env, port, warn })
-  const wires = replayed && new Set(replayed.map(({ request }) => wireOf(request)))
-  const keys = wires ? keysToReplace(env, wires).map((name) => [name, DUMMY_KEY]) : []
   return {
     url,
     close,
     recordedUpstream: () => (recorded?.base && !routes.reaches(recorded.base) ? recorded.base : undefined),
-    env: { RESPOOL_URL: url, ...routes.variables(url), ...Object.fromEntries(keys), ...noProxy(env) },
+    env: { ...proxyVariables(url, routes, env), ...(replayed && dummyKeys(env, scope.recording)) },
   }
-}
-
-/** Many clients, Python's and curl among them, would send even a loopback request to `HTTP_PROXY`. */
-function noProxy(env: NodeJS.ProcessEnv): Record<string, string> {
-  const exempt = env.no_proxy || env.NO_PROXY
-  if (exempt === '*' || !Object.keys(env).some((name) => /^(?:https?|all)_proxy$/i.test(name))) return {}
-  const list = exempt ? `${exempt},127.0.0.1` : '127.0.0.1'
-  return { NO_PROXY: list, no_proxy: list }
 }

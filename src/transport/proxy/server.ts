@@ -41,9 +41,25 @@ type Context = ProxySettings & { port: number; url: string }
 
 /** A loopback server that gives every request to a scope, under the URL that it would have had without the proxy. */
 export async function startProxy(settings: ProxySettings): Promise<ProxyServer> {
-  // A model may think for longer than any time-out, and closing an idle connection races with its next request.
-  const server = createServer({ requestTimeout: 0, headersTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: 1 << 20 })
+  const server = patientServer()
   const port = await listen(server, settings.port ?? 0)
+  serveProxy(server, settings, port)
+  return {
+    url: `http://127.0.0.1:${port}`,
+    close: () =>
+      new Promise((resolve) => {
+        server.close(() => resolve())
+        server.closeAllConnections()
+      }),
+  }
+}
+
+/** A model may think for longer than any time-out, and closing an idle connection races with its next request. */
+export const patientServer = (): Server =>
+  createServer({ requestTimeout: 0, headersTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: 1 << 20 })
+
+/** Makes `server` the proxy for the connections that come to `port`. */
+export function serveProxy(server: Server, settings: ProxySettings, port: number): Server {
   const context = { ...settings, port, url: `http://127.0.0.1:${port}` }
   server.on('request', (incoming, outgoing) => void answer(incoming, outgoing, context))
   server.on('connect', (_, socket) => hangUp(socket, '405 Method Not Allowed'))
@@ -54,14 +70,7 @@ export async function startProxy(settings: ProxySettings): Promise<ProxyServer> 
     }
     hangUp(socket, '400 Bad Request')
   })
-  return {
-    url: context.url,
-    close: () =>
-      new Promise((resolve) => {
-        server.close(() => resolve())
-        server.closeAllConnections()
-      }),
-  }
+  return server
 }
 
 async function listen(server: Server, port: number): Promise<number> {

@@ -26,15 +26,20 @@ const PENDING = 0
 const connections = new WeakMap<object, Connection>()
 let lastWritten: WeakRef<Connection> | undefined
 
-/** Loading MSW takes longer than most replays, which open no socket. So it waits until something connects. */
-export async function interceptSockets(): Promise<void> {
-  const listeners = { connection: onConnection, request: onRequest }
-  let started = false
+export type MswModules = [http: Parameters<typeof startMsw>[0], net: Parameters<typeof startMsw>[1]]
+
+/** Loading MSW takes longer than most replays, which open no socket. So as a rule it waits until something connects. */
+export async function mswIfNeededNow(): Promise<MswModules | undefined> {
   // A server that is listening already would, when it closes, take away any patch made on top of its own.
-  if (isMswInUse() || !canRequireWhileImporting()) {
-    startMsw(await import('@mswjs/interceptors/http'), await import('@mswjs/interceptors/net'), listeners)
-    started = true
-  }
+  if (!isMswInUse() && canRequireWhileImporting()) return undefined
+  return [await import('@mswjs/interceptors/http'), await import('@mswjs/interceptors/net')]
+}
+
+/** Starts MSW now if it is given, and otherwise when something connects. */
+export function interceptSockets(msw: MswModules | undefined): void {
+  const listeners = { connection: onConnection, request: onRequest }
+  let started = msw !== undefined
+  if (msw) startMsw(...msw, listeners)
 
   const realConnect = Socket.prototype.connect
   Socket.prototype.connect = function connect(this: Socket, ...args: unknown[]) {

@@ -1,0 +1,105 @@
+// Puts child processes and workers into the scope in whose async context they start.
+//
+//   Any program:    base-URL variable → the scope's proxy port → scope
+//   Node, a worker: the same patches as here → parent.ts → the scope's relay port → scope
+//   Synchronous:    either way, but the ports are those of a thread that refuses (blocked.ts)
+import { syncBuiltinESMExports } from 'node:module'
+import type { Worker, WorkerOptions } from 'node:worker_threads'
+import { beforeSpawn, flagsRefusedBy } from '../private-api/node-children.ts'
+import { dummyKeys } from '../proxy/environment.ts'
+import { currentOwner, interception, type Scope, scopeBehind, sessionBehind } from '../scope.ts'
+import { refusingLink } from './blocked.ts'
+import { type Environment, LINK, type Link, preloadPath, takeLink, withLink } from './link.ts'
+import { proxyLink, relayLink } from './ports.ts'
+
+const threads = process.getBuiltinModule('node:worker_threads')
+
+export function followChildren(): void {
+  beforeSpawn((env, isSync) => {
+    const scope = scopeHere()
+    return scope && childEnvironment(scope, env(), isSync)
+  })
+  Reflect.set(threads, 'Worker', new Proxy(threads.Worker, { construct: startWorker }))
+  syncBuiltinESMExports()
+}
+
+/** What `cassette.env()` gives. It has no preload, since the launcher may run the program where our files are not. */
+export function launcherVariables(scope: Scope): Record<string, string> {
+  const env = { ...process.env }
+  const { proxy, variables } = proxyLink(scope, env)
+  interception.launched.set(proxy, new WeakRef(scope))
+  declareVariables(scope, { proxy })
+  return { ...variables, ...keysFor(scope, env) }
+}
+
+/** A child of a wrapped tool has no scope, and neither has one of a test without a cassette or a guard. */
+function scopeHere(): Scope | undefined {
+  const owner = currentOwner()
+  const scope = owner === 'upstream' ? undefined : (owner ?? interception.fallback)
+  return scope && scopeBehind(scope) && scope
+}
+
+function childEnvironment(here: Scope, env: Environment, isSync: boolean): Environment | undefined {
+  takeLink(env)
+  const launcher = interception.launched.get(env.RESPOOL_URL ?? '')?.deref()
+  // A program that was pointed at `respool serve` has a cassette already.
+  if (env.RESPOOL_URL && env.RESPOOL_URL !== process.env.RESPOOL_URL && !launcher) return undefined
+
+  const scope = launcher ?? here
+  const keys = keysFor(scope, env)
+  const link = { ...linkFor(scope, { ...env, ...keys }, isSync, launcher !== undefined), replays: replays(scope) }
+  const result = withLink({ ...env, ...keys }, link)
+  declareVariables(scope, { proxy: link.proxy, parent: result[LINK], preload: preloadPath() })
+  return result
+}
+
+function linkFor(scope: Scope, env: Environment, isSync: boolean, leadsToProxy: boolean): Link {
+  // A grandchild goes straight to the first parent, since the process in between may wait for it, or end before it.
+  const inherited = scope === interception.parent?.scope ? interception.parent.link : undefined
+  const isUnchanged = (name: string) => env[name] === inherited?.replaced[name]
+  if (inherited?.proxy && Object.keys(inherited.variables).every(isUnchanged)) return inherited
+  if (isSync) return refusingLink(scope, env)
+  if (leadsToProxy) return { ...relayLink(scope, env), proxy: env.RESPOOL_URL }
+  return { ...relayLink(scope, env), ...proxyLink(scope, env) }
+}
+
+function replays(scope: Scope): boolean {
+  const { parent } = interception
+  return scope === parent?.scope ? parent.link.replays === true : sessionBehind(scope)?.goesLive === false
+}
+
+function keysFor(scope: Scope, env: Environment): Record<string, string> {
+  return replays(scope) ? dummyKeys(env, sessionBehind(scope)?.recording) : {}
+}
+
+/** These differ between runs, and a tool that prints its environment shows them to the model. */
+function declareVariables(scope: Scope, values: Record<string, string | undefined>): void {
+  for (const [name, value] of Object.entries(values)) {
+    if (value) sessionBehind(scope)?.values.declared.declare(`respool.${name}`, value)
+  }
+}
+
+function startWorker(RealWorker: typeof Worker, [file, options = {}]: [string, WorkerOptions?], target: typeof Worker) {
+  const start = (changes: WorkerOptions): Worker =>
+    Reflect.construct(RealWorker, [file, { ...options, ...changes }], target)
+  const scope = scopeHere()
+  if (!scope) return start({})
+
+  const given = typeof options.env === 'object' ? { ...options.env } : { ...process.env }
+  const keys = options.env === threads.SHARE_ENV ? {} : keysFor(scope, given)
+  const env = Object.keys(keys).length > 0 ? { ...given, ...keys } : options.env
+  const startWith = (flags: string[]) => start({ env, execArgv: ['--require', preloadPath(), ...flags] })
+  const proxy = interception.launched.has(given.RESPOOL_URL ?? '') ? given.RESPOOL_URL : undefined
+  const link: Link = { ...relayLink(scope, given), proxy, replays: replays(scope) }
+  threads.setEnvironmentData(LINK, link)
+  try {
+    return startWith(options.execArgv ?? process.execArgv)
+  } catch (error) {
+    // A worker inherits the flags of its process, but may not be given those that apply to all of it.
+    const refused = options.execArgv ? [] : flagsRefusedBy(error)
+    if (refused.length === 0) throw error
+    return startWith(process.execArgv.filter((flag) => !refused.includes(flag)))
+  } finally {
+    threads.setEnvironmentData(LINK, undefined as never)
+  }
+}
