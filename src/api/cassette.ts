@@ -5,7 +5,9 @@ import { attachSession, type Session } from '../engine/session.ts'
 import { storedArguments } from '../engine/tool-values.ts'
 import type { Report } from '../report/schema/report.ts'
 import { fetchThrough } from '../transport/fetch/fetch.ts'
+import { observingRequests } from '../transport/observe.ts'
 import { isUpstream, runAsUpstream } from '../transport/scope.ts'
+import { credentialsInHeaders, credentialsInUrl } from '../values/secrets/credentials.ts'
 
 /** One open cassette, recording or replaying. Get one from `withCassette`, `openCassette` or a test runner's fixture. */
 export interface Cassette {
@@ -77,7 +79,15 @@ export function cassetteOf(session: Session): Cassette {
   // Nothing that a wrapped tool does will happen on replay, so its own HTTP and the tools that it calls are not recorded.
   const isInsideTool = () => session.goesLive && isUpstream()
   const captured = fetchThrough((call, upstream) => session.handle(call, upstream))
-  const passed = fetchThrough((call, upstream) => upstream(call.signal ?? new AbortController().signal))
+  // A server may echo the credentials of those requests into the tool's result.
+  const learnFromTool = (target: string, headers: Iterable<[string, string]>) => {
+    const url = URL.parse(target, 'http://localhost')
+    session.secrets.learn([...credentialsInHeaders(headers), ...(url ? credentialsInUrl(url) : [])])
+  }
+  const passed = fetchThrough((call, upstream) => {
+    learnFromTool(call.url.href, call.headers())
+    return upstream(call.signal ?? new AbortController().signal)
+  })
 
   const cassette: Cassette = {
     path: session.path,
@@ -98,7 +108,7 @@ export function cassetteOf(session: Session): Cassette {
       checkValue('cassette.tool', "the first argument, the tool's name,", name, is.string)
       checkValue('cassette.tool', 'the second argument', fn, is.function)
       return async (...args: Args): Promise<Awaited<Result>> => {
-        const run = async () => runAsUpstream(() => fn(...args))
+        const run = () => observingRequests(learnFromTool, () => runAsUpstream(() => fn(...args)))
         return (await (isInsideTool()
           ? run()
           : session.tool(name, storedArguments(name, args), run))) as Awaited<Result>

@@ -1,13 +1,12 @@
-import { parseJson } from '../core/json/values.ts'
+// Shows the parts of a run's entries to the search for credentials, in the order in which they happened.
+import { type Json, parseJson } from '../core/json/values.ts'
 import { searchable } from '../values/edit/rewrite.ts'
-import { credentialsInJson, credentialsInText, credentialsInUrl } from '../values/secrets/credentials.ts'
+import { credentialsInSignedUrls, credentialsInUrl } from '../values/secrets/credentials.ts'
 import type { Secrets } from '../values/secrets/secrets.ts'
+import { framingOf } from '../wire/framing/body-splitter.ts'
 import { wireOf } from '../wire/registry.ts'
 import { type Entry, type Exchange, isExchange, type RecordedRequest } from './log.ts'
-
-/** Deep enough for the settings of a server-side tool, and not for the arguments in a conversation's history. */
-const MODEL_CALL_LEVELS = 5
-const OTHER_LEVELS = 6
+import { rewriteResponse } from './rewrite.ts'
 
 export function learnFromRequest(
   secrets: Secrets,
@@ -17,21 +16,47 @@ export function learnFromRequest(
   const url = URL.parse(request.url)
   secrets.learnRequestHeaders(headers)
   if (url) secrets.learn(credentialsInUrl(url))
-  if (request.bytes) secrets.learn(credentialsInText(searchable(request.bytes).text))
-  secrets.learn(credentialsInJson(request.json, wireOf(request) ? MODEL_CALL_LEVELS : OTHER_LEVELS))
+  if (request.bytes) secrets.learnBody(searchable(request.bytes).text, 'field')
+  // A model call is mostly what was read and said, where another request's fields are the app's own.
+  if (request.json !== undefined) secrets.learnJson(request.json, wireOf(request) ? 'text' : 'field')
 }
 
-/** A token exchange answers with credentials, also inside a wrapped tool. What a model says is never taken for one. */
+export function learnFromArguments(secrets: Secrets, args: Json[]): void {
+  secrets.learnJson(args, 'field')
+}
+
 export function learnFromOutcome(secrets: Secrets, entry: Entry): void {
-  secrets.learn(
-    isExchange(entry) ? credentialsInResponse(entry) : credentialsInJson(entry.error ?? entry.result, OTHER_LEVELS),
-  )
+  if (!isExchange(entry)) {
+    secrets.learnJson([entry.result ?? null, entry.error ?? null], 'text')
+    return
+  }
+  const { headers, frames } = entry.response
+  secrets.learnJson(Object.values(headers), 'text')
+  const { text } = searchable(Buffer.concat(frames))
+  if (wireOf(entry.request)) {
+    // What a model says is never taken for a credential, but its provider may hand out a link to a file.
+    if (/sig(?:nature)?=/i.test(text)) secrets.learn(textsOfReply(entry).flatMap(credentialsInSignedUrls))
+    noteModelReply(secrets, entry)
+  } else if (frames.length > 1) {
+    const events = frames.flatMap((frame) => framingOf(headers['content-type'], frames, false).read(frame))
+    secrets.learnJson(
+      events.map(({ data }) => parseJson(data) ?? data),
+      'text',
+    )
+  } else secrets.learnBody(text, 'text')
 }
 
-function credentialsInResponse({ request, response }: Exchange): string[] {
-  const [body] = response.frames
-  if (!body || response.frames.length > 1 || wireOf(request)) return []
-  const { text } = searchable(body)
-  const json = parseJson(text)
-  return json === undefined ? credentialsInText(text) : credentialsInJson(json, OTHER_LEVELS)
+/** Takes note of what a model said, so that what it made up is not taken for a secret later. */
+export function noteModelReply(secrets: Secrets, exchange: Exchange): void {
+  secrets.origins.modelSaid(() => (wireOf(exchange.request) ? textsOfReply(exchange) : []))
+}
+
+/** With a stream's fragments joined. */
+function textsOfReply(exchange: Exchange): string[] {
+  const texts: string[] = []
+  rewriteResponse(exchange, (text) => {
+    texts.push(text)
+    return []
+  })
+  return texts
 }

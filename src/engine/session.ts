@@ -6,7 +6,7 @@
 //
 // Recording is this with an empty recording, so that every call reaches step 2.
 
-import { learnFromRequest } from '../cassette/credentials.ts'
+import { learnFromArguments, learnFromRequest, noteModelReply } from '../cassette/credentials.ts'
 import { checkedText } from '../cassette/file.ts'
 import { secretHider } from '../cassette/leaks.ts'
 import {
@@ -22,6 +22,7 @@ import { invalidFile, messageOf, RespoolError } from '../core/errors.ts'
 import type { Json } from '../core/json/values.ts'
 import { shownPath } from '../core/text/printable.ts'
 import { Bindings } from '../values/bindings.ts'
+import { SECRET } from '../values/placeholders.ts'
 import { RunValues } from '../values/run-values.ts'
 import { credentialsInUrl } from '../values/secrets/credentials.ts'
 import type { Secrets } from '../values/secrets/secrets.ts'
@@ -126,6 +127,7 @@ export class Session {
   readonly #log: LogItem[] = []
   /** Aborts when the session ends, which ends the replies that are being held open. */
   readonly #closed = new AbortController()
+  readonly #hasSecrets: boolean
   #failure: (() => RespoolError) | undefined
   #ending: Promise<void> | undefined
   #saved: { recording: Recording; isNew: boolean } | undefined
@@ -146,6 +148,7 @@ export class Session {
     const bindings = new Bindings(this.values, recording.variables)
     this.matcher = new Matcher(bindings, settings.normalise)
     this.#settings = settings
+    this.#hasSecrets = Object.keys(recording.variables).some((name) => name.startsWith(`${SECRET}.`))
     this.#replayer = new Replayer(path, recording, this.matcher, advice)
     this.#recorder = new Recorder(bindings, settings.headers ?? [], {
       began: (entry) => this.#log.push({ source: 'live', entry }),
@@ -159,6 +162,7 @@ export class Session {
     this.#beginCall()
     const live = httpRequestOf(call)
     this.secrets.later(credentialLearner(this.secrets, call))
+    this.#learnFromBody(() => live.read())
     const index = this.#replayer.takeExchange(live)
     if (index === undefined && this.goesLive) return this.#recorder.forward(call, live.read(), upstream)
     const answer = index === undefined ? this.#answerMiss(live) : this.#answer(index, live)
@@ -184,6 +188,7 @@ export class Session {
   /** Answers a call of a wrapped tool. `run` runs the real one. */
   async tool(name: string, args: Json[], run: () => Promise<unknown>): Promise<unknown> {
     this.#beginCall()
+    if (!this.goesLive) learnFromArguments(this.secrets, args)
     const entry = this.#replayer.takeTool(name, args)
     if (entry) {
       this.#log.push({ source: 'replayed', entry })
@@ -277,11 +282,19 @@ export class Session {
     this.values.span.note()
   }
 
+  /** A request that matches can hold a secret only where the recording has one, so most replays need not look. */
+  #learnFromBody(request: () => RecordedRequest): void {
+    if (!this.#hasSecrets) return
+    this.secrets.catchUp()
+    learnFromRequest(this.secrets, request(), [])
+  }
+
   #answer(index: number, live: LiveRequest, item?: LogItem): Answer {
     const { exchanges } = this.#replayer
     const exchange = exchanges.items[index] as Exchange
     const logged = item ?? { source: 'replayed', entry: exchange }
     this.#log.push(logged)
+    noteModelReply(this.secrets, exchange)
     const reply = filledResponse(exchange, this.matcher.bindings)
     const putBack = () => {
       exchanges.putBack(index)
@@ -293,8 +306,8 @@ export class Session {
 
   #answerMiss(live: LiveRequest): Answer | Disagreement {
     const { request, nearest, unacceptable, explain } = this.#replayer.missOf(live)
+    this.secrets.catchUp()
     learnFromRequest(this.secrets, request, [])
-    this.secrets.learnEnvironment()
     this.values.note(request.json ?? null)
     const accepting = this.#settings.policy.unmatched === 'accept'
     if (accepting && nearest && unacceptable === undefined) {

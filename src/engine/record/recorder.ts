@@ -1,4 +1,4 @@
-import { learnFromOutcome, learnFromRequest } from '../../cassette/credentials.ts'
+import { learnFromArguments, learnFromOutcome, learnFromRequest, noteModelReply } from '../../cassette/credentials.ts'
 import type { Entry, Exchange, RecordedRequest, ToolEntry } from '../../cassette/log.ts'
 import { SharedParts } from '../../cassette/request-body.ts'
 import { now, sleep } from '../../core/clock.ts'
@@ -46,8 +46,7 @@ export class Recorder {
   }
 
   async forward(call: Call, request: RecordedRequest, upstream: Upstream): Promise<Response> {
-    // A token that a reply issued must be known as that before the app sends it back in a header.
-    for (const entry of this.#ended.splice(0)) learnFromOutcome(this.#bindings.secrets, entry)
+    this.#learnFromEnded()
     const recorder: ExchangeRecorder = new ExchangeRecorder(call, this.#noteRequest(call, request), {
       opened: (body) => this.#bodies.set(recorder.exchange, body),
       received: () => {
@@ -69,7 +68,11 @@ export class Recorder {
 
   async runTool(name: string, args: Json[], run: () => Promise<unknown>): Promise<unknown> {
     const entry: ToolEntry = { name, args, unfinished: true }
+    this.#learnFromEnded()
+    // A harness may start a tool while the reply that calls it is still arriving.
+    for (const { exchange } of this.#underWay) noteModelReply(this.#bindings.secrets, exchange)
     this.#note(args)
+    learnFromArguments(this.#bindings.secrets, args)
     this.#listener.began(entry)
     try {
       const result = await run().catch((thrown) => {
@@ -104,6 +107,11 @@ export class Recorder {
     this.#bodies.clear()
   }
 
+  /** What a reply issued or made up must be known as that before the app sends it on. */
+  #learnFromEnded(): void {
+    for (const entry of this.#ended.splice(0)) learnFromOutcome(this.#bindings.secrets, entry)
+  }
+
   /** Temporary folders, the date and the environment may not last until the log is redacted, so they are noted now. */
   #note(value: Json): void {
     this.#bindings.secrets.learnEnvironment()
@@ -113,9 +121,10 @@ export class Recorder {
   #noteRequest(call: Call, request: RecordedRequest): RecordedRequest {
     const { run, secrets } = this.#bindings
     this.#note(request.bytes ? [request.url, searchable(request.bytes).text] : request.url)
-    learnFromRequest(secrets, request, call.headers())
-    if (request.json === undefined) return request
-    return { ...request, json: this.#parts.share(request.json, (part) => run.note(part)) }
+    const json = request.json === undefined ? undefined : this.#parts.share(request.json, (part) => run.note(part))
+    const shared = json === undefined ? request : { ...request, json }
+    learnFromRequest(secrets, shared, call.headers())
+    return shared
   }
 
   /** A result that cannot be stored fails the recording, even if the harness catches the error. */

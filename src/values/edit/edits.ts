@@ -137,11 +137,12 @@ export function runsOn(text: string, at: number, joining = ALPHANUMERIC): boolea
 const DISTINCTIVE_LENGTH = 12
 
 export function offsetsOfValue(value: string, text: string): number[] {
-  const offsets = offsetsOf(value, text)
-  if (value.length >= DISTINCTIVE_LENGTH) return offsets
-  return offsets.filter((at) => {
-    const end = at + value.length
-    const joinedBefore = ALPHANUMERIC.test(value[0] ?? '') && runsOn(text, at)
-    return !joinedBefore && !(ALPHANUMERIC.test(text[end - 1] ?? '') && ALPHANUMERIC.test(text[end] ?? ''))
-  })
+  return offsetsOf(value, text).filter((at) => standsAlone(text, at, at + value.length))
+}
+
+/** Whether a part of a text is a value of its own, and not a piece of a longer word. */
+export function standsAlone(text: string, start: number, end: number): boolean {
+  if (end - start >= DISTINCTIVE_LENGTH) return true
+  const joinedBefore = ALPHANUMERIC.test(text[start] ?? '') && runsOn(text, start)
+  return !joinedBefore && !(ALPHANUMERIC.test(text[end - 1] ?? '') && ALPHANUMERIC.test(text[end] ?? ''))
 }

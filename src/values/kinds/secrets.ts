@@ -9,7 +9,8 @@
 import type { Place } from '../edit/edits.ts'
 import { derivationOf, inForm } from '../forms.ts'
 import { NUMBER, type Placeholder, SECRET } from '../placeholders.ts'
-import { isDummy, type Secrets } from '../secrets/secrets.ts'
+import { isDummy } from '../secrets/evidence.ts'
+import type { Secrets } from '../secrets/secrets.ts'
 import { shapeOf, standInFor } from '../secrets/stand-ins.ts'
 import { type Binding, type Guess, type Kind, type Known, type Occurrence, occurrence } from './kind.ts'
 

@@ -1,25 +1,59 @@
 import type { Span } from '../../core/json/spans.ts'
 import { runsOn } from '../edit/edits.ts'
 
-/** Credentials whose issuers give them a recognisable form. */
+/** Credentials whose issuers give them a recognisable form: the start that all of a kind share, and the rest. */
+const FORMS: [prefix: RegExp, rest: RegExp][] = [
+  // Model providers and the services around them.
+  [/c?sk-(?:ant-[a-z]{3,5}\d\d-|(?:proj|svcacct|admin|or-v1|lf)-)?/, /[\w-]{20,}/],
+  [/ek_/, /[\da-f]{32}(?![A-Za-z\d])/],
+  [/(?:hf|gsk|r8|fw|vc[piark])_/, /[A-Za-z\d]{24,}/],
+  [/tgp_v1_|lsv2_(?:pt|sk)_|nvapi-|tvly-(?:dev-|prod-)?|pcsk_/, /[\w-]{20,}/],
+  [/(?:xai|pplx)-/, /[A-Za-z\d]{32,}/],
+  // Google.
+  [/AIza/, /[\w-]{35,}/],
+  [/AQ\./, /[\w-]{40,}/],
+  [/ya29\./, /[\w.-]{20,}[\w-]/],
+  [/GOCSPX-/, /[\w-]{24,}/],
+  // Other clouds.
+  [/AKIA|ASIA|ABIA|ACCA/, /[A-Z\d]{16}(?![A-Za-z\d])/],
+  [/ABSK|bedrock-api-key-/, /[A-Za-z\d+/]{40,}={0,2}/],
+  [/LTAI/, /[A-Za-z\d]{20}(?![A-Za-z\d])/],
+  [/do[opr]_v1_|dapi|shp(?:at|ca|pa|ss)_|sbp_/, /[\da-f]{32,}/],
+  [/cf(?:k|ut|at)_/, /[A-Za-z\d]{48}/],
+  [/hv[sbr]\./, /[\w-]{90,}/],
+  [/tskey-[a-z]{2,20}-|sb_secret_/, /[\w-]{24,}/],
+  // Code and packages.
+  [/ghs_/, /\d{1,20}_[\w-]{8,4096}\.[\w-]{8,}\.[\w-]{8,}/],
+  [/(?:gh[pousr]|npm)_/, /[A-Za-z\d]{24,}/],
+  [/glpat-/, /[\w-]{20,}(?:\.\w\w\.\w{9}|\.\w{9})?/],
+  [/github_pat_|dckr_pat_/, /[\w-]{20,}/],
+  [/pypi-(?=AgE)/, /[\w-]{50,}/],
+  // Other services.
+  [/xox[abeoprs]-|xapp-/, /[\w-]{20,}/],
+  [/[sr]k_(?:live|test)_/, /\w{16,}/],
+  [/whsec_|glc_|ops_(?=eyJ)/, /[A-Za-z\d+/]{32,}={0,3}/],
+  [/lin_api_|ntn_|glsa_/, /[A-Za-z\d]{32}\w*/],
+  [/figd_|ATATT3/, /[\w=-]{40,}/],
+  [/SG\./, /[\w-]{22}\.[\w-]{43}/],
+  [/AGE-SECRET-KEY-1/, /[A-Z\d]{58}/],
+]
+
+/** A JWT and a private key, whose stand-ins are made in their own ways. */
+const DOCUMENTS = [
+  /eyJ(?<![\w-]{12})[\w-]{8,4096}\.eyJ[\w-]{8,}\.[\w-]{8,}/,
+  // The lines may be numbered or quoted, so anything may follow. But with no base64 nearby, this is code that names the marker.
+  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?=[\s\S]{0,120}?[A-Za-z\d+/]{32})(?:[^-]|-(?!--)){40,8192}(?:-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?/,
+]
+
 const KEY = new RegExp(
   [
-    /c?sk-[\w-]{20,}/,
-    /[sr]k_(?:live|test)_\w{16,}/,
-    /AIza[\w-]{35,}/,
-    /ya29\.[\w.-]{20,}[\w-]/,
-    /(?:AKIA|ASIA)[A-Z\d]{16}(?![A-Za-z\d])/,
-    /(?:ABSK|bedrock-api-key-)[A-Za-z\d+/]{40,}={0,2}/,
-    /(?:gh[pousr]|hf|gsk|r8|npm|fw|vck)_[A-Za-z\d]{24,}/,
-    /(?:github_pat_|tgp_v1_|lsv2_(?:pt|sk)_|glpat-|nvapi-|tvly-|xox[abeprs]-)[\w-]{20,}/,
-    /(?:xai|pplx)-[A-Za-z\d]{32,}/,
-    /eyJ[\w-]{8,4096}\.eyJ[\w-]{8,}\.[\w-]{8,}/,
-    // The lines may be numbered or quoted, so anything may follow. But with no base64 nearby, this is code that names the marker.
-    /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?=[\s\S]{0,120}?[A-Za-z\d+/]{32})(?:[^-]|-(?!--)){40,8192}(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?/,
-  ]
-    .map((pattern) => pattern.source)
-    .join('|'),
+    ...FORMS.map(([prefix, rest]) => `(?:${prefix.source})${rest.source}`),
+    ...DOCUMENTS.map(({ source }) => source),
+  ].join('|'),
   'g',
+)
+const PUBLIC_PREFIX = new RegExp(
+  `^(?:${FORMS.map(([prefix, rest]) => `(?:${prefix.source})(?=${rest.source})`).join('|')})`,
 )
 
 /** Slugs such as `sk-learn-pipeline-tutorial` have the prefix of a key, but are made of words. */
@@ -56,6 +90,5 @@ function endOfWord(text: string, at: number): number {
 
 /** The start that all the keys of one kind share, such as `sk-ant-api03-`. Empty for a secret of no known form. */
 export function publicPrefixOf(secret: string): string {
-  if (keysIn(secret)[0]?.start !== 0) return ''
-  return /^(?:AIza|AKIA|ASIA|ABSK|(?:[A-Za-z]{1,8}\d{0,2}[-_.])(?:[a-z]{2,8}\d{0,2}[-_]){0,2})/.exec(secret)?.[0] ?? ''
+  return PUBLIC_PREFIX.exec(secret)?.[0] ?? ''
 }

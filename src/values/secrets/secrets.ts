@@ -1,10 +1,14 @@
 // The secret values that one run knows of, and the search for them and for well-known key forms.
-import { type Edit, editAt, type Finder, offsetsOf, offsetsOfValue } from '../edit/edits.ts'
+import type { Json } from '../../core/json/values.ts'
+import { type Edit, editAt, type Finder, standsAlone } from '../edit/edits.ts'
 import { jsonRewriter, rewriteText } from '../edit/rewrite.ts'
 import { spellingsIn } from '../forms.ts'
 import { NUMBER, placeholder, SECRET } from '../placeholders.ts'
-import { credentialsInEnvironment, credentialsInHeaders, isCredentialParameter } from './credentials.ts'
-import { keysIn } from './key-patterns.ts'
+import { credentialsInHeaders, credentialsInVariable, isCredentialParameter, JsonWalk } from './credentials.ts'
+import type { Site } from './evidence.ts'
+import { keysIn, publicPrefixOf } from './key-patterns.ts'
+import { Origins } from './origins.ts'
+import { PrefixTree } from './prefix-tree.ts'
 import { claimsOf } from './stand-ins.ts'
 
 const HIDDEN = placeholder(SECRET)
@@ -14,20 +18,6 @@ export interface SecretEdit extends Edit {
   value: string
   /** How the text spells it: see forms.ts. */
   form: string | undefined
-}
-
-/** What people put together when a client insists on a key: `not-needed`, `YOUR_API_KEY`. */
-const DUMMY_WORDS = new Set(
-  `sk api key token test testing dummy fake mock example placeholder your here my no not needed required used unused
-  none empty local lm studio change me respool openai anthropic undefined null`.split(/\s+/),
-)
-
-/** Dummies such as `test`, `ollama` or `placeholder` are words too, and hiding them would eat ordinary text. */
-export function isDummy(value: string): boolean {
-  const words = value.toLowerCase().match(/[^\s<>_-]+/g) ?? []
-  if (value.includes(`{{${SECRET}`) || words.every((word) => DUMMY_WORDS.has(word))) return true
-  if (/^(?:[a-z]+|[A-Z][a-z]+|[A-Z]+)$/.test(value)) return value.length < 14
-  return value.length < 8 && !(value.length >= 6 && /\d/.test(value) && /[a-z]/i.test(value))
 }
 
 /** This much of a token tells it from ordinary text. */
@@ -45,10 +35,13 @@ const FORMS = ['latin1', 'url', 'plus', ...QUOTED]
 type Source = { name: string; isLasting: boolean }
 
 export class Secrets {
+  readonly origins = new Origins()
+  readonly #walk = new JsonWalk((text) => this.origins.appSaid(text))
+  /** The environment as it was last read. */
+  readonly #environment = new Map<string, string>()
   readonly #sources = new Map<string, Source | undefined>()
   readonly #bySource = new Map<string, string>()
-  readonly #spellings = new Map<string, Pick<SecretEdit, 'value' | 'form'>>()
-  readonly #tokens = new Set<string>()
+  readonly #spellings = new PrefixTree<Pick<SecretEdit, 'value' | 'form'>>()
   /** The claims of the known JWTs, and whether a request has held each. */
   readonly #claims = new Map<string, boolean>()
   readonly #unread: (() => void)[] = []
@@ -66,9 +59,23 @@ export class Secrets {
     if (value !== '') this.#add(value, { name: source, isLasting: true })
   }
 
-  /** Takes values that stood where a credential does, unless they are dummies. */
+  /** Takes values that credentials.ts has found. */
   learn(values: string[], source?: Source): void {
-    for (const value of values) if (!isDummy(value.trim())) this.#add(value.trim(), source)
+    for (const value of values) if (value !== '') this.#add(value, source)
+  }
+
+  /** Takes the credentials in a value and in its texts, except those that a model made up. */
+  learnJson(value: Json, site: Site): void {
+    this.#learnFromContext(this.#walk.credentialsIn(value, site))
+  }
+
+  /** The same for a body in any format. */
+  learnBody(text: string, site: Site): void {
+    this.#learnFromContext(this.#walk.credentialsInBody(text, site))
+  }
+
+  #learnFromContext(values: string[]): void {
+    this.learn(values.filter((value) => !this.#sources.has(value) && !this.origins.isMadeUp(value)))
   }
 
   /** The credentials that the app sends are named after their headers. */
@@ -80,8 +87,11 @@ export class Secrets {
 
   learnEnvironment(): void {
     for (const [name, whole = ''] of Object.entries(process.env)) {
-      for (const [i, value] of credentialsInEnvironment({ [name]: whole }).entries()) {
-        this.learn([value], { name: value === whole ? name : `${name}.part${i + 1}`, isLasting: true })
+      if (this.#environment.get(name) === whole) continue
+      this.#environment.set(name, whole)
+      let parts = 0
+      for (const value of credentialsInVariable(name, whole)) {
+        this.learn([value], { name: value === whole.trim() ? name : `${name}.part${++parts}`, isLasting: true })
       }
     }
   }
@@ -119,13 +129,18 @@ export class Secrets {
   readonly find: Finder<SecretEdit> = (text, place) => {
     if (place === 'number') return this.#sources.has(text) ? [secretAt(0, text.length, text, NUMBER)] : []
     const edits: SecretEdit[] = []
-    for (const [spelling, { value, form }] of this.#spellings) {
+    for (const { start, length, item, isWhole } of this.#spellings.findIn(text, TELLING_LENGTH)) {
+      const { value, form } = item
+      if (!isWhole) {
+        const isCut = place === 'text' && form === undefined && isCutShort(value, length, text[start + length])
+        if (isCut) edits.push(secretAt(start, length, value, `first${length}`))
+        continue
+      }
       // In a document, only a value that spans several of its strings is not found inside them.
-      if (spelling.length > text.length || (place === 'json' && !spelling.includes('"'))) continue
-      for (const at of offsetsOfValue(spelling, text)) edits.push(secretAt(at, spelling.length, value, form))
+      if (place === 'json' && !text.slice(start, start + length).includes('"')) continue
+      if (standsAlone(text, start, start + length)) edits.push(secretAt(start, length, value, form))
     }
     if (place !== 'text') return edits
-    for (const token of this.#tokens) edits.push(...cutShort(token, text))
     for (const { start, end } of keysIn(text)) edits.push(secretAt(start, end - start, text.slice(start, end)))
     return edits
   }
@@ -145,8 +160,7 @@ export class Secrets {
     if (isNew || (named?.isLasting && !this.#sources.get(value)?.isLasting)) this.#sources.set(value, named)
     if (!isNew) return
     const forms = value.length >= TELLING_LENGTH ? [...FORMS, 'base64'] : FORMS
-    for (const [spelling, form] of spellingsIn(value, forms)) this.#spellings.set(spelling, { value, form })
-    if (/^[\w+/=.-]+$/.test(value) && value.length > TELLING_LENGTH) this.#tokens.add(value)
+    for (const [spelling, form] of spellingsIn(value, forms)) this.#spellings.add(spelling, { value, form })
     jsonRewriter((claim) => {
       if (claim.length >= 4) this.#claims.set(claim, false)
       return []
@@ -180,18 +194,13 @@ export function withoutUrlCredentials(url: string): string {
     )
 }
 
-/** The start that all the keys of one kind have, such as `sk-ant-api03-`. */
-const PUBLIC_PREFIX = /^(?:[a-z]+\d{0,2}[-_./])+[a-z]*\d{0,2}$/
+/** A start that is only words, as `acme-live-v2` is. */
+const WORDS = /^(?:[a-z]+\d{0,2}[-_./])+[a-z]*\d{0,2}$/
 
-/** The start of a token where a text breaks off: in a cut stream, a clipped output, or a message that is sent again as it grows. */
-function cutShort(token: string, text: string): SecretEdit[] {
-  return offsetsOf(token.slice(0, TELLING_LENGTH), text).flatMap((start) => {
-    let length = TELLING_LENGTH
-    while (length < token.length && text[start + length] === token[length]) length++
-    const goesOnDifferently = /\w/.test(text[start + length] ?? '')
-    if (length === token.length || goesOnDifferently || PUBLIC_PREFIX.test(token.slice(0, length))) return []
-    return secretAt(start, length, token, `first${length}`)
-  })
+/** Whether a text breaks off in a token: in a cut stream, a clipped output, or a message that is sent again as it grows. */
+function isCutShort(token: string, length: number, next = ''): boolean {
+  if (/\w/.test(next) || !/^[\w+/=.-]+$/.test(token)) return false
+  return length > publicPrefixOf(token).length && !WORDS.test(token.slice(0, length))
 }
 
 function secretAt(start: number, length: number, value: string, form?: string): SecretEdit {

@@ -10,7 +10,7 @@ const PEM = ['-----BEGIN PRIVATE', ' KEY-----'].join('')
 
 function knowing(...values) {
   const secrets = new Secrets()
-  secrets.learn(values)
+  secrets.learnRequestHeaders(values.map((value) => ['x-api-key', value]))
   return secrets
 }
 

@@ -141,7 +141,7 @@ test('a miss shows no secret of either side', async () => {
 describe('the scrubber', () => {
   const knowing = (...values) => {
     const secrets = new Secrets()
-    secrets.learn(values)
+    secrets.learnRequestHeaders(values.map((value) => ['x-api-key', value]))
     return secrets
   }
 
