@@ -157,7 +157,7 @@ test('a retryable status tells the client to retry at once, unless a pace is ask
 test('speed delivers events one at a time at the recorded pace', async () => {
   const { record, replay, path, text } = stubbed()
   await record(['Hello there'], agent)
-  writeFileSync(path, text().replace(/^( +)\d+ 1 "lo "/m, '$13600000 1 "lo "'))
+  writeFileSync(path, text().replace(/\d+(?= (?:\S+ )?"lo ")/, '3600000'))
   await replay(
     async ({ provider }) => {
       const call = provider().complete({
