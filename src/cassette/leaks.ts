@@ -1,31 +1,182 @@
-// Secrets in a cassette that is stored already: edited in, or become known since it was recorded.
-
+// Secrets that a recording still holds. Redaction could not take them out, or they were edited in, or they have become
+// known since. Nothing is written before it has passed this check, and `respool verify` makes it on stored cassettes.
+import { Lexer } from 'yaml'
+import { RespoolError } from '../core/errors.ts'
 import { lineAt } from '../core/files.ts'
-import { winners } from '../values/edit/edits.ts'
+import type { Span } from '../core/json/spans.ts'
+import { shownPath } from '../core/text/printable.ts'
+import { ConcealedSearch, TOO_BIG, type Trail } from '../values/edit/concealed.ts'
+import { editAt, type Finder, winners } from '../values/edit/edits.ts'
+import { jsonRewriter } from '../values/edit/rewrite.ts'
+import { placeholdersIn } from '../values/placeholders.ts'
 import type { Secrets } from '../values/secrets/secrets.ts'
-import { isLineOfStream } from './format/streams/shape-text.ts'
-import type { Entry, Recording } from './log.ts'
-import { entryRewriter } from './rewrite.ts'
+import { framingOf } from '../wire/framing/body-splitter.ts'
+import { wireOf } from '../wire/registry.ts'
+import { encodeCassette } from './format/encode.ts'
+import { type Entry, type Exchange, isExchange, type Recording } from './log.ts'
+import { entryRewriter, requestRewriter, rewriteOutcome, rewriteResponse } from './rewrite.ts'
+
+export interface Leak {
+  entry: Entry
+  /** The entry as the file names it: `call 2`, `tool 1`. */
+  label: string
+  part: 'request' | 'reply' | 'arguments' | 'result'
+  /** What encloses the secret, from the outside in. Empty if it stands there as it is. */
+  inside: Trail
+}
 
 /** For an entry that is stored already: hides a secret that was edited in, or has become known since. */
-export function secretHider(secrets: Secrets): (entry: Entry) => Entry {
-  const { find } = secrets
-  return entryRewriter({ request: find, reply: find, result: find })
+export function secretHider(find: Finder): (entry: Entry) => Entry {
+  const outside = outsidePlaceholders(find)
+  return entryRewriter({ request: outside, reply: outside, result: outside })
 }
 
-/** The first entry that holds a value now known to be secret, or one that looks like a key, even across fragments. */
-export function firstWithSecret({ entries }: Recording, secrets: Secrets): Entry | undefined {
-  const hide = secretHider(secrets)
-  return entries.find((entry) => hide(entry) !== entry)
+/** A short secret can be a part of a placeholder's name. */
+function outsidePlaceholders(find: Finder): Finder {
+  return (text, place) => {
+    const found = find(text, place)
+    const placeholders = found.length > 0 ? placeholdersIn(text, () => true) : []
+    return found.filter((edit) => !placeholders.some((it) => isWithin(edit, it) && !isLongerThanAName(edit)))
+  }
 }
 
-/** Lines that may hold a signed blob, in which a key's prefix can stand by chance. `firstWithSecret` reads those. */
-const MAY_BE_OPAQUE = /^\s*[\w+/=-]{72,}\s*$|signature|encrypted|redacted|\bdata\b/i
-const mayBeOpaque = (line: string) => isLineOfStream(line) || MAY_BE_OPAQUE.test(line)
+const isWithin = (inner: Span, outer: Span) => inner.start >= outer.start && inner.end <= outer.end
+const isLongerThanAName = ({ start, end }: Span) => end - start >= 20
 
-/** The first line of a cassette's text with a secret on it. This sees what reading skips: comments, and unknown keys. */
-export function lineWithSecret(text: string, secrets: Secrets): number | undefined {
-  const lineAround = (at: number) => /.*/.exec(text.slice(text.lastIndexOf('\n', at) + 1))?.[0] ?? ''
-  const found = winners(secrets.find(text, 'text')).find(({ start }) => !mayBeOpaque(lineAround(start)))
-  return found && lineAt(text, found.start)
+const HOST = 'the host name'
+const TOOL_NAME = "the tool's name"
+
+/** Each part of an entry that holds a value known to be secret, or one that looks like a key, in any form. */
+export function* leaksIn({ entries }: Recording, secrets: Secrets): Generator<Leak> {
+  const find = outsidePlaceholders(secrets.find)
+  const search = new ConcealedSearch(find)
+  const hide = secretHider(secrets.find)
+  let trail: Trail | undefined
+  // What the probe finds it edits, so that a later request that shares the part is changed too.
+  const probe: Finder = (text, place) => {
+    const found = place === 'text' || place === 'opaque' ? search.inText(text) : undefined
+    trail ??= found
+    return found ? [{ ...editAt(0, text.length, () => ''), anywhere: true }] : []
+  }
+  const probed = (isChanged: () => boolean) => {
+    trail = undefined
+    return isChanged() ? (trail ?? []) : trail
+  }
+  const [probeRequest, probeJson] = [requestRewriter(probe), jsonRewriter(probe)]
+  const inName = (what: string, names: string[]) => (names.some((it) => isInName(it, secrets)) ? [what] : undefined)
+  const plainly = (isChanged: boolean) => (isChanged ? [] : undefined)
+
+  function* partsOf(entry: Entry): Generator<[Leak['part'], Trail | undefined]> {
+    if (!isExchange(entry)) {
+      const hidden = hide(entry) as typeof entry
+      const { name, args, result, error } = entry
+      const inArguments = probed(() => probeJson(args) !== args) ?? plainly(hidden.args !== args)
+      yield ['arguments', inArguments ?? inName(TOOL_NAME, [name])]
+      const inResult = probed(() => rewriteOutcome(entry, probe) !== entry)
+      yield ['result', inResult ?? plainly(hidden.result !== result || hidden.error !== error)]
+      return
+    }
+    const hidden = hide(entry) as Exchange
+    const { request, response } = entry
+    yield [
+      'request',
+      inName(HOST, [URL.parse(request.url)?.host ?? '']) ??
+        probed(() => probeRequest(request) !== request) ??
+        plainly(hidden.request !== request),
+    ]
+    yield [
+      'reply',
+      inName("a header's name", Object.keys(response.headers)) ??
+        probed(() => rewriteResponse(entry, probe) !== response) ??
+        plainly(hidden.response !== response) ??
+        search.inEvents(eventsOnNoWire(entry)),
+    ]
+  }
+
+  const counts = { call: 0, tool: 0 }
+  for (const entry of entries) {
+    const kind = isExchange(entry) ? 'call' : 'tool'
+    const label = `${kind} ${++counts[kind]}`
+    for (const [part, inside] of partsOf(entry)) if (inside) yield { entry, label, part, inside }
+  }
+}
+
+function eventsOnNoWire({ request, response: { headers, frames } }: Exchange) {
+  if (frames.length < 2 || wireOf(request)) return []
+  const framing = framingOf(headers['content-type'], frames, false)
+  return frames.flatMap((frame) => framing.read(frame))
+}
+
+/** Such names are stored in lower case. A password that is a plain word, as `postgres` is, names a host by chance. */
+function isInName(name: string, secrets: Secrets): boolean {
+  const isTelling = (value: string) => value.length >= 16 || (value.length >= 8 && /\d/.test(value))
+  const lower = name.toLowerCase()
+  return (
+    secrets.find(name, 'text').some(({ start, end }) => isTelling(name.slice(start, end))) ||
+    secrets.values.some((value) => isTelling(value) && lower.includes(value.toLowerCase()))
+  )
+}
+
+/** Where a leak is, without the secret: `the reply of call 2, inside base64, inside a zip file`. */
+export function placeOf({ label, part, inside }: Leak): string {
+  return [`the ${part} of ${label}`, ...inside].join(', inside ')
+}
+
+/** Throws unless the recording may be written to `path`. */
+export function refuseLeaks(path: string, recording: Recording, secrets: Secrets): void {
+  const [leak] = leaksIn(recording, secrets)
+  if (!leak) return
+  const problem = leak.inside.includes(TOO_BIG) ? 'a secret may be' : 'a secret cannot be taken out. It is'
+  const leaveOut = isExchange(leak.entry) ? 'leave the call out with the `capture` option' : 'do not wrap the tool'
+  const remedy = `Keep the secret out of it, record with a dummy in its place, or ${leaveOut}.`
+  throw new RespoolError('refused', `${shownPath(path)}: not written, since ${problem} in ${placeOf(leak)}. ${remedy}`)
+}
+
+/** The recording with every part emptied that holds a secret, and where those were. */
+export function withoutLeaks(recording: Recording, secrets: Secrets): { recording: Recording; leaks: Leak[] } {
+  const leaks = [...leaksIn(recording, secrets)]
+  const byEntry = Map.groupBy(leaks, ({ entry }) => entry)
+  const entries = recording.entries.map((entry) => (byEntry.get(entry) ?? []).reduce(emptied, entry))
+  return { recording: { ...recording, entries }, leaks }
+}
+
+function emptied(entry: Entry, { part, inside }: Leak): Entry {
+  if (!isExchange(entry)) {
+    const { result, error, ...call } = entry
+    return part === 'result' ? call : { ...entry, name: inside.includes(TOOL_NAME) ? 'left-out' : entry.name, args: [] }
+  }
+  const { request, response } = entry
+  if (part === 'reply') return { ...entry, waits: [], response: { ...response, headers: {}, frames: [], delays: null } }
+  // The secret may be in the path.
+  const origin = inside.includes(HOST) ? undefined : URL.parse(request.url)?.origin
+  return { ...entry, request: { method: request.method, url: `${origin ?? 'https://left-out.invalid'}/` } }
+}
+
+/**
+ * The first line of a cassette's text with a secret that `leaksIn` cannot see, since reading skips it: one in a comment,
+ * or outside the entries. What the entries hold is for `leaksIn` to judge, which knows a signed blob from a key.
+ */
+export function lineWithSecret(text: string, { entries }: Recording, secrets: Secrets): number | undefined {
+  const find = outsidePlaceholders(secrets.find)
+  const search = new ConcealedSearch(find)
+  const comments = commentsIn(text)
+  const holdsSecret = ({ 0: comment }: [string, number]) => find(comment, 'text').length > 0 || search.inText(comment)
+  const found = winners(find(text, 'text'))
+  const ofEntries = found.length > 0 ? encodeCassette({ entries, variables: {} }) : ''
+  const outside = found.find(({ start, end }) => !ofEntries.includes(text.slice(start, end)))
+  const first = Math.min(comments.find(holdsSecret)?.[1] ?? Infinity, outside?.start ?? Infinity)
+  return first === Infinity ? undefined : lineAt(text, first)
+}
+
+/** Each comment of a YAML text, with its offset. */
+function commentsIn(text: string): [string, number][] {
+  const comments: [string, number][] = []
+  let [at, isScalar] = [0, false]
+  for (const lexeme of new Lexer().lex(text)) {
+    if (!isScalar && lexeme.startsWith('#')) comments.push([lexeme, at])
+    // These control characters are the lexer's own markers. The last one comes before a scalar.
+    if (!['\x02', '\x18', '\x1f'].includes(lexeme)) at += lexeme.length
+    isScalar = lexeme === '\x1f'
+  }
+  return comments
 }

@@ -1,13 +1,14 @@
 import { reportOf } from '../agent/report-of.ts'
 import { readCassette } from '../cassette/file.ts'
 import { decodeCassette } from '../cassette/format/decode.ts'
-import { firstWithSecret, secretHider } from '../cassette/leaks.ts'
+import { secretHider } from '../cassette/leaks.ts'
 import { exchangesOf, type Recording } from '../cassette/log.ts'
 import { exchangesAsWritten } from '../cassette/rewrite.ts'
 import { invalidFile } from '../core/errors.ts'
 import { parseReport } from '../report/schema/parse-report.ts'
 import type { Report } from '../report/schema/report.ts'
 import { rewriteReport } from '../runner/own-report.ts'
+import { findingEncoded } from '../values/edit/encoded-parts.ts'
 import { Secrets } from '../values/secrets/secrets.ts'
 import { kindOfYaml } from './find-cassettes.ts'
 
@@ -23,9 +24,10 @@ export function secretsHere(): Secrets {
 /** A cassette that is fit to print: a secret may have been edited in, or have become known since it was recorded. */
 export function readWithoutSecrets(path: string, warn: (message: string) => void): Recording {
   const [recording, secrets] = [readCassette(path), secretsHere()]
-  if (!firstWithSecret(recording, secrets)) return recording
+  const entries = recording.entries.map(secretHider(findingEncoded(secrets)))
+  if (entries.every((entry, i) => entry === recording.entries[i])) return recording
   warn(`${path} holds a secret, which is shown here as {{secret}}. \`respool verify\` says where.`)
-  return { ...recording, entries: recording.entries.map(secretHider(secrets)) }
+  return { ...recording, entries }
 }
 
 /** For a Report about to be compared. A program's own Report, or an old revision, may still hold one. */

@@ -1,5 +1,7 @@
 // Decompression with a limit on the output, so that a small input cannot exhaust memory.
+
 import * as zlib from 'node:zlib'
+import { LIMITS } from './limits.ts'
 
 export type Coding = 'gzip' | 'zstd' | 'deflate' | 'br'
 
@@ -68,4 +70,43 @@ function endOfFrame(bytes: Buffer, start: number): number {
     at += 3 + (((header >> 1) & 3) === RUN_LENGTH_BLOCK ? 1 : header >> 3)
   }
   return at + checksumBytes
+}
+
+const OPENERS = {
+  gzip: zlib.gunzipSync,
+  zlib: zlib.inflateSync,
+  raw: zlib.inflateRawSync,
+  br: zlib.brotliDecompressSync,
+  zstd: zlib.zstdDecompressSync,
+}
+
+export type Compression = keyof typeof OPENERS
+
+/** Decompresses what may be compressed data in the middle of other bytes. One limit covers all that it is given. */
+export class InflationBudget {
+  #room = LIMITS.bodyBytes
+
+  get isExceeded(): boolean {
+    return this.#room <= 0
+  }
+
+  /** The content, as far as the bytes go, and how many of them it took. `undefined` if they are damaged or too big. */
+  inflate(bytes: Buffer, compression: Compression): { content: Buffer; read: number } | undefined {
+    if (this.isExceeded) return undefined
+    const { BROTLI_OPERATION_FLUSH, ZSTD_e_flush, Z_SYNC_FLUSH } = zlib.constants
+    const finishFlush = { br: BROTLI_OPERATION_FLUSH, zstd: ZSTD_e_flush }[compression as string] ?? Z_SYNC_FLUSH
+    const options = { info: true, finishFlush, maxOutputLength: this.#room }
+    try {
+      // With `info`, Node gives the engine too.
+      const { buffer, engine } = OPENERS[compression](bytes, options) as unknown as {
+        buffer: Buffer
+        engine: zlib.Zlib
+      }
+      this.#room -= buffer.length
+      return { content: buffer, read: engine.bytesWritten }
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') this.#room = 0
+      return undefined
+    }
+  }
 }

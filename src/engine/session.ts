@@ -8,7 +8,7 @@
 
 import { learnFromArguments, learnFromRequest, noteModelReply } from '../cassette/credentials.ts'
 import { checkedText } from '../cassette/file.ts'
-import { secretHider } from '../cassette/leaks.ts'
+import { refuseLeaks, secretHider } from '../cassette/leaks.ts'
 import {
   type Entry,
   type Exchange,
@@ -363,7 +363,8 @@ export class Session {
     const mismatches = this.#log.flatMap((item) => (item.source === 'accepted' ? item.mismatches : []))
     if (mismatches.length === 0) return
     const { recording } = this.redacted()
-    const entries: Entry[] = recording.entries.map(secretHider(this.secrets))
+    const entries: Entry[] = recording.entries.map(secretHider(this.secrets.find))
+    refuseLeaks(this.path, { ...recording, entries }, this.secrets)
     const text = checkedText(this.path, { ...recording, entries })
     stage({ path: this.path, text, changes: this.#replayer.describeEdits(mismatches) })
   }
@@ -374,7 +375,7 @@ export class Session {
     if (failure && this.#settings.policy.atEnd === 'stage') stage({ path: this.path, refused: failure.message })
     if (!this.#log.some(({ source }) => source === 'live')) return
     const { setAside } = await import('./record/save.ts')
-    setAside(this.path, () => this.redacted().recording)
+    setAside(this.path, () => this.redacted().recording, this.secrets)
   }
 }
 

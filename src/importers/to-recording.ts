@@ -22,8 +22,7 @@ export interface Traffic {
 }
 
 /** Splits foreign traffic into frames and redacts it. It gets no timing and no variables, which its recorder did not keep. */
-export function recordingOf(traffic: Traffic[]): Recording {
-  const run = new RunValues()
+export function recordingOf(traffic: Traffic[], run = new RunValues()): Recording {
   const { secrets } = run
   const parts = new SharedParts()
   const exchanges = traffic.map((entry): Exchange => {

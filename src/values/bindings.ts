@@ -5,7 +5,9 @@
 //   replay      "Open /tmp/app-k82LmQ"  matches that and binds tmp1, so the reply is filled with /tmp/app-k82LmQ
 //
 // Matching tries many readings, so every change can be undone.
+
 import type { Edit, Finder, Place } from './edit/edits.ts'
+import { EncodedParts } from './edit/encoded-parts.ts'
 import { derivationOf, inForm } from './forms.ts'
 import { WAS_TOP } from './kinds/folders.ts'
 import { type Binding, type Facts, fingerprint, type Occurrence } from './kinds/kind.ts'
@@ -25,6 +27,7 @@ import type { Secrets } from './secrets/secrets.ts'
 export class Bindings {
   readonly run: RunValues
   readonly secrets: Secrets
+  readonly encoded: EncodedParts = new EncodedParts(this)
   /** Changes whenever a binding is undone or replaced, after which what matched before may not. */
   epoch = 0
   /** By variable, what the cassette keeps about its recorded value. Only these names are placeholders in the cassette. */
@@ -190,12 +193,17 @@ export class Bindings {
   // From values to placeholders
 
   /** Finds what a request must not be stored with. The variables that it hides count as having appeared. */
-  readonly hideInRequest: Finder = (text, place) => this.#hide(text, place, ({ reach }) => reach !== 'nowhere')
+  readonly hideInRequest: Finder = this.encoded.hiding((text, place) =>
+    this.#hide(text, place, ({ reach }) => reach !== 'nowhere'),
+  )
 
-  readonly hideInReply: Finder = (text, place) => this.#hide(text, place, (seen) => this.#isHiddenInReply(seen))
+  readonly hideInReply: Finder = this.encoded.hiding((text, place) =>
+    this.#hide(text, place, (seen) => this.#isHiddenInReply(seen)),
+  )
 
-  readonly hideInResult: Finder = (text, place) =>
-    this.#hide(text, place, (seen) => seen.reach === 'results' || this.#isHiddenInReply(seen))
+  readonly hideInResult: Finder = this.encoded.hiding((text, place) =>
+    this.#hide(text, place, (seen) => seen.reach === 'results' || this.#isHiddenInReply(seen)),
+  )
 
   #isHiddenInReply(seen: Occurrence): boolean {
     const { reach } = seen
@@ -245,10 +253,14 @@ export class Bindings {
   // From placeholders to values
 
   /** Finds the placeholders that this run has a value for. */
-  readonly fill: Finder = (text, place) => this.#filling(text, place, (found) => this.#textForReply(found))
+  readonly fill: Finder = this.encoded.filling((text, place) =>
+    this.#filling(text, place, (found) => this.#textForReply(found)),
+  )
 
   /** Like `fill`, but only with what a request has bound. */
-  readonly fillBound: Finder = (text, place) => this.#filling(text, place, (found) => this.boundText(found))
+  readonly fillBound: Finder = this.encoded.filling((text, place) =>
+    this.#filling(text, place, (found) => this.boundText(found)),
+  )
 
   /** The text for a placeholder, if a request has bound it. */
   boundText(found: Placeholder): string | undefined {

@@ -6,9 +6,11 @@
 //
 // `{{tmp1}}` has one reading here, since only one temporary folder starts there. The secret could be ``, `a`, `a:` and so
 // on. Readings are tried in order, and one is taken back if the rest of the text does not fit, which leaves `a:b`.
+
 import type { Bindings } from './bindings.ts'
 import { editAt, editsIn, offsetsOf } from './edit/edits.ts'
-import { rewriteText } from './edit/rewrite.ts'
+import { livePartsAt, type Part } from './edit/encoded-parts.ts'
+import { rewriteText, searchable } from './edit/rewrite.ts'
 import { inForm } from './forms.ts'
 import { WAS_TOP } from './kinds/folders.ts'
 import { agrees, fingerprint, isFingerprint, type Kind, type Occurrence, occurrence } from './kinds/kind.ts'
@@ -35,7 +37,7 @@ const MOST_RETREATS = 200
 
 function matchTemplate(template: string, live: LiveText, bindings: Bindings): boolean {
   const { text } = live
-  const placeholders = bindings.placeholdersIn(template)
+  const placeholders = openingsIn(template, bindings)
   const [first] = placeholders
   if (!first) return template === text
   if (text.slice(0, first.start) !== template.slice(0, first.start)) return false
@@ -51,7 +53,7 @@ function matchTemplate(template: string, live: LiveText, bindings: Bindings): bo
       retreats++
       continue
     }
-    const [found, next] = [placeholders[path.length - 1] as Placeholder, placeholders[path.length]]
+    const [found, next] = [placeholders[path.length - 1] as Placeholder | Part, placeholders[path.length]]
     const end = endOfLiteral(template.slice(found.end, next?.start), text, reading.end)
     if (end < 0 || (!next && end !== text.length)) continue
     reading.bind?.()
@@ -62,9 +64,23 @@ function matchTemplate(template: string, live: LiveText, bindings: Bindings): bo
   return false
 }
 
+/** Where the live text may differ: at placeholders, and at the base64 or gzip that has some inside. */
+function openingsIn(template: string, bindings: Bindings): (Placeholder | Part)[] {
+  const [placeholders, parts] = [bindings.placeholdersIn(template), bindings.encoded.storedIn(template)]
+  if (parts.length === 0) return placeholders
+  const outside = placeholders.filter(({ start }) => !parts.some((part) => start >= part.start && start < part.end))
+  return [...outside, ...parts].sort((a, b) => a.start - b.start)
+}
+
 /** In order of preference. */
-function* readings(found: Placeholder, live: LiveText, at: number, bindings: Bindings): Generator<Reading> {
+function* readings(found: Placeholder | Part, live: LiveText, at: number, bindings: Bindings): Generator<Reading> {
   const { text } = live
+  if ('content' in found) {
+    for (const { end, content } of livePartsAt(text, at, found)) {
+      if (matchText(searchable(found.content).text, searchable(content).text, bindings)) yield { end }
+    }
+    return
+  }
   const { name } = found
   if (found.escaped || bindings.wasServedUnfilled(found)) {
     const itself = found.escaped ? unescaped(found) : found.source

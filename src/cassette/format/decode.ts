@@ -1,10 +1,12 @@
 // The text of a cassette to a recording. Every member is checked as it is read, and an error names the line.
 // docs/cassettes.md describes the format.
+
 import { invalidFile, messageOf } from '../../core/errors.ts'
 import { lineAt, rejectConflict } from '../../core/files.ts'
 import { escapeTags } from '../../core/json/tagged.ts'
 import { asObject, type Json } from '../../core/json/values.ts'
 import { excerpt } from '../../core/text/printable.ts'
+import { ENCODED } from '../../values/edit/encoded-parts.ts'
 import { parsePattern, type Rules } from '../../values/rules.ts'
 import { BINARY_FRAMINGS } from '../../wire/framing/body-splitter.ts'
 import { asBuffer } from '../../wire/framing/framing.ts'
@@ -65,7 +67,7 @@ export function decodeCassette(source: string, path: string): Recording {
     shared,
     shapes: root.within('shapes', () => readNamedShapes(shapes ?? '', shared, limit)),
     requests: new Map(),
-    verbatim: !text.includes('{{'),
+    verbatim: !text.includes('{{') && !(ENCODED in root.texts('variables')),
   }
   const test = root.optional('test', 'list')?.map(String)
   return {

@@ -2,6 +2,7 @@ import type { Exchange, RecordedRequest, ToolEntry } from '../../cassette/log.ts
 import { RespoolError } from '../../core/errors.ts'
 import { type Json, parseJson } from '../../core/json/values.ts'
 import { excerpt, plural, shownPath } from '../../core/text/printable.ts'
+import { findingEncoded } from '../../values/edit/encoded-parts.ts'
 import { jsonRewriter } from '../../values/edit/rewrite.ts'
 import { withMasks } from '../../values/match-text.ts'
 import { MASK } from '../../values/placeholders.ts'
@@ -154,7 +155,7 @@ export class Explainer {
   shown(mismatch: Mismatch): Mismatch {
     const live = this.#hidden(mismatch.live)
     const { bindings } = this.#matcher
-    const scrubbed = (value: Json | undefined) => value && jsonRewriter(bindings.secrets.find)(value)
+    const scrubbed = (value: Json | undefined) => value && jsonRewriter(findingEncoded(bindings.secrets))(value)
     // A mask that was declared after the recording hides its text on that side too.
     const masked = (value: Json): Json =>
       typeof value === 'string'

@@ -1,14 +1,16 @@
 // What becomes of a log that is to be written. A plain replay never loads this.
+
 import { existsSync, mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { basename, join } from 'node:path'
 import { writeCassette } from '../../cassette/file.ts'
 import { decodeCassette } from '../../cassette/format/decode.ts'
-import { firstWithSecret, lineWithSecret } from '../../cassette/leaks.ts'
+import { leaksIn, lineWithSecret, placeOf, refuseLeaks, withoutLeaks } from '../../cassette/leaks.ts'
 import type { Recording } from '../../cassette/log.ts'
 import { messageOf, RespoolError } from '../../core/errors.ts'
 import { readText, removeAbandonedDrafts } from '../../core/files.ts'
 import { shownPath } from '../../core/text/printable.ts'
+import type { Secrets } from '../../values/secrets/secrets.ts'
 import type { Matcher } from '../match/matcher.ts'
 import { isSameRun } from './same-run.ts'
 import { checkTarget, whyNotSaved } from './save-guard.ts'
@@ -23,12 +25,13 @@ export function save(path: string, fresh: Recording, matcher: Matcher, mayKeep: 
     throw new RespoolError('refused', `${shownPath(path)}: ${problem} ${kept}.`)
   }
   const { secrets } = matcher.bindings
+  refuseLeaks(path, fresh, secrets)
   const keep =
     mayKeep &&
     old &&
     isSameRun(old.recording, fresh, matcher) &&
-    !firstWithSecret(old.recording, secrets) &&
-    !lineWithSecret(old.text, secrets)
+    leaksIn(old.recording, secrets).next().done &&
+    !lineWithSecret(old.text, old.recording, secrets)
   if (!keep) writeCassette(path, fresh)
   removeAbandonedDrafts(path)
   return keep ? old.recording : fresh
@@ -45,11 +48,13 @@ function readIfSound(path: string): { text: string; recording: Recording } | und
 }
 
 /** A recording that is not saved was still paid for, so it is kept, away from the cassettes. */
-export function setAside(path: string, recording: () => Recording): void {
+export function setAside(path: string, redacted: () => Recording, secrets: Secrets): void {
   const notice = `respool: ${shownPath(path)} was not saved.`
   try {
     const aside = join(mkdtempSync(join(tmpdir(), 'respool-unsaved-')), basename(path))
-    writeCassette(aside, recording())
+    const { recording, leaks } = withoutLeaks(redacted(), secrets)
+    writeCassette(aside, recording)
+    if (leaks[0]) console.error(`respool: a secret is in ${placeOf(leaks[0])}, so the copy has no such part.`)
     console.error(`${notice} What was recorded is in ${aside}`)
   } catch (error) {
     console.error(`${notice} What was recorded could not be kept elsewhere either: ${messageOf(error)}`)

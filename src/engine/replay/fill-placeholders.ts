@@ -10,6 +10,7 @@ import { asBuffer } from '../../wire/framing/framing.ts'
 export function filledResponse(exchange: Exchange, bindings: Bindings): RecordedResponse {
   const { response } = exchange
   if (exchange.verbatim) return response
+  if (!bindings.encoded.isEmpty) return rewriteResponse(exchange, bindings.fill)
   const hasChecksums = BINARY_FRAMINGS.some(({ contentType }) =>
     response.headers['content-type']?.includes(contentType),
   )

@@ -4,18 +4,21 @@
 //   "See /tmp/a"  "pp-Xq3"  "Zr9/a.js"     becomes     "See {{tmp1}}"  ""  "/a.js"
 //
 // So the stream keeps its events and their timing, and a replay finds each placeholder whole.
+import { isUtf8 } from 'node:buffer'
 import { pathKey, type Span, spansByPath } from '../../core/json/spans.ts'
-import { isObject, type Json, type JsonPath, parseJson } from '../../core/json/values.ts'
-import { LIMITS } from '../../core/limits.ts'
+import { isObject, type Json, parseJson } from '../../core/json/values.ts'
 import type { Fragment, Wire } from '../../wire/contract.ts'
 import type { Framing, RawEvent } from '../../wire/framing/framing.ts'
+import { whole } from '../../wire/framing/text-framings.ts'
 import { EventParser } from '../../wire/reply/event-parser.ts'
+import { channelsOf, type Labelled, stringsOfEvent } from './channels.ts'
 import { applyEdits, type Edit, editAt, editsIn, type Finder, intoLiteral, shifted, winners } from './edits.ts'
-import { rewriteBytes } from './rewrite.ts'
+import { findingEncoded, type HidingFinder } from './encoded-parts.ts'
+import { type Layout, readBase64 } from './encodings.ts'
+import { rewriteBytes, searchable } from './rewrite.ts'
 
 /** A fragment with its text, and its share of the edits of the whole channel. */
-interface Piece extends Fragment {
-  value: string
+interface Piece extends Fragment, Labelled {
   edits: Edit[]
 }
 
@@ -33,16 +36,19 @@ export function rewriteFrames(
   if (framing.name === 'whole' && !wire) return frames.map((frame) => rewriteBytes(frame, find))
   const parser = new EventParser()
   const repair = wire?.indexRepair?.()
-  const channels = new Map<string, Piece[]>()
   const events = frames.map((frame) =>
     framing.read(frame).map(({ name, data }): ReadEvent => {
       const value = data.startsWith('{') ? parser.parse(data) : parseJson(data)
-      const pieces = piecesOf(name, data, repair && isObject(value) ? repair(value) : value, wire)
-      for (const piece of pieces) channels.get(piece.channel)?.push(piece) ?? channels.set(piece.channel, [piece])
+      const pieces = wire
+        ? piecesOnWire(name, repair && isObject(value) ? repair(value) : value, wire)
+        : stringsOfEvent(name, data, value).map((it) => ({ ...it, channel: '', edits: [] }))
       return { name, data, pieces }
     }),
   )
-  for (const channel of channels.values()) shareEdits(channel, find)
+  const pieces = events.flat().flatMap((event) => event.pieces)
+  for (const channel of wire ? Map.groupBy(pieces, (it) => it.channel).values() : channelsOf(pieces)) {
+    if (wire || !('parts' in find) || !editPayloads(channel, find as HidingFinder)) shareEdits(channel, find)
+  }
 
   const texts = frames.map(framing.toText)
   const suspect = suspectsAmong(texts, find)
@@ -68,24 +74,44 @@ function suspectsAmong(texts: (string | undefined)[], find: Finder): boolean[] {
   })
 }
 
-function piecesOf(name: string | null, text: string, data: Json | undefined, wire: Wire | undefined): Piece[] {
-  // Data that is not JSON is taken for a piece of plain text.
-  if (typeof data !== 'object' || data === null) return wire ? [] : [{ channel: '', path: [], value: text, edits: [] }]
+function piecesOnWire(name: string | null, data: Json | undefined, wire: Wire): Piece[] {
   const pieces: Piece[] = []
-  for (const { channel, path, echoes } of wire && isObject(data) ? wire.fragments(data, name) : everyString(data, [])) {
+  for (const { channel, path, echoes } of isObject(data) ? wire.fragments(data, name) : []) {
     let value: unknown = data
     for (const key of path) value = (value as Record<string, unknown> | undefined)?.[key]
     if (typeof value !== 'string' && typeof value !== 'number') continue
-    pieces.push({ channel, path, echoes, value: String(value), edits: [] })
+    pieces.push({ channel, path, echoes, value: String(value), labels: [], edits: [] })
   }
   return pieces
 }
 
-/** In a format that no wire knows, any string may continue the one at the same place in the event before. */
-function everyString(value: Json | undefined, path: JsonPath): Fragment[] {
-  if (typeof value === 'string') return [{ channel: pathKey(path), path }]
-  if (path.length > LIMITS.depth || !(Array.isArray(value) || isObject(value))) return []
-  return Object.entries(value).flatMap(([key, member]) => everyString(member, [...path, key]))
+/** Payloads as a stream of their own, with one event in each. */
+const PAYLOADS: Framing = { ...whole, name: 'ndjson', read: (frame) => [{ name: null, data: searchable(frame).text }] }
+
+/**
+ * Where each piece is base64 of its own, as in Bedrock's `invoke`, the fragments are inside the payloads.
+ * Says whether that is so, and they hold a secret.
+ */
+function editPayloads(channel: Piece[], find: HidingFinder): boolean {
+  const payloads: { piece: Piece; content: Buffer; layout: Layout }[] = []
+  for (const piece of channel) {
+    const read = readBase64(piece.value)
+    if (!read || read.layout.cut > 0 || !isUtf8(read.content)) return false
+    payloads.push({ piece, ...read })
+  }
+  const contents = payloads.map(({ content }) => content)
+  // Pieces of one long base64 text have no padding between them, and are no documents.
+  const arePadded = contents.slice(0, -1).some(({ length }) => length % 3 > 0)
+  if (!arePadded && !contents.every((content) => isObject(parseJson(content.toString())))) return false
+  const rewritten = (finder: Finder) => rewriteFrames(contents, PAYLOADS, undefined, finder)
+  if (rewritten(findingEncoded(find.parts.secrets)).every((content, i) => content === contents[i])) return false
+  const redacted = rewritten(find)
+  for (const [i, { piece, content, layout }] of payloads.entries()) {
+    const fresh = redacted[i] as Uint8Array
+    const stored = () => (fresh.length === 0 ? '' : find.parts.store(fresh, layout, piece.value))
+    if (fresh !== content) piece.edits.push({ ...editAt(0, piece.value.length, stored), secret: true })
+  }
+  return true
 }
 
 function shareEdits(channel: Piece[], find: Finder): void {

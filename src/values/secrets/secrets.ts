@@ -52,6 +52,10 @@ export class Secrets {
     return this.#sources.size
   }
 
+  get values(): string[] {
+    return [...this.#sources.keys()]
+  }
+
   /** The user's word makes a value a secret, however short. An unset one keeps its number, for the runs that have it. */
   declare(value: string, name?: string): void {
     if (this.#sources.get(value)?.name.startsWith('declared')) return

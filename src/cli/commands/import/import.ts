@@ -1,10 +1,12 @@
 import * as fs from 'node:fs'
 import { basename, join, normalize } from 'node:path'
 import { writeCassette } from '../../../cassette/file.ts'
+import { refuseLeaks } from '../../../cassette/leaks.ts'
 import { messageOf, RespoolError } from '../../../core/errors.ts'
 import { readBytes } from '../../../core/files.ts'
 import { NothingToImport, readForeign } from '../../../importers/read-foreign.ts'
 import { recordingOf } from '../../../importers/to-recording.ts'
+import { RunValues } from '../../../values/run-values.ts'
 import { cassetteNames, hasCassetteExtension } from './names.ts'
 
 export interface ImportOptions {
@@ -75,7 +77,10 @@ function convert({ source, cassette }: Job, inputs: Set<string | undefined>, for
     throw new RespoolError('refused', `${cassette}: this is an input, and is never overwritten. Choose another output.`)
   }
   if (existing && !force) throw new RespoolError('refused', `${cassette}: the file exists. Use --force to replace it.`)
-  writeCassette(cassette, recordingOf(traffic))
+  const run = new RunValues()
+  const recording = recordingOf(traffic, run)
+  refuseLeaks(cassette, recording, run.secrets)
+  writeCassette(cassette, recording)
   return { source, cassette, format, exchanges: traffic.length, leftOut, warnings }
 }
 

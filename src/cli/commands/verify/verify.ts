@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { decodeCassette } from '../../../cassette/format/decode.ts'
-import { firstWithSecret, lineWithSecret } from '../../../cassette/leaks.ts'
+import { leaksIn, lineWithSecret, placeOf } from '../../../cassette/leaks.ts'
 import { RespoolError } from '../../../core/errors.ts'
 import { decodeFile, readBytes, readText } from '../../../core/files.ts'
 import { parseJson } from '../../../core/json/values.ts'
@@ -56,11 +56,14 @@ const secretAt = (path: string, line: number | undefined, what: string, remedy: 
 async function verifyCassette(path: string, text: string, secrets: Secrets, update: boolean): Promise<RunReview> {
   const recording = decodeCassette(text, path)
   const notes = acceptedNotes(recording)
-  const leak = firstWithSecret(recording, secrets)
-  const line = leak ? leak.line : lineWithSecret(text, secrets)
+  const [leak] = leaksIn(recording, secrets)
+  const line = leak ? leak.entry.line : lineWithSecret(text, recording, secrets)
   // Nothing more is said about a file with a secret, since any diff could quote it.
   if (line !== undefined) {
-    const problems = [secretAt(path, line, leak ? 'the entry that starts here' : 'this line', 'Record it again')]
+    const where = leak?.inside.length ? ` (${placeOf(leak)})` : ''
+    const problems = [
+      secretAt(path, line, leak ? `the entry that starts here${where}` : 'this line', 'Record it again'),
+    ]
     return runReview(path, 'failed', { problems, notes })
   }
   const after = await reportOfRecording(recording)
