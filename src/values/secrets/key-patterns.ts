@@ -58,7 +58,7 @@ const PUBLIC_PREFIX = new RegExp(
 
 /** Slugs such as `sk-learn-pipeline-tutorial` have the prefix of a key, but are made of words. */
 const WORDS = /^[a-z]{1,14}(?:[-_]{1,2}(?:[a-z]{1,14}|v?\d{1,2})){2,}$/
-const BLOB = /^(?:data:[\w/+.;=-]+;base64,)?[\w+/-]{100,}={0,2}$/
+const BLOB = /^(?:data:[\w/+.;=-]+;base64,)?[\w+/-]{100}[\w+/-]*={0,2}$/
 const AMID_BASE64 = /^[A-Za-z\d+/]{63}[+/]$/
 const END_OF_WORD = /[^\w-]|-----|$/g
 
