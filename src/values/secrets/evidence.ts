@@ -35,10 +35,12 @@ const UNLOCKING = setOf(`api app access secret private auth authorization oauth 
   master signing encryption`)
 const UNLOCKING_TOKEN = setOf('id session subject bot')
 
-/** These say that a key or a token finds things, or is there for all to see. */
+/** Before a key or a token, these say that it finds things, or is there for all to see. */
 const FINDING = setOf(`page paging pagination next prev previous continuation cursor sync resume delta marker start
   cache surrogate idempotency websocket sort partition row object issue step plan ratelimit limit dedup routing
-  public pub publishable site max min first second last render`)
+  public pub publishable site first second last`)
+/** These say so wherever they stand in a name. */
+const NEVER_SECRET = setOf('public ratelimit max min')
 
 /** A name that ends in one of these is about a secret, and does not hold one. */
 const ABOUT = setOf(`file path dir sock url uri host domain endpoint region provider issuer audience scope scopes user
@@ -54,11 +56,12 @@ export function claimOf(name: string): Claim | undefined {
   const at = claims.findLastIndex(Boolean)
   const [claim, word = '', before = ''] = [claims[at], words[at], words[at - 1]]
   if (!claim || name === 'PWD' || ABOUT.has(words.at(-1) ?? '')) return undefined
-  const isOutright = claim === 'secret' || (claim === 'password' && word !== 'pass')
+  const isOutright = claim === 'secret' || claim === 'cookies' || (claim === 'password' && word !== 'pass')
   const isUnlocking = UNLOCKING.has(before)
     ? claim === 'key' || claim === 'token'
     : claim === 'token' && UNLOCKING_TOKEN.has(before)
-  const isFinding = words.some((it) => FINDING.has(it)) || /^(?:next|page)+token$/.test(word)
+  const isFinding =
+    FINDING.has(before) || words.some((it) => NEVER_SECRET.has(it)) || /^(?:next|page)+token$/.test(word)
   if (isFinding && !isOutright && !isUnlocking) return undefined
   // In `API_KEY_STAGING` and `PASSWORD_POLICY` the subject is something else, so the value has to show more.
   if (at < words.length - 1) return isOutright || isUnlocking || claim === 'token' ? 'key' : undefined

@@ -94,6 +94,7 @@ describe('in the environment', () => {
 
   test.for([
     ['SEARCH_KEYS', `${OTHER},§`, DRAWN],
+    ['SYNC_SERVICE_TOKEN', '§', DRAWN],
     ['UPSTREAM_AUTH', 'Bearer §', DRAWN],
     ['ACCOUNTS', '{"eu":{"user":"me","password":"§"}}', 'marigold'],
     ['API_KEYS', '{"eu":"§"}', DRAWN],
