@@ -5,7 +5,7 @@
 //   Synchronous:    either way, but the ports are those of a thread that refuses (blocked.ts)
 import { syncBuiltinESMExports } from 'node:module'
 import type { Worker, WorkerOptions } from 'node:worker_threads'
-import { beforeSpawn, flagsRefusedBy } from '../private-api/node-children.ts'
+import { beforeSpawn, flagsRefusedBy, type Launch } from '../private-api/node-children.ts'
 import { dummyKeys } from '../proxy/environment.ts'
 import { currentOwner, interception, type Scope, scopeBehind, sessionBehind } from '../scope.ts'
 import { refusingLink } from './blocked.ts'
@@ -15,9 +15,9 @@ import { proxyLink, relayLink } from './ports.ts'
 const threads = process.getBuiltinModule('node:worker_threads')
 
 export function followChildren(): void {
-  beforeSpawn((env, isSync) => {
+  beforeSpawn((launch) => {
     const scope = scopeHere()
-    return scope && childEnvironment(scope, env(), isSync)
+    return scope && childEnvironment(scope, launch)
   })
   Reflect.set(threads, 'Worker', new Proxy(threads.Worker, { construct: startWorker }))
   syncBuiltinESMExports()
@@ -39,7 +39,8 @@ function scopeHere(): Scope | undefined {
   return scope && scopeBehind(scope) && scope
 }
 
-function childEnvironment(here: Scope, env: Environment, isSync: boolean): Environment | undefined {
+function childEnvironment(here: Scope, { args, env: givenEnv, isSync }: Launch): Environment | undefined {
+  const env = givenEnv()
   takeLink(env)
   const launcher = interception.launched.get(env.RESPOOL_URL ?? '')?.deref()
   // A program that was pointed at `respool serve` has a cassette already.
@@ -48,7 +49,10 @@ function childEnvironment(here: Scope, env: Environment, isSync: boolean): Envir
   const scope = launcher ?? here
   const keys = keysFor(scope, env)
   const link = { ...linkFor(scope, { ...env, ...keys }, isSync, launcher !== undefined), replays: replays(scope) }
-  const result = withLink({ ...env, ...keys }, link)
+  // Under its permission model, Node would refuse to read the preload, and exit.
+  const isRestricted =
+    process.permission || /--(?:experimental-)?permission(?![\w-])/.test(`${args} ${env.NODE_OPTIONS}`)
+  const result = isRestricted ? { ...env, ...keys, ...link.variables } : withLink({ ...env, ...keys }, link)
   declareVariables(scope, { proxy: link.proxy, parent: result[LINK], preload: preloadPath() })
   return result
 }

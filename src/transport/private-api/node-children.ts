@@ -2,7 +2,7 @@
 // diagnostics channels come too late, and replacing `spawn` would miss `exec` and every reference taken earlier.
 // So this file relies on:
 //
-// - `ChildProcess.prototype.spawn`, which starts every asynchronous child, and the `envPairs` of its options.
+// - `ChildProcess.prototype.spawn`, which starts every asynchronous child, and the `args` and `envPairs` of its options.
 // - The `spawn_sync` binding, which does the same for `spawnSync`, `execSync` and `execFileSync`.
 // - A server's `_listen2`, which binds at once, where `listen` first looks its host up.
 // - The list of flags at the end of the message of ERR_WORKER_INVALID_EXEC_ARGV.
@@ -12,22 +12,32 @@ import type { AddressInfo, Server } from 'node:net'
 import { changedInternal } from './changed.ts'
 
 type Environment = NodeJS.ProcessEnv
-type Spawner = { spawn?(options: { envPairs?: string[] }): unknown }
+type Spawner = { spawn?(options: { args?: string[]; envPairs?: string[] }): unknown }
 
-/** Gives a child the environment that `change` returns for its own. With `undefined`, the child is left alone. */
-export function beforeSpawn(change: (env: () => Environment, isSync: boolean) => Environment | undefined): void {
-  const { ChildProcess } = process.getBuiltinModule('node:child_process')
-  wrapSpawn(ChildProcess.prototype as Spawner, (env) => change(env, false))
-  // Node's permission model forbids the binding, and other runtimes do not have it.
-  if (process.permission || process.versions.bun || process.versions.deno) return
-  wrapSpawn(syncBinding(), (env) => change(env, true))
+/** A child that is about to start. */
+export interface Launch {
+  args: string[]
+  env(): Environment
+  isSync: boolean
 }
 
-function wrapSpawn(spawner: Spawner, change: (env: () => Environment) => Environment | undefined): void {
+type Change = (launch: Launch) => Environment | undefined
+
+/** Gives a child the environment that `change` returns. With `undefined`, the child is left alone. */
+export function beforeSpawn(change: Change): void {
+  const { ChildProcess } = process.getBuiltinModule('node:child_process')
+  wrapSpawn(ChildProcess.prototype as Spawner, change, false)
+  // Node's permission model forbids the binding, and other runtimes do not have it.
+  if (process.permission || process.versions.bun || process.versions.deno) return
+  wrapSpawn(syncBinding(), change, true)
+}
+
+function wrapSpawn(spawner: Spawner, change: Change, isSync: boolean): void {
   const realSpawn = spawner.spawn
   if (!realSpawn) throw changedInternal('the internals of node:child_process')
   spawner.spawn = function spawn(options) {
-    const env = change(() => Object.fromEntries((options.envPairs ?? []).map(nameAndValue)))
+    const { args = [], envPairs = [] } = options
+    const env = change({ args, env: () => Object.fromEntries(envPairs.map(nameAndValue)), isSync })
     if (env) options.envPairs = Object.entries(env).map(([name, value]) => `${name}=${value}`)
     return realSpawn.call(this, options)
   }

@@ -244,6 +244,11 @@ describe('a child that calls no model', () => {
     expect(await inRecording(path, selves)).toEqual(await selves())
   })
 
+  test("starts under Node's permission model", async () => {
+    const { path } = await model()
+    expect(await inRecording(path, () => run('sh', ['-c', `"${NODE}" --permission -p 1+1`]))).toContain('2')
+  })
+
   test('has a pid at once, and gets signals', async () => {
     const { path } = await model()
     await inRecording(path, async () => {
