@@ -4,6 +4,7 @@ import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync, zstdCompress
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
 import { importCassettes } from '../../src/cli/commands/import/import.ts'
 import { verifyCassettes } from '../../src/cli/commands/verify/verify.ts'
+import { ACCEPT_VARIABLE } from '../../src/engine/stage.ts'
 import { failureOf, ok, stubbed } from '../support/stubbed.ts'
 import { tempDir } from '../support/temp-dir.ts'
 import { base64, reveals } from '../values/decodings.ts'
@@ -86,6 +87,19 @@ test('the copy that is set aside has none of the requests that share a leak', as
   }
   await failureOf(stubbed().record(ok, run))
   expect(reveals(readFileSync(/is in (\S+yaml)/.exec(notices.mock.calls.join('\n'))[1]), KEY)).toBe(false)
+})
+
+test('accept stages nothing from a cassette whose secret cannot be taken out', async () => {
+  const { record, replay } = stubbed()
+  const run = (system) => async (it) => {
+    await get()(it)
+    await it.provider().complete({ system, messages: [{ role: 'user', content: 'Hi' }], tools: [] })
+  }
+  useKey(undefined)
+  await record([() => new Response(zip(FILE)), 'Hello'], run('Be brief.'))
+  useKey(KEY)
+  vi.stubEnv(ACCEPT_VARIABLE, tempDir())
+  expect(await failureOf(replay(run('Be kind.')))).toContain('the reply of call 1, inside a zip file')
 })
 
 test('import refuses what it cannot redact', () => {

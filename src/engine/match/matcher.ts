@@ -135,11 +135,12 @@ export class Matcher {
 
   /** Keys can hold variables too, as in a map from paths to contents. */
   #withLiveKeys(recorded: JsonObject, live: JsonObject): JsonObject {
-    if (!Object.keys(recorded).some((key) => key.includes('{{'))) return recorded
+    const varies = (key: string) => key.includes('{{') || this.bindings.encoded.storedIn(key).length > 0
+    if (!Object.keys(recorded).some(varies)) return recorded
     const free = new Set(Object.keys(live))
     return Object.fromEntries(
       Object.entries(recorded).map(([key, value]) => {
-        const liveKey = (key.includes('{{') && free.values().find((other) => this.same(key, other))) || key
+        const liveKey = (varies(key) && free.values().find((other) => this.same(key, other))) || key
         free.delete(liveKey)
         return [liveKey, value]
       }),

@@ -165,6 +165,7 @@ export class EncodedParts {
 
   /** The stored parts in a recorded text, in order. */
   storedIn(text: string): Part[] {
+    if (this.isEmpty) return []
     const parts = this.#readMarks().flatMap(({ head, tail, length, digest, layout }) =>
       offsetsOf(head, text).flatMap((start) => {
         const end = start + length

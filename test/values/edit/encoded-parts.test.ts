@@ -3,7 +3,7 @@ import { gunzipSync, gzipSync } from 'node:zlib'
 import * as fc from 'fast-check'
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
 import { awsEventStream } from '../../../src/wire/framing/aws-event-stream.ts'
-import { ok, stubbed } from '../../support/stubbed.ts'
+import { failureOf, ok, stubbed } from '../../support/stubbed.ts'
 import { base64, ENCODERS, reveals } from '../decodings.ts'
 import { echo, passes } from '../say.ts'
 
@@ -105,6 +105,27 @@ test("a key of a known form is taken out of a wrapped tool's base64", async () =
   await record([], read)
   expect(reveals(text(), key)).toBe(false)
   expect(atob((await replay(read)).content)).toMatch(/^use sk-proj-standin\w+$/)
+})
+
+test("a wrapped tool's bytes are filled again", async () => {
+  const { record, replay, text } = stubbed()
+  const read = ({ cassette }) => cassette.tool('read', async () => gzipSync(`use ${KEY}.`))()
+  await record([], read)
+  expect(reveals(text(), KEY)).toBe(false)
+  useKey(OTHER)
+  expect(gunzipSync(await replay(read)).toString()).toBe(`use ${OTHER}.`)
+})
+
+test("base64 matches as an object's key and inside a call's arguments, and a miss does not show it", async () => {
+  const { record, replay } = stubbed()
+  const body = (key, word) => {
+    const args = JSON.stringify({ mail: ENCODERS['MIME lines'](file(key, word)) })
+    return send(JSON.stringify({ [base64(`id:${key}`)]: { args } }))
+  }
+  await record(ok, body(KEY))
+  useKey(OTHER)
+  await replay(body(OTHER))
+  expect(reveals(await failureOf(replay(body(OTHER, 'pink'))), OTHER)).toBe(false)
 })
 
 test('what holds no secret is stored as it was, with no mark', async () => {
