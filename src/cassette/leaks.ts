@@ -1,5 +1,6 @@
 // Secrets that a recording still holds. Redaction could not take them out, or they were edited in, or they have become
 // known since. Nothing is written before it has passed this check, and `respool verify` makes it on stored cassettes.
+
 import { Lexer } from 'yaml'
 import { RespoolError } from '../core/errors.ts'
 import { lineAt } from '../core/files.ts'
@@ -7,6 +8,7 @@ import type { Span } from '../core/json/spans.ts'
 import { shownPath } from '../core/text/printable.ts'
 import { ConcealedSearch, TOO_BIG, type Trail } from '../values/edit/concealed.ts'
 import { editAt, type Finder, winners } from '../values/edit/edits.ts'
+import { outsideSealedFiles } from '../values/edit/encoded-parts.ts'
 import { jsonRewriter } from '../values/edit/rewrite.ts'
 import { placeholdersIn } from '../values/placeholders.ts'
 import type { Secrets } from '../values/secrets/secrets.ts'
@@ -130,6 +132,14 @@ export function refuseLeaks(path: string, recording: Recording, secrets: Secrets
   const leaveOut = isExchange(leak.entry) ? 'leave the call out with the `capture` option' : 'do not wrap the tool'
   const remedy = `Keep the secret out of it, record with a dummy in its place, or ${leaveOut}.`
   throw new RespoolError('refused', `${shownPath(path)}: not written, since ${problem} in ${placeOf(leak)}. ${remedy}`)
+}
+
+/** A stored recording as it may be written again. A secret in plain text is hidden, and any other is refused. */
+export function fitToRewrite(path: string, stored: Recording, secrets: Secrets): Recording {
+  const hide = secretHider((text, place) => outsideSealedFiles(secrets.find(text, place), text))
+  const recording = { ...stored, entries: stored.entries.map(hide) }
+  refuseLeaks(path, recording, secrets)
+  return recording
 }
 
 /** The recording with every part emptied that holds a secret, and where those were. */

@@ -8,9 +8,8 @@
 
 import { learnFromArguments, learnFromRequest, noteModelReply } from '../cassette/credentials.ts'
 import { checkedText } from '../cassette/file.ts'
-import { refuseLeaks, secretHider } from '../cassette/leaks.ts'
+import { fitToRewrite } from '../cassette/leaks.ts'
 import {
-  type Entry,
   type Exchange,
   isExchange,
   type RecordedRequest,
@@ -363,9 +362,7 @@ export class Session {
     const mismatches = this.#log.flatMap((item) => (item.source === 'accepted' ? item.mismatches : []))
     if (mismatches.length === 0) return
     const { recording } = this.redacted()
-    const entries: Entry[] = recording.entries.map(secretHider(this.secrets.find))
-    refuseLeaks(this.path, { ...recording, entries }, this.secrets)
-    const text = checkedText(this.path, { ...recording, entries })
+    const text = checkedText(this.path, fitToRewrite(this.path, recording, this.secrets))
     stage({ path: this.path, text, changes: this.#replayer.describeEdits(mismatches) })
   }
 

@@ -93,13 +93,29 @@ test('accept stages nothing from a cassette whose secret cannot be taken out', a
   const { record, replay } = stubbed()
   const run = (system) => async (it) => {
     await get()(it)
-    await it.provider().complete({ system, messages: [{ role: 'user', content: 'Hi' }], tools: [] })
+    await it.provider().complete({
+      messages: [
+        { role: 'system', content: system },
+        { role: 'user', content: 'Hi' },
+      ],
+    })
   }
   useKey(undefined)
   await record([() => new Response(zip(FILE)), 'Hello'], run('Be brief.'))
   useKey(KEY)
   vi.stubEnv(ACCEPT_VARIABLE, tempDir())
   expect(await failureOf(replay(run('Be kind.')))).toContain('the reply of call 1, inside a zip file')
+})
+
+test('a miss does not show a secret that stands in a zip file as it is', async () => {
+  const { record, replay } = stubbed()
+  const upload =
+    (content) =>
+    async ({ fetch }) =>
+      (await fetch('https://api.example/up', { method: 'POST', body: zip(content) })).text()
+  await record(ok, upload('Use none.'))
+  const message = await failureOf(replay(upload(`Use ${KEY}.`)))
+  expect(message).not.toContain(KEY.slice(0, 12))
 })
 
 test('import refuses what it cannot redact', () => {

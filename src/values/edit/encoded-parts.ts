@@ -185,9 +185,12 @@ export class EncodedParts {
   }
 }
 
-/** For messages: finds the secrets in a text and in its encoded parts, and keeps no marks. */
+/** For messages: finds the secrets in a text and in its encoded parts, whatever that does to a file, and keeps no marks. */
 export function findingEncoded(secrets: KnownSecrets): HidingFinder {
-  return new EncodedParts({ secrets, marksOf: () => [], addMarks: () => {} }).hiding(secrets.find)
+  const parts = new EncodedParts({ secrets, marksOf: () => [], addMarks: () => {} })
+  const inParts = parts.hiding(secrets.find)
+  const find: Finder = (text, place) => [...inParts(text, place), ...secrets.find(text, place)]
+  return Object.assign(find, { parts })
 }
 
 /** The ways to read a live text at `at` in the encoding of a stored part. */
@@ -235,7 +238,8 @@ export const beyondChance =
   ({ start, end }: Span): boolean =>
     end - start >= (encoding === 'utf8' ? 4 : 6)
 
-function outsideSealedFiles(edits: Edit[], text: string): Edit[] {
+/** The edits that damage no file. */
+export function outsideSealedFiles(edits: Edit[], text: string): Edit[] {
   const files = edits.some(({ secret }) => secret) ? sealedFilesIn(text) : []
   return edits.filter((edit) => !edit.secret || !files.some(({ start, end }) => edit.start >= start && edit.end <= end))
 }
