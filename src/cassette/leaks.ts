@@ -7,7 +7,7 @@ import { lineAt } from '../core/files.ts'
 import type { Span } from '../core/json/spans.ts'
 import { shownPath } from '../core/text/printable.ts'
 import { ConcealedSearch, TOO_BIG, type Trail } from '../values/edit/concealed.ts'
-import { editAt, type Finder, winners } from '../values/edit/edits.ts'
+import { DISTINCTIVE_LENGTH, editAt, type Finder, winners } from '../values/edit/edits.ts'
 import { outsideSealedFiles } from '../values/edit/encoded-parts.ts'
 import { jsonRewriter } from '../values/edit/rewrite.ts'
 import { placeholdersIn } from '../values/placeholders.ts'
@@ -38,11 +38,16 @@ function outsidePlaceholders(find: Finder): Finder {
   return (text, place) => {
     const found = find(text, place)
     const placeholders = found.length > 0 ? placeholdersIn(text, () => true) : []
-    return found.filter((edit) => !placeholders.some((it) => isWithin(edit, it) && !isLongerThanAName(edit)))
+    return found.filter(
+      (edit) => !placeholders.some((it) => (isWithin(edit, it) && !isLongerThanAName(edit)) || mayContinue(edit, it)),
+    )
   }
 }
 
 const isWithin = (inner: Span, outer: Span) => inner.start >= outer.start && inner.end <= outer.end
+/** `12mssunshine` does not hold the password `sunshine`, and no more does `{{mask:time}}sunshine`. */
+const mayContinue = ({ start, end }: Span, other: Span) =>
+  end - start < DISTINCTIVE_LENGTH && (start === other.end || end === other.start)
 const isLongerThanAName = ({ start, end }: Span) => end - start >= 20
 
 const HOST = 'the host name'

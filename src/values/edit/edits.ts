@@ -134,7 +134,7 @@ export function runsOn(text: string, at: number, joining = ALPHANUMERIC): boolea
 }
 
 /** A value this long is found even inside a longer word. A shorter one could be part of it by chance. */
-const DISTINCTIVE_LENGTH = 12
+export const DISTINCTIVE_LENGTH = 12
 
 export function offsetsOfValue(value: string, text: string): number[] {
   return offsetsOf(value, text).filter((at) => standsAlone(text, at, at + value.length))
