@@ -69,13 +69,14 @@ async function open(opener: Opener, given: string | URL, options: CassetteOption
   checkOptions('respool', options, CASSETTE_OPTIONS)
   const path = given instanceof URL ? fileURLToPath(given) : resolve(given)
   const { test, advice = adviceFor() } = opener
-  const { ignore, speed, headers, root = '.' } = options
+  const { ignore, speed, headers, hosts, root = '.' } = options
   const settings = {
     path,
     advice,
     ignore,
     speed,
     headers,
+    hosts,
     root: resolve(root),
     capture: options.capture,
     captures: (url: URL) => isCaptured(url, options),

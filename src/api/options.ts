@@ -18,17 +18,25 @@ export interface CassetteOptions {
   ignore?: string[]
   /** Widens or narrows what is intercepted: `true` captures a request, `false` lets it pass, `undefined` leaves the default. */
   capture?: (url: URL) => boolean | undefined
+  /** More HTTPS hosts to intercept in child processes, beside the vendors': `llm.example.com`, `*.example.com:8443`. */
+  hosts?: string[]
   /** Response headers to store beside the usual ones. */
   headers?: string[]
   /** The folder that `{{root}}` stands for. Default: the working directory. */
   root?: string
 }
 
+export const HOST = rule(
+  'a host name with no scheme or path, such as llm.example.com or *.example.com:8443',
+  (value) => typeof value === 'string' && /^(?!\*(?::|$))[\w*-]+(?:\.[\w*-]+)*(?::\d{1,5})?$/.test(value),
+)
+
 export const CASSETTE_OPTIONS: Record<keyof CassetteOptions, Rule> = {
   mode: is.oneOf(MODES),
   speed: rule('a number above 0, where 1 is the recorded pace', is.positive.fits),
   ignore: is.listOf('paths', is.name),
   capture: rule('a function of a URL', is.function.fits),
+  hosts: is.listOf('host names, such as llm.example.com', HOST),
   headers: is.listOf('header names', is.name),
   root: rule('a path', is.string.fits),
 }

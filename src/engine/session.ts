@@ -67,6 +67,8 @@ export interface SessionSettings {
   captures(url: URL): boolean
   /** The user's own part of that, which also applies to child processes. */
   capture?: ((url: URL) => boolean | undefined) | undefined
+  /** More HTTPS hosts for a proxy to intercept. */
+  hosts?: readonly string[] | undefined
   /** Parts of a request to leave out, beside those that the recording names. */
   ignore?: readonly string[] | undefined
   normalise?: Normalise
@@ -114,6 +116,7 @@ export class Session {
   readonly matcher: Matcher
   readonly captures: (url: URL) => boolean
   readonly capture: SessionSettings['capture']
+  readonly hosts: readonly string[]
   /** Calls may reach the network. */
   readonly goesLive: boolean
   hooks: SessionHooks = {}
@@ -137,6 +140,7 @@ export class Session {
     this.recording = recording
     this.captures = settings.captures
     this.capture = settings.capture
+    this.hosts = settings.hosts ?? []
     this.goesLive = settings.policy.unmatched === 'live'
     const { rules = {} } = recording
     this.values = RunValues.here(settings.root, {
@@ -206,6 +210,11 @@ export class Session {
   /** Fails the run, even if the app swallows the error. Later failures mostly follow from the first, so that one stays. */
   readonly refused = (error: RespoolError): void => {
     this.#failure ??= () => error
+  }
+
+  /** Aborts when the session ends. */
+  get closed(): AbortSignal {
+    return this.#closed.signal
   }
 
   /** The first miss or other failure. */

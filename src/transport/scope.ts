@@ -1,9 +1,11 @@
 // Which cassette a request belongs to. Every transport asks `scopeFor`, and gives the request to that scope's `handle`.
+
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { RespoolError } from '../core/errors.ts'
 import type { Handle } from '../engine/call.ts'
 import type { Session } from '../engine/session.ts'
 import type { ReceivedLink } from './child/link.ts'
+import type { TrustFiles } from './proxy/https/trust.ts'
 
 /** Where intercepted requests go: in practice, one cassette. */
 export interface Scope {
@@ -49,6 +51,8 @@ interface Interception {
   parent?: { scope: Scope; link: ReceivedLink }
   /** The scopes whose variables `cassette.env()` has given out, by the origin of their proxy. */
   launched: Map<string, WeakRef<Scope>>
+  /** The files for children that have no open cassette. They go at exit, or earlier if a runner will kill the process. */
+  trustFiles?: TrustFiles
   installing?: Promise<void>
   installed?: boolean
 }

@@ -135,6 +135,10 @@ export interface VendorSettings {
   name: string
   /** Where its SDKs go by default, if that depends on the environment. Otherwise it is the client's `baseUrl`. */
   baseUrl?(env: NodeJS.ProcessEnv): string
+  /** Its HTTPS hosts, if it has more than that of the client's `baseUrl`. `*` stands for any part of one label. */
+  hosts?: string[]
+  /** Unless this variable holds a key, its SDKs sign the URL of each request, so a base URL cannot stand in for it. */
+  signsUnless?: string
   /** Reads a base URL variable that holds no scheme. */
   parseBareHost?(value: string): URL | null
   /** Variables that hold its credentials, besides the client's. */

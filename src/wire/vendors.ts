@@ -21,21 +21,54 @@ const withOwnWires = [...Map.groupBy(WIRES, ({ vendor }) => vendor.name).values(
 
 const isOpenai = (vendor: Vendor | undefined) => vendor?.name === 'openai'
 
-const azure: Vendor = {
-  name: 'azure',
+/** A cloud that hosts another vendor's wire. Its URL depends on a region or a resource, so it has no default. */
+const hosting = (name: string, variable: string, settings: Partial<Vendor> = {}): Vendor => ({
+  name,
   wires: [],
-  baseUrlVariables: ['AZURE_OPENAI_ENDPOINT'],
+  baseUrlVariables: [variable],
+  keyVariables: [],
+  ...settings,
+})
+
+const signsUnless = 'AWS_BEARER_TOKEN_BEDROCK'
+
+export const AZURE = hosting('azure', 'AZURE_OPENAI_ENDPOINT', {
   keyVariables: ['AZURE_OPENAI_API_KEY', 'AZURE_OPENAI_AD_TOKEN', 'AZURE_API_KEY'],
-}
+  hosts: ['*.openai.azure.com', '*.openai.azure.us', '*.cognitiveservices.azure.com', '*.api.cognitive.microsoft.com'],
+})
 
 /** The first to claim a request gets it. OpenAI comes after the others, since they share its paths. */
 export const VENDORS: readonly Vendor[] = [
   ...withOwnWires.filter((vendor) => !isOpenai(vendor)),
   ...withOwnWires.filter(isOpenai),
-  // These host other vendors' wires.
-  azure,
-  { name: 'vertex', wires: [], baseUrlVariables: ['GOOGLE_VERTEX_BASE_URL'], keyVariables: [] },
-  { name: 'bedrock-openai', wires: [], baseUrlVariables: ['AWS_BEDROCK_BASE_URL'], keyVariables: [] },
+  AZURE,
+  hosting('vertex', 'GOOGLE_VERTEX_BASE_URL', {
+    hosts: ['aiplatform.googleapis.com', '*-aiplatform.googleapis.com', 'aiplatform.*.rep.googleapis.com'],
+  }),
+  hosting('bedrock-openai', 'AWS_BEDROCK_BASE_URL', { signsUnless }),
+  hosting('anthropic-bedrock', 'ANTHROPIC_BEDROCK_BASE_URL', { signsUnless }),
+  hosting('anthropic-mantle', 'ANTHROPIC_BEDROCK_MANTLE_BASE_URL', { signsUnless }),
+  hosting('anthropic-vertex', 'ANTHROPIC_VERTEX_BASE_URL'),
+  hosting('anthropic-foundry', 'ANTHROPIC_FOUNDRY_BASE_URL', {
+    keyVariables: ['ANTHROPIC_FOUNDRY_API_KEY'],
+    hosts: ['*.services.ai.azure.com'],
+  }),
+]
+
+/** The hosts of providers that speak one of the wires, and have no base-URL variable that SDKs agree on. */
+const OTHER_HOSTS =
+  `ai-gateway.vercel.sh api.cerebras.ai api.cohere.ai api.cohere.com api.deepinfra.com api.deepseek.com
+  api.fireworks.ai api.githubcopilot.com api.*.githubcopilot.com api.groq.com api.kimi.com api.minimax.io api.minimaxi.com
+  api.mistral.ai api.moonshot.ai api.moonshot.cn api.perplexity.ai api.sambanova.ai api.together.ai api.together.xyz
+  api.voyageai.com api.x.ai api.z.ai chatgpt.com codestral.mistral.ai dashscope.aliyuncs.com dashscope-intl.aliyuncs.com
+  gateway.ai.cloudflare.com integrate.api.nvidia.com models.github.ai *.api.openai.com openrouter.ai
+  router.huggingface.co`.split(/\s+/)
+
+/** The HTTPS hosts that are intercepted without being named. `*` stands for any part of one label. */
+export const VENDOR_HOSTS: readonly string[] = [
+  ...WIRES.flatMap(({ client }) => /^https:\/\/([^/]+)/.exec(client.baseUrl)?.[1] ?? []),
+  ...VENDORS.flatMap(({ hosts = [] }) => hosts),
+  ...OTHER_HOSTS,
 ]
 
 /** Providers that speak one of the wires, and have a key of their own. */
@@ -80,10 +113,18 @@ export function joinPath(prefix: string, path: string, vendor: Vendor | undefine
   return `${root}${hasV1 ? '/v1' : ''}${rest}`
 }
 
-/** OpenAI's Azure client for Node prefers `OPENAI_BASE_URL` to its own variable. This is what it would have sent. */
-export function divertedCall(vendor: Vendor, path: string, query: string): [Vendor, path: string] | undefined {
-  return isOpenai(vendor) && /[?&]api-version=/.test(query) ? [azure, `/openai${withoutV1(path)}`] : undefined
-}
+/** OpenAI's Azure client for Node prefers this variable to its own, and throws if it is also given an `endpoint`. */
+export const BREAKS_AZURE = 'OPENAI_BASE_URL'
+
+/** Whether an environment has settings for Azure OpenAI. */
+export const hasAzureSettings = (env: Environment): boolean =>
+  Object.keys(env).some((name) => env[name] && /^(?:AZURE_OPENAI_\w+|AZURE_API_KEY|OPENAI_API_VERSION)$/.test(name))
+
+/** Whether a request came from a client for Azure OpenAI. */
+export const isAzureCall = (url: string): boolean => /\/openai\/.*[?&]api-version=/.test(url)
+
+/** Whether a request's signature covers its host and path, as one by AWS's SigV4 does. */
+export const isSigned = (headers: Headers): boolean => headers.get('authorization')?.startsWith('AWS4-') === true
 
 /** What a credential is called, if it is known to be another provider's and not `vendor`'s. */
 export function foreignKey(credential: string, vendor: Vendor, env: Environment): string | undefined {
@@ -97,8 +138,16 @@ export function foreignKey(credential: string, vendor: Vendor, env: Environment)
 
 /** Why the vendor's own server would reject a request that was made for another host. */
 export function whyUnforwardable(headers: Headers): string | undefined {
-  if (!headers.get('authorization')?.startsWith('AWS4-')) return undefined
-  return "it is signed for the proxy's address, so AWS would reject it. Set AWS_BEARER_TOKEN_BEDROCK to a Bedrock API key."
+  if (!isSigned(headers)) return undefined
+  const remedy = `Record with no --upstream and no ${signsUnless}, so that the program signs for AWS's own host, or use that key.`
+  return `it is signed for the proxy's address, so AWS would reject it. ${remedy}`
+}
+
+/** The wires whose vendors' keys these requests needed. Bedrock's count also for a call in a model's own format. */
+export function wiresUsedBy(requests: readonly { method: string; url: string }[]): Set<Wire | undefined> {
+  const isForBedrock = (url: string) => /\/\/bedrock-|\/model\/.+\/invoke/.test(url)
+  const bedrock = WIRES.find(({ vendor }) => vendor.name === 'bedrock')
+  return new Set(requests.map((request) => (isForBedrock(request.url) ? bedrock : wireOf(request))))
 }
 
 /**

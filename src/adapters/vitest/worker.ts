@@ -1,4 +1,5 @@
 // Sets up a worker for one test file: its keys and time-out, a `TestRun` around each test, and the guard.
+
 import { afterAll, expect, inject, type RunnerTestCase, vi } from 'vitest'
 import { modeOf } from '../../api/options.ts'
 import { RespoolError } from '../../core/errors.ts'
@@ -14,6 +15,7 @@ import {
   wasSkipped,
   workerConfig,
 } from '../../transport/private-api/vitest.ts'
+import { interception } from '../../transport/scope.ts'
 
 /** What the plugin tells the workers. */
 export interface WorkerSettings {
@@ -54,6 +56,7 @@ export function prepareFile(): void {
   if (modeOf(options) === 'replay') giveDummyKeys(options)
   else if (!fixedTimeout) raiseTimeout()
   claimRecordings(expect.getState().testPath ?? '', claimsFolder)
+  afterAll(() => interception.trustFiles?.remove())
   wrapTests(options)
 }
 

@@ -13,7 +13,7 @@ Start the child with spawn, exec or execFile, and await it, in a test that has a
 /** Ports hold their scopes weakly. These stay until the other thread has let go of theirs. */
 const scopes = new Set<Scope>()
 
-parentPort?.on('message', ({ env, refusesAll, channel, ready }: PortsRequest) => {
+parentPort?.on('message', ({ env, settings, refusesAll, channel, ready }: PortsRequest) => {
   const scope: Scope = {
     goesLive: false,
     captures: (url) => refusesAll || isModelPath(url.pathname),
@@ -26,7 +26,7 @@ parentPort?.on('message', ({ env, refusesAll, channel, ready }: PortsRequest) =>
   }
   scopes.add(scope)
   channel.once('close', () => scopes.delete(scope))
-  channel.postMessage({ ...relayLink(scope, env), ...proxyLink(scope, env) })
+  channel.postMessage({ ...relayLink(scope, env, settings), ...proxyLink(scope, env, settings) })
   Atomics.store(ready, 0, 1)
   Atomics.notify(ready, 0)
 })

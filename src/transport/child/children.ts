@@ -1,16 +1,23 @@
 // Puts child processes and workers into the scope in whose async context they start.
 //
-//   Any program:    base-URL variable → the scope's proxy port → scope
+//   Any program:    base-URL variable or HTTPS_PROXY → the scope's proxy port → scope
 //   Node, a worker: the same patches as here → parent.ts → the scope's relay port → scope
 //   Synchronous:    either way, but the ports are those of a thread that refuses (blocked.ts)
+
 import { syncBuiltinESMExports } from 'node:module'
 import type { Worker, WorkerOptions } from 'node:worker_threads'
+import { exchangesOf } from '../../cassette/log.ts'
+import type { Session } from '../../engine/session.ts'
+import { wireOf } from '../../wire/registry.ts'
 import { beforeSpawn, flagsRefusedBy, type Launch } from '../private-api/node-children.ts'
-import { dummyKeys } from '../proxy/environment.ts'
+import { dummyKeys, nodeVariables } from '../proxy/environment.ts'
+import { hostsOf } from '../proxy/https/hosts.ts'
+import { TrustFiles } from '../proxy/https/trust.ts'
+import type { RouteSettings } from '../proxy/routes.ts'
 import { currentOwner, interception, type Scope, scopeBehind, sessionBehind } from '../scope.ts'
 import { refusingLink } from './blocked.ts'
 import { type Environment, LINK, type Link, preloadPath, takeLink, withLink } from './link.ts'
-import { proxyLink, relayLink } from './ports.ts'
+import { type ProxyLink, proxyLink, relayLink } from './ports.ts'
 
 const threads = process.getBuiltinModule('node:worker_threads')
 
@@ -26,10 +33,12 @@ export function followChildren(): void {
 /** What `cassette.env()` gives. It has no preload, since the launcher may run the program where our files are not. */
 export function launcherVariables(scope: Scope): Record<string, string> {
   const env = { ...process.env }
-  const { proxy, variables } = proxyLink(scope, env)
+  // With no preload, only a base URL keeps the AWS SDK for JavaScript inside a replay.
+  const settings = { ...routeSettingsOf(scope), replays: replays(scope) }
+  const { proxy, variables } = withTrust(scope, env, proxyLink(scope, env, settings))
   interception.launched.set(proxy, new WeakRef(scope))
-  declareVariables(scope, { proxy })
-  return { ...variables, ...keysFor(scope, env) }
+  declareVariables(scope, { proxy, https_proxy: variables.HTTPS_PROXY })
+  return { ...variables, ...nodeVariables(env), ...keysFor(scope, env) }
 }
 
 /** A child of a wrapped tool has no scope, and neither has one of a test without a cassette or a guard. */
@@ -52,8 +61,15 @@ function childEnvironment(here: Scope, { args, env: givenEnv, isSync }: Launch):
   // Under its permission model, Node would refuse to read the preload, and exit.
   const isRestricted =
     process.permission || /--(?:experimental-)?permission(?![\w-])/.test(`${args} ${env.NODE_OPTIONS}`)
-  const result = isRestricted ? { ...env, ...keys, ...link.variables } : withLink({ ...env, ...keys }, link)
-  declareVariables(scope, { proxy: link.proxy, parent: result[LINK], preload: preloadPath() })
+  const result = isRestricted
+    ? { ...env, ...keys, ...link.variables, ...nodeVariables(env) }
+    : withLink({ ...env, ...keys }, link)
+  declareVariables(scope, {
+    proxy: link.proxy,
+    https_proxy: link.variables.HTTPS_PROXY,
+    parent: result[LINK],
+    preload: preloadPath(),
+  })
   return result
 }
 
@@ -62,9 +78,42 @@ function linkFor(scope: Scope, env: Environment, isSync: boolean, leadsToProxy: 
   const inherited = scope === interception.parent?.scope ? interception.parent.link : undefined
   const isUnchanged = (name: string) => env[name] === inherited?.replaced[name]
   if (inherited?.proxy && Object.keys(inherited.variables).every(isUnchanged)) return inherited
-  if (isSync) return refusingLink(scope, env)
-  if (leadsToProxy) return { ...relayLink(scope, env), proxy: env.RESPOOL_URL }
-  return { ...relayLink(scope, env), ...proxyLink(scope, env) }
+  const settings = routeSettingsOf(scope)
+  if (isSync) return withTrust(scope, env, refusingLink(scope, env, settings))
+  if (leadsToProxy) return { ...relayLink(scope, env, settings), proxy: env.RESPOOL_URL }
+  return { ...relayLink(scope, env, settings), ...withTrust(scope, env, proxyLink(scope, env, settings)) }
+}
+
+/**
+ * Of the hosts in a cassette, only those of model calls are intercepted for a child. The others may be the test's own
+ * traffic, and the child's requests to them passed through when it was recorded.
+ */
+function routeSettingsOf(scope: Scope): RouteSettings {
+  const session = sessionBehind(scope)
+  if (!session) return { hosts: interception.parent?.link.hosts ?? [] }
+  const calls = exchangesOf(session.recording).filter(({ request }) => wireOf(request))
+  return { hosts: [...session.hosts, ...hostsOf(calls.map(({ request }) => request.url))] }
+}
+
+const trustFiles = new WeakMap<Session, TrustFiles>()
+
+/** Has the program trust the link's certificate. */
+function withTrust<T extends ProxyLink>(scope: Scope, env: Environment, { certificate, ...link }: T) {
+  const files = trustFilesOf(sessionBehind(scope))
+  declareVariables(scope, { trust: files.folder })
+  return { ...link, variables: { ...link.variables, ...files.variables(env, certificate) } }
+}
+
+/** A cassette's files go when it closes. */
+function trustFilesOf(session: Session | undefined): TrustFiles {
+  interception.trustFiles ??= new TrustFiles()
+  if (!session || session.closed.aborted) return interception.trustFiles
+  const known = trustFiles.get(session)
+  if (known) return known
+  const files = new TrustFiles()
+  trustFiles.set(session, files)
+  session.closed.addEventListener('abort', () => files.remove())
+  return files
 }
 
 function replays(scope: Scope): boolean {
@@ -94,7 +143,7 @@ function startWorker(RealWorker: typeof Worker, [file, options = {}]: [string, W
   const env = Object.keys(keys).length > 0 ? { ...given, ...keys } : options.env
   const startWith = (flags: string[]) => start({ env, execArgv: ['--require', preloadPath(), ...flags] })
   const proxy = interception.launched.has(given.RESPOOL_URL ?? '') ? given.RESPOOL_URL : undefined
-  const link: Link = { ...relayLink(scope, given), proxy, replays: replays(scope) }
+  const link: Link = { ...relayLink(scope, given, routeSettingsOf(scope)), proxy, replays: replays(scope) }
   threads.setEnvironmentData(LINK, link)
   try {
     return startWith(options.execArgv ?? process.execArgv)

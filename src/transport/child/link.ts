@@ -19,6 +19,8 @@ export interface Link {
   proxy?: string | undefined
   /** The variables that lead there. */
   variables: Record<string, string>
+  /** The HTTPS hosts that are intercepted beside the vendors'. */
+  hosts: readonly string[]
   /** The child's own children get dummy keys. */
   replays?: boolean
   /** The cassette has a `capture` option, so any request may be one that it wants. */

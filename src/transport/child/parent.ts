@@ -24,10 +24,11 @@ import {
 class ParentScope implements Scope {
   readonly goesLive = false
   readonly #link: Link
-  readonly #routes = new Routes({ ...process.env })
+  readonly #routes: Routes
 
   constructor(link: Link) {
     this.#link = link
+    this.#routes = new Routes({ ...process.env }, undefined, { hosts: link.hosts })
   }
 
   captures(url: URL): boolean {
@@ -52,6 +53,7 @@ class ParentScope implements Scope {
   }
 
   #isForModel(url: URL): boolean {
+    if (url.protocol === 'https:' && this.#routes.hosts.has(url)) return true
     return isModelPath(url.pathname) || (!isLoopback(url.hostname) && this.#routes.reaches(url.href))
   }
 

@@ -6,14 +6,17 @@ import { RespoolError } from '../../core/errors.ts'
 import type { Call } from '../../engine/call.ts'
 import { lazyHeaders, parseHttpUrl, readBody, withoutEmptyBody } from '../http/message.ts'
 import { breakOff, forwardedHeaders, sendError, sendResponse, whyRejected } from '../proxy/messages.ts'
-import { Routes } from '../proxy/routes.ts'
-import { patientServer, serveProxy } from '../proxy/server.ts'
+import { type ProxySettings, patientServer, serveProxy } from '../proxy/server.ts'
 import { sendUpstream } from '../proxy/upstream.ts'
 import { refuse, type Scope, scopeBehind, sessionBehind } from '../scope.ts'
 import { DECLINED_HEADER, type Environment, MODEL_HEADER, REFUSED_PATH, URL_HEADER } from './link.ts'
 
-/** Whatever is sent to a base URL is for a model's vendor. */
-export function childProxyServer(owner: WeakRef<Scope>, env: Environment, port: number): Server {
+/** Whatever is sent to a base URL or an intercepted host is for a model's vendor. */
+export function childProxyServer(
+  owner: WeakRef<Scope>,
+  settings: Pick<ProxySettings, 'routes' | 'https' | 'env'>,
+  port: number,
+): Server {
   const scope: Scope = {
     goesLive: false,
     captures: () => true,
@@ -25,11 +28,7 @@ export function childProxyServer(owner: WeakRef<Scope>, env: Environment, port: 
     const secrets = sessionBehind(alive(owner))?.secrets
     if (secrets) learnFromRequest(secrets, { method: 'GET', url: href }, [])
   }
-  return serveProxy(
-    patientServer(),
-    { sendsUnrecorded, scope, routes: new Routes(env), recorded: undefined, env },
-    port,
-  )
+  return serveProxy(patientServer(), { ...settings, sendsUnrecorded, scope, recorded: undefined }, port)
 }
 
 /** Takes a request as the child's client made it, with the real URL in a header. The child follows any redirect. */

@@ -1,15 +1,18 @@
 // The proxy's side of HTTP: which requests it takes, how it reads them, and how it writes replies and errors.
 import { once } from 'node:events'
 import type { IncomingMessage, ServerResponse } from 'node:http'
+import type { Duplex } from 'node:stream'
 import { HOP_BY_HOP } from '../../cassette/headers.ts'
 import { decoded } from '../../values/secrets/credentials.ts'
 import { headersOf, headersWithout } from '../http/message.ts'
+
+type Rejection = [status: number, reason: string]
 
 /** Why a request is rejected, if it is. The proxy holds the user's conversations, and a recording spends their money. */
 export function whyRejected(
   { url = '', headers }: Pick<IncomingMessage, 'url' | 'headers'>,
   port: number,
-): [status: number, reason: string] | undefined {
+): Rejection | undefined {
   const isOurs = (origin: string) =>
     ['127.0.0.1', 'localhost', '[::1]'].some((name) => origin.toLowerCase() === `http://${name}:${port}`)
   // A web page can reach loopback, under a name of its own or across origins.
@@ -17,6 +20,11 @@ export function whyRejected(
   if ((headers.origin !== undefined && !isOurs(headers.origin)) || /-site$/.test(`${headers['sec-fetch-site']}`)) {
     return [403, 'requests from a web page on another origin are refused.']
   }
+  return whyUnserved({ url, headers })
+}
+
+/** Why a request cannot be served, whoever sent it. */
+export function whyUnserved({ url = '', headers }: Pick<IncomingMessage, 'url' | 'headers'>): Rejection | undefined {
   if (!/^\/(?![/\\])/.test(url))
     return [400, 'this is a base URL, not a general proxy. Ask for a path, such as /v1/models.']
   if (/(?:^|[/\\])\.\.(?:[/\\;#]|$)/.test(decoded(url.replace(/\?.*/, '')))) return [400, 'a path may not hold "..".']
@@ -25,9 +33,10 @@ export function whyRejected(
   return undefined
 }
 
-/** A request's headers, without those that were meant for the proxy itself. */
-export function forwardedHeaders(incoming: IncomingMessage): Headers {
-  const dropped = ['host', 'origin', ...(incoming.headers.connection ?? '').toLowerCase().split(/\s*,\s*/)]
+/** A request's headers, without those that were meant for the proxy itself. An intercepted one names its real host. */
+export function forwardedHeaders(incoming: IncomingMessage, { isIntercepted = false } = {}): Headers {
+  const ours = isIntercepted ? [] : ['host', 'origin']
+  const dropped = [...ours, ...(incoming.headers.connection ?? '').toLowerCase().split(/\s*,\s*/)]
   return headersWithout(headersOf(incoming), (name) => HOP_BY_HOP.test(name) || dropped.includes(name))
 }
 
@@ -48,6 +57,12 @@ export async function sendResponse(response: Response, outgoing: ServerResponse,
 export function breakOff({ socket }: ServerResponse): void {
   // Node 26 holds a response's writes back from its socket until the next tick.
   process.nextTick(() => socket?.destroySoon())
+}
+
+/** Answers on a connection that the HTTP server has let go of, and ends it. */
+export function hangUp(socket: Duplex, status: string, ...headers: string[]): void {
+  const head = [`HTTP/1.1 ${status}`, ...headers, 'content-length: 0', 'connection: close'].join('\r\n')
+  socket.on('error', () => {}).end(`${head}\r\n\r\n`, () => socket.destroy())
 }
 
 /** In the shape that SDKs show to their caller. */

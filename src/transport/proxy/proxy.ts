@@ -1,8 +1,14 @@
 // Puts a session on a loopback port, and says what a program's environment needs to find it there.
+
 import { learnFromRequest } from '../../cassette/credentials.ts'
 import { exchangesOf } from '../../cassette/log.ts'
 import type { Session } from '../../engine/session.ts'
-import { dummyKeys, proxyVariables } from './environment.ts'
+import { isAzureCall } from '../../wire/vendors.ts'
+import { dummyKeys, nodeVariables, proxyVariables } from './environment.ts'
+import { authority } from './https/authority.ts'
+import { hostsOf, isVendorHost } from './https/hosts.ts'
+import { HttpsProxy } from './https/https-proxy.ts'
+import { TrustFiles } from './https/trust.ts'
 import { RecordedUrls } from './recorded-urls.ts'
 import { Routes } from './routes.ts'
 import { startProxy } from './server.ts'
@@ -16,12 +22,18 @@ export interface ProxyOptions {
   warn?: ((message: string) => void) | undefined
 }
 
+/** The values of `--upstream` and `--host`. */
+export interface Routing {
+  upstream?: string | undefined
+  hosts?: string[]
+}
+
 export interface CassetteProxy {
   url: string
   /** What to add to a program's environment. It holds no real key. */
   env: Record<string, string>
-  /** On replay, the `--upstream` that recording again would need, if it needs one. */
-  recordedUpstream(): string | undefined
+  /** On replay, what recording again would need in order to reach the servers that the cassette came from. */
+  recordedRouting(): Routing
   close(): Promise<void>
 }
 
@@ -29,14 +41,31 @@ export interface CassetteProxy {
 export async function proxyFor(scope: Session, options: ProxyOptions = {}): Promise<CassetteProxy> {
   const { env = process.env, upstream, port, warn } = options
   const replayed = scope.goesLive ? undefined : exchangesOf(scope.recording)
-  const routes = new Routes(env, upstream)
+  const urls = replayed?.map(({ request }) => request.url) ?? []
+  const routes = new Routes(env, upstream, {
+    hosts: [...scope.hosts, ...hostsOf(urls)],
+    replays: !scope.goesLive,
+    replaysAzure: urls.some(isAzureCall),
+  })
+  const https = new HttpsProxy(routes.hosts, env)
   const recorded = replayed && new RecordedUrls(replayed, () => scope.exchanges)
   const sendsUnrecorded = ({ href }: URL) => learnFromRequest(scope.secrets, { method: 'GET', url: href }, [])
-  const { url, close } = await startProxy({ sendsUnrecorded, scope, routes, recorded, env, port, warn })
+  const { url, close } = await startProxy({ sendsUnrecorded, scope, routes, https, recorded, env, port, warn })
+  const trust = new TrustFiles()
   return {
     url,
-    close,
-    recordedUpstream: () => (recorded?.base && !routes.reaches(recorded.base) ? recorded.base : undefined),
-    env: { ...proxyVariables(url, routes, env), ...(replayed && dummyKeys(env, scope.recording)) },
+    close: () => close().finally(() => trust.remove()),
+    recordedRouting() {
+      const base = recorded?.base
+      const needsUpstream = base && !routes.reaches(base) && !https.intercepted.some((it) => base.startsWith(it))
+      const hosts = hostsOf(https.intercepted.filter((origin) => !isVendorHost(new URL(origin))))
+      return { upstream: needsUpstream ? base : undefined, hosts }
+    },
+    env: {
+      ...proxyVariables(url, routes, https),
+      ...nodeVariables(env),
+      ...trust.variables(env, authority().certificate),
+      ...(replayed && dummyKeys(env, scope.recording)),
+    },
   }
 }

@@ -2,6 +2,7 @@ import type { Exchange } from '../../cassette/log.ts'
 import { decoded } from '../../values/secrets/credentials.ts'
 import { withoutV1 } from '../../wire/model/endpoints.ts'
 import { wireOf } from '../../wire/registry.ts'
+import { isVendorHost } from './https/hosts.ts'
 
 /**
  * Finds the path under which a request was recorded. A program that was recorded behind the gateway
@@ -31,6 +32,15 @@ export class RecordedUrls {
     return this.#exchanges.some(
       ({ request }) => decoded(request.url.replace(/\?.*/, '')) === decoded(origin + pathname),
     )
+  }
+
+  /**
+   * Whether a request for `asked` was recorded through a base URL, and so is in the cassette under a gateway's host.
+   * One vendor's host never stands for another's.
+   */
+  isBehindGateway(method: string, asked: URL): boolean {
+    const urls = this.#find(method, asked.pathname).map(({ exchange }) => URL.parse(exchange.request.url))
+    return !urls.some((url) => url?.host === asked.host) && urls.some((url) => !url || !isVendorHost(url))
   }
 
   /** `endpoint` under the prefix that the cassette has for it. */

@@ -2,20 +2,26 @@
 // request shows which vendor it is for. With OPENAI_BASE_URL=http://127.0.0.1:4000/_openai/v1, a request for
 // /_openai/v1/models goes to https://api.openai.com/v1/models, or to the base URL that the variable held before.
 // For a request to the bare origin, such as /v1/messages, the vendor is guessed from its path and headers.
+// A request that was intercepted on its way to an HTTPS host needs none of this, and goes to that host.
+
 import { RespoolError } from '../../core/errors.ts'
 import { isLoopback } from '../../engine/match/route.ts'
 import { credentialsInHeaders, credentialsInUrl } from '../../values/secrets/credentials.ts'
 import { isModelPath } from '../../wire/registry.ts'
 import {
+  AZURE,
+  BREAKS_AZURE,
   baseUrlIn,
-  divertedCall,
   foreignKey,
+  hasAzureSettings,
   joinPath,
+  VENDOR_HOSTS,
   VENDORS,
   type Vendor,
   vendorOf,
   whyUnforwardable,
 } from '../../wire/vendors.ts'
+import { Hosts, hostsOf, isVendorHost } from './https/hosts.ts'
 
 /** A request as it reached the proxy. `query` is empty or starts with `?`. */
 export interface ProxyRequest {
@@ -45,21 +51,49 @@ interface Placement {
   guessed: boolean
 }
 
+/** What else decides where a program's requests go. */
+export interface RouteSettings {
+  /** HTTPS hosts to intercept, beside the vendors'. */
+  hosts?: readonly string[]
+  /** Nothing will be forwarded, so it does no harm if a client signs for the proxy's address. */
+  replays?: boolean
+  /** The cassette holds calls from a client for Azure OpenAI. */
+  replaysAzure?: boolean
+}
+
 export class Routes {
+  /** The HTTPS hosts that are intercepted. */
+  readonly hosts: Hosts
   readonly #env: NodeJS.ProcessEnv
   readonly #upstream: URL | undefined
   readonly #mounts: Mount[]
+  /** The mounts whose variables the program is not given, since it is better served as its HTTPS proxy. */
+  readonly #leftAlone: Mount[]
 
-  constructor(env: NodeJS.ProcessEnv, upstream?: string) {
+  constructor(env: NodeJS.ProcessEnv, upstream?: string, { hosts = [], replays, replaysAzure }: RouteSettings = {}) {
     this.#env = env
     this.#upstream = upstream === undefined ? undefined : checked(URL.parse(upstream), '--upstream')
-    this.#mounts = VENDORS.flatMap((vendor) => mountsOf(vendor, upstream === undefined ? env : {}, env))
+    const choices = upstream === undefined ? env : {}
+    // Azure's client needs an endpoint to start, and a replay needs no real one.
+    const defaults = (vendor: Vendor) =>
+      replaysAzure && vendor === AZURE ? { [`${AZURE.baseUrlVariables[0]}`]: 'http://127.0.0.1', ...env } : env
+    this.#mounts = VENDORS.flatMap((vendor) => mountsOf(vendor, choices, defaults(vendor)))
+
+    // Without the variable, OpenAI's own client has to be caught at its host, which an older Node does not allow.
+    const sparesAzure = (replaysAzure || hasAzureSettings(env)) && !env[BREAKS_AZURE] && nodeTakesProxy()
+    const isSignedFor = ({ vendor: { signsUnless }, base }: Mount) =>
+      !replays && !upstream && signsUnless !== undefined && !env[signsUnless] && base.startsWith('https:')
+    const signed = this.#mounts.filter(isSignedFor)
+    this.#leftAlone = [...signed, ...this.#mounts.filter(({ variable }) => sparesAzure && variable === BREAKS_AZURE)]
+
+    this.hosts = new Hosts([...VENDOR_HOSTS, ...hosts, ...hostsOf(signed.map(({ base }) => base))])
   }
 
   /** The base-URL variables for a program. Each ends in `/v1` if the URL that it replaces does. */
   variables(origin: string): Record<string, string> {
+    const given = this.#mounts.filter((mount) => !this.#leftAlone.includes(mount))
     return Object.fromEntries(
-      this.#mounts.map(({ variable, at, base }) => [variable, origin + at + (/\/v1\/*$/.test(base) ? '/v1' : '')]),
+      given.map(({ variable, at, base }) => [variable, origin + at + (/\/v1\/*$/.test(base) ? '/v1' : '')]),
     )
   }
 
@@ -96,13 +130,19 @@ export class Routes {
     return url
   }
 
-  #place({ method, path: whole, query, headers }: ProxyRequest): Placement {
+  /**
+   * Where a request goes that was intercepted on its way to `asked`: there, or under `--upstream`.
+   * An upstream that is a vendor's own API stands in for no other host, whose key it must not see.
+   */
+  destinationOfIntercepted(request: ProxyRequest, asked: URL): URL {
+    const upstream = this.#upstream
+    return !upstream || upstream.origin === asked.origin || isVendorHost(upstream) ? asked : this.destination(request)
+  }
+
+  #place({ method, path: whole, headers }: ProxyRequest): Placement {
     const mount = this.#mounts.find(({ at }) => whole === at || whole.startsWith(`${at}/`))
     if (!mount) return { mount: this.#mountOf(vendorOf(method, whole, headers)), path: whole, guessed: true }
-    const path = whole.slice(mount.at.length).replace(/^(\/v1(?=\/))?\/*/, '$1/')
-    const [vendor, diverted = path] = (!mount.chosen && divertedCall(mount.vendor, path, query)) || []
-    const other = this.#mountOf(vendor)
-    return other ? { mount: other, path: diverted, guessed: false } : { mount, path, guessed: false }
+    return { mount, path: whole.slice(mount.at.length).replace(/^(\/v1(?=\/))?\/*/, '$1/'), guessed: false }
   }
 
   /** A user's base URL with no `/v1` is used as it is, unless the vendor's own SDK would have added one. */
@@ -136,6 +176,9 @@ function mountsOf(vendor: Vendor, choices: NodeJS.ProcessEnv, env: NodeJS.Proces
     return base ? [{ at, variable, vendor, base, chosen: choice !== undefined }] : []
   })
 }
+
+/** Whether Node's `fetch` can be told to use `HTTPS_PROXY`, as it can from 22.21 and 24.5. */
+const nodeTakesProxy = () => process.allowedNodeEnvironmentFlags.has('--use-env-proxy')
 
 /** The value is not shown, since a URL may hold a password. */
 function checked(url: URL | null, source: string): URL {

@@ -1,14 +1,15 @@
 import { once } from 'node:events'
 import type { IncomingMessage, Server, ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import type { Duplex } from 'node:stream'
 import { messageOf, RespoolError } from '../../core/errors.ts'
 import type { Call, Upstream } from '../../engine/call.ts'
 import { isLoopback } from '../../engine/match/route.ts'
-import { lazyHeaders, readBody, withoutEmptyBody } from '../http/message.ts'
-import { followRedirects, MAX_REDIRECTS } from '../http/redirect.ts'
+import { isSigned } from '../../wire/vendors.ts'
+import { headersWithout, lazyHeaders, readBody, withoutEmptyBody } from '../http/message.ts'
+import { followRedirects, MAX_REDIRECTS, redirectTarget } from '../http/redirect.ts'
 import { refuse, type Scope } from '../scope.ts'
-import { breakOff, forwardedHeaders, sendError, sendResponse, whyRejected } from './messages.ts'
+import type { HttpsProxy } from './https/https-proxy.ts'
+import { breakOff, forwardedHeaders, hangUp, sendError, sendResponse, whyRejected, whyUnserved } from './messages.ts'
 import type { RecordedUrls } from './recorded-urls.ts'
 import type { ProxyRequest, Routes } from './routes.ts'
 
@@ -18,6 +19,7 @@ const { createServer } = process.getBuiltinModule('node:http')
 export interface ProxySettings {
   scope: Scope
   routes: Routes
+  https: HttpsProxy
   /** Given on replay, when nothing is forwarded. */
   recorded: RecordedUrls | undefined
   /** For `HTTPS_PROXY`. */
@@ -50,6 +52,7 @@ export async function startProxy(settings: ProxySettings): Promise<ProxyServer> 
       new Promise((resolve) => {
         server.close(() => resolve())
         server.closeAllConnections()
+        settings.https.close()
       }),
   }
 }
@@ -62,7 +65,7 @@ export const patientServer = (): Server =>
 export function serveProxy(server: Server, settings: ProxySettings, port: number): Server {
   const context = { ...settings, port, url: `http://127.0.0.1:${port}` }
   server.on('request', (incoming, outgoing) => void answer(incoming, outgoing, context))
-  server.on('connect', (_, socket) => hangUp(socket, '405 Method Not Allowed'))
+  settings.https.attachTo(server, { warn: settings.warn, refused: (message) => refuse([settings.scope], message) })
   server.on('clientError', (error: NodeJS.ErrnoException, socket) => {
     if (error.code === 'HPE_PAUSED_H2_UPGRADE') {
       const message = 'A client spoke HTTP/2 to the proxy, which speaks HTTP/1.1. Switch that client to HTTP/1.1.'
@@ -83,28 +86,29 @@ async function listen(server: Server, port: number): Promise<number> {
   }
 }
 
-function hangUp(socket: Duplex, status: string): void {
-  socket.on('error', () => {}).end(`HTTP/1.1 ${status}\r\nconnection: close\r\n\r\n`, () => socket.destroy())
-}
-
 async function answer(incoming: IncomingMessage, outgoing: ServerResponse, context: Context): Promise<void> {
-  const rejection = whyRejected(incoming, context.port)
+  const intercepted = context.https.originOf(incoming.socket)
+  const rejection = intercepted ? whyUnserved(incoming) : whyRejected(incoming, context.port)
   if (rejection) return sendError(outgoing, ...rejection)
 
   const gone = new AbortController()
   outgoing.once('close', () => outgoing.writableEnded || gone.abort())
   try {
-    const asked = new URL(context.url + incoming.url)
+    const asked = new URL((intercepted ?? context.url) + incoming.url)
     const { method = 'GET' } = incoming
-    const headers = forwardedHeaders(incoming)
+    const headers = forwardedHeaders(incoming, { isIntercepted: intercepted !== undefined })
     // The socket has to outlive a body that is too large, or the client would not get the error.
     const body = await readBody(incoming.iterator({ destroyOnReturn: false }), asked).finally(() => incoming.resume())
-    const destination = urlFor({ method, path: asked.pathname, query: asked.search, headers }, context)
-    // A query on the upstream, such as Azure's `?api-version=`, is sent and not recorded, since the program never asks for it.
-    const url = Object.assign(new URL(destination), { search: asked.search })
-    if (url.search !== destination.search) context.sendsUnrecorded?.(destination)
-    const call = { method, url, headers: lazyHeaders(headers), body, signal: gone.signal, viaProxy: true }
-    const response = await handleWithRedirects(withoutEmptyBody(call), destination, context)
+    const call = withoutEmptyBody({
+      method,
+      url: asked,
+      headers: lazyHeaders(headers),
+      body,
+      signal: gone.signal,
+      viaProxy: true,
+    })
+    const request = { method, path: asked.pathname, query: asked.search, headers }
+    const response = await (intercepted ? handleIntercepted : handleAtBaseUrl)(call, request, context)
     if (response instanceof Response) await sendResponse(response, outgoing, gone.signal)
     else sendError(outgoing, 502, response)
   } catch (error) {
@@ -115,10 +119,43 @@ async function answer(incoming: IncomingMessage, outgoing: ServerResponse, conte
   }
 }
 
-function urlFor(request: ProxyRequest, { routes, recorded, url: origin, port }: Context): URL {
-  // A loopback host matches whichever host was recorded, so a replay keeps the proxy's own origin.
-  if (recorded) return new URL(origin + recorded.pathFor(request.method, routes.endpoint(request)) + request.query)
-  const url = routes.destination(request)
+/** Gives the response, or why there is none. */
+function handleAtBaseUrl(call: Call, request: ProxyRequest, context: Context): Promise<Response | string> {
+  const { routes, recorded } = context
+  const destination = recorded
+    ? replayedUrl(recorded, { ...request, path: routes.endpoint(request) }, context)
+    : notOurs(routes.destination(request), context)
+  // A query on the upstream, such as Azure's `?api-version=`, is sent and not recorded, since the program never asks for it.
+  const url = Object.assign(new URL(destination), { search: request.query })
+  if (url.search !== destination.search) context.sendsUnrecorded?.(destination)
+  return handleWithRedirects({ ...call, url }, destination, context)
+}
+
+/**
+ * The cassette holds the URL that the program asked for, even under `--upstream`, so that a replay knows the host.
+ * The program follows a redirect itself, as long as that brings it back here.
+ */
+async function handleIntercepted(call: Call, request: ProxyRequest, context: Context): Promise<Response | string> {
+  const { scope, routes, recorded } = context
+  const destination = notOurs(routes.destinationOfIntercepted(request, call.url), context)
+  if (call.url.search !== destination.search) context.sendsUnrecorded?.(destination)
+  const keepsHost = destination.origin === call.url.origin || isSigned(request.headers)
+  const headers = lazyHeaders(headersWithout(request.headers, (name) => name === 'host' && !keepsHost))
+  const url = recorded?.isBehindGateway(call.method, call.url) ? replayedUrl(recorded, request, context) : call.url
+
+  const response = await scope.handle({ ...call, url }, upstreamFor({ ...call, url: destination, headers }, context))
+  const target = redirectTarget(response, call.url)
+  if (!target || (target.protocol === 'https:' && routes.hosts.has(target))) return response
+  await response.arrayBuffer().catch(() => {})
+  return `${call.url.host} redirected to ${target.origin}, which is not intercepted. If you trust it, name it with --host.`
+}
+
+/** A loopback host matches whichever host was recorded, so a replay keeps the proxy's own origin. */
+function replayedUrl(recorded: RecordedUrls, { method, path, query }: ProxyRequest, { url: origin }: Context): URL {
+  return new URL(origin + recorded.pathFor(method, path) + query)
+}
+
+function notOurs(url: URL, { port }: Context): URL {
   if (!isLoopback(url.hostname) || Number(url.port) !== port) return url
   throw new RespoolError('usage', 'The upstream is the proxy itself. Give the real one with --upstream <url>.')
 }

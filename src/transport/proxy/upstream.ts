@@ -1,9 +1,12 @@
+import { once } from 'node:events'
+import type { Socket } from 'node:net'
 import { RespoolError } from '../../core/errors.ts'
 import type { Call } from '../../engine/call.ts'
 import { isLoopback } from '../../engine/match/route.ts'
 import { decoded } from '../../values/secrets/credentials.ts'
 import { addressOf } from '../http/message.ts'
-import { type ConnectionSettings, socketUpstream } from '../socket/upstream.ts'
+import { runAsUpstream } from '../scope.ts'
+import { type ConnectionSettings, openConnection, socketUpstream } from '../socket/upstream.ts'
 
 /** Sends a call as the program would have. Not with `fetch`, which gives up on five minutes of silence. */
 export function sendUpstream(call: Call, env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<Response> {
@@ -15,13 +18,27 @@ export function sendUpstream(call: Call, env: NodeJS.ProcessEnv, signal: AbortSi
   return socketUpstream({ ...call, headers }, tunnelFor(call.url, env), signal)
 }
 
-/** The way through `HTTPS_PROXY`, if that applies to this URL. */
+/** Opens a bare connection to an HTTPS host, through the user's own proxy if they have one. */
+export async function openTunnel(target: URL, env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<Socket> {
+  const settings = tunnelFor(target, env)?.underlying ?? { secure: false, options: addressOf(target) }
+  const socket = await runAsUpstream(() => openConnection(settings, signal))
+  try {
+    if (socket.connecting) await once(socket, 'connect', { signal })
+    return socket.setNoDelay()
+  } catch (error) {
+    socket.destroy()
+    throw error
+  }
+}
+
+/** The way through `HTTPS_PROXY` or `ALL_PROXY`, if that applies to this URL. */
 export function tunnelFor(url: URL, env: NodeJS.ProcessEnv): ConnectionSettings | undefined {
-  const setting = env.https_proxy || env.HTTPS_PROXY
+  const variable = ['https_proxy', 'HTTPS_PROXY', 'all_proxy', 'ALL_PROXY'].find((name) => env[name])
+  const setting = variable && env[variable]
   if (!setting || url.protocol !== 'https:' || isLoopback(url.hostname) || isExempt(url, env)) return undefined
   const proxy = URL.parse(setting.includes('://') ? setting : `http://${setting}`)
   if (proxy?.protocol !== 'http:' && proxy?.protocol !== 'https:') {
-    throw new RespoolError('usage', 'HTTPS_PROXY must be a URL that starts with http:// or https://.')
+    throw new RespoolError('usage', `${variable} must be a URL that starts with http:// or https://.`)
   }
   const { host, port } = addressOf(url)
   const authority = `${url.hostname}:${port}`

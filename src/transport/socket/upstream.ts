@@ -49,7 +49,7 @@ async function send(call: Call, settings: ConnectionSettings, signal: AbortSigna
   if (!headers.has('host')) headers.set('host', url.host)
   if (body) headers.set('content-length', String(Buffer.byteLength(body)))
   const path = isForwardProxy(settings, url) ? url.href : url.pathname + url.search
-  const request = requestOn(await open(settings, signal), {
+  const request = requestOn(await openConnection(settings, signal), {
     method,
     path,
     headers: Object.fromEntries(headers),
@@ -71,8 +71,9 @@ function isForwardProxy({ options, tunnel, underlying }: ConnectionSettings, url
   return (options.host || 'localhost').toLowerCase() !== host || Number(options.port) !== port
 }
 
-async function open(settings: ConnectionSettings, signal: AbortSignal): Promise<net.Socket> {
-  const underlyingSocket = settings.underlying && (await open(settings.underlying, signal))
+/** The socket may still be connecting. */
+export async function openConnection(settings: ConnectionSettings, signal: AbortSignal): Promise<net.Socket> {
+  const underlyingSocket = settings.underlying && (await openConnection(settings.underlying, signal))
   // The session that the client cached came from a mocked handshake.
   const options = { ...settings.options, socket: underlyingSocket, session: undefined, signal: undefined }
   const socket = unintercepted(() =>
@@ -88,7 +89,8 @@ async function open(settings: ConnectionSettings, signal: AbortSignal): Promise<
     headers: Object.fromEntries(headers),
     signal,
   })
-  const [{ statusCode }] = await once(request.end(), 'connect')
+  const [{ statusCode }, , head] = await once(request.end(), 'connect')
+  socket.unshift(head)
   if (statusCode === 200) return socket
   socket.destroy()
   throw Object.assign(new Error(`The proxy answered ${statusCode} to CONNECT ${authority}.`), { code: 'ECONNREFUSED' })

@@ -1,5 +1,8 @@
 // Pure functions only: nothing here opens a connection.
+
 import { describe, expect, test } from 'vitest'
+import { hostsOf } from '../../../src/transport/proxy/https/hosts.ts'
+import { HttpsProxy } from '../../../src/transport/proxy/https/https-proxy.ts'
 import { RecordedUrls } from '../../../src/transport/proxy/recorded-urls.ts'
 import { Routes } from '../../../src/transport/proxy/routes.ts'
 import { tunnelFor } from '../../../src/transport/proxy/upstream.ts'
@@ -76,7 +79,6 @@ test('Bedrock follows the region, and Azure its endpoint', () => {
   expect(destination('/model/m/converse', { env })).toContain('//bedrock-runtime.eu-west-1.amazonaws.com/')
   const call = '/deployments/d/chat/completions?api-version=1'
   expect(destination(`AZURE_OPENAI_ENDPOINT/openai${call}`, { env })).toBe(`https://azure.test/openai${call}`)
-  expect(destination(`OPENAI_BASE_URL${call}`, { env })).toBe(`https://azure.test/openai${call}`)
 })
 
 describe('keys', () => {
@@ -131,4 +133,91 @@ test('a replay finds the prefix in the cassette', () => {
   expect(urls.pathFor('POST', '/v1/completions')).toBe(paths[2])
   expect(urls.pathFor('POST', GENERATE.replace('/m:', '/other:'))).toBe('/d/v1beta/models/other:generateContent')
   expect(urls.pathFor('GET', '/v1/models')).toBe('/v1/models')
+})
+
+describe('intercepted hosts', () => {
+  const recorded = ['https://gw.test:8443/v1/models', 'http://plain.test/', 'https://localhost:8443/']
+  const { hosts } = new Routes({}, undefined, { hosts: ['*.Llm.test', 'port.test:444', ...hostsOf(recorded)] })
+
+  test.each([
+    ['api.openai.com', true],
+    ['API.anthropic.com.', true],
+    ['bedrock-runtime.eu-west-1.amazonaws.com', true],
+    ['europe-west4-aiplatform.googleapis.com', true],
+    ['mine.openai.azure.com', true],
+    ['a.llm.test:9', true],
+    ['port.test:444', true],
+    ['gw.test', true],
+    ['localhost:8443', true],
+    ['localhost:8444', false],
+    ['port.test', false],
+    ['plain.test', false],
+    ['a.b.llm.test', false],
+    ['llm.test', false],
+    ['api.openai.com.other.test', false],
+    ['s3.eu-west-1.amazonaws.com', false],
+    ['github.com', false],
+  ])('%s: %s', (host, isIntercepted) => {
+    expect(hosts.has(new URL(`https://${host}`))).toBe(isIntercepted)
+  })
+
+  test('NO_PROXY loses only the entries that cover one', () => {
+    const variables = (env) => new HttpsProxy(new Routes(env).hosts, env).variables('http://127.0.0.1:1')
+    const NO_PROXY = 'corp.test, .openai.com,*.eu-west-1.amazonaws.com,s3.amazonaws.com,api.x.ai:443,10.0.0.0/8'
+    expect(variables({ NO_PROXY }).no_proxy).toBe('corp.test,s3.amazonaws.com,10.0.0.0/8,127.0.0.1,localhost,::1')
+    const all = variables({ no_proxy: '*', http_proxy: 'corp.test' })
+    expect(all).toMatchObject({ NO_PROXY: '127.0.0.1,localhost,::1', http_proxy: '' })
+  })
+
+  test.each([
+    [undefined, 'https://llm.test/chat/completions'],
+    ['https://gw.test/team', 'https://gw.test/team/v1/chat/completions'],
+    ['https://llm.test/chat', 'https://llm.test/chat/completions'],
+    ['https://api.mistral.ai', 'https://llm.test/chat/completions'],
+  ])('with --upstream %s, a request goes to %s', (upstream, url) => {
+    const request = { method: 'POST', path: '/chat/completions', query: '', headers: new Headers() }
+    const asked = new URL('https://llm.test/chat/completions')
+    expect(new Routes({}, upstream).destinationOfIntercepted(request, asked).href).toBe(url)
+  })
+
+  test.each([
+    ['https://gw.test/team/v1/responses', true],
+    ['https://api.x.ai/v1/responses', false],
+    ['https://api.openai.com/v1/responses', false],
+    ['https://gw.test/v1/files', false],
+  ])("a call to OpenAI's host may have been recorded as %s: %s", (url, expected) => {
+    const urls = new RecordedUrls([{ request: { method: 'POST', url } }], () => [])
+    expect(urls.isBehindGateway('POST', new URL('https://api.openai.com/v1/responses'))).toBe(expected)
+  })
+})
+
+test.each([
+  ['ANTHROPIC_BEDROCK_BASE_URL', 'https://gw.test/b', '/model/m/invoke'],
+  ['ANTHROPIC_BEDROCK_MANTLE_BASE_URL', 'https://gw.test/anthropic', '/v1/messages'],
+  [
+    'ANTHROPIC_VERTEX_BASE_URL',
+    'https://gw.test/v1',
+    '/projects/p/locations/l/publishers/anthropic/models/m:rawPredict',
+  ],
+  ['ANTHROPIC_FOUNDRY_BASE_URL', 'https://gw.test/anthropic', '/v1/messages'],
+])('%s is replaced only if it is set', (name, value, path) => {
+  expect(destination(name + path, { env: { [name]: value, AWS_BEARER_TOKEN_BEDROCK: 'key' } })).toBe(value + path)
+  expect(new Routes({}).variables('')).not.toHaveProperty(name)
+})
+
+test('a client that signs its URL keeps it while recording, and its host is intercepted', () => {
+  const [name, env] = ['ANTHROPIC_BEDROCK_BASE_URL', { ANTHROPIC_BEDROCK_BASE_URL: 'https://vpc.test' }]
+  const recording = new Routes(env)
+  expect(Object.keys(recording.variables('')).filter((it) => it.includes('BEDROCK'))).toEqual([])
+  expect(recording.hosts.has(new URL(env[name]))).toBe(true)
+  expect(new Routes(env, undefined, { replays: true }).variables('')).toHaveProperty(name)
+  expect(new Routes(env, 'https://gw.test').variables('')).toHaveProperty(name)
+})
+
+test("Azure's settings leave OPENAI_BASE_URL unset, if Node can be caught at OpenAI's host instead", () => {
+  const env = { AZURE_OPENAI_API_KEY: 'key' }
+  const routes = new Routes(env, undefined, { replays: true })
+  expect('OPENAI_BASE_URL' in routes.variables('')).toBe(!process.allowedNodeEnvironmentFlags.has('--use-env-proxy'))
+  expect(routes.hosts.has(new URL('https://api.openai.com'))).toBe(true)
+  expect(new Routes({ ...env, OPENAI_BASE_URL: 'https://gw.test' }).variables('')).toHaveProperty('OPENAI_BASE_URL')
 })

@@ -230,7 +230,7 @@ describe('safety', () => {
     ['GET /\\OTHER/v1/models', 'Host: 127.0.0.1:PORT', 400],
     ['GET /v1/../../admin', 'Host: 127.0.0.1:PORT', 400],
     ['GET /v1/%2e%2E%2fadmin', 'Host: 127.0.0.1:PORT', 400],
-    ['CONNECT OTHER', 'Host: OTHER', 405],
+    ['CONNECT OTHER', 'Host: OTHER', 407],
     ['GET /v1/realtime', 'Host: 127.0.0.1:PORT\r\nUpgrade: websocket', 426],
     ['GET /v1/models', 'Host: localhost:PORT', 200],
   ])('%s with %j gets %i', async (line, lines, status) => {
@@ -268,7 +268,7 @@ describe('safety', () => {
     const given = { GROQ_API_KEY: 'real', GEMINI_API_KEY: '', GITHUB_TOKEN: 'real', HTTP_PROXY: recording.url }
     const { env } = await proxied(path, 'replay', { env: given })
     const dummy = expect.stringContaining('dummy')
-    expect(env).toMatchObject({ GROQ_API_KEY: dummy, OPENAI_API_KEY: dummy, no_proxy: '127.0.0.1' })
+    expect(env).toMatchObject({ GROQ_API_KEY: dummy, OPENAI_API_KEY: dummy, no_proxy: '127.0.0.1,localhost,::1' })
     for (const name of ['GEMINI_API_KEY', 'GITHUB_TOKEN', 'AWS_ACCESS_KEY_ID']) expect(env).not.toHaveProperty(name)
   })
 })

@@ -37,7 +37,7 @@ export async function fuzz(job: FuzzJob): Promise<HarnessSummary> {
   const front: FrontEnd = {
     path: absolutePath(path),
     run: (cassette, signal) => runOnce(job, cassette, signal),
-    options: { ignore },
+    options: { ignore, hosts: job.host },
     advice: proxyAdvice(path, command, job),
     external: true,
     shortestTimeout: SHORTEST_TIMEOUT_MS,

@@ -1,5 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander'
+import { HOST } from '../../../api/options.ts'
 import { RespoolError } from '../../../core/errors.ts'
+import { checkValue } from '../../../core/validate.ts'
 import { checkCassetteComesFirst, DASHES_HINT, repeated } from '../../arguments.ts'
 import { warn } from '../../terminal.ts'
 import type { ProxyFlags } from './flags.ts'
@@ -46,9 +48,10 @@ export function addProxyCommands(program: Command): void {
     })
 }
 
-/** The flags that say how requests are compared and scrubbed. */
+/** The flags that say which requests are taken, and how they are compared and scrubbed. */
 function withMatchingFlags(command: Command): Command {
   return command
+    .option('--host <name>', "intercept this HTTPS host too, beside the vendors' (repeatable)", hostsIn)
     .option('--variable <name=value>', "this run's value stands for the recorded one (repeatable)", repeated)
     .option('--mask <name=regex>', 'ignore matching text when requests are compared (repeatable)', repeated)
     .option('--ignore <path>', 'leave a body path, or ?parameter, out of matching (repeatable)', repeated)
@@ -70,6 +73,11 @@ function runningProgram(command: Command, mode: ProxyJob['mode']): Command {
     const { runWithCassette } = await import('./record-replay.ts')
     process.exitCode = await runWithCassette({ ...flags, path, mode }, words)
   })
+}
+
+function hostsIn(text: string, earlier: string[] = []): string[] {
+  checkValue('respool', '--host', text, HOST)
+  return [...earlier, text]
 }
 
 function speedIn(text: string): number {

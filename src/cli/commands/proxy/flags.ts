@@ -4,6 +4,7 @@ import type { Cassette } from '../../../api/cassette.ts'
 import { messageOf, RespoolError } from '../../../core/errors.ts'
 import { shellWord } from '../../../core/text/printable.ts'
 import type { Advice } from '../../../engine/explain/advice.ts'
+import type { Routing } from '../../../transport/proxy/proxy.ts'
 import { credentialsInHeaders } from '../../../values/secrets/credentials.ts'
 import { Secrets } from '../../../values/secrets/secrets.ts'
 import { pairIn } from '../../arguments.ts'
@@ -14,26 +15,27 @@ export interface ProxyFlags {
   /** Each is `name=regex`. */
   mask?: string[]
   ignore?: string[]
+  host?: string[]
   /** Names of environment variables. */
   secret?: string[]
   speed?: number
 }
 
-/** Declares the variables, masks and secrets. `ignore` and `speed` are options, given when the cassette is opened. */
+/** Declares the variables, masks and secrets. The other flags are options, given when the cassette is opened. */
 export function applyFlags(cassette: Cassette, { variable = [], mask = [], secret = [] }: ProxyFlags): void {
   for (const text of variable) cassette.variable(...pairIn(text, '--variable', 'value'))
   for (const text of mask) cassette.mask(...maskIn(text))
   for (const name of secret) cassette.secret(secretIn(name))
 }
 
-/** Without a `command`, this names `respool serve`. `upstreamOf` is asked late, since a replay learns it from requests. */
+/** Without a `command`, this names `respool serve`. `routing` is asked late, since a replay learns it from requests. */
 export function proxyAdvice(
   path: string,
   command: string[] | undefined,
   flags: ProxyFlags,
-  upstreamOf = (): string | undefined => undefined,
+  routing = (): Routing => ({}),
 ): Advice {
-  const given = (['variable', 'mask', 'ignore', 'secret'] as const).flatMap((flag) =>
+  const given = (['host', 'variable', 'mask', 'ignore', 'secret'] as const).flatMap((flag) =>
     (flags[flag] ?? []).flatMap((value) => [`--${flag}`, value]),
   )
   // The command may have a key among its arguments.
@@ -44,8 +46,9 @@ export function proxyAdvice(
   const line = (...words: string[]) => `npx respool ${words.map((word) => shellWord(secrets.scrub(word))).join(' ')}`
   return {
     get record() {
-      const upstream = upstreamOf()
-      const all = upstream ? ['--upstream', secrets.scrubUrl(upstream), ...given] : given
+      const { upstream, hosts = [] } = routing()
+      const more = hosts.filter((host) => !flags.host?.includes(host)).flatMap((host) => ['--host', host])
+      const all = [...(upstream ? ['--upstream', secrets.scrubUrl(upstream)] : []), ...more, ...given]
       return command ? line('record', path, ...all, '--', ...command) : line('serve', path, '--record', ...all)
     },
     accept: `npx respool accept -- ${command ? line('replay', path, ...given, '--', ...command) : '<your test command>'}`,

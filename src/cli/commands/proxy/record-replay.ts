@@ -62,8 +62,10 @@ export async function serveCassette(job: ProxyJob, ready: (proxy: CassetteProxy)
 async function open(job: ProxyJob, command: string[] | undefined) {
   const { path, mode, ignore, speed } = job
   let proxy: CassetteProxy | undefined
-  const advice = proxyAdvice(path, command, job, () => job.upstream ?? proxy?.recordedUpstream())
-  const cassette = await openFor({ advice }, path, { mode, ignore, speed })
+  const advice = proxyAdvice(path, command, job, () =>
+    job.upstream ? { upstream: job.upstream } : { ...proxy?.recordedRouting() },
+  )
+  const cassette = await openFor({ advice }, path, { mode, ignore, speed, hosts: job.host })
   applyFlags(cassette, job)
   if (cassette.mode !== job.mode) warn('respool: replaying instead of recording, as `respool accept` stays offline.')
   const started = (it: CassetteProxy) => {
@@ -81,7 +83,8 @@ async function finish(cassette: Cassette, golden: Golden): Promise<void> {
   const session = sessionOf(cassette)
   if (cassette.mode === 'replay' || session.failure) return cassette.close()
   if (session.exchanges.length === 0) {
-    const advice = 'The program must take its base URL from RESPOOL_URL, or from the variable that its SDK reads.'
+    const advice =
+      "If its host is no known vendor's, name it with --host. If it ignores HTTPS_PROXY, give it RESPOOL_URL as its base URL."
     throw new RespoolError(
       'refused',
       `${shownPath(cassette.path)} was not saved: no request reached the proxy. ${advice}`,

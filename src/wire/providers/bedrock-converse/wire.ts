@@ -31,6 +31,13 @@ export const bedrockConverse: Wire<'bedrock-converse'> = {
   vendor: {
     name: 'bedrock',
     baseUrl: (env) => baseUrlOf(/^[a-z\d-]+$/.exec(env.AWS_REGION || env.AWS_DEFAULT_REGION || '')?.[0]),
+    hosts: [
+      'bedrock-runtime.*-*.amazonaws.com',
+      'bedrock-runtime-fips.*-*.amazonaws.com',
+      'bedrock-runtime.*.api.aws',
+      'bedrock-mantle.*.api.aws',
+    ],
+    signsUnless: 'AWS_BEARER_TOKEN_BEDROCK',
     otherKeyVariables: ['AWS_SESSION_TOKEN'],
     hasGeneralKeys: true,
     keyPrefix: /^(?:ABSK|bedrock-api-key-)/,

@@ -23,6 +23,7 @@ export const gemini: Wire<'gemini'> = {
   },
   vendor: {
     name: 'gemini',
+    hosts: ['cloudcode-pa.googleapis.com'],
     otherKeyVariables: ['GOOGLE_GENAI_API_KEY'],
     neededKeys: ['GEMINI_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY'],
     keyPrefix: /^(?:AIza|ya29\.)/,
