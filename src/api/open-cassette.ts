@@ -69,11 +69,12 @@ async function open(opener: Opener, given: string | URL, options: CassetteOption
   checkOptions('respool', options, CASSETTE_OPTIONS)
   const path = given instanceof URL ? fileURLToPath(given) : resolve(given)
   const { test, advice = adviceFor() } = opener
-  const { ignore, speed, headers, hosts, root = '.' } = options
+  const { ignore, sideTraffic, speed, headers, hosts, root = '.' } = options
   const settings = {
     path,
     advice,
     ignore,
+    sideTraffic,
     speed,
     headers,
     hosts,

@@ -1,5 +1,6 @@
 import { checkValue, is, type Rule, rule } from '../core/validate.ts'
 import { isLoopback } from '../engine/match/route.ts'
+import { isSideTrafficPattern } from '../engine/side-traffic.ts'
 import { ACCEPT_VARIABLE } from '../engine/stage.ts'
 import { isModelPath } from '../wire/registry.ts'
 
@@ -16,6 +17,11 @@ export interface CassetteOptions {
   speed?: number
   /** Body paths to leave out of matching, such as `metadata.user_id` or `**.elapsed`, and query parameters, as `?ts`. */
   ignore?: string[]
+  /**
+   * Your own telemetry and other side traffic, each a host, a path or both: `logs.example.com`, `/v1/heartbeat`.
+   * Such a request is never compared, and may go unused. Its body is not stored.
+   */
+  sideTraffic?: string[]
   /** Widens or narrows what is intercepted: `true` captures a request, `false` lets it pass, `undefined` leaves the default. */
   capture?: (url: URL) => boolean | undefined
   /** More HTTPS hosts to intercept in child processes, beside the vendors': `llm.example.com`, `*.example.com:8443`. */
@@ -31,10 +37,13 @@ export const HOST = rule(
   (value) => typeof value === 'string' && /^(?!\*(?::|$))[\w*-]+(?:\.[\w*-]+)*(?::\d{1,5})?$/.test(value),
 )
 
+const HOST_OR_PATH = rule('a host or a path', (value) => is.name.fits(value) && isSideTrafficPattern(value as string))
+
 export const CASSETTE_OPTIONS: Record<keyof CassetteOptions, Rule> = {
   mode: is.oneOf(MODES),
   speed: rule('a number above 0, where 1 is the recorded pace', is.positive.fits),
   ignore: is.listOf('paths', is.name),
+  sideTraffic: is.listOf("hosts or paths, such as 'logs.example.com/v1/events'", HOST_OR_PATH),
   capture: rule('a function of a URL', is.function.fits),
   hosts: is.listOf('host names, such as llm.example.com', HOST),
   headers: is.listOf('header names', is.name),

@@ -39,6 +39,19 @@ export function redacted(log: readonly LogItem[], source: Recording, original: M
   return { recording: { test: source.test, ...redactor.recordingOf(entries) }, bindings }
 }
 
+/**
+ * The log with each of the `optional` entries once, whether or not this run happened to ask for it, and without those
+ * that the run has not come to yet.
+ */
+export function withOptional(log: readonly LogItem[], source: Recording, optional: Set<Entry>): readonly LogItem[] {
+  if (optional.size === 0) return log
+  const items = new Map(log.map((item) => [item.entry, item]))
+  const isOver = source.entries.every((entry) => items.has(entry) || optional.has(entry))
+  const passed = source.entries.slice(0, isOver ? undefined : source.entries.findLastIndex((it) => items.has(it)) + 1)
+  const skipped = passed.filter((entry) => optional.has(entry) && !items.has(entry))
+  return [...items.values(), ...skipped.map((entry): LogItem => ({ source: 'replayed', entry }))]
+}
+
 /** Replayed entries go back into their recorded order, so that it does not matter which parallel call won a race. */
 function inRecordedOrder(log: readonly LogItem[], source: Recording): LogItem[] {
   const items = new Map(log.map((item) => [item.entry, item]))

@@ -25,18 +25,20 @@ import { SECRET } from '../values/placeholders.ts'
 import { RunValues } from '../values/run-values.ts'
 import { credentialsInUrl } from '../values/secrets/credentials.ts'
 import type { Secrets } from '../values/secrets/secrets.ts'
-import type { Call, Handle } from './call.ts'
+import { telemetryReply } from '../wire/side-traffic.ts'
+import type { Call, Handle, Upstream } from './call.ts'
 import type { Advice } from './explain/advice.ts'
 import type { Disagreement } from './explain/explain.ts'
-import { type LogItem, type RedactedLog, redacted } from './log.ts'
-import { asSent, type ContentRequest, httpRequestOf, type LiveRequest } from './match/live-request.ts'
+import { type LogItem, type RedactedLog, redacted, withOptional } from './log.ts'
+import { asSent, type ContentRequest, type HttpRequest, httpRequestOf, type LiveRequest } from './match/live-request.ts'
 import { Matcher, type Normalise } from './match/matcher.ts'
 import { ReplyWatcher } from './reading.ts'
 import { Recorder } from './record/recorder.ts'
 import { filledResponse } from './replay/fill-placeholders.ts'
-import { missReply } from './replay/miss-reply.ts'
+import { missReply, unrecordedSideReply } from './replay/miss-reply.ts'
 import { type Playback, play } from './replay/play.ts'
 import { Replayer } from './replay/replayer.ts'
+import { SideTraffic, sendUnrecorded } from './side-traffic.ts'
 import { stage } from './stage.ts'
 import { replayedOutcome } from './tool-values.ts'
 
@@ -71,6 +73,8 @@ export interface SessionSettings {
   hosts?: readonly string[] | undefined
   /** Parts of a request to leave out, beside those that the recording names. */
   ignore?: readonly string[] | undefined
+  /** The user's own side traffic, beside what the recording names. */
+  sideTraffic?: readonly string[] | undefined
   normalise?: Normalise
   speed?: number | undefined
   /** Response headers to keep beside the usual ones. */
@@ -123,6 +127,7 @@ export class Session {
   /** Asked just before a save: whether a recording of the same run leaves the old file as it is. */
   mayKeepFile = async () => true
   readonly #settings: SessionSettings
+  readonly #side: SideTraffic
   readonly #replayer: Replayer
   readonly #recorder: Recorder
   readonly #watcher = new ReplyWatcher()
@@ -131,6 +136,7 @@ export class Session {
   readonly #closed = new AbortController()
   readonly #hasSecrets: boolean
   #failure: (() => RespoolError) | undefined
+  #firstMiss: (() => Disagreement) | undefined
   #ending: Promise<void> | undefined
   #saved: { recording: Recording; isNew: boolean } | undefined
 
@@ -146,13 +152,15 @@ export class Session {
     this.values = RunValues.here(settings.root, {
       ...rules,
       ignore: [...(rules.ignore ?? []), ...(settings.ignore ?? [])],
+      sideTraffic: [...(rules.sideTraffic ?? []), ...(settings.sideTraffic ?? [])],
     })
     this.secrets = this.values.secrets
     const bindings = new Bindings(this.values, recording.variables)
     this.matcher = new Matcher(bindings, settings.normalise)
     this.#settings = settings
     this.#hasSecrets = Object.keys(recording.variables).some((name) => name.startsWith(`${SECRET}.`))
-    this.#replayer = new Replayer(path, recording, this.matcher, advice)
+    this.#side = new SideTraffic(this.values.sideTraffic)
+    this.#replayer = new Replayer(path, recording, this.matcher, advice, this.#side)
     this.#recorder = new Recorder(bindings, settings.headers ?? [], {
       began: (entry) => this.#log.push({ source: 'live', entry }),
       failed: this.refused,
@@ -162,9 +170,11 @@ export class Session {
 
   /** Answers an HTTP call. */
   handle: Handle = async (call, upstream) => {
-    this.#beginCall()
     const live = httpRequestOf(call)
     this.secrets.later(credentialLearner(this.secrets, call))
+    const aside = this.#answerSideTraffic(call, live, upstream)
+    if (aside) return aside
+    this.#beginCall()
     this.#learnFromBody(() => live.read())
     const index = this.#replayer.takeExchange(live)
     if (index === undefined && this.goesLive) return this.#recorder.forward(call, live.read(), upstream)
@@ -204,7 +214,7 @@ export class Session {
       }
     }
     if (this.goesLive) return this.#recorder.runTool(name, args, run)
-    throw this.#miss(this.#replayer.toolMissOf(name, args))
+    throw this.#firstMiss?.() ?? this.#miss(this.#replayer.toolMissOf(name, args))
   }
 
   /** Fails the run, even if the app swallows the error. Later failures mostly follow from the first, so that one stays. */
@@ -238,7 +248,7 @@ export class Session {
   }
 
   redacted(): RedactedLog {
-    return redacted(this.#log, this.recording, this.matcher)
+    return redacted(withOptional(this.#log, this.recording, this.#replayer.optional), this.recording, this.matcher)
   }
 
   /** Hides the secrets that this session knows of. */
@@ -297,6 +307,19 @@ export class Session {
     learnFromRequest(this.secrets, request(), [])
   }
 
+  /** Telemetry and what the user has marked are never compared, and are answered even after the end. */
+  #answerSideTraffic(call: Call, live: HttpRequest, upstream: Upstream): Response | Promise<Response> | undefined {
+    const request = { method: call.method, url: call.url, body: live.read }
+    const kind = this.#side.kindOf(request)
+    if (kind === 'telemetry') return this.goesLive ? sendUnrecorded(call, upstream) : telemetryReply(request)
+    if (kind === 'marked' && this.goesLive) {
+      return this.#ending ? sendUnrecorded(call, upstream) : this.#recorder.forwardMarked(call, live.read(), upstream)
+    }
+    const recorded = this.#replayer.takeMarked(live)
+    if (recorded) return this.#play(filledResponse(recorded, this.matcher.bindings), call)
+    return kind === 'marked' ? unrecordedSideReply(call) : undefined
+  }
+
   #answer(index: number, live: LiveRequest, item?: LogItem): Answer {
     const { exchanges } = this.#replayer
     const exchange = exchanges.items[index] as Exchange
@@ -313,6 +336,7 @@ export class Session {
   }
 
   #answerMiss(live: LiveRequest): Answer | Disagreement {
+    if (this.#firstMiss) return this.#repeatMiss(this.#firstMiss, asSent(live, this.#replayer.exchanges.items))
     const { request, nearest, unacceptable, explain } = this.#replayer.missOf(live)
     this.secrets.catchUp()
     learnFromRequest(this.secrets, request, [])
@@ -335,12 +359,20 @@ export class Session {
   /** The app gets the miss as it can be worded now. The run's failure is worded again if more secrets become known. */
   #miss(explain: () => Disagreement): Disagreement {
     let [error, known] = [explain(), this.secrets.count]
-    this.#failure ??= () => {
+    this.#firstMiss = () => {
       this.secrets.catchUp()
       if (this.secrets.count !== known) [error, known] = [explain(), this.secrets.count]
       return error
     }
+    this.#failure ??= this.#firstMiss
     return error
+  }
+
+  /** An agent retries after a miss, and throws the last error that it got. So that must name the first miss's cause. */
+  #repeatMiss(first: () => Disagreement, request: RecordedRequest): Disagreement {
+    learnFromRequest(this.secrets, request, [])
+    this.hooks.miss?.(request)
+    return first()
   }
 
   #play(reply: RecordedResponse, { method, signal }: Pick<Call, 'method' | 'signal'>, watch?: Playback['watch']) {

@@ -1,9 +1,13 @@
+import { isCaptured, modeOf } from '../api/options.ts'
 import { RespoolError } from '../core/errors.ts'
 import { excerpt } from '../core/text/printable.ts'
-import type { Call } from '../engine/call.ts'
+import type { Call, Handle } from '../engine/call.ts'
+import { httpRequestOf } from '../engine/match/live-request.ts'
 import { refusal } from '../engine/replay/miss-reply.ts'
+import { sendUnrecorded } from '../engine/side-traffic.ts'
 import type { Scope } from '../transport/scope.ts'
 import { isModelPath } from '../wire/registry.ts'
+import { isTelemetry, mayBeTelemetry, telemetryReply } from '../wire/side-traffic.ts'
 import { passesThrough, type RunnerOptions } from './settings.ts'
 
 /** Refuses the model calls that have no cassette, and remembers the first, since the app may swallow it. */
@@ -24,6 +28,17 @@ export class Guard implements Scope {
 
   captures(url: URL): boolean {
     return isModelPath(url.pathname) && !passesThrough(this.#options, url)
+  }
+
+  /** An exporter may flush in `afterAll` or at exit, and would then send the traces of replayed calls for real. */
+  mayBeLateExport(url: URL): boolean {
+    const options = this.#options
+    return mayBeTelemetry(url) && isCaptured(url) && !passesThrough(options, url) && modeOf(options) === 'replay'
+  }
+
+  readonly answerLateExport: Handle = async (call, upstream) => {
+    const request = { method: call.method, url: call.url, body: httpRequestOf(call).read }
+    return isTelemetry(request) ? telemetryReply(request) : sendUnrecorded(call, upstream)
   }
 
   refused(error: RespoolError): void {

@@ -117,8 +117,11 @@ export class TestRun implements Scope {
  */
 export async function guardOutsideTests(guard: Guard): Promise<void> {
   setFallbackScope({
-    captures: (url) => guard.captures(url) && (onlyRun()?.captures(url) ?? true),
-    handle: (call, upstream) => (onlyRun() ?? guard).handle(call, upstream),
+    captures: (url) => (guard.captures(url) ? (onlyRun()?.captures(url) ?? true) : guard.mayBeLateExport(url)),
+    handle: (call, upstream) =>
+      guard.mayBeLateExport(call.url)
+        ? guard.answerLateExport(call, upstream)
+        : (onlyRun() ?? guard).handle(call, upstream),
     get goesLive() {
       return onlyRun()?.goesLive ?? false
     },

@@ -8,6 +8,8 @@ export interface Rules {
   masks?: StoredPatterns
   /** Body paths, query parameters as `?name`, and headers as `header:name`. */
   ignore?: string[]
+  /** The hosts and paths that the user has marked as side traffic. */
+  sideTraffic?: string[]
 }
 
 /** Throws if the text is no regular expression. The result finds every match. */

@@ -22,6 +22,7 @@ export class RunValues {
   readonly temporary: TemporaryFolders
   readonly masks: Masks
   readonly ignored: Ignored
+  readonly sideTraffic: string[]
   /** In order of preference, where two find the same text or own the same name. */
   readonly #kinds: Kind[]
 
@@ -30,6 +31,7 @@ export class RunValues {
     this.folders = new NamedFolders(surroundings ?? (() => ({})))
     this.temporary = new TemporaryFolders(this.folders)
     this.masks = new Masks(rules.masks)
+    this.sideTraffic = [...new Set(rules.sideTraffic)]
     this.ignored = new Ignored(rules.ignore ?? [])
     const ofThisRun = surroundings ? [this.folders, this.temporary, new Dates(this.span)] : []
     this.#kinds = [new SecretValues(this.secrets), this.masks, this.declared, ...ofThisRun]
@@ -43,7 +45,12 @@ export class RunValues {
   get rules(): Rules {
     const masks = this.masks.toStore((text) => this.secrets.scrub(text) !== text)
     const { paths } = this.ignored
-    return { ...(Object.keys(masks).length > 0 && { masks }), ...(paths.length > 0 && { ignore: paths }) }
+    const sideTraffic = this.sideTraffic.filter((pattern) => this.secrets.scrub(pattern) === pattern)
+    return {
+      ...(Object.keys(masks).length > 0 && { masks }),
+      ...(paths.length > 0 && { ignore: paths }),
+      ...(sideTraffic.length > 0 && { sideTraffic }),
+    }
   }
 
   /** `undefined` for a name that nothing in this run has declared. */

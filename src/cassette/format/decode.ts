@@ -120,6 +120,7 @@ function readRules(reader: MappingReader): Rules {
   return {
     ...(masks && { masks: Object.fromEntries(masks.keys().map((name) => readPatterns(masks, name))) }),
     ...(reader.has('ignore') && { ignore: reader.textList('ignore') }),
+    ...(reader.has('side_traffic') && { sideTraffic: reader.textList('side_traffic') }),
   }
 }
 

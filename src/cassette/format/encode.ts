@@ -76,7 +76,12 @@ export function encodeCassette(recording: Recording): string {
     {
       respool: FORMAT_VERSION,
       test,
-      rules: rules && (rules.masks || rules.ignore) && { masks: rules.masks, ignore: rules.ignore },
+      rules: rules &&
+        Object.values(rules).some(Boolean) && {
+          masks: rules.masks,
+          ignore: rules.ignore,
+          side_traffic: rules.sideTraffic,
+        },
       variables: unlessEmpty(variables),
       entries: parts.map(({ entry, kind, number, members }) => ({
         [kind]: number,

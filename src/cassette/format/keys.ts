@@ -15,7 +15,7 @@ const BODIES = ['text', 'base64', 'events']
 
 const KEYS = {
   cassette: { known: ['respool', 'test', 'rules', 'variables', 'entries', 'shapes', 'shared', 'complete'] },
-  rules: { known: ['masks', 'ignore'] },
+  rules: { known: ['masks', 'ignore', 'side_traffic'] },
   call: { known: ['call', 'at', 'waits', 'accepted', 'request', 'response'] },
   tool: {
     known: ['tool', 'at', 'waits', 'took', 'name', 'args', 'without_options', 'result', 'error', 'unfinished'],

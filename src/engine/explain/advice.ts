@@ -12,6 +12,9 @@ export interface Advice {
   mask(name: string, pattern: RegExp): string
   variable(name: string): string
   ignore(path: string): string
+  sideTraffic(pattern: string): string
+  /** A sentence, without its full stop, on giving a run a variable or mask that the cassette has. */
+  declare(kind: 'mask' | 'variable', name: string): string
 }
 
 /** `test` runs the one test, and `suite` every test that shares its prompts. */
@@ -21,9 +24,13 @@ export function adviceFor(test = thisCommand(), suite = test): Advice {
     accept: `npx respool accept -- ${suite}`,
     mask: (name, pattern) => `cassette.mask('${name}', /${pattern.source}/${pattern.flags})`,
     variable: (name) => `cassette.variable('${name}', ${name})`,
-    ignore: (path) => `ignore: [${JSON.stringify(path).replace(/^"([^']*)"$/, "'$1'")}]`,
+    ignore: (path) => `ignore: [${quoted(path)}]`,
+    sideTraffic: (pattern) => `sideTraffic: [${quoted(pattern)}]`,
+    declare: (kind, name) => `Call cassette.${kind}('${name}', ...) before this request`,
   }
 }
+
+const quoted = (text: string) => JSON.stringify(text).replace(/^"([^']*)"$/, "'$1'")
 
 function thisCommand(): string {
   if (process.env.VITEST) return 'npx vitest run'

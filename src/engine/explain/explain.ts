@@ -7,10 +7,11 @@ import { jsonRewriter } from '../../values/edit/rewrite.ts'
 import { withMasks } from '../../values/match-text.ts'
 import { MASK } from '../../values/placeholders.ts'
 import type { Message } from '../../wire/model/request.ts'
-import { wireOf } from '../../wire/registry.ts'
+import { isModelPath, wireOf } from '../../wire/registry.ts'
 import { outcomeOf } from '../../wire/reply/read-reply.ts'
 import type { Matcher } from '../match/matcher.ts'
 import type { DroppedReply } from '../reading.ts'
+import { SideTraffic } from '../side-traffic.ts'
 import type { Advice } from './advice.ts'
 import { noiseAdvice } from './advice.ts'
 import { answered, asText, callText, diffOf, MOST_SHOWN, sent, unchanged } from './describe.ts'
@@ -44,8 +45,11 @@ interface Details {
   lead?: string | undefined
 }
 
+const isModelCall = ({ url }: RecordedRequest) => isModelPath(URL.parse(url)?.pathname ?? '')
+
 const OFFLINE = 'Nothing was sent to the network.'
 const NOT_RUN = 'It did not run.'
+const LEADING_NOTES = /^(?:<([\w-]+)>.*?<\/\1>\s*)+/s
 
 /** Words the failures of a replay. Whatever comes from the live run is redacted first, with the secrets known by now. */
 export class Explainer {
@@ -64,7 +68,11 @@ export class Explainer {
 
   miss(live: RecordedRequest, nearest: Nearest | undefined, details: Details): Disagreement {
     const exchanges = this.#exchanges
-    if (!nearest) return this.#explain(`${this.#route(live)} is not in the cassette`, undefined, [OFFLINE], details)
+    const aside = this.#sideTrafficAdvice(live, nearest?.mismatches[0]?.section === 'URL' || !nearest)
+    if (!nearest) {
+      return this.#explain(`${this.#route(live)} is not in the cassette`, undefined, [OFFLINE, ...aside], details)
+    }
+    const named = isModelCall(live) ? '' : `${this.#route(live)}, `
     const { mismatches, exchange, index, used } = nearest
     const call = `call ${index + 1} of ${exchanges.length}`
     const [first, ...others] = mismatches.slice(0, MOST_SHOWN).map((mismatch) => this.shown(mismatch))
@@ -72,9 +80,9 @@ export class Explainer {
       const why =
         'An equal request has already used up its reply, so the agent now repeats a call or retries more often.'
       return this.#explain(
-        `This request was sent once more than it was recorded (${call})`,
+        `This request was sent once more than it was recorded (${named}${call})`,
         exchange.line,
-        [why, OFFLINE],
+        [why, OFFLINE, ...aside],
         { lead: details.lead },
       )
     }
@@ -89,7 +97,7 @@ export class Explainer {
     const elsewhere = first.section === 'URL' && !last
     const headline = elsewhere
       ? `${this.#route(live)} is not in the cassette (the nearest is ${call})`
-      : `${first.headline} (${call})`
+      : `${first.headline} (${named}${call})`
     const more = mismatches.length - MOST_SHOWN
     const body = [
       ...others.map((other) => `${other.headline}:\n${diffOf(other)}\n`),
@@ -98,6 +106,7 @@ export class Explainer {
       ...(used ? [`Call ${index + 1} has already been replayed, and no unused one is nearer.`] : []),
       [...unchanged(mismatches), OFFLINE].join(' '),
       ...this.#remedies(first),
+      ...aside,
     ]
     return this.#explain(headline, lineOf(first, exchanges, index, this.#path), body, {
       ...details,
@@ -126,9 +135,14 @@ export class Explainer {
       wire && last
         ? `${sent(last)},\nand the model would have ${answered(outcomeOf(wire, response))}`
         : this.#route(request)
-    return this.#explain(headline, line, [`Next it would have sent ${next}.`, '', ...this.#conversation(indexes[0])], {
-      code: 'unused',
-    })
+    const aside = isModelCall(request)
+      ? []
+      : [
+          'If it is kept in a cache for the whole process, an earlier test has made the call already.',
+          `  Let it go unused:         ${this.#advice.sideTraffic(this.#patternOf(request))}`,
+        ]
+    const body = [`Next it would have sent ${next}.`, '', ...this.#conversation(indexes[0]), ...aside]
+    return this.#explain(headline, line, body, { code: 'unused' })
   }
 
   droppedReply({ exchange, events, hungUp }: DroppedReply): Disagreement {
@@ -180,8 +194,28 @@ export class Explainer {
       .placeholdersIn(asText(mismatch.recorded))
       .find((found) => bindings.awaitsDeclaration(found) && !live.includes(found.source))
     if (!undeclared) return noiseAdvice(mismatch, this.#advice)
-    const [kind, name] = undeclared.name === MASK ? ['mask', undeclared.form] : ['variable', undeclared.name]
-    return [`The ${kind} "${name}" is not declared yet. Call cassette.${kind}('${name}', ...) before this request.`]
+    const [kind, name] =
+      undeclared.name === MASK ? (['mask', undeclared.form ?? ''] as const) : (['variable', undeclared.name] as const)
+    return [`The ${kind} "${name}" is not declared yet. ${this.#advice.declare(kind, name)}.`]
+  }
+
+  /** For a request that is no model call. `isNew` if nothing was recorded for its URL. */
+  #sideTrafficAdvice(request: RecordedRequest, isNew: boolean): string[] {
+    if (isModelCall(request)) return []
+    const mark = `  If it is side traffic:    ${this.#advice.sideTraffic(this.#patternOf(request))}`
+    if (!isNew) return [mark]
+    const cached =
+      'If it is kept in a cache for the whole process, only the first test recorded it. Record this one alone.'
+    // A lookup may go unused already, and marking it would not give it a reply.
+    return new SideTraffic().kindOfRecorded(request) === 'lookup' ? [cached] : [cached, mark]
+  }
+
+  /** A request's host and path, as far as they hold no secret and nothing that looks like an id. */
+  #patternOf({ url }: RecordedRequest): string {
+    const { host = '', target } = this.#matcher.route(this.#matcher.bindings.secrets.scrubUrl(url))
+    const segments = target.replace(/\?.*/, '').split('/')
+    const path = segments.map((segment) => (/[^\w.:@~-]|\d.*\d.*\d/.test(segment) ? '*' : segment)).join('/')
+    return excerpt(host + path, 120)
   }
 
   /** Names a sub-agent's conversation. */
@@ -189,7 +223,8 @@ export class Explainer {
     const promptOf = (exchange: Exchange | undefined) => {
       const request = exchange && this.#matcher.modelRequestOf(exchange.request)
       const first = request?.previous === null ? request.messages.find(({ role }) => role === 'user') : undefined
-      return first?.role === 'user' ? first.content : undefined
+      // Some agents open every conversation with the same tagged notes, such as <system-reminder>.
+      return first?.role === 'user' ? first.content.replace(LEADING_NOTES, '') || first.content : undefined
     }
     const exchanges = this.#exchanges
     const [main, own] = [promptOf(exchanges.find(({ request }) => wireOf(request))), promptOf(exchanges[index])]

@@ -66,6 +66,12 @@ export class Recorder {
     return response
   }
 
+  /** For the user's own side traffic, whose body is not stored. Its reply may still repeat a secret from that body. */
+  forwardMarked(call: Call, request: RecordedRequest, upstream: Upstream): Promise<Response> {
+    learnFromRequest(this.#bindings.secrets, request, call.headers())
+    return this.forward(call, { method: request.method, url: request.url }, upstream)
+  }
+
   async runTool(name: string, args: Json[], run: () => Promise<unknown>): Promise<unknown> {
     const entry: ToolEntry = { name, args, unfinished: true }
     this.#learnFromEnded()

@@ -13,6 +13,7 @@ import type { Rules } from '../../values/rules.ts'
 import { isModelPath, wireOf } from '../../wire/registry.ts'
 import { isRetryableStatus, ProviderError } from '../../wire/reply/provider-error.ts'
 import { routeOf } from '../match/route.ts'
+import { SideTraffic } from '../side-traffic.ts'
 
 /** The rules of the cassette that a recording is about to replace, which it keeps. */
 export function rulesAt(path: string): Rules | undefined {
@@ -69,7 +70,10 @@ export const isCassette = (path: string): boolean =>
 
 /** Why a recording must not be saved over `old`, if there is a reason. */
 export function whyNotSaved(fresh: Recording, old: Recording | undefined): string | undefined {
-  const [now, before] = [exchangesOf(fresh), old ? exchangesOf(old) : []]
+  // An outage of telemetry says nothing about the run.
+  const side = new SideTraffic(fresh.rules?.sideTraffic)
+  const counts = ({ request }: Exchange) => [undefined, 'lookup'].includes(side.kindOfRecorded(request))
+  const [now, before] = [exchangesOf(fresh).filter(counts), old ? exchangesOf(old).filter(counts) : []]
   const hadReplies = before.some(succeeded)
   if (now.length === 0 && (fresh.entries.length === 0 || hadReplies)) {
     return 'no request was recorded. Check that the calls are awaited, and that the cassette captures them.'

@@ -18,3 +18,8 @@ export function refusal(reason: string, wire?: Wire): Response {
 export function missReply(call: Call, headline: string): Response {
   return refusal(`no recorded reply. ${headline}.`, wireOf(call))
 }
+
+/** For marked side traffic that was never recorded. What is sent is taken, but what is asked for cannot be made up. */
+export function unrecordedSideReply({ method }: Call): Response {
+  return method === 'GET' ? refusal('no reply was recorded for this side traffic.') : Response.json({})
+}

@@ -1,4 +1,5 @@
 import {
+  type Entry,
   type Exchange,
   exchangesOf,
   type RecordedRequest,
@@ -12,10 +13,11 @@ import { diffOf } from '../explain/describe.ts'
 import { type Disagreement, Explainer } from '../explain/explain.ts'
 import { compareRequests, type Mismatch } from '../explain/mismatches.ts'
 import { type Nearest, nearestTo } from '../explain/nearest.ts'
-import { asSent, type LiveRequest } from '../match/live-request.ts'
+import { asSent, type HttpRequest, type LiveRequest } from '../match/live-request.ts'
 import type { Matcher } from '../match/matcher.ts'
 import { Queue } from '../match/queue.ts'
 import type { DroppedReply } from '../reading.ts'
+import type { SideKind, SideTraffic } from '../side-traffic.ts'
 import { comparedArguments } from '../tool-values.ts'
 import { whyNotAcceptable } from './accept.ts'
 
@@ -38,22 +40,46 @@ export interface AcceptedEdit {
 /** Finds the recorded entry for each call, uses each entry once, and says what is wrong when there is none. */
 export class Replayer {
   readonly exchanges: Queue<Exchange>
+  /** The entries that may go unused. */
+  readonly optional: Set<Entry>
+  /** The indexes of the exchanges that are side traffic. */
+  readonly #side: Partial<Record<SideKind, number[]>>
   readonly #tools: Queue<ToolEntry>
   readonly #matcher: Matcher
   readonly #path: string
   readonly #advice: Advice
 
-  constructor(path: string, recording: Recording, matcher: Matcher, advice: Advice) {
+  constructor(path: string, recording: Recording, matcher: Matcher, advice: Advice, side: SideTraffic) {
     this.exchanges = new Queue(exchangesOf(recording))
+    this.optional = side.optionalIn(recording.entries)
+    this.#side = Object.groupBy(this.exchanges.items.keys(), (i) => side.kindOfRecorded(this.#requestAt(i)) ?? 'own')
     this.#tools = new Queue(toolEntriesOf(recording))
     this.#matcher = matcher
     this.#path = path
     this.#advice = advice
   }
 
-  /** Uses up the exchange that matches, and gives its index. */
+  /** Uses up the exchange that matches, and gives its index. A lookup can be used again. */
   takeExchange(live: LiveRequest): number | undefined {
-    return this.#take(this.exchanges, ({ request }) => this.#matcher.matches(request, live))
+    return (
+      this.#take(this.exchanges, ({ request }) => this.#matcher.matches(request, live)) ??
+      this.#side.lookup?.findLast((index) => this.#matcher.matches(this.#requestAt(index), live))
+    )
+  }
+
+  /** The next marked exchange with this URL, or failing that with this path. The last one answers all further calls. */
+  takeMarked(live: HttpRequest): Exchange | undefined {
+    const { marked } = this.#side
+    if (!marked) return undefined
+    const withoutQuery = ({ method, url }: Pick<RecordedRequest, 'method' | 'url'>) => ({
+      method,
+      url: url.replace(/\?.*/, ''),
+    })
+    const alike = marked.filter((i) => this.#matcher.sameRoute(withoutQuery(this.#requestAt(i)), withoutQuery(live)))
+    const equal = alike.filter((i) => this.#matcher.sameRoute(this.#requestAt(i), live))
+    const best = equal.length > 0 ? equal : alike
+    const index = best.find((i) => !this.exchanges.isUsed(i)) ?? best.at(-1)
+    return index === undefined ? undefined : this.exchanges.items[this.exchanges.takeAt(index)]
   }
 
   /** Uses up the exchange that a miss is nearest to, as if it had matched. */
@@ -103,9 +129,9 @@ export class Replayer {
 
   /** The failure for what the run never asked for, if there is any. */
   unused(): Disagreement | undefined {
-    const [first, ...rest] = this.exchanges.unused()
+    const [first, ...rest] = this.exchanges.unused().filter((i) => !this.optional.has(this.exchanges.items[i] as Entry))
     if (first !== undefined) return this.#explainer().unusedExchanges([first, ...rest])
-    const tools = this.#tools.items.filter((_, index) => !this.#tools.isUsed(index))
+    const tools = this.#tools.items.filter((entry, i) => !this.#tools.isUsed(i) && !this.optional.has(entry))
     return tools.length > 0 ? this.#explainer().unusedTools(tools) : undefined
   }
 
@@ -132,6 +158,10 @@ export class Replayer {
     }
     const sure = queue.take((item) => bindings.trial(() => isSure(item)))
     return sure ?? (best && queue.take((item) => item === best?.item && matches(item)))
+  }
+
+  #requestAt(index: number): RecordedRequest {
+    return (this.exchanges.items[index] as Exchange).request
   }
 
   #explainer(matcher = this.#matcher): Explainer {

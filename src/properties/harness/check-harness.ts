@@ -27,7 +27,7 @@ export async function checkHarness<Result>(
   checkValue('checkHarness(path, run, options)', '`path`', path, PATH)
   checkValue('checkHarness(path, run, options)', '`run`', run, is.function)
   checkHarnessOptions('checkHarness', options)
-  const { ignore, capture, root, saveTo } = options
+  const { ignore, sideTraffic, capture, root, saveTo } = options
   await installInterception()
   const runner: Runner = (cassette, signal) =>
     intercept(sessionOf(cassette), () => {
@@ -37,7 +37,7 @@ export async function checkHarness<Result>(
   const front = {
     path: absolutePath(path),
     run: runner,
-    options: { ignore, capture, root },
+    options: { ignore, sideTraffic, capture, root },
     advice: adviceFor(),
     external: false,
     shortestTimeout: 1000,

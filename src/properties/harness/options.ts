@@ -6,7 +6,8 @@ import { PROVIDERS, providerOrQuirk, QUIRK_NAMES } from '../../wire/variations/r
 type Names = string | readonly string[]
 
 /** The options of `checkHarness`. */
-export interface HarnessOptions<Result = unknown> extends Pick<CassetteOptions, 'ignore' | 'capture' | 'root'> {
+export interface HarnessOptions<Result = unknown>
+  extends Pick<CassetteOptions, 'ignore' | 'sideTraffic' | 'capture' | 'root'> {
   /** `framing`, `faults`, `quirks` or `all`, and providers, as `mistral` or `quirks:mistral`. Default: framing and faults. */
   variations?: Names | { framing?: boolean; faults?: boolean; quirks?: boolean | Names }
   /** Adds the quirks of these providers, or `all`. A single quirk can be named too. */
@@ -52,7 +53,7 @@ export const PATH = rule('a path', (value) => typeof value === 'string' || value
 const NAMES = rule('names', () => true)
 
 export function checkHarnessOptions(caller: string, options: object): void {
-  const { ignore, capture, root, mode } = CASSETTE_OPTIONS
+  const { ignore, sideTraffic, capture, root, mode } = CASSETTE_OPTIONS
   checkOptions(caller, options, {
     variations: NAMES,
     quirks: NAMES,
@@ -64,6 +65,7 @@ export function checkHarnessOptions(caller: string, options: object): void {
     saveTo: PATH,
     onProgress: is.function,
     ignore,
+    sideTraffic,
     capture,
     root,
     // Options are often shared with `withCassette`, so a mode is let through. It has no effect.

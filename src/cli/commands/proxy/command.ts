@@ -55,6 +55,7 @@ function withMatchingFlags(command: Command): Command {
     .option('--variable <name=value>', "this run's value stands for the recorded one (repeatable)", repeated)
     .option('--mask <name=regex>', 'ignore matching text when requests are compared (repeatable)', repeated)
     .option('--ignore <path>', 'leave a body path, or ?parameter, out of matching (repeatable)', repeated)
+    .option('--side-traffic <host/path>', 'never compare these requests, and let them go unused (repeatable)', repeated)
     .option('--secret <NAME>', "keep this environment variable's value out of files (repeatable)", repeated)
 }
 

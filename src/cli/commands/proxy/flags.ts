@@ -15,6 +15,7 @@ export interface ProxyFlags {
   /** Each is `name=regex`. */
   mask?: string[]
   ignore?: string[]
+  sideTraffic?: string[]
   host?: string[]
   /** Names of environment variables. */
   secret?: string[]
@@ -35,8 +36,8 @@ export function proxyAdvice(
   flags: ProxyFlags,
   routing = (): Routing => ({}),
 ): Advice {
-  const given = (['host', 'variable', 'mask', 'ignore', 'secret'] as const).flatMap((flag) =>
-    (flags[flag] ?? []).flatMap((value) => [`--${flag}`, value]),
+  const given = (['host', 'variable', 'mask', 'ignore', 'sideTraffic', 'secret'] as const).flatMap((flag) =>
+    (flags[flag] ?? []).flatMap((value) => [`--${flag.replace(/[A-Z]/g, '-$&').toLowerCase()}`, value]),
   )
   // The command may have a key among its arguments.
   const secrets = new Secrets()
@@ -54,6 +55,8 @@ export function proxyAdvice(
     accept: `npx respool accept -- ${command ? line('replay', path, ...given, '--', ...command) : '<your test command>'}`,
     mask: (name, { source, ignoreCase }) => `--mask ${shellWord(`${name}=${ignoreCase ? '(?i)' : ''}${source}`)}`,
     variable: (name) => `--variable ${name}="$${name.toUpperCase()}"`,
+    sideTraffic: (pattern) => `--side-traffic ${shellWord(pattern)}`,
+    declare: (kind, name) => `Add --${kind} ${name}=<${kind === 'mask' ? 'regex' : 'value'}>`,
     ignore: (bodyPath) => `--ignore ${shellWord(bodyPath)}`,
   }
 }

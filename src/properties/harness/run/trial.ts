@@ -91,6 +91,7 @@ export async function runTrial(
     recording: varied.recording,
     root: resolve(options.root ?? '.'),
     ignore: options.ignore,
+    sideTraffic: options.sideTraffic,
     hosts: options.hosts,
     captures: (url) => isCaptured(url, options),
     speed: varied.timed ? 1 : undefined,

@@ -4,6 +4,12 @@ import { type ToolCall, toolArguments } from '../../model/completion.ts'
 import { assistantMessage, jsonText, readCallId } from '../../model/messages.ts'
 import type { AssistantMessage } from '../../model/request.ts'
 
+/** `clock.sleep` for the tool `sleep` in the namespace `clock`. A call need not name the default one, `functions`. */
+export function qualifiedName(namespace: Json | undefined, name: Json | undefined): string {
+  const prefix = asString(namespace)
+  return prefix && prefix !== 'functions' ? `${prefix}.${asString(name)}` : asString(name)
+}
+
 /** The call that an item asks the client to run. `undefined` for any other item, server-side tools included. */
 function callOf(item: JsonObject): ToolCall | undefined {
   const call = (name: Json | undefined, args: Json | undefined) => ({
@@ -13,10 +19,12 @@ function callOf(item: JsonObject): ToolCall | undefined {
   })
   switch (item.type) {
     case 'function_call':
-      return call(item.name, toolArguments(item.arguments))
+      return call(qualifiedName(item.namespace, item.name), toolArguments(item.arguments))
     // Free text by design. As a bare string it would pass for arguments that are broken JSON.
     case 'custom_tool_call':
-      return isRunByXai(item) ? undefined : call(item.name, { input: asString(item.input) })
+      return isRunByXai(item)
+        ? undefined
+        : call(qualifiedName(item.namespace, item.name), { input: asString(item.input) })
     case 'apply_patch_call':
       return call('apply_patch', item.operation)
     case 'computer_call':

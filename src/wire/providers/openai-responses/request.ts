@@ -15,7 +15,7 @@ import {
   writeResultContent,
 } from '../../model/messages.ts'
 import type { Message, ModelRequest, TextMessage, ToolResult, ToolSpec } from '../../model/request.ts'
-import { isText, readAssistant, readItems, writeAssistant } from './assistant.ts'
+import { isText, qualifiedName, readAssistant, readItems, writeAssistant } from './assistant.ts'
 
 const textsOf = (parts: Json[]) => parts.filter(isText).map((part) => asString(asObject(part).text))
 
@@ -48,6 +48,7 @@ function readInput(input: Json | undefined): Message[] {
   const messages: Message[] = []
   const turn: JsonObject[] = []
   for (const item of asArray(withoutCacheMarkers(input)).filter(isObject)) {
+    if (isToolList(item)) continue
     const sent = readClientItem(item, turn)
     if (!sent) {
       turn.push(item)
@@ -60,9 +61,20 @@ function readInput(input: Json | undefined): Message[] {
   return turn.length > 0 ? [...messages, readAssistant(turn)] : messages
 }
 
-function readTool(tool: JsonObject): ToolSpec {
-  if (tool.type !== 'function') return serverTool(tool)
-  return { name: asString(tool.name), description: asString(tool.description), parameters: tool.parameters ?? null }
+/** Codex sends its tools in an item of the input. */
+const isToolList = (item: Json) => asObject(item).type === 'additional_tools'
+
+function readTools(tools: Json | undefined, namespace?: Json): ToolSpec[] {
+  return asArray(tools)
+    .filter(isObject)
+    .flatMap((tool) => {
+      if (tool.type === 'namespace') return readTools(tool.tools, tool.name)
+      if (tool.type !== 'function' && tool.type !== 'custom') return serverTool(tool)
+      // A custom tool takes free text, so the rest of its definition stands in place of a schema.
+      const { description, ...definition } = tool
+      const parameters = tool.type === 'custom' ? definition : (tool.parameters ?? null)
+      return { name: qualifiedName(namespace, tool.name), description: asString(description), parameters }
+    })
 }
 
 export function readRequest(_url: URL, body: JsonObject): ModelRequest {
@@ -73,12 +85,18 @@ export function readRequest(_url: URL, body: JsonObject): ModelRequest {
   if (outputSchema !== null && Object.keys(text).length > 0) options.text = text
   const thread = asString(options.conversation) || asString(asObject(options.conversation).id)
   const messages = readInput(input)
+  const toolLists = [
+    tools,
+    ...asArray(input)
+      .filter(isToolList)
+      .map((item) => asObject(item).tools),
+  ]
   if (asString(instructions)) messages.unshift(textMessage('system', [asString(instructions)]))
   return {
     model: asString(model) || null,
     system: takeSystem(messages),
     messages,
-    tools: asArray(withoutCacheMarkers(tools)).filter(isObject).map(readTool),
+    tools: toolLists.flatMap((list) => readTools(withoutCacheMarkers(list))),
     stream: stream === true,
     outputSchema,
     previous: asString(previous_response_id) || null,
@@ -127,8 +145,9 @@ function writeInput(messages: Message[]): Json[] {
 }
 
 function writeTool(tool: ToolSpec): Json {
-  if (isServerTool(tool)) return tool.parameters
   const { name, description, parameters } = tool
+  if (asObject(parameters).type === 'custom') return { ...asObject(parameters), ...(description && { description }) }
+  if (isServerTool(tool)) return parameters
   // Left unsaid, `strict` is on, and the API then makes every optional parameter required.
   return { type: 'function', name, description, parameters, strict: false }
 }
