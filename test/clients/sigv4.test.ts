@@ -34,7 +34,11 @@ test.skipIf(!process.allowedNodeEnvironmentFlags.has('--use-env-proxy'))(
     const endpoint = { AWS_ENDPOINT_URL_BEDROCK_RUNTIME: `https://localhost:${(server.address() as AddressInfo).port}` }
     const run = (mode, env) => respool([mode, 'a.yaml', '--', process.execPath, 'agent.mjs'], { cwd, env })
 
-    const keys = { AWS_ACCESS_KEY_ID: 'dummy-id', AWS_SECRET_ACCESS_KEY: 'dummy-secret', AWS_SESSION_TOKEN: 'dummy-token' }
+    const keys = {
+      AWS_ACCESS_KEY_ID: 'dummy-id',
+      AWS_SECRET_ACCESS_KEY: 'dummy-secret',
+      AWS_SESSION_TOKEN: 'dummy-token',
+    }
     const recorded = await run('record', { ...endpoint, ...keys, NODE_EXTRA_CA_CERTS: join(cwd, 'ca.pem') })
     expect(recorded).toMatchObject({ code: 0 })
     const { path, headers } = JSON.parse(recorded.stdout)

@@ -245,7 +245,8 @@ describe('safety', () => {
 
   test("another vendor's key is not forwarded, and fails the run", async () => {
     const server = await stub((_, outgoing) => outgoing.end())
-    const env = { OPENAI_BASE_URL: server.url, ANTHROPIC_API_KEY: 'test' }
+    const env = { OPENAI_BASE_URL: server.url, ANTHROPIC_API_KEY: 'other-key-0001' }
+    const headers = { 'x-api-key': env.ANTHROPIC_API_KEY }
     const { url, cassette } = await proxied(newPath(), 'record', { env })
     expect((await fetch(`${url}/v1/chat/completions`, { method: 'POST', headers })).status).toBe(400)
     await expect(cassette.close()).rejects.toThrow(/it carries ANTHROPIC_API_KEY/)
