@@ -29,7 +29,7 @@ test.for(
 })
 
 test('the sample in the format page is a cassette', () => {
-  expect(decodeCassette(blocksIn('docs/cassettes.md')[0].code, 'sample').entries[1].request.json.messages).toHaveLength(
+  expect(decodeCassette(blocksIn('docs/cassettes.md')[0].code, 'sample').entries[2].request.json.messages).toHaveLength(
     3,
   )
 })

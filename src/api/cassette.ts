@@ -1,3 +1,4 @@
+import { types } from 'node:util'
 import type { Recording } from '../cassette/log.ts'
 import { exchangesAsWritten } from '../cassette/rewrite.ts'
 import { checkValue, is, rule } from '../core/validate.ts'
@@ -24,6 +25,13 @@ export interface Cassette {
    * const order = cassette.variable('order', await createOrder())
    */
   variable<T extends string | number>(name: string, value: T): T
+  /**
+   * Makes each distinct match of `pattern` a variable, for values that the test does not know beforehand.
+   *
+   * @example
+   * cassette.variable('commit', /(?<=\[main )[0-9a-f]{7}/)
+   */
+  variable(name: string, pattern: RegExp): RegExp
   /**
    * Leaves text that matches `pattern` out when requests are compared. A string is taken literally.
    *
@@ -61,6 +69,11 @@ export interface Cassette {
 
 const TEXT_OR_NUMBER = rule('a string or a number', (value) => typeof value === 'string' || typeof value === 'number')
 
+const VALUE_OR_PATTERN = rule(
+  'a string, a number or a regular expression',
+  (value) => TEXT_OR_NUMBER.fits(value) || types.isRegExp(value),
+)
+
 const trafficReports = new WeakSet<Report>()
 
 /** Whether `cassette.report()` made a Report, which then holds placeholders. A harness's own holds this run's values. */
@@ -93,9 +106,10 @@ export function cassetteOf(session: Session): Cassette {
     path: session.path,
     mode: session.goesLive ? 'record' : 'replay',
     fetch: (input, init) => (isInsideTool() ? passed : captured)(input, init),
-    variable(name, value) {
-      checkValue('cassette.variable', 'the value', value, TEXT_OR_NUMBER)
-      session.values.declared.declare(name, String(value))
+    variable<T extends string | number | RegExp>(name: string, value: T): T {
+      checkValue('cassette.variable', 'the value', value, VALUE_OR_PATTERN)
+      if (types.isRegExp(value)) session.declarePattern(name, value)
+      else session.values.declared.declare(name, String(value))
       return value
     },
     mask: (name, pattern) => session.values.masks.declare(name, pattern),

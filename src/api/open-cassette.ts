@@ -7,11 +7,15 @@ import { shownPath } from '../core/text/printable.ts'
 import { checkOptions, checkValue, is, rule } from '../core/validate.ts'
 import { type Advice, adviceFor } from '../engine/explain/advice.ts'
 import { POLICIES, Session, sessionOf } from '../engine/session.ts'
-import { ACCEPT_VARIABLE } from '../engine/stage.ts'
+import { stagingJob } from '../engine/stage.ts'
 import { intercept } from '../transport/intercept.ts'
+import { watchMinting } from '../values/kinds/minted.ts'
 import { type Cassette, cassetteOf } from './cassette.ts'
 import { callerOf, claimPath } from './claims.ts'
 import { CASSETTE_OPTIONS, type CassetteOptions, isCaptured, modeOf } from './options.ts'
+
+// At once, since an agent may make its ids before its cassette is opened.
+watchMinting()
 
 /**
  * Runs `fn` with all the HTTP of its async context recorded or replayed, closes the cassette, and gives `fn`'s result.
@@ -64,7 +68,14 @@ export async function openFor(opener: Opener, path: string | URL, options: Casse
   return cassette
 }
 
-async function open(opener: Opener, given: string | URL, options: CassetteOptions): Promise<Cassette> {
+async function open(opener: Opener, path: string | URL, options: CassetteOptions): Promise<Cassette> {
+  const cassette = cassetteOf(await sessionFor(opener, path, options))
+  for (const [name, pattern] of Object.entries(options.masks ?? {})) cassette.mask(name, pattern)
+  for (const [name, value] of Object.entries(options.variables ?? {})) cassette.variable(name, value as string)
+  return cassette
+}
+
+async function sessionFor(opener: Opener, given: string | URL, options: CassetteOptions): Promise<Session> {
   checkValue('respool', 'the first argument', given, PATH)
   checkOptions('respool', options, CASSETTE_OPTIONS)
   const path = given instanceof URL ? fileURLToPath(given) : resolve(given)
@@ -89,7 +100,7 @@ async function open(opener: Opener, given: string | URL, options: CassetteOption
     const { rulesAt, whyTargetIsRefused } = await import('../engine/record/save-guard.ts')
     const refusal = whyTargetIsRefused(path)
     const recording = { test, rules: rulesAt(path), entries: [], variables: {} }
-    return cassetteOf(new Session({ ...settings, policy: POLICIES.record, recording, guardSave, refusal }))
+    return new Session({ ...settings, policy: POLICIES.record, recording, guardSave, refusal })
   }
   if (!exists) {
     throw new RespoolError(
@@ -97,8 +108,8 @@ async function open(opener: Opener, given: string | URL, options: CassetteOption
       `${shownPath(path)}: there is no such cassette.\n  Record it:   ${advice.record}`,
     )
   }
-  const policy = process.env[ACCEPT_VARIABLE] ? POLICIES.accept : POLICIES.replay
-  return cassetteOf(new Session({ ...settings, policy, recording: readCassette(path) }))
+  const policy = POLICIES[stagingJob() ?? 'replay']
+  return new Session({ ...settings, policy, recording: readCassette(path) })
 }
 
 /** Runs `fn` inside an open cassette, and then closes or discards that. */

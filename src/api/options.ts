@@ -1,7 +1,8 @@
+import { types } from 'node:util'
 import { checkValue, is, type Rule, rule } from '../core/validate.ts'
 import { isLoopback } from '../engine/match/route.ts'
 import { isSideTrafficPattern } from '../engine/side-traffic.ts'
-import { ACCEPT_VARIABLE } from '../engine/stage.ts'
+import { stagingJob } from '../engine/stage.ts'
 import { isModelPath } from '../wire/registry.ts'
 
 const MODES = ['replay', 'record', 'missing'] as const
@@ -22,6 +23,10 @@ export interface CassetteOptions {
    * Such a request is never compared, and may go unused. Its body is not stored.
    */
   sideTraffic?: string[]
+  /** As if `cassette.mask` were called with each name and pattern. */
+  masks?: Record<string, RegExp | string>
+  /** As if `cassette.variable` were called with each name and value, or pattern. */
+  variables?: Record<string, RegExp | string | number>
   /** Widens or narrows what is intercepted: `true` captures a request, `false` lets it pass, `undefined` leaves the default. */
   capture?: (url: URL) => boolean | undefined
   /** More HTTPS hosts to intercept in child processes, beside the vendors': `llm.example.com`, `*.example.com:8443`. */
@@ -39,11 +44,19 @@ export const HOST = rule(
 
 const HOST_OR_PATH = rule('a host or a path', (value) => is.name.fits(value) && isSideTrafficPattern(value as string))
 
+const byName = (what: string, otherTypes: string[]) =>
+  rule(`an object of ${what}, by their names`, (value) => {
+    const fits = (member: unknown) => types.isRegExp(member) || otherTypes.includes(typeof member)
+    return Object.prototype.toString.call(value) === '[object Object]' && Object.values(value as object).every(fits)
+  })
+
 export const CASSETTE_OPTIONS: Record<keyof CassetteOptions, Rule> = {
   mode: is.oneOf(MODES),
   speed: rule('a number above 0, where 1 is the recorded pace', is.positive.fits),
   ignore: is.listOf('paths', is.name),
   sideTraffic: is.listOf("hosts or paths, such as 'logs.example.com/v1/events'", HOST_OR_PATH),
+  masks: byName('patterns', ['string']),
+  variables: byName('values or patterns', ['string', 'number']),
   capture: rule('a function of a URL', is.function.fits),
   hosts: is.listOf('host names, such as llm.example.com', HOST),
   headers: is.listOf('header names', is.name),
@@ -53,8 +66,8 @@ export const CASSETTE_OPTIONS: Record<keyof CassetteOptions, Rule> = {
 export function modeOf(options: Pick<CassetteOptions, 'mode'> = {}): Mode {
   const mode = options.mode ?? (process.env.RESPOOL_MODE || 'replay')
   checkValue(`Unknown mode ${JSON.stringify(mode)}`, 'RESPOOL_MODE', mode, CASSETTE_OPTIONS.mode)
-  // `respool accept` promises to stay offline, whatever a test asks for.
-  return process.env[ACCEPT_VARIABLE] ? 'replay' : (mode as Mode)
+  // `respool accept` and `respool learn` promise to stay offline, whatever a test asks for.
+  return stagingJob() ? 'replay' : (mode as Mode)
 }
 
 /** By default: everything that leaves the machine, and model APIs on loopback. The app's own server passes through. */

@@ -38,8 +38,7 @@ export function checkedText(path: string, recording: Recording): string {
 
 /** Names the first part of `written` that is not the same in `read`. */
 export function firstDifference(written: Recording, read: Recording): string | undefined {
-  const heading = ({ test, rules, variables }: Recording) =>
-    [test, rules?.masks, rules?.ignore, rules?.sideTraffic, variables] as Json
+  const heading = ({ test, rules, variables }: Recording) => [test, { ...rules }, variables] as Json
   if (!jsonEqual(heading(written), heading(read))) return 'its test, rules or variables'
   if (written.entries.length !== read.entries.length) return 'its list of entries'
 

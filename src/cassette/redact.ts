@@ -6,6 +6,7 @@
 // It runs once, over a whole log, so a secret that only the last call reveals is hidden in the first call too.
 import type { Bindings } from '../values/bindings.ts'
 import type { Ignored } from '../values/rules.ts'
+import { withoutBookkeeping } from '../wire/registry.ts'
 import { learnFromOutcome } from './credentials.ts'
 import { type Entry, isExchange, type RecordedRequest, type Recording } from './log.ts'
 import { entryRewriter } from './rewrite.ts'
@@ -62,13 +63,13 @@ export class Redactor {
   }
 }
 
-/** A request without the values that are ignored. */
+/** A request without the values that are ignored, or that are only bookkeeping. */
 export function blanked(request: RecordedRequest, ignored: Ignored): RecordedRequest {
   const { url, headers, json } = request
   return {
     ...request,
     url: ignored.blankedUrl(url),
     ...(headers && { headers: ignored.otherHeaders(headers) }),
-    ...(json !== undefined && { json: ignored.blanked(json) }),
+    ...(json !== undefined && { json: ignored.blanked(withoutBookkeeping(request, json)) }),
   }
 }

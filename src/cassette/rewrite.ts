@@ -4,7 +4,7 @@ import type { Json } from '../core/json/values.ts'
 import { AS_NAME, type Finder } from '../values/edit/edits.ts'
 import { jsonRewriter, rewriteBytes, rewriteText } from '../values/edit/rewrite.ts'
 import { rewriteFrames } from '../values/edit/rewrite-frames.ts'
-import { forReaders, SECRET } from '../values/placeholders.ts'
+import { forReaders } from '../values/placeholders.ts'
 import { withoutUrlCredentials } from '../values/secrets/secrets.ts'
 import { framingOf } from '../wire/framing/body-splitter.ts'
 import { wireOf } from '../wire/registry.ts'
@@ -20,7 +20,7 @@ import {
 } from './log.ts'
 
 /** What to look for in each part of an entry. A wrapped tool's arguments count as a request. */
-interface Finders {
+export interface Finders {
   request: Finder
   reply: Finder
   result: Finder
@@ -91,9 +91,8 @@ export function exchangesAsWritten(recording: Recording): Exchange[] {
   const find = forReaders((name) => Object.hasOwn(recording.variables, name))
   const rewriteRequest = requestRewriter(find)
   return exchanges.map((exchange) => {
-    const body = exchange.verbatim ? undefined : Buffer.concat(exchange.response.frames)
-    const response =
-      body?.includes('{{!') || body?.includes(`{{${SECRET}.`) ? rewriteResponse(exchange, find) : exchange.response
+    const hasAny = !exchange.verbatim && Buffer.concat(exchange.response.frames).includes('{{')
+    const response = hasAny ? rewriteResponse(exchange, find) : exchange.response
     return edited(exchange, { request: rewriteRequest(exchange.request), response })
   })
 }

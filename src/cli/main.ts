@@ -8,6 +8,7 @@ import { addDemo } from './commands/demo/command.ts'
 import { addDiff } from './commands/diff/command.ts'
 import { addFuzz } from './commands/fuzz/command.ts'
 import { addImport } from './commands/import/command.ts'
+import { addLearn } from './commands/learn/command.ts'
 import { addProxyCommands } from './commands/proxy/command.ts'
 import { addPrune } from './commands/prune/command.ts'
 import { addReport } from './commands/report/command.ts'
@@ -36,6 +37,7 @@ const commands = [
   addDiff,
   addShow,
   addProxyCommands,
+  addLearn,
   addAccept,
   addPrune,
   addImport,

@@ -52,7 +52,7 @@ export function lineAt(text: string, offset: number): number {
  * Readers see the old file or the new one, whole, whenever this process dies and whoever else is writing.
  * The text goes to a draft beside the file, which then takes the file's name. Links, mode and owner stay as they were.
  */
-export function writeAtomically(path: string, text: string): void {
+export function writeAtomically(path: string, text: string | Uint8Array): void {
   let draft = ''
   try {
     const target = followLinks(path)

@@ -16,12 +16,14 @@ import {
   type RecordedResponse,
   type Recording,
 } from '../cassette/log.ts'
+import { inOtherForm, retrofit } from '../cassette/retrofit.ts'
 import { rewriteOutcome } from '../cassette/rewrite.ts'
 import { invalidFile, messageOf, RespoolError } from '../core/errors.ts'
 import type { Json } from '../core/json/values.ts'
 import { shownPath } from '../core/text/printable.ts'
 import { Bindings } from '../values/bindings.ts'
 import { SECRET } from '../values/placeholders.ts'
+import { formatPattern } from '../values/rules.ts'
 import { RunValues } from '../values/run-values.ts'
 import { credentialsInUrl } from '../values/secrets/credentials.ts'
 import type { Secrets } from '../values/secrets/secrets.ts'
@@ -29,6 +31,7 @@ import { telemetryReply } from '../wire/side-traffic.ts'
 import type { Call, Handle, Upstream } from './call.ts'
 import type { Advice } from './explain/advice.ts'
 import type { Disagreement } from './explain/explain.ts'
+import { Learner } from './learner.ts'
 import { type LogItem, type RedactedLog, redacted, withOptional } from './log.ts'
 import { asSent, type ContentRequest, type HttpRequest, httpRequestOf, type LiveRequest } from './match/live-request.ts'
 import { Matcher, type Normalise } from './match/matcher.ts'
@@ -39,13 +42,13 @@ import { missReply, unrecordedSideReply } from './replay/miss-reply.ts'
 import { type Playback, play } from './replay/play.ts'
 import { Replayer } from './replay/replayer.ts'
 import { SideTraffic, sendUnrecorded } from './side-traffic.ts'
-import { stage } from './stage.ts'
+import { type StagedCassette, type StagedEvidence, stage } from './stage.ts'
 import { replayedOutcome } from './tool-values.ts'
 
 /** All that differs between the modes. */
 export interface Policy {
   /** What becomes of a call that the recording has no match for. */
-  unmatched: 'fail' | 'live' | 'accept'
+  unmatched: 'fail' | 'live' | 'accept' | 'learn'
   /** What becomes of the log when the run has succeeded. */
   atEnd: 'nothing' | 'save' | 'stage'
 }
@@ -54,6 +57,8 @@ export const POLICIES = {
   replay: { unmatched: 'fail', atEnd: 'nothing' },
   record: { unmatched: 'live', atEnd: 'save' },
   accept: { unmatched: 'accept', atEnd: 'stage' },
+  learn: { unmatched: 'learn', atEnd: 'stage' },
+  prove: { unmatched: 'fail', atEnd: 'stage' },
 } satisfies Record<string, Policy>
 
 export interface SessionSettings {
@@ -114,7 +119,8 @@ interface Answer {
 
 export class Session {
   readonly path: string
-  readonly recording: Recording
+  /** What there is to replay from. A pattern variable that is declared late puts its placeholders in. */
+  recording: Recording
   readonly values: RunValues
   readonly secrets: Secrets
   readonly matcher: Matcher
@@ -130,6 +136,7 @@ export class Session {
   readonly #side: SideTraffic
   readonly #replayer: Replayer
   readonly #recorder: Recorder
+  readonly #learner: Learner | undefined
   readonly #watcher = new ReplyWatcher()
   readonly #log: LogItem[] = []
   /** Aborts when the session ends, which ends the replies that are being held open. */
@@ -160,7 +167,8 @@ export class Session {
     this.#settings = settings
     this.#hasSecrets = Object.keys(recording.variables).some((name) => name.startsWith(`${SECRET}.`))
     this.#side = new SideTraffic(this.values.sideTraffic)
-    this.#replayer = new Replayer(path, recording, this.matcher, advice, this.#side)
+    if (settings.policy.unmatched === 'learn') this.#learner = new Learner(this.matcher, () => this.recording)
+    this.#replayer = new Replayer(path, recording, this.matcher, advice, this.#side, this.#learner)
     this.#recorder = new Recorder(bindings, settings.headers ?? [], {
       began: (entry) => this.#log.push({ source: 'live', entry }),
       failed: this.refused,
@@ -207,7 +215,7 @@ export class Session {
       this.#log.push({ source: 'replayed', entry })
       this.#watcher.noteToolEnd()
       try {
-        return replayedOutcome(rewriteOutcome(entry, this.matcher.bindings.fill))
+        return replayedOutcome(rewriteOutcome(this.#learner?.fedResult(entry) ?? entry, this.matcher.bindings.fill))
       } catch (error) {
         this.refused(invalidFile(shownPath(this.path), messageOf(error), entry.line))
         throw this.failure
@@ -215,6 +223,18 @@ export class Session {
     }
     if (this.goesLive) return this.#recorder.runTool(name, args, run)
     throw this.#firstMiss?.() ?? this.#miss(this.#replayer.toolMissOf(name, args))
+  }
+
+  /** A recording that was made without the pattern is read as if it had been there. Its file and its Report stay as they are. */
+  declarePattern(name: string, pattern: RegExp): void {
+    this.values.patterns.declare(name, pattern)
+    const [before, stored] = [this.recording, formatPattern(pattern)]
+    if (before.entries.length === 0 || before.rules?.variables?.[name]?.includes(stored)) return
+    this.recording = retrofit(before, { variables: { [name]: [stored] } }).recording
+    this.matcher.bindings.list(this.recording.variables)
+    this.#replayer.continueWith(this.recording, before)
+    for (const item of this.#log)
+      if (item.source !== 'live') item.entry = inOtherForm(item.entry, before, this.recording)
   }
 
   /** Fails the run, even if the app swallows the error. Later failures mostly follow from the first, so that one stays. */
@@ -244,7 +264,10 @@ export class Session {
 
   /** The run so far as it is stored. After a save, that is what the file holds. */
   traffic(): Recording {
-    return this.#saved?.recording ?? this.redacted().recording
+    if (this.#saved) return this.#saved.recording
+    const [{ recording }, stored] = [this.redacted(), this.#settings.recording]
+    if (this.recording === stored) return recording
+    return { ...recording, entries: recording.entries.map((entry) => inOtherForm(entry, this.recording, stored)) }
   }
 
   redacted(): RedactedLog {
@@ -272,7 +295,7 @@ export class Session {
   /** Ends a run that succeeded. Rejects on any miss, unused entry or dropped reply, and if the log cannot be saved. */
   close(): Promise<void> {
     this.#ending ??= this.#finish().catch(async (error) => {
-      await this.#abandon()
+      await this.#abandon(error instanceof RespoolError ? error : undefined)
       throw error
     })
     return this.#ending
@@ -326,7 +349,7 @@ export class Session {
     const logged = item ?? { source: 'replayed', entry: exchange }
     this.#log.push(logged)
     noteModelReply(this.secrets, exchange)
-    const reply = filledResponse(exchange, this.matcher.bindings)
+    const reply = filledResponse(this.#learner?.fedExchange(exchange) ?? exchange, this.matcher.bindings)
     const putBack = () => {
       exchanges.putBack(index)
       this.#log.splice(this.#log.lastIndexOf(logged), 1)
@@ -386,7 +409,7 @@ export class Session {
     if (failure) throw failure
     const { atEnd } = this.#settings.policy
     if (atEnd === 'save') await this.#save()
-    if (atEnd === 'stage') this.#stage()
+    if (atEnd === 'stage') stage(this.#accepted() ?? this.#findings())
   }
 
   async #save(): Promise<void> {
@@ -399,18 +422,27 @@ export class Session {
     this.#saved = { recording: saved, isNew: saved === fresh }
   }
 
-  #stage(): void {
-    const mismatches = this.#log.flatMap((item) => (item.source === 'accepted' ? item.mismatches : []))
-    if (mismatches.length === 0) return
-    const { recording } = this.redacted()
-    const text = checkedText(this.path, fitToRewrite(this.path, recording, this.secrets))
-    stage({ path: this.path, text, changes: this.#replayer.describeEdits(mismatches) })
+  /** What this run leaves for the command that started it. */
+  #findings(failure?: RespoolError): StagedCassette | StagedEvidence | undefined {
+    const { path } = this
+    const evidence = this.#learner?.evidence(this.#log.map(({ entry }) => entry))
+    // A test may fail on the very noise that is being learnt, so what it saw counts all the same.
+    if (evidence) return { path, refused: failure?.message, ...evidence }
+    return failure && { path, refused: failure.message }
   }
 
-  async #abandon(): Promise<void> {
+  /** The cassette with the edits that this run has taken in, if there are any. */
+  #accepted(): StagedCassette | undefined {
+    const { path } = this
+    const mismatches = this.#log.flatMap((item) => (item.source === 'accepted' ? item.mismatches : []))
+    if (mismatches.length === 0) return undefined
+    const text = checkedText(path, fitToRewrite(path, this.redacted().recording, this.secrets))
+    return { path, text, changes: this.#replayer.describeEdits(mismatches) }
+  }
+
+  async #abandon(failure = this.failure): Promise<void> {
     this.stop()
-    const { failure } = this
-    if (failure && this.#settings.policy.atEnd === 'stage') stage({ path: this.path, refused: failure.message })
+    if (this.#settings.policy.atEnd === 'stage') stage(this.#findings(failure))
     if (!this.#log.some(({ source }) => source === 'live')) return
     const { setAside } = await import('./record/save.ts')
     setAside(this.path, () => this.redacted().recording, this.secrets)

@@ -1,15 +1,32 @@
-// How a test process hands its edited cassettes to the command that runs it, which writes all of them or none.
+// How a command works through the user's own tests. It names a folder in their environment, every session then stays
+// offline and leaves its findings there, and the command writes to all the cassettes or to none.
 import { join } from 'node:path'
 import { writeAtomically } from '../core/files.ts'
+import type { RunEvidence } from '../values/learn/evidence.ts'
 import type { AcceptedEdit } from './replay/replayer.ts'
 
-/** Set by `respool accept` for its test command: the folder where edited cassettes wait for that command's success. */
-export const ACCEPT_VARIABLE = 'RESPOOL_ACCEPT_DIR'
+/** The variable that each job sets. `prove` is the strict replay that ends `respool learn`. */
+export const STAGE_VARIABLES = {
+  accept: 'RESPOOL_ACCEPT_DIR',
+  learn: 'RESPOOL_LEARN_DIR',
+  prove: 'RESPOOL_PROVE_DIR',
+}
 
-/** What one cassette leaves for the command: its new text, or why it has none. */
+export type StagingJob = keyof typeof STAGE_VARIABLES
+
+/** The job that this process is a part of, if any. */
+export function stagingJob(): StagingJob | undefined {
+  return (Object.keys(STAGE_VARIABLES) as StagingJob[]).find((job) => process.env[STAGE_VARIABLES[job]])
+}
+
+/** What one cassette leaves for `respool accept`: its new text, or why it has none. */
 export type StagedCassette = { path: string } & ({ text: string; changes: AcceptedEdit[] } | { refused: string })
 
-export function stage(staged: StagedCassette): void {
-  const folder = process.env[ACCEPT_VARIABLE]
-  if (folder) writeAtomically(join(folder, `${crypto.randomUUID()}.json`), JSON.stringify(staged))
+/** What one cassette leaves for `respool learn`. `refused` is a failure that no rule can cure. */
+export type StagedEvidence = { path: string; refused?: string | undefined } & RunEvidence
+
+export function stage(staged: StagedCassette | StagedEvidence | undefined): void {
+  const job = stagingJob()
+  const folder = job && process.env[STAGE_VARIABLES[job]]
+  if (staged && folder) writeAtomically(join(folder, `${crypto.randomUUID()}.json`), JSON.stringify(staged))
 }

@@ -15,20 +15,23 @@
 // A golden is compared exactly, so it must hold the token counts of the cassette that is on disk. Recording again may
 // keep the old cassette, whose counts differ a little from the live ones. The traffic's Report is then made from that
 // cassette. A harness's own cannot be, so the old cassette stays only if the old golden can stay with it.
+
 import { hash } from 'node:crypto'
 import { type Cassette, isTrafficReport, reportOfTraffic } from '../api/cassette.ts'
 import { readCassette } from '../cassette/file.ts'
+import type { Recording } from '../cassette/log.ts'
+import type { Retrofit } from '../cassette/retrofit.ts'
 import { RespoolError } from '../core/errors.ts'
 import { asObject, canonicalJson, type Json, jsonEqual } from '../core/json/values.ts'
 import { shownPath } from '../core/text/printable.ts'
 import { type Session, sessionOf } from '../engine/session.ts'
-import { ACCEPT_VARIABLE } from '../engine/stage.ts'
+import { stagingJob } from '../engine/stage.ts'
 import { type Change, formatChanges } from '../report/diff/change.ts'
 import { diffExactly, diffReports } from '../report/diff/diff-reports.ts'
 import { goldenPath, readGolden, readReplaceableGolden, writeGolden } from '../report/golden.ts'
 import { formatReport, parseReport } from '../report/schema/parse-report.ts'
 import type { Report } from '../report/schema/report.ts'
-import { rewriteReport, withPlaceholders } from './own-report.ts'
+import { rewriteAsTraffic, rewriteReport, withPlaceholders } from './own-report.ts'
 
 export interface GoldenSettings {
   /** Which goldens a replay may write: `all` under `-u`, `none` in CI, and otherwise `new`. */
@@ -89,14 +92,20 @@ export class Golden {
       throw new RespoolError('usage', `${problem} Call it once, at the end.`)
     }
 
-    const mayWrite = !process.env[ACCEPT_VARIABLE]
+    const job = stagingJob()
+    // The rules that would hide this run's noise are not written yet.
+    if (job === 'learn') return undefined
+    const mayWrite = job === undefined
     const replaces = this.#session.goesLive || (update === 'all' && mayWrite)
     const old = replaces ? readReplaceableGolden(this.path) : readGolden(this.path)
     // A placeholder may stand for the very text that was recorded, such as a date in a fixture, which nothing hides.
     const filled = (it: Report) => (bindings ? rewriteReport(it, bindings.fillBound) : it)
     const matches = (usageTolerance: number) => {
       const same = (a: Report, b: Report) => changesInTest(a, b, usageTolerance).length === 0
-      return old !== undefined && (same(old, stored) || same(old, report) || same(filled(old), filled(stored)))
+      return (
+        old !== undefined &&
+        (same(old, stored) || same(old, report) || [filled(stored), report].some((it) => same(filled(old), it)))
+      )
     }
     const matchesOld = matches(0)
     const behavesAsOld = matchesOld || matches(Infinity)
@@ -188,6 +197,19 @@ export function goldenOfTraffic(
   if (old.harness !== traffic.harness && diff(old, traffic).length === 0) return old
   const { stop_reason, prompt, differs_from_traffic, ...kept }: StoredReport = old
   return { ...kept, ...traffic, harness: old.harness }
+}
+
+/** The golden for a cassette that has been given new rules. One that was out of date stays so. */
+export async function retrofittedGolden(
+  golden: StoredReport,
+  old: Recording,
+  { recording, finders }: Retrofit,
+): Promise<Report> {
+  const [before, after] = [await reportOfTraffic(old), await reportOfTraffic(recording)]
+  const { changes, isOwn } = compareWithTraffic(golden, before)
+  if (changes.length === 0 && !isOwn && golden.harness === before.harness) return goldenOfTraffic(after, golden)
+  const rewritten = rewriteAsTraffic(golden, finders)
+  return changes.length === 0 ? withDifferences(rewritten, after) : rewritten
 }
 
 export interface TrafficComparison {

@@ -1,9 +1,10 @@
+import type { Finders } from '../cassette/rewrite.ts'
 import { isObject, type Json } from '../core/json/values.ts'
 import type { Report } from '../report/schema/report.ts'
 import { Bindings } from '../values/bindings.ts'
 import type { Finder } from '../values/edit/edits.ts'
 import { jsonRewriter } from '../values/edit/rewrite.ts'
-import { forReaders, placeholder, placeholdersIn, replacing } from '../values/placeholders.ts'
+import { placeholdersIn, replacing } from '../values/placeholders.ts'
 import { RunValues } from '../values/run-values.ts'
 
 const rewritten = (report: Report, rewrite: (value: Json) => Json) =>
@@ -17,7 +18,15 @@ const LISTS = new Set(['tool_calls', 'turn_details', 'conversations'])
 
 /** The Report with a cassette's placeholders, placed as the cassette places them in replies and in requests. */
 export function withPlaceholders(report: Report, bindings: Bindings): Report {
-  const [inReply, inRequest] = [jsonRewriter(bindings.hideInResult), jsonRewriter(bindings.hideInRequest)]
+  const finders = { request: bindings.hideInRequest, result: bindings.hideInResult }
+  return rewriteReport(
+    bindings.tentatively(() => rewriteAsTraffic(report, finders)),
+    bindings.forReaders,
+  )
+}
+
+export function rewriteAsTraffic(report: Report, { request, result }: Pick<Finders, 'request' | 'result'>): Report {
+  const [inReply, inRequest] = [jsonRewriter(result), jsonRewriter(request)]
   const hide = (part: Json): Json => {
     if (!isObject(part)) return inRequest(part)
     const members = Object.entries(part).map(([key, value]) => {
@@ -27,18 +36,7 @@ export function withPlaceholders(report: Report, bindings: Bindings): Report {
     })
     return Object.fromEntries(members)
   }
-  return unescaped(
-    bindings.tentatively(() => rewritten(report, hide)),
-    bindings,
-  )
-}
-
-/** Redacting escapes text that only looks like a placeholder. A cassette needs that, and a Report does not. */
-function unescaped(report: Report, bindings: Bindings): Report {
-  return rewriteReport(
-    report,
-    forReaders((name) => bindings.placeholdersIn(placeholder(name)).length > 0),
-  )
+  return rewritten(report, hide)
 }
 
 /** Two Reports with no cassette to go by, made comparable: this machine's folders and date become placeholders. */
@@ -65,7 +63,7 @@ function hiddenHere(report: Report, variables: [string, string][], expectsFolder
     if (expectsFolders) run.temporary.assumeIn(text)
     return bindings.hideInRequest(text, place)
   }
-  return unescaped(rewriteReport(report, find), bindings)
+  return rewriteReport(rewriteReport(report, find), bindings.forReaders)
 }
 
 /** The placeholders of temporary folders, in order of appearance. */

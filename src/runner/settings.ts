@@ -3,7 +3,7 @@ import { CASSETTE_OPTIONS, type CassetteOptions, modeOf } from '../api/options.t
 import { checkOptions, is, rule } from '../core/validate.ts'
 import { DUMMY_KEY, KEY_VARIABLES } from '../wire/vendors.ts'
 
-/** What `test.override({ cassetteOptions })` takes. Each option replaces the plugin's. */
+/** What `test.override({ cassetteOptions })` takes. Each option replaces the plugin's, and masks and variables join its own. */
 export type TestCassetteOptions = CassetteOptions
 
 /** The options for all the tests of a project. They are copied to the workers, so none can be a function. */
@@ -36,9 +36,14 @@ export function checkRunnerOptions(caller: string, options: RunnerOptions): void
 /** The options of one test's cassette: the project's, with the test's own on top. */
 export function cassetteOptionsFor(project: RunnerOptions, test: TestCassetteOptions): CassetteOptions {
   const { dir, guard, passThrough, dummyKeys, ...shared } = project
-  if (!passThrough) return { ...shared, ...test }
+  const [masks, variables] = [
+    { ...shared.masks, ...test.masks },
+    { ...shared.variables, ...test.variables },
+  ]
+  const options = { ...shared, ...test, masks, variables }
+  if (!passThrough) return options
   const capture = (url: URL) => test.capture?.(url) ?? (passesThrough(project, url) ? false : undefined)
-  return { ...shared, ...test, capture }
+  return { ...options, capture }
 }
 
 export function passesThrough({ passThrough = [] }: RunnerOptions, url: URL): boolean {

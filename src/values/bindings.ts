@@ -6,12 +6,13 @@
 //
 // Matching tries many readings, so every change can be undone.
 
-import type { Edit, Finder, Place } from './edit/edits.ts'
+import { ANY_KEY, type Edit, type Finder, overlap, type Place } from './edit/edits.ts'
 import { EncodedParts } from './edit/encoded-parts.ts'
 import { derivationOf, inForm } from './forms.ts'
 import { WAS_TOP } from './kinds/folders.ts'
-import { type Binding, type Facts, fingerprint, type Occurrence } from './kinds/kind.ts'
+import { type Binding, type Facts, fingerprint, type Kind, type Occurrence } from './kinds/kind.ts'
 import {
+  forReaders,
   MASK,
   NUMBER,
   type Placeholder,
@@ -31,7 +32,7 @@ export class Bindings {
   /** Changes whenever a binding is undone or replaced, after which what matched before may not. */
   epoch = 0
   /** By variable, what the cassette keeps about its recorded value. Only these names are placeholders in the cassette. */
-  readonly #marks: Map<string, Set<string>>
+  readonly #marks = new Map<string, Set<string>>()
   /** By name, the value. By placeholder, braces and all, the very text that a request had there. */
   readonly #bound = new Map<string, Binding>()
   /** The name that each numbered value has, by its series and identity. */
@@ -39,6 +40,10 @@ export class Bindings {
   readonly #undo: (() => void)[] = []
   /** The names that a reply was served with as they are, for want of a value. */
   readonly #unfilled = new Set<string>()
+  /** The identities of the values that a reply had first. */
+  readonly #fromServer = new Set<string>()
+  /** Names that no new value may get. */
+  readonly #reserved = new Set<string>()
   /** For each series, a number below which all are taken. */
   readonly #firstFree = new Map<string, number>()
   #doubt = 0
@@ -46,7 +51,12 @@ export class Bindings {
   constructor(run: RunValues, variables: Record<string, string> = {}) {
     this.run = run
     this.secrets = run.secrets
-    this.#marks = new Map(Object.entries(variables).map(([name, marks]) => [name, new Set(marks.match(/\S+/g))]))
+    this.list(variables)
+  }
+
+  /** Takes in the `variables` of a cassette. */
+  list(variables: Record<string, string>): void {
+    for (const [name, marks] of Object.entries(variables)) this.addMarks(name, marks.match(/\S+/g) ?? [])
   }
 
   /** A copy, whose later bindings are its own. */
@@ -56,6 +66,7 @@ export class Bindings {
     for (const [key, binding] of this.#bound) copy.#bound.set(key, binding)
     for (const [key, name] of this.#names) copy.#names.set(key, name)
     for (const name of this.#unfilled) copy.#unfilled.add(name)
+    for (const identity of this.#fromServer) copy.#fromServer.add(identity)
     return copy
   }
 
@@ -142,7 +153,7 @@ export class Bindings {
 
   /** Whether a value may stand for a placeholder's name: numbered values map one to one, and a secret has one value. */
   mayBind({ name }: Placeholder, seen: Facts): boolean {
-    if (name === SECRET || !(seen.numbered || name.startsWith(`${SECRET}.`))) return true
+    if (name === SECRET || seen.loose || !(seen.numbered || name.startsWith(`${SECRET}.`))) return true
     const own = this.#bound.get(name)
     if (own && !own.provisional) return own.identity === seen.identity
     return !seen.numbered || (this.#names.get(seriesKey(seen)) ?? name) === name
@@ -193,29 +204,50 @@ export class Bindings {
   // From values to placeholders
 
   /** Finds what a request must not be stored with. The variables that it hides count as having appeared. */
-  readonly hideInRequest: Finder = this.encoded.hiding((text, place) =>
-    this.#hide(text, place, ({ reach }) => reach !== 'nowhere'),
+  readonly hideInRequest: Finder = this.encoded.hiding((...where) =>
+    this.#hide(where, (seen) => this.#isHiddenInRequest(seen)),
   )
 
-  readonly hideInReply: Finder = this.encoded.hiding((text, place) =>
-    this.#hide(text, place, (seen) => this.#isHiddenInReply(seen)),
+  readonly hideInReply: Finder = this.encoded.hiding((...where) =>
+    this.#hide(where, (seen) => this.#isHiddenInReply(seen)),
   )
 
-  readonly hideInResult: Finder = this.encoded.hiding((text, place) =>
-    this.#hide(text, place, (seen) => seen.reach === 'results' || this.#isHiddenInReply(seen)),
+  readonly hideInResult: Finder = this.encoded.hiding((...where) =>
+    this.#hide(where, (seen) => seen.reach === 'results' || this.#isHiddenInReply(seen)),
   )
+
+  /** The same for one more kind, in texts that have their other placeholders already. */
+  retrofitters(kind: Kind): Record<'request' | 'reply' | 'result', Finder> {
+    for (const name of this.#marks.keys()) this.#reserved.add(name)
+    const finder =
+      (isHidden: (seen: Occurrence) => boolean): Finder =>
+      (text, place, key) => {
+        const kept = key === ANY_KEY ? [] : this.placeholdersIn(text)
+        const values = kind
+          .find(text, place, key)
+          .filter((seen) => isHidden(seen) && !kept.some((it) => overlap(it, seen)))
+        return values.map((seen) => ({ ...seen, text: () => this.#appear(seen) }))
+      }
+    const reply = finder((seen) => this.#isHiddenInReply(seen))
+    return { request: finder(() => true), reply, result: reply }
+  }
+
+  #isHiddenInRequest({ reach, sentFirst, identity }: Occurrence): boolean {
+    return reach !== 'nowhere' && !(sentFirst && this.#fromServer.has(identity))
+  }
 
   #isHiddenInReply(seen: Occurrence): boolean {
     const { reach } = seen
     if (reach === 'everywhere' || reach === 'requests' || reach === 'nowhere') return reach === 'everywhere'
     const name = seen.numbered ? this.#names.get(seriesKey(seen)) : seen.name
+    if (name === undefined && seen.sentFirst) this.#fromServer.add(seen.identity)
     // Of two todays, the local and the UTC one, a reply can be given back only the one that was sent.
     const key = name !== undefined && reach === 'quotes' ? placeholder(name, seen.form) : name
     return key !== undefined && this.#bound.get(key)?.identity === seen.identity
   }
 
-  #hide(text: string, place: Place, isHidden: (seen: Occurrence) => boolean): Edit[] {
-    const values = this.run.find(text, place).filter(isHidden)
+  #hide([text, place, key]: Parameters<Finder>, isHidden: (seen: Occurrence) => boolean): Edit[] {
+    const values = this.run.find(text, place, key).filter(isHidden)
     const edits: Edit[] = values.map((seen) => ({ ...seen, text: () => this.#appear(seen) }))
     if (place === 'json') return edits
     // Text that only looks like a placeholder gets an escape, which a reader undoes only for the names that are listed.
@@ -244,11 +276,14 @@ export class Bindings {
 
   #freeName(series: string): string {
     let number = this.#firstFree.get(series) ?? 1
-    const isTaken = (name: string) => this.#bound.has(name) || this.run.declared.owns(name)
+    const isTaken = (name: string) => this.#bound.has(name) || this.#reserved.has(name) || this.run.declared.owns(name)
     while (isTaken(series + number)) number++
     this.#firstFree.set(series, number)
     return series + number
   }
+
+  /** Turns what has been hidden into what people and Reports see. */
+  readonly forReaders: Finder = forReaders((name) => this.#marks.has(name))
 
   // From placeholders to values
 
@@ -292,7 +327,10 @@ export class Bindings {
       const isHere = quoted || (place !== 'json' && (found.form !== NUMBER || found.escaped))
       const value = isHere ? textFor(found) : undefined
       if (value === undefined) return []
-      return replacing(found, quoted && !/^-?(?:0|[1-9]\d*)(?:\.\d+)?$/.test(value) ? JSON.stringify(value) : value)
+      return replacing(
+        found,
+        quoted && !/^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]?\d+)?$/.test(value) ? JSON.stringify(value) : value,
+      )
     })
   }
 }

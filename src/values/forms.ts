@@ -25,6 +25,7 @@ const DERIVATIONS: Record<string, (text: string, count: number) => string> = {
   dashes: (path) => path.replace(/[\\/:]/g, '-'),
   slash: (path) => path.replace(/\/?$/, '/'),
   base64: (text) => Buffer.from(text).toString('base64').replace(/=+$/, ''),
+  digits: (uuid) => uuid.replaceAll('-', ''),
   first: (text, count) => text.slice(0, count),
 }
 

@@ -26,6 +26,14 @@ export function matchText(recorded: string, text: string, bindings: Bindings): b
   return topped !== text && matchTemplate(template, new LiveText(topped, bindings), bindings)
 }
 
+/** Where the live text ends that is like the template's from `from` to `to`, if it starts `at` here. Else -1. */
+type LiteralMatcher = (from: number, to: number, at: number) => number
+
+/** Like `matchText`, but the caller says when the text between two placeholders is alike enough. */
+export function matchLoosely(template: string, text: string, bindings: Bindings, endOf: LiteralMatcher): boolean {
+  return matchTemplate(template, new LiveText(text, bindings), bindings, endOf)
+}
+
 /** One way to read the live text at a placeholder: how far it goes, and what that binds. */
 interface Reading {
   end: number
@@ -35,15 +43,20 @@ interface Reading {
 /** How often a reading may be taken back. A long list of unknown keys could otherwise be cut in countless ways. */
 const MOST_RETREATS = 200
 
-function matchTemplate(template: string, live: LiveText, bindings: Bindings): boolean {
+function matchTemplate(
+  template: string,
+  live: LiveText,
+  bindings: Bindings,
+  endOf: LiteralMatcher = (from, to, at) => endOfLiteral(template.slice(from, to), live.text, at, from > 0),
+): boolean {
   const { text } = live
   const placeholders = openingsIn(template, bindings)
   const [first] = placeholders
-  if (!first) return template === text
-  if (text.slice(0, first.start) !== template.slice(0, first.start)) return false
+  const firstAt = endOf(0, first?.start ?? template.length, 0)
+  if (!first || firstAt < 0) return firstAt === text.length
 
   /** For each placeholder so far, the readings that are still to be tried. A loop, since a log may hold thousands. */
-  const path = [{ left: readings(first, live, first.start, bindings), point: bindings.point }]
+  const path = [{ left: readings(first, live, firstAt, bindings), point: bindings.point }]
   const start = bindings.point
   for (let step = path[0], retreats = 0; step && retreats <= MOST_RETREATS; step = path.at(-1)) {
     bindings.undoTo(step.point)
@@ -54,7 +67,7 @@ function matchTemplate(template: string, live: LiveText, bindings: Bindings): bo
       continue
     }
     const [found, next] = [placeholders[path.length - 1] as Placeholder | Part, placeholders[path.length]]
-    const end = endOfLiteral(template.slice(found.end, next?.start), text, reading.end)
+    const end = endOf(found.end, next?.start ?? template.length, reading.end)
     if (end < 0 || (!next && end !== text.length)) continue
     reading.bind?.()
     if (!next) return true
@@ -138,9 +151,9 @@ function* readings(found: Placeholder | Part, live: LiveText, at: number, bindin
 const PATH_TAIL = /^(?:[\\/]+[^\s"'\\/]+)+/
 
 /** Where `literal` ends if `live` has it at `at`, else -1. A path that follows a folder may use either slash. */
-function endOfLiteral(literal: string, live: string, at: number): number {
+function endOfLiteral(literal: string, live: string, at: number, followsValue: boolean): number {
   if (live.startsWith(literal, at)) return at + literal.length
-  const recordedTail = PATH_TAIL.exec(literal)?.[0]
+  const recordedTail = followsValue && PATH_TAIL.exec(literal)?.[0]
   const liveTail = recordedTail && PATH_TAIL.exec(live.slice(at, at + 4 * recordedTail.length))?.[0]
   if (!recordedTail || !liveTail || recordedTail.replace(/\\+/g, '/') !== liveTail.replace(/\\+/g, '/')) return -1
   const rest = literal.slice(recordedTail.length)
@@ -163,7 +176,7 @@ class LiveText {
     if (!found) {
       const { run } = this.#bindings
       if (kind.owns('secret')) run.secrets.catchUp()
-      const all = editsIn(this.text, (text, place) => run.findKind(kind, text, place))
+      const all = editsIn(this.text, (...where) => run.findKind(kind, ...where))
       found = Map.groupBy(all, ({ start }) => start)
       this.#found.set(kind, found)
     }

@@ -47,16 +47,20 @@ export function replacing({ start, end }: Placeholder, text: string): Edit {
   return editAt(start, end - start, () => text)
 }
 
+const UNNUMBERED = /^(?:secret(?=\.)|(?:time|unix(?:_[mun]s)?|expiry)(?=\d+$))/
+
 export const unescaped = ({ source }: Placeholder): string => source.replace('!', '')
 
 /**
  * Turns stored text into what people and Reports see. Text that only looks like a placeholder gets its own spelling back,
- * and a secret loses its name, which depends on how the recording machine was set up.
+ * a secret loses its name, which depends on how the recording machine was set up, and a time loses its number, which
+ * depends on how fast the run was.
  */
 export function forReaders(listed: (name: string) => boolean): Finder {
   const shown = (found: Placeholder) => {
     if (found.escaped) return unescaped(found)
-    return found.name.startsWith(`${SECRET}.`) ? `{{${SECRET}${found.form === NUMBER ? `:${NUMBER}` : ''}}}` : undefined
+    const [series] = UNNUMBERED.exec(found.name) ?? []
+    return series && `{{${series}${found.form === NUMBER ? `:${NUMBER}` : ''}}}`
   }
   return (text, place) =>
     (place === 'json' ? [] : placeholdersIn(text, listed)).flatMap((found) => {

@@ -1,15 +1,20 @@
 import { homedir, tmpdir } from 'node:os'
 import type { Json } from '../core/json/values.ts'
-import type { Finder, Place } from './edit/edits.ts'
+import { type Finder, overlap, type Place } from './edit/edits.ts'
 import { jsonRewriter } from './edit/rewrite.ts'
 import { Dates } from './kinds/dates.ts'
 import { DeclaredValues } from './kinds/declared.ts'
+import { Expiries } from './kinds/expiries.ts'
 import { NamedFolders, type Surroundings } from './kinds/folders.ts'
 import type { Kind, Occurrence } from './kinds/kind.ts'
+import { Machine } from './kinds/machine.ts'
 import { Masks } from './kinds/masks.ts'
+import { MintedUuids } from './kinds/minted.ts'
+import { Patterns } from './kinds/patterns.ts'
 import { RunSpan } from './kinds/run-span.ts'
 import { SecretValues } from './kinds/secrets.ts'
 import { TemporaryFolders } from './kinds/temporary-folders.ts'
+import { Times } from './kinds/times.ts'
 import { Ignored, type Rules } from './rules.ts'
 import { Secrets } from './secrets/secrets.ts'
 
@@ -21,6 +26,7 @@ export class RunValues {
   readonly folders: NamedFolders
   readonly temporary: TemporaryFolders
   readonly masks: Masks
+  readonly patterns: Patterns
   readonly ignored: Ignored
   readonly sideTraffic: string[]
   /** In order of preference, where two find the same text or own the same name. */
@@ -33,8 +39,10 @@ export class RunValues {
     this.masks = new Masks(rules.masks)
     this.sideTraffic = [...new Set(rules.sideTraffic)]
     this.ignored = new Ignored(rules.ignore ?? [])
-    const ofThisRun = surroundings ? [this.folders, this.temporary, new Dates(this.span)] : []
-    this.#kinds = [new SecretValues(this.secrets), this.masks, this.declared, ...ofThisRun]
+    this.patterns = new Patterns(rules)
+    const clock = [new Dates(this.span), new Expiries(this.span, this.secrets), new Times(this.span)]
+    const ofThisRun = surroundings ? [this.folders, this.temporary, ...clock, new MintedUuids(), new Machine()] : []
+    this.#kinds = [new SecretValues(this.secrets), this.masks, this.declared, this.patterns, ...ofThisRun]
   }
 
   static here(root: string, rules?: Rules): RunValues {
@@ -43,14 +51,15 @@ export class RunValues {
 
   /** What a cassette of this run keeps. */
   get rules(): Rules {
-    const masks = this.masks.toStore((text) => this.secrets.scrub(text) !== text)
-    const { paths } = this.ignored
-    const sideTraffic = this.sideTraffic.filter((pattern) => this.secrets.scrub(pattern) === pattern)
-    return {
-      ...(Object.keys(masks).length > 0 && { masks }),
-      ...(paths.length > 0 && { ignore: paths }),
-      ...(sideTraffic.length > 0 && { sideTraffic }),
+    const holdsSecret = (text: string) => this.secrets.scrub(text) !== text
+    const all = {
+      masks: this.masks.patterns.toStore(holdsSecret),
+      variables: this.patterns.declared.toStore(holdsSecret),
+      learnt: this.patterns.learnt,
+      ignore: this.ignored.paths,
+      sideTraffic: this.sideTraffic.filter((pattern) => !holdsSecret(pattern)),
     }
+    return Object.fromEntries(Object.entries(all).filter(([, rules]) => Object.keys(rules).length > 0))
   }
 
   /** `undefined` for a name that nothing in this run has declared. */
@@ -59,10 +68,16 @@ export class RunValues {
   }
 
   /** Every value of this run in a text, overlaps included: the project may be a temporary folder under the home. */
-  readonly find: Finder<Occurrence> = (text, place) => this.#kinds.flatMap((kind) => this.findKind(kind, text, place))
+  readonly find: Finder<Occurrence> = (text, place, key) => {
+    const found = this.#kinds.flatMap((kind) => this.findKind(kind, text, place, key))
+    if (this.masks.isEmpty) return found
+    // A mask may cover only a part of a time. It says more than the clock does.
+    const masked = found.filter(({ kind }) => kind === this.masks)
+    return found.filter((seen) => !seen.loose || !masked.some((it) => overlap(it, seen)))
+  }
 
-  findKind(kind: Kind, text: string, place: Place): Occurrence[] {
-    const found = kind.find(text, place)
+  findKind(kind: Kind, text: string, place: Place, key?: string): Occurrence[] {
+    const found = kind.find(text, place, key)
     if (found.length === 0) return found
     // Declaring `root` or `today` replaces the built-in one.
     const isInForce = ({ name, numbered }: Occurrence) =>
@@ -76,12 +91,15 @@ export class RunValues {
     return equal.filter(({ spelling }) => spelling === value).map(({ name }) => name)
   }
 
-  /** Registers the temporary folders that a request names, which may be gone by the time it is redacted. */
+  /**
+   * Registers the temporary folders that a request names, which may be gone by the time it is redacted, and the ids that
+   * patterns find in it, which may stand bare before that place.
+   */
   note(value: Json): void {
-    jsonRewriter((text, place) => {
+    jsonRewriter((text, place, key) => {
       this.temporary.find(text, place)
       this.secrets.noteSent(text)
-      return []
+      return this.patterns.find(text, place, key)
     })(value)
   }
 }

@@ -20,6 +20,8 @@ export interface Wire<Name extends string = string> {
   readRequest(url: URL, body: JsonObject): ModelRequest
   /** The inverse of `readRequest`: what to send to `target`. */
   writeRequest(request: ModelRequest, target: Target): HttpRequest
+  /** The body with a mark in place of each value that the model never sees: see model/bookkeeping.ts. */
+  withoutBookkeeping?(body: JsonObject): JsonObject
   /** A new accumulator, for one streamed reply. */
   accumulator(): Accumulator
   /** Reads a reply that came as one JSON document. `undefined` if the document is not a reply of this wire. */

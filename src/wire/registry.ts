@@ -1,5 +1,6 @@
 // The list of wires. docs/providers.md says how to add one.
 import { RespoolError } from '../core/errors.ts'
+import { isObject, type Json } from '../core/json/values.ts'
 import type { Wire } from './contract.ts'
 import { anthropic } from './providers/anthropic/wire.ts'
 import { bedrockConverse } from './providers/bedrock-converse/wire.ts'
@@ -26,6 +27,11 @@ export function wireOf(request: { method: string; url: string | URL }): Wire<Wir
   if (request.method !== 'POST') return undefined
   const path = (typeof request.url === 'string' ? URL.parse(request.url) : request.url)?.pathname ?? ''
   return WIRES.find((wire) => wire.recognises(path))
+}
+
+/** A request's JSON body with a mark in place of each value that the model never sees. */
+export function withoutBookkeeping(request: { method: string; url: string }, body: Json): Json {
+  return (isObject(body) && wireOf(request)?.withoutBookkeeping?.(body)) || body
 }
 
 const EMBEDDINGS = /(\/embeddings|\/api\/embed|:(batchE|e)mbedContents?|\/models\/[^/]+:predict)$/

@@ -224,15 +224,15 @@ describe('cassette.tool', () => {
     expect(readCassette(path)).toMatchObject({ entries: [{ name: 'outer' }] })
   })
 
-  test('a result that JSON would change is refused', async () => {
+  test('a result that cannot be stored is refused', async () => {
     quiet()
     vi.stubEnv('TMPDIR', tempDir())
     const run = ({ cassette }) =>
       cassette
-        .tool('stat', () => ({ at: new Date() }))()
+        .tool('stat', () => ({ next() {} }))()
         .catch(() => {})
     await expect(stubbed().record([], run)).rejects.toThrow(
-      'The result of the tool stat cannot be recorded: it holds a Date',
+      'The result of the tool stat cannot be recorded: it holds a function',
     )
   })
 })

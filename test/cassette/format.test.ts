@@ -72,7 +72,7 @@ describe('format 1, whose sample uses every key', () => {
   })
 })
 
-test('whatever is written fits the JSON Schema', () => {
+test('whatever is written fits the JSON Schema', async () => {
   const schema = new Validator(
     JSON.parse(readFileSync(join(import.meta.dirname, '../../docs/cassette.schema.json'), 'utf8')),
     '2020-12',
@@ -83,7 +83,7 @@ test('whatever is written fits the JSON Schema', () => {
   const written = fc.property(recordings(), (recording) => {
     expect(schema.validate(parse(encodeCassette(recording))).errors).toEqual([])
   })
-  fc.assert(written, { seed: 1, numRuns: 40 })
+  await fc.assert(written, { seed: 1, numRuns: 40 })
 })
 
 test('JSON that YAML treats differently comes back exactly', () => {

@@ -4,7 +4,7 @@ import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync, zstdCompress
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
 import { importCassettes } from '../../src/cli/commands/import/import.ts'
 import { verifyCassettes } from '../../src/cli/commands/verify/verify.ts'
-import { ACCEPT_VARIABLE } from '../../src/engine/stage.ts'
+import { STAGE_VARIABLES } from '../../src/engine/stage.ts'
 import { failureOf, ok, stubbed } from '../support/stubbed.ts'
 import { tempDir } from '../support/temp-dir.ts'
 import { base64, reveals } from '../values/decodings.ts'
@@ -103,7 +103,7 @@ test('accept stages nothing from a cassette whose secret cannot be taken out', a
   useKey(undefined)
   await record([() => new Response(zip(FILE)), 'Hello'], run('Be brief.'))
   useKey(KEY)
-  vi.stubEnv(ACCEPT_VARIABLE, tempDir())
+  vi.stubEnv(STAGE_VARIABLES.accept, tempDir())
   expect(await failureOf(replay(run('Be kind.')))).toContain('the reply of call 1, inside a zip file')
 })
 

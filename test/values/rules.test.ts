@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, test, vi } from 'vitest'
-import { ACCEPT_VARIABLE } from '../../src/engine/stage.ts'
+import { STAGE_VARIABLES } from '../../src/engine/stage.ts'
 import { runAgent } from '../../src/index.ts'
 import { WIRES } from '../../src/wire/registry.ts'
 import { failureOf, ok, stubbed } from '../support/stubbed.ts'
@@ -93,7 +93,7 @@ describe('a header that steers the model', () => {
     await record(['Hello'], run('a'))
     expect(await failureOf(replay(run(undefined)))).toMatch(/^The header anthropic-beta changed.*respool accept/s)
     await replay(run('b'), { ignore: ['header:anthropic-beta'] })
-    vi.stubEnv(ACCEPT_VARIABLE, tempDir())
+    vi.stubEnv(STAGE_VARIABLES.accept, tempDir())
     await replay(run(undefined))
   })
 })

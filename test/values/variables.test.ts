@@ -279,7 +279,7 @@ test('a bad name or value is refused', async () => {
   await stubbed().record(ok, ({ cassette, post }) => {
     expect(() => cassette.variable('a b', 'x')).toThrow('the name must be made of letters')
     expect(() => cassette.variable('a', '')).toThrow('not empty')
-    expect(() => cassette.variable('a', undefined)).toThrow('must be a string or a number')
+    expect(() => cassette.variable('a', undefined)).toThrow('must be a string, a number or a regular expression')
     return post({})
   })
 })

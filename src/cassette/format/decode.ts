@@ -1,13 +1,12 @@
 // The text of a cassette to a recording. Every member is checked as it is read, and an error names the line.
 // docs/cassettes.md describes the format.
 
-import { invalidFile, messageOf } from '../../core/errors.ts'
+import { invalidFile } from '../../core/errors.ts'
 import { lineAt, rejectConflict } from '../../core/files.ts'
 import { escapeTags } from '../../core/json/tagged.ts'
 import { asObject, type Json } from '../../core/json/values.ts'
 import { excerpt } from '../../core/text/printable.ts'
 import { ENCODED } from '../../values/edit/encoded-parts.ts'
-import { parsePattern, type Rules } from '../../values/rules.ts'
 import { BINARY_FRAMINGS } from '../../wire/framing/body-splitter.ts'
 import { asBuffer } from '../../wire/framing/framing.ts'
 import type { Ending, Entry, Exchange, RecordedRequest, RecordedResponse, Recording, ToolEntry } from '../log.ts'
@@ -15,6 +14,7 @@ import { applyDelta } from './deltas/apply.ts'
 import { ExpansionLimit } from './errors.ts'
 import { checkKeys, checkReplyOfFormat1 } from './keys.ts'
 import { MappingReader } from './mapping-reader.ts'
+import { readRules } from './read-rules.ts'
 import { disagreementSince } from './streams/agreement.ts'
 import { readNamedLines, readNamedShapes, readNumberedShapes, type Shared, type Template } from './streams/shapes.ts'
 import { rowOfEvent, type Unpacked, unpack } from './streams/unpack.ts'
@@ -101,27 +101,6 @@ function readShared(root: MappingReader, version: number): Shared {
   const block = root.optional('shared', 'text') ?? ''
   if (version > 1) return root.within('shared', () => readNamedLines(block, (value) => value))
   return new Map(block.split('\n').flatMap((value, i) => (value ? [[String(i), value]] : [])))
-}
-
-function readRules(reader: MappingReader): Rules {
-  checkKeys(reader, 'rules')
-  const readPatterns = (masks: MappingReader, name: string) => {
-    const patterns = masks.textList(name)
-    for (const [i, pattern] of patterns.entries()) {
-      try {
-        parsePattern(pattern)
-      } catch (error) {
-        throw masks.invalid(`a pattern of "${excerpt(name)}" cannot be read: ${messageOf(error)}.`, name, i + 1)
-      }
-    }
-    return [name, patterns] as const
-  }
-  const masks = reader.has('masks') ? reader.mapping('masks') : undefined
-  return {
-    ...(masks && { masks: Object.fromEntries(masks.keys().map((name) => readPatterns(masks, name))) }),
-    ...(reader.has('ignore') && { ignore: reader.textList('ignore') }),
-    ...(reader.has('side_traffic') && { sideTraffic: reader.textList('side_traffic') }),
-  }
 }
 
 /** An entry's first key names its kind, and holds its number among the entries of that kind. */

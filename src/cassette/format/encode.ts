@@ -76,12 +76,7 @@ export function encodeCassette(recording: Recording): string {
     {
       respool: FORMAT_VERSION,
       test,
-      rules: rules &&
-        Object.values(rules).some(Boolean) && {
-          masks: rules.masks,
-          ignore: rules.ignore,
-          side_traffic: rules.sideTraffic,
-        },
+      rules: rules && unlessEmpty(rules) && { ...rules, sideTraffic: undefined, side_traffic: rules.sideTraffic },
       variables: unlessEmpty(variables),
       entries: parts.map(({ entry, kind, number, members }) => ({
         [kind]: number,

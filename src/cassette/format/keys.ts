@@ -15,7 +15,8 @@ const BODIES = ['text', 'base64', 'events']
 
 const KEYS = {
   cassette: { known: ['respool', 'test', 'rules', 'variables', 'entries', 'shapes', 'shared', 'complete'] },
-  rules: { known: ['masks', 'ignore', 'side_traffic'] },
+  rules: { known: ['masks', 'variables', 'learnt', 'ignore', 'side_traffic'] },
+  learnt: { known: ['pattern', 'key', 'id'] },
   call: { known: ['call', 'at', 'waits', 'accepted', 'request', 'response'] },
   tool: {
     known: ['tool', 'at', 'waits', 'took', 'name', 'args', 'without_options', 'result', 'error', 'unfinished'],

@@ -1,8 +1,10 @@
 // How a command works through the user's own tests: it runs them offline, and names a folder in their environment.
 // Each cassette leaves its findings there (engine/stage.ts), and nothing is written in place until the command decides.
+
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { STAGE_VARIABLES, type StagingJob } from '../../engine/stage.ts'
 import { type CommandResult, runCommand } from './child.ts'
 
 export interface OfflineRun<Staged> extends CommandResult {
@@ -10,14 +12,16 @@ export interface OfflineRun<Staged> extends CommandResult {
   staged: (Staged & { stagedAt: number })[]
 }
 
-/** `variable` tells the tests' sessions what to stage, and its value where. */
 export async function runOffline<Staged extends { path: string }>(
   command: string[],
-  variable: string,
+  job: StagingJob,
+  quiet = false,
 ): Promise<OfflineRun<Staged>> {
   const folder = mkdtempSync(join(tmpdir(), 'respool-stage-'))
   try {
-    const result = await runCommand(command, { env: { ...process.env, RESPOOL_MODE: 'replay', [variable]: folder } })
+    const outer = Object.fromEntries(Object.values(STAGE_VARIABLES).map((name) => [name, undefined]))
+    const env = { ...process.env, ...outer, RESPOOL_MODE: 'replay', [STAGE_VARIABLES[job]]: folder }
+    const result = await runCommand(command, { env, quiet })
     const staged = readdirSync(folder)
       .filter((name) => name.endsWith('.json'))
       .map((name) => join(folder, name))
@@ -26,4 +30,16 @@ export async function runOffline<Staged extends { path: string }>(
   } finally {
     rmSync(folder, { recursive: true, force: true })
   }
+}
+
+export interface Refusal {
+  path: string
+  reason: string
+}
+
+/** A refusal, if the file has changed since a run left its findings on it. */
+export function refusalIfChanged({ path, stagedAt }: { path: string; stagedAt: number }): Refusal | undefined {
+  const modifiedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity
+  const isNewer = modifiedAt === Infinity || (modifiedAt > stagedAt && modifiedAt <= Date.now() + 1000)
+  return isNewer ? { path, reason: 'The file changed while the command ran. Run this again.' } : undefined
 }

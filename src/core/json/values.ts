@@ -94,3 +94,5 @@ export function canonicalJson(value: unknown): string {
     isObject(member) ? Object.fromEntries(Object.entries(member).sort(([a], [b]) => compareText(a, b))) : member,
   )
 }
+
+export const isNumber = (value: unknown): boolean => typeof value === 'number' || isExactNumber(value)

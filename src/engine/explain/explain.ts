@@ -13,11 +13,11 @@ import type { Matcher } from '../match/matcher.ts'
 import type { DroppedReply } from '../reading.ts'
 import { SideTraffic } from '../side-traffic.ts'
 import type { Advice } from './advice.ts'
-import { noiseAdvice } from './advice.ts'
 import { answered, asText, callText, diffOf, MOST_SHOWN, sent, unchanged } from './describe.ts'
 import { lineOf } from './locate.ts'
 import type { Mismatch } from './mismatches.ts'
 import type { Nearest } from './nearest.ts'
+import { type Noise, noiseIn } from './noise.ts'
 
 /** A run and its cassette disagree. The message is the whole explanation, with advice, and the members are its parts. */
 export class Disagreement extends RespoolError {
@@ -41,6 +41,8 @@ interface Details {
   diff?: string
   /** `respool accept` could take the change in. */
   acceptable?: boolean
+  /** The difference looks like a value that changes in every run. */
+  noise?: Noise | undefined
   /** A line before the headline. */
   lead?: string | undefined
 }
@@ -105,12 +107,13 @@ export class Explainer {
       ...this.#conversation(index),
       ...(used ? [`Call ${index + 1} has already been replayed, and no unused one is nearer.`] : []),
       [...unchanged(mismatches), OFFLINE].join(' '),
-      ...this.#remedies(first),
+      ...this.#undeclared(first),
       ...aside,
     ]
     return this.#explain(headline, lineOf(first, exchanges, index, this.#path), body, {
       ...details,
       diff: diffOf(first),
+      noise: this.#noiseIn(first),
     })
   }
 
@@ -120,8 +123,11 @@ export class Explainer {
     const unequal = this.#matcher.firstDifference(nearest.args, args)
     if (!unequal) return this.#explain(`${tool} was called once more than it was recorded`, nearest.line, [NOT_RUN])
     const shown = this.shown({ section: 'body', headline: '', recorded: unequal.before, live: unequal.after })
-    const body = [NOT_RUN, ...this.#remedies(shown)]
-    return this.#explain(`${tool} was called with other arguments`, nearest.line, body, { diff: diffOf(shown) })
+    const body = [NOT_RUN, ...this.#undeclared(shown)]
+    return this.#explain(`${tool} was called with other arguments`, nearest.line, body, {
+      diff: diffOf(shown),
+      noise: this.#noiseIn(shown),
+    })
   }
 
   unusedExchanges(indexes: [number, ...number[]]): Disagreement {
@@ -187,13 +193,22 @@ export class Explainer {
     return live && bindings.tentatively(() => jsonRewriter(bindings.hideInRequest)(live))
   }
 
-  #remedies(mismatch: Mismatch): string[] {
+  #noiseIn(mismatch: Mismatch): Noise | undefined {
+    const isRepeated = (text: string) =>
+      this.#exchanges.some(({ request, response }) => {
+        const wire = wireOf(request)
+        return wire && JSON.stringify(outcomeOf(wire, response)).includes(text)
+      })
+    return this.#matcher.isLenient ? undefined : noiseIn(mismatch, this.#advice, isRepeated)
+  }
+
+  #undeclared(mismatch: Mismatch): string[] {
     const { bindings } = this.#matcher
     const live = asText(mismatch.live)
     const undeclared = bindings
       .placeholdersIn(asText(mismatch.recorded))
       .find((found) => bindings.awaitsDeclaration(found) && !live.includes(found.source))
-    if (!undeclared) return noiseAdvice(mismatch, this.#advice)
+    if (!undeclared) return []
     const [kind, name] =
       undeclared.name === MASK ? (['mask', undeclared.form ?? ''] as const) : (['variable', undeclared.name] as const)
     return [`The ${kind} "${name}" is not declared yet. ${this.#advice.declare(kind, name)}.`]
@@ -238,7 +253,8 @@ export class Explainer {
   }
 
   #explain(headline: string, line: number | undefined, body: string[], details: Details = {}): Disagreement {
-    const { code = 'miss', diff, acceptable, lead } = details
+    const { code = 'miss', diff, noise, lead } = details
+    const acceptable = details.acceptable && (!noise || noise.couldBeEdit)
     const place = `${shownPath(this.#path)}${line === undefined ? '' : `:${line}`}`
     const lines = [
       ...(lead ? [lead] : []),
@@ -246,7 +262,8 @@ export class Explainer {
       '',
       ...(diff ? [diff, ''] : []),
       ...body,
-      `  Ask the model again:      ${this.#advice.record}`,
+      ...(noise?.advice ?? []),
+      `  ${noise ? 'If the change is real:   ' : 'Ask the model again:     '} ${this.#advice.record}`,
       ...(acceptable ? [`  Keep the old responses:   ${this.#advice.accept}`] : []),
     ]
     const scrub = (text: string) => this.#matcher.bindings.secrets.scrub(text)

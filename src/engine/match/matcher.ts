@@ -5,14 +5,16 @@
 //   live      { "content": "Open /tmp/app-Xq3Zr9/a.js" }     matches, and binds tmp1 to /tmp/app-Xq3Zr9
 //
 // The live request is never normalised, since that would turn a fixture's path into a variable on some machines only.
+
 import type { RecordedRequest } from '../../cassette/log.ts'
-import { type Comparison, type Difference, firstDifference } from '../../core/json/differences.ts'
-import { isExactNumber, isObject, type Json, type JsonObject, jsonEqual } from '../../core/json/values.ts'
+import { type Comparison, type Difference, differences, firstDifference } from '../../core/json/differences.ts'
+import { isNumber, isObject, type Json, type JsonObject, jsonEqual } from '../../core/json/values.ts'
 import type { Bindings } from '../../values/bindings.ts'
 import { jsonRewriter, searchable } from '../../values/edit/rewrite.ts'
+import { changedTokens } from '../../values/learn/tokens.ts'
 import { matchText } from '../../values/match-text.ts'
 import type { ModelRequest } from '../../wire/model/request.ts'
-import { wireOf } from '../../wire/registry.ts'
+import { wireOf, withoutBookkeeping } from '../../wire/registry.ts'
 import type { ContentRequest, LiveRequest } from './live-request.ts'
 import { type Route, routeOf } from './route.ts'
 
@@ -32,6 +34,8 @@ interface Memo {
 
 export class Matcher {
   readonly bindings: Bindings
+  /** It passes over single tokens, as `respool learn` does. This is only for explaining what else differs. */
+  readonly isLenient: boolean
   readonly #normalise: Normalise | undefined
   readonly #comparison: Comparison = {
     sameLeaf: (recorded, live) => this.#sameLeaf(recorded, live),
@@ -39,14 +43,15 @@ export class Matcher {
   }
   #memo: Memo | undefined
 
-  constructor(bindings: Bindings, normalise?: Normalise) {
+  constructor(bindings: Bindings, normalise?: Normalise, isLenient = false) {
     this.bindings = bindings
+    this.isLenient = isLenient
     this.#normalise = normalise
   }
 
   /** A copy, whose later bindings are its own. */
-  fork(): Matcher {
-    return new Matcher(this.bindings.fork(), this.#normalise)
+  fork(isLenient = this.isLenient): Matcher {
+    return new Matcher(this.bindings.fork(), this.#normalise, isLenient)
   }
 
   /** Binds the request's variables if it matches, and nothing if not. */
@@ -68,6 +73,18 @@ export class Matcher {
     const sent = live.inPlaceOf(recorded)
     const [a, b] = sent ? [this.modelRequestOf(recorded), this.modelRequestOf(sent)] : []
     return a && b && [live.compared(a), live.compared(b)]
+  }
+
+  /** All that is compared of the two sides, as one value each. `undefined` if they cannot match. */
+  sidesOf(recorded: RecordedRequest, live: LiveRequest): [Json, Json] | undefined {
+    if (live.kind === 'content') return this.contentSides(recorded, live) as [Json, Json] | undefined
+    const sent = live.read()
+    const [a, b] = [recorded, sent].map(({ url }) => this.route(url)) as [Route, Route]
+    if (recorded.method !== sent.method || !(a.host === undefined || b.host === undefined || this.same(a.host, b.host)))
+      return undefined
+    if (recorded.headers && this.headerDifference(recorded.headers, live.headers())) return undefined
+    const targets = this.sameRoute(recorded, sent) ? ['', ''] : [a.target, b.target]
+    return [recorded, sent].map((request, i) => [targets[i], this.bodyOf(request) ?? null]) as [Json, Json]
   }
 
   route(url: string, credentials?: string[]): Route {
@@ -93,7 +110,7 @@ export class Matcher {
   bodyOf(request: RecordedRequest): Value {
     const { json, bytes } = request
     if (json === undefined) return bytes && searchable(bytes).text
-    const body = this.bindings.run.ignored.removed(json)
+    const body = this.bindings.run.ignored.removed(withoutBookkeeping(request, json))
     return this.#normalise?.(request, body) ?? body
   }
 
@@ -112,17 +129,27 @@ export class Matcher {
     return firstDifference(recorded, live, this.#comparison)
   }
 
+  differences(recorded: Value, live: Value): Difference[] {
+    return differences(recorded, live, this.#comparison)
+  }
+
   #sameLeaf(recorded: Value, live: Value): boolean {
-    if (typeof recorded !== 'string') return jsonEqual(recorded, live)
+    if (typeof recorded !== 'string')
+      return jsonEqual(recorded, live) || (this.isLenient && isNumber(recorded) && isNumber(live))
     if (typeof live === 'string') return this.#sameString(recorded, live)
-    const isNumber = typeof live === 'number' || isExactNumber(live)
-    return isNumber && recorded.endsWith(':number}}') && matchText(`"${recorded}"`, JSON.stringify(live), this.bindings)
+    return (
+      isNumber(live) &&
+      recorded.endsWith(':number}}') &&
+      matchText(`"${recorded}"`, JSON.stringify(live), this.bindings)
+    )
   }
 
   #sameString(recorded: string, live: string): boolean {
     if (recorded === live && !recorded.includes('{{')) return true
     if (this.#currentMemo().matches.get(recorded) === live) return true
-    const matches = matchText(recorded, live, this.bindings)
+    const matches =
+      matchText(recorded, live, this.bindings) ||
+      (this.isLenient && changedTokens(recorded, live, '', this.bindings) !== undefined)
     if (matches) this.#currentMemo().matches.set(recorded, live)
     return matches
   }

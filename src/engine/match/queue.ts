@@ -1,6 +1,7 @@
 /** Recorded items that are each used once. Among those that fit, the earliest goes first. */
 export class Queue<T> {
-  readonly items: readonly T[]
+  /** They may be replaced by other forms of themselves, in the same order. */
+  items: readonly T[]
   readonly #used = new Set<number>()
   /** Everything before this is used, so that a run in recorded order never searches. */
   #first = 0

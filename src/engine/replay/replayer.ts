@@ -7,12 +7,14 @@ import {
   type ToolEntry,
   toolEntriesOf,
 } from '../../cassette/log.ts'
+import { inOtherForm } from '../../cassette/retrofit.ts'
 import type { Json } from '../../core/json/values.ts'
 import type { Advice } from '../explain/advice.ts'
 import { diffOf } from '../explain/describe.ts'
 import { type Disagreement, Explainer } from '../explain/explain.ts'
 import { compareRequests, type Mismatch } from '../explain/mismatches.ts'
 import { type Nearest, nearestTo } from '../explain/nearest.ts'
+import type { Learner } from '../learner.ts'
 import { asSent, type HttpRequest, type LiveRequest } from '../match/live-request.ts'
 import type { Matcher } from '../match/matcher.ts'
 import { Queue } from '../match/queue.ts'
@@ -41,15 +43,25 @@ export interface AcceptedEdit {
 export class Replayer {
   readonly exchanges: Queue<Exchange>
   /** The entries that may go unused. */
-  readonly optional: Set<Entry>
+  optional: Set<Entry>
   /** The indexes of the exchanges that are side traffic. */
   readonly #side: Partial<Record<SideKind, number[]>>
   readonly #tools: Queue<ToolEntry>
   readonly #matcher: Matcher
   readonly #path: string
   readonly #advice: Advice
+  readonly #learner: Learner | undefined
 
-  constructor(path: string, recording: Recording, matcher: Matcher, advice: Advice, side: SideTraffic) {
+  /** With a `learner`, a call that differs from a recorded one only in single tokens counts as a match. */
+  constructor(
+    path: string,
+    recording: Recording,
+    matcher: Matcher,
+    advice: Advice,
+    side: SideTraffic,
+    learner?: Learner,
+  ) {
+    this.#learner = learner
     this.exchanges = new Queue(exchangesOf(recording))
     this.optional = side.optionalIn(recording.entries)
     this.#side = Object.groupBy(this.exchanges.items.keys(), (i) => side.kindOfRecorded(this.#requestAt(i)) ?? 'own')
@@ -59,11 +71,22 @@ export class Replayer {
     this.#advice = advice
   }
 
+  /** Goes on with the same entries in another form. What is used up stays so. */
+  continueWith(recording: Recording, before: Recording): void {
+    this.exchanges.items = exchangesOf(recording)
+    this.#tools.items = toolEntriesOf(recording)
+    this.optional = new Set([...this.optional].map((entry) => inOtherForm(entry, before, recording)))
+  }
+
   /** Uses up the exchange that matches, and gives its index. A lookup can be used again. */
   takeExchange(live: LiveRequest): number | undefined {
+    const { run } = this.#matcher.bindings
+    // An id may stand bare before the place where its pattern finds it.
+    if (live.kind === 'http' && run.patterns.declared.byName.size > 0) run.note(live.read().json ?? null)
     return (
       this.#take(this.exchanges, ({ request }) => this.#matcher.matches(request, live)) ??
-      this.#side.lookup?.findLast((index) => this.#matcher.matches(this.#requestAt(index), live))
+      this.#side.lookup?.findLast((index) => this.#matcher.matches(this.#requestAt(index), live)) ??
+      this.#learner?.takeExchange(this.exchanges, live)
     )
   }
 
@@ -94,13 +117,13 @@ export class Replayer {
       this.#tools,
       (entry) => entry.name === name && this.#matcher.same(entry.args, comparedArguments(entry, args)),
     )
-    return this.#tools.items[index ?? -1]
+    return this.#tools.items[index ?? this.#learner?.takeTool(this.#tools, name, args) ?? -1]
   }
 
   missOf(live: LiveRequest): Miss {
-    const nearest = nearestTo(live, this.exchanges, this.#matcher)
+    const nearest = nearestTo(live, this.exchanges, this.#forExplaining())
     // The miss may be worded much later, so it keeps the bindings of this moment, with what the nearest recording adds.
-    const matcher = this.#matcher.fork()
+    const matcher = this.#forExplaining()
     if (nearest) compareRequests(nearest.exchange.request, live, matcher)
     const isEdit = live.kind === 'content' && nearest?.mismatches.every(({ section }) => section !== 'messages')
     const request =
@@ -115,7 +138,7 @@ export class Replayer {
 
   /** Like `Miss.explain`, for a call of a wrapped tool. */
   toolMissOf(name: string, args: Json[]): () => Disagreement {
-    const matcher = this.#matcher.fork()
+    const matcher = this.#forExplaining()
     const named = this.#tools.items
       .map((entry, i) => ({ entry, used: this.#tools.isUsed(i) }))
       .filter(({ entry }) => entry.name === name)
@@ -158,6 +181,10 @@ export class Replayer {
     }
     const sure = queue.take((item) => bindings.trial(() => isSure(item)))
     return sure ?? (best && queue.take((item) => item === best?.item && matches(item)))
+  }
+
+  #forExplaining(): Matcher {
+    return this.#matcher.fork(this.#learner !== undefined)
   }
 
   #requestAt(index: number): RecordedRequest {

@@ -127,9 +127,19 @@ export function recordings(): fc.Arbitrary<Recording> {
       return list.map((entry, i) => ({ ...entry, ...timings[i], id: (i * 7) % 10 }))
     })
   const patterns = fc.array(fc.constantFrom('/\\d+ms/i', '/a: #"b"/', '/[{]{2} /u'), { minLength: 1, maxLength: 2 })
+  const names = fc.constantFrom('took', 'no', '1.0', '-', 'a_b')
+  const learnt = fc.record(
+    { pattern: fc.constant('/^a: #([0-9]+)\\]/'), key: modelText(), id: fc.constant(true) },
+    { requiredKeys: ['pattern'] },
+  )
   const few = { maxKeys: 2, noNullPrototype: true }
   const rules = fc.record(
-    { masks: fc.dictionary(modelText(), patterns, few), ignore: fc.array(modelText(), { maxLength: 2 }) },
+    {
+      masks: fc.dictionary(names, patterns, few),
+      variables: fc.dictionary(names, patterns, few),
+      learnt: fc.dictionary(names, learnt, few),
+      ignore: fc.array(modelText(), { maxLength: 2 }),
+    },
     { requiredKeys: [] },
   )
   return fc.record(

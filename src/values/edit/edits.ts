@@ -21,11 +21,12 @@ export interface Edit extends Span {
   depth: number
   /** No part of the span may survive, even where another edit covers only some of it. */
   secret?: boolean
-  /** It applies even to a word of the protocol. */
+  /** It applies even to a word or a counter of the protocol. */
   anywhere?: boolean
 }
 
-export type Finder<E extends Edit = Edit> = (text: string, place: Place) => E[]
+/** `key` is the member of a JSON object that the text is. */
+export type Finder<E extends Edit = Edit> = (text: string, place: Place, key?: string) => E[]
 
 const STARTS_AS_JSON = /^\s*(?:\{\s*"|\[\s*[-\d"{[])/
 const BARE_NUMBER = /(?<=^\s*:\s*|[,[]\s*)-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?(?=\s*(?:[,\]}]|$))/g
@@ -34,6 +35,8 @@ const PUNCTUATION = /^[\s:,{}[\]]*$/
 const COUNTER_KEY = /(?:^|_)(?:tokens|index|count|created|created_at|sequence_number|duration)$|(?:Tokens|Index|Count)$/
 /** Stands for the key of a text that is itself a key, or otherwise names something. */
 export const AS_NAME = '\0'
+/** Stands for the key when a finder is only asked whether a document is worth a closer look. */
+export const ANY_KEY = '\0*'
 /** A value such as `user` or `content` is one of the protocol's own words where it stands as a name. */
 const PLAIN_WORD = /^(?:[A-Za-z_]+|v\d)$/
 
@@ -43,11 +46,11 @@ const PLAIN_WORD = /^(?:[A-Za-z_]+|v\d)$/
  */
 export function editsIn<E extends Edit>(text: string, find: Finder<E>, key = ''): E[] {
   if (!STARTS_AS_JSON.test(text)) {
-    const edits = find(text, isOpaque(key, text) ? 'opaque' : 'text')
+    const edits = find(text, isOpaque(key, text) ? 'opaque' : 'text', key)
     if (edits.length === 0 || (key !== AS_NAME && !isProtocolValue(key, text))) return edits
     return edits.filter(({ start, end, anywhere }) => anywhere || !PLAIN_WORD.test(text.slice(start, end)))
   }
-  if (!text.includes('\\') && find(text, 'text').length === 0) return []
+  if (!text.includes('\\') && find(text, 'text', ANY_KEY).length === 0) return []
   const found: E[][] = []
   let lastKey = ''
   let at = 0
@@ -69,8 +72,9 @@ export function editsIn<E extends Edit>(text: string, find: Finder<E>, key = '')
 function editsBetweenStrings<E extends Edit>(gap: string, find: Finder<E>, key: string): E[] {
   if (PUNCTUATION.test(gap)) return []
   const numbers = [...gap.matchAll(BARE_NUMBER)]
-  const integers = !COUNTER_KEY.test(key) ? numbers.filter(([digits]) => !/[.eE]/.test(digits)) : []
-  const inNumbers = integers.flatMap(({ 0: digits, index }) => shifted(find(digits, 'number'), index))
+  const inNumbers = numbers
+    .flatMap(({ 0: digits, index }) => shifted(find(digits, 'number', key), index))
+    .filter(({ anywhere }) => anywhere || !COUNTER_KEY.test(key))
   // A placeholder in the middle of a number would leave the document unreadable. A log that only starts like JSON has text here.
   const isInNumber = ({ start, end }: Span) =>
     numbers.some(({ 0: digits, index }) => start >= index && end <= index + digits.length)
@@ -113,6 +117,8 @@ export function applyEdits(text: string, edits: Edit[]): string {
   }
   return result + text.slice(at)
 }
+
+export const overlap = (a: Span, b: Span): boolean => a.start < b.end && b.start < a.end
 
 export function editAt(start: number, length: number, text: () => string): Edit {
   return { start, end: start + length, text, depth: 0 }

@@ -82,8 +82,8 @@ export class EncodedParts {
 
   /** `find`, which also goes into the parts that hold a secret. It leaves a secret whose removal would damage a file. */
   hiding(find: Finder): HidingFinder {
-    const hide: Finder = (text, place) => {
-      const plain = find(text, place)
+    const hide: Finder = (text, place, key) => {
+      const plain = find(text, place, key)
       if (place === 'json' || place === 'number') return plain
       const edits = this.#secretParts(text, 0, new InflationBudget()).map((part) => {
         const stored = () => this.store(rewriteBytes(part.content, hide), part.layout, sourceOf(part, text))

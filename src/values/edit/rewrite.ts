@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import { isObject, type Json } from '../../core/json/values.ts'
+import { isNumber, isObject, type Json } from '../../core/json/values.ts'
 import { asBuffer } from '../../wire/framing/framing.ts'
 import { AS_NAME, applyEdits, editsIn, type Finder } from './edits.ts'
 
@@ -29,8 +29,8 @@ export function jsonRewriter(find: Finder): (value: Json) => Json {
   const done = new Map<Json, Json>()
 
   function rewrite(value: Json, key: string): Json {
-    if (typeof value === 'number') {
-      const [edit] = find(String(value), 'number')
+    if (isNumber(value)) {
+      const [edit] = find(JSON.stringify(value), 'number', key)
       return edit ? JSON.parse(edit.text()) : value
     }
     if (typeof value === 'string' && value.length < REMEMBERED_LENGTH) return rewriteString(value, key)

@@ -1,6 +1,6 @@
 // Today's date: {{today}}, or with a format {{today:MMMM D, YYYY}}. The evidence is that the day lies within the run's
 // own span. A run has more than one today when it passes midnight or its test moves the clock: {{today2}}, {{today3}}.
-import type { Place } from '../edit/edits.ts'
+import { offsetsOf, type Place } from '../edit/edits.ts'
 import type { Placeholder } from '../placeholders.ts'
 import { DATE_FORMATS, type Day, daysAt, formatDate, ISO_DATE } from './date-formats.ts'
 import { type Binding, type Guess, type Kind, type Known, type Occurrence, occurrence } from './kind.ts'
@@ -97,8 +97,8 @@ export class Dates implements Kind {
 interface Spelling {
   spelling: string
   formats: string[]
-  /** Where the year is in it. */
-  yearAt: number
+  /** Its year, with the mark before it if that has only two digits. */
+  year: string
 }
 
 const spellingsByDay = new Map<Day, Spelling[]>()
@@ -107,7 +107,9 @@ function spellingsOf(day: Day): Spelling[] {
   let spellings = spellingsByDay.get(day)
   if (!spellings) {
     const groups = [...Map.groupBy(DATE_FORMATS, (format) => formatDate(day, format))]
-    spellings = groups.map(([spelling, formats]) => ({ spelling, formats, yearAt: spelling.indexOf(day.slice(0, 4)) }))
+    spellings = groups.map(([spelling, formats]) => {
+      return { spelling, formats, year: formats[0]?.includes('YYYY') ? day.slice(0, 4) : spelling.slice(-3) }
+    })
     spellingsByDay.set(day, spellings)
   }
   return spellings
@@ -115,15 +117,14 @@ function spellingsOf(day: Day): Spelling[] {
 
 /** Looks for the year, which every spelling has, and then at what stands around it. */
 function offsetsOfDay(day: Day, text: string): [at: number, spelling: string, formats: string[]][] {
-  const year = day.slice(0, 4)
-  const found: [number, string, string[]][] = []
-  for (let at = text.indexOf(year); at >= 0; at = text.indexOf(year, at + 4)) {
-    for (const { spelling, formats, yearAt } of spellingsOf(day)) {
-      const start = at - yearAt
-      if (start < 0 || !text.startsWith(spelling, start)) continue
-      const inNumber = /\d/.test(text[start - 1] ?? '') || /\d/.test(text[start + spelling.length] ?? '')
-      if (!inNumber) found.push([start, spelling, formats])
-    }
-  }
-  return found
+  return [day.slice(0, 4), `/${day.slice(2, 4)}`, `.${day.slice(2, 4)}`].flatMap((year) =>
+    offsetsOf(year, text).flatMap((at) =>
+      spellingsOf(day).flatMap((it): [number, string, string[]][] => {
+        const start = it.year === year ? at - it.spelling.lastIndexOf(year) : -1
+        if (start < 0 || !text.startsWith(it.spelling, start)) return []
+        const inNumber = /\d/.test(text[start - 1] ?? '') || /\d/.test(text[start + it.spelling.length] ?? '')
+        return inNumber ? [] : [[start, it.spelling, it.formats]]
+      }),
+    ),
+  )
 }

@@ -9,7 +9,7 @@ export interface Kind {
   /** Whether the placeholders with this name are of this kind. */
   owns(name: string): boolean
   /** The values of this run in a text, overlaps included. This is the evidence, when recording and on replay alike. */
-  find(text: string, place: Place): Occurrence[]
+  find(text: string, place: Place, key?: string): Occurrence[]
   /** Whether an occurrence may be read for a placeholder. By default their names and forms must agree. */
   standsFor?(seen: Occurrence, found: Placeholder, marks: readonly string[]): boolean
   /** Other ways to read the live text at a placeholder, for when no occurrence fits. */
@@ -21,7 +21,7 @@ export interface Kind {
   /** For a kind whose forms are not those of forms.ts. */
   spell?(value: string, form: string | undefined): string
   /** Text that a placeholder could have been, for a mask that is declared after the recording was made. */
-  sample?(found: Placeholder): string
+  sample?(found: Placeholder): string | undefined
   /** How unlike the recorded value an occurrence is, from 0. It decides between recordings that all match. */
   doubt?(seen: Occurrence, marks: readonly string[]): number
 }
@@ -55,6 +55,10 @@ export interface Facts extends Binding {
   name: string
   /** `name` is only its start. Values get their numbers in the order in which they appear, and map one to one. */
   numbered?: boolean
+  /** Numbered, but not one to one: two values that were equal in one run may differ in the next. */
+  loose?: boolean
+  /** If a reply had it before any request did, it is the server's and stays as it is. */
+  sentFirst?: boolean
   form?: string | undefined
   reach: Reach
 }

@@ -4,49 +4,31 @@ import { types } from 'node:util'
 import { checkValue, rule } from '../../core/validate.ts'
 import type { Place } from '../edit/edits.ts'
 import { MASK, NAME, type Placeholder } from '../placeholders.ts'
-import { parsePattern, type StoredPatterns } from '../rules.ts'
+import { PatternSet, type StoredPatterns, spellsItsText } from '../rules.ts'
 import { fingerprint, type Kind, type Occurrence, occurrence } from './kind.ts'
 
 const MASK_NAME = rule('made of letters, digits, "_", "." and "-"', (it) => typeof it === 'string' && NAME.test(it))
 const PATTERN = rule('a regular expression or a string', (it) => typeof it === 'string' || types.isRegExp(it))
 
-/** A pattern with no class or repetition, such as `/ada@example\.com/`, spells out the text that it hides. */
-const spellsItsText = ({ source }: RegExp) => !/[[*+?{.]|\\[dwsp]/i.test(source.replace(/\\[^\w]|\(\?[:<=!]+/g, ''))
-
 export class Masks implements Kind {
-  readonly #stored: Map<string, RegExp[]>
-  readonly #declared = new Map<string, RegExp[]>()
+  readonly patterns: PatternSet
 
-  constructor(stored: StoredPatterns = {}) {
-    this.#stored = new Map(Object.entries(stored).map(([name, patterns]) => [name, patterns.map(parsePattern)]))
+  constructor(stored?: StoredPatterns) {
+    this.patterns = new PatternSet(stored)
   }
 
-  /** The patterns that this run declares under a name all apply. They replace those that the cassette has under it. */
   declare(name: string, pattern: RegExp | string): void {
     checkValue('cassette.mask', 'the name', name, MASK_NAME)
     checkValue('cassette.mask', 'the pattern', pattern, PATTERN)
-    const { source, flags } = typeof pattern === 'string' ? new RegExp(pattern.replace(/[^\w\s]/g, '\\$&')) : pattern
-    const regex = new RegExp(source, `${flags.replace(/[gy]/g, '')}g`)
-    const earlier = (this.#declared.get(name) ?? []).filter((it) => String(it) !== String(regex))
-    this.#stored.delete(name)
-    this.#declared.set(name, [...earlier, regex])
+    this.patterns.add(name, typeof pattern === 'string' ? new RegExp(pattern.replace(/[^\w\s]/g, '\\$&')) : pattern)
   }
 
   get isEmpty(): boolean {
-    return this.#stored.size + this.#declared.size === 0
+    return this.patterns.byName.size === 0
   }
 
   has(name: string): boolean {
-    return this.#stored.has(name) || this.#declared.has(name)
-  }
-
-  /** What the cassette keeps. A pattern that would give away a secret, or the text that it hides, is left out. */
-  toStore(holdsSecret: (text: string) => boolean): StoredPatterns {
-    const all = [...this.#stored, ...this.#declared].map(([name, patterns]) => {
-      const safe = patterns.filter((it) => !spellsItsText(it) && !holdsSecret(it.source.replace(/\\(?=\W)/g, '')))
-      return [name, safe.map(({ source, flags }) => `/${source}/${flags.replace('g', '')}`)] as const
-    })
-    return Object.fromEntries(all.filter(([, patterns]) => patterns.length > 0))
+    return this.patterns.byName.has(name)
   }
 
   owns(name: string): boolean {
@@ -55,7 +37,7 @@ export class Masks implements Kind {
 
   find(text: string, place: Place): Occurrence[] {
     if (this.isEmpty || place === 'opaque' || place === 'number') return []
-    return [...this.#stored, ...this.#declared].flatMap(([form, patterns]) =>
+    return [...this.patterns.byName].flatMap(([form, patterns]) =>
       patterns
         .flatMap((pattern) => [...text.matchAll(pattern)])
         .filter(([value]) => value !== '')
@@ -72,6 +54,6 @@ export class Masks implements Kind {
 
   /** Where the pattern cannot be stored, a fingerprint lets a command still recognise the text. */
   marksOf({ spelling, form = '' }: Occurrence): string[] {
-    return this.#declared.get(form)?.some(spellsItsText) ? [fingerprint(spelling, form)] : []
+    return this.patterns.byName.get(form)?.some(spellsItsText) ? [fingerprint(spelling, form)] : []
   }
 }

@@ -11,6 +11,11 @@ const LARGEST_GAIN_MS = 60_000
 /** Set-up may have built a prompt or made a file this long before the cassette was opened. */
 const LEAD_MS = { least: 60_000, most: 10 * 60_000 }
 
+/** A time may be rounded up, or be read from a clock that is a little ahead. */
+const SLACK_MS = 2000
+
+const lead = () => Math.min(LEAD_MS.least + now(), LEAD_MS.most)
+
 /** The time that a run has taken so far, by the test's own `Date`, which the test may freeze or move. */
 export class RunSpan {
   /** One for each setting of the clock. */
@@ -19,13 +24,24 @@ export class RunSpan {
   earliest: number
   /** Changes whenever the stretches do. */
   version = 0
+  readonly #reallyEarliest = wallClock() - lead()
   #notedAt = now()
 
   constructor() {
     const opened = Date.now()
     const isReal = Math.abs(opened - wallClock()) < LARGEST_GAIN_MS
     this.stretches = [{ from: opened, to: opened }]
-    this.earliest = opened - (isReal ? Math.min(LEAD_MS.least + now(), LEAD_MS.most) : 0)
+    this.earliest = opened - (isReal ? lead() : 0)
+  }
+
+  get start(): number {
+    return (this.stretches[0] as Stretch).from
+  }
+
+  /** With the time of set-up, and with the real clock too, which files and child processes go by. */
+  allStretches(): Stretch[] {
+    const own = this.stretches.map(({ from, to }, i) => ({ from: i === 0 ? this.earliest : from, to: to + SLACK_MS }))
+    return [...own, { from: this.#reallyEarliest, to: wallClock() + SLACK_MS }]
   }
 
   /** Call this at each call of the run. */

@@ -193,7 +193,9 @@ describe('a changed agent', () => {
     })
 
     test('explains a miss without the secret in it', () => {
-      expect(run.tests[`other.test.ts > ${wire} > quotes a secret`].message).toMatch(/\+ echo \{\{secret\}\} now/)
+      expect(run.tests[`other.test.ts > ${wire} > quotes a secret`].message).toMatch(
+        /\+ echo \{\{secret.DEPLOY_TOKEN\}\} now/,
+      )
       expectNoSecret(run.output)
     })
   })

@@ -12,8 +12,8 @@ test('lists changed, missing and extra members in document order', () => {
   ])
 })
 
-test('finds a difference exactly when two values are unequal', () => {
-  fc.assert(
+test('finds a difference exactly when two values are unequal', async () => {
+  await fc.assert(
     fc.property(fc.jsonValue(), fc.jsonValue(), (a, b) => {
       expect(differences(a, structuredClone(a))).toEqual([])
       expect(firstDifference(a, b) === undefined).toBe(jsonEqual(a, b))

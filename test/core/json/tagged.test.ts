@@ -9,7 +9,7 @@ const copied = (value) => fromTagged(JSON.parse(JSON.stringify(toTagged(value)))
 const key = fc.constantFrom('a', '1', '__proto__', '$date', '$$date', '$set', '$undefined', '$error', '$other')
 const objectOf = (value) => fc.array(fc.tuple(key, value), { maxLength: 2 }).map(Object.fromEntries)
 
-test('any value comes back as it was', () => {
+test('any value comes back as it was', async () => {
   const leaf = fc.oneof(
     fc.constantFrom(null, true, /a\/b/giu, new URL('https://a.example/?b'), new DataView(new ArrayBuffer(2))),
     fc.string({ unit: 'binary' }),
@@ -28,7 +28,7 @@ test('any value comes back as it was', () => {
     const set = list.map((items) => new Set(items))
     return { value: fc.oneof({ maxDepth: 3 }, leaf, list, objectOf(tie('value')), map, set) }
   })
-  fc.assert(
+  await fc.assert(
     fc.property(value, (it) => deepStrictEqual(copied(it), it)),
     { seed: 1, numRuns: 1000 },
   )

@@ -19,7 +19,7 @@ test('reads text that is not JSON, and a string that is left open', () => {
   expect(token).toMatchObject({ kind: 'string', isOpenString: true, depth: 2 })
 })
 
-test('finds the same brackets wherever the text is cut', () => {
+test('finds the same brackets wherever the text is cut', async () => {
   function brackets(pieces) {
     const found = []
     const token = new JsonTokenizer()
@@ -36,10 +36,10 @@ test('finds the same brackets wherever the text is cut', () => {
     const pieces = text.match(new RegExp(`.{1,${size}}`, 'g')).flatMap((piece) => [piece, ''])
     expect(brackets(pieces)).toEqual(brackets([text]))
   })
-  fc.assert(property, { seed: 1, numRuns: 300 })
+  await fc.assert(property, { seed: 1, numRuns: 300 })
 })
 
-test('gives every value its path and its place', () => {
+test('gives every value its path and its place', async () => {
   const count = (data) =>
     (data && typeof data === 'object' ? Object.values(data) : []).reduce((n, it) => n + count(it), 1)
   const property = fc.property(value, fc.nat(2), (data, indent) => {
@@ -51,5 +51,5 @@ test('gives every value its path and its place', () => {
     }
     expect(seen).toBe(count(data))
   })
-  fc.assert(property, { seed: 1, numRuns: 300 })
+  await fc.assert(property, { seed: 1, numRuns: 300 })
 })

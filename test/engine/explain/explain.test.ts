@@ -76,8 +76,8 @@ describe.for(WIRES.map(({ name }) => name))('on %s, a miss names', (wire) => {
 })
 
 test.for([
-  ['a UUID', () => `id ${crypto.randomUUID()}`],
-  ['a timestamp', (n) => `at ${new Date(Date.now() + n * 1000).toISOString()}`],
+  ['a UUID', (n) => `id ${n}c9e6679-7425-40de-944b-e07fc1f90ae${n}`],
+  ['a timestamp', (n) => `at ${new Date(2001, 1, 1, 0, 0, n).toISOString()}`],
   ['a time of day', (n) => `Start at 13:04:0${n}`],
   ['a port', (n) => `http://localhost:4${n}123/`],
   ['a duration', (n) => `ok in ${n}1.5ms`],

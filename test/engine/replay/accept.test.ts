@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterEach, describe, expect, test, vi } from 'vitest'
 import { readCassette } from '../../../src/cassette/file.ts'
-import { ACCEPT_VARIABLE } from '../../../src/engine/stage.ts'
+import { STAGE_VARIABLES } from '../../../src/engine/stage.ts'
 import { replayProvider, runAgent } from '../../../src/index.ts'
 import { WIRES } from '../../../src/wire/registry.ts'
 import { failureOf, stubbed } from '../../support/stubbed.ts'
@@ -13,8 +13,8 @@ afterEach(() => vi.unstubAllEnvs())
 /** Replays as under `respool accept`, and writes the cassette as that would. Gives all that was staged. */
 async function accept({ replay, path }, run) {
   const stage = tempDir()
-  vi.stubEnv(ACCEPT_VARIABLE, stage)
-  await replay(run).finally(() => vi.stubEnv(ACCEPT_VARIABLE, undefined))
+  vi.stubEnv(STAGE_VARIABLES.accept, stage)
+  await replay(run).finally(() => vi.stubEnv(STAGE_VARIABLES.accept, undefined))
   const staged = readFileSync(join(stage, readdirSync(stage)[0]), 'utf8')
   writeFileSync(path, JSON.parse(staged).text)
   return staged
@@ -30,7 +30,7 @@ test("a folder that an edited prompt brings in does not take another's place in 
       runAgent({ provider: provider(), system, prompt: `Clean ${dir}` })
   const [then, now] = [tempDir(), tempDir()]
   await record([`Cleaned ${then}`], run('Help.', then))
-  vi.stubEnv(ACCEPT_VARIABLE, tempDir())
+  vi.stubEnv(STAGE_VARIABLES.accept, tempDir())
   expect((await replay(run(`Keep notes in ${tempDir()}.`, now))).final_message).toBe(`Cleaned ${now}`)
 })
 

@@ -1,20 +1,13 @@
-import { statSync } from 'node:fs'
-import { messageOf, RespoolError } from '../../../core/errors.ts'
-import { readText, writeAtomically } from '../../../core/files.ts'
 import { shownPath } from '../../../core/text/printable.ts'
 import type { AcceptedEdit } from '../../../engine/replay/replayer.ts'
-import { ACCEPT_VARIABLE, type StagedCassette } from '../../../engine/stage.ts'
-import { type OfflineRun, runOffline } from '../../process/run-offline.ts'
+import type { StagedCassette } from '../../../engine/stage.ts'
+import { type OfflineRun, type Refusal, refusalIfChanged, runOffline } from '../../process/run-offline.ts'
+import { writeAll } from '../../write-all.ts'
 
 /** One distinct edit, and how far it reaches. */
 export interface CountedEdit extends AcceptedEdit {
   calls: number
   cassettes: number
-}
-
-export interface Refusal {
-  path: string
-  reason: string
 }
 
 /** Only `accepted` has written anything. */
@@ -27,7 +20,7 @@ type Edit = Extract<StagedCassette, { text: string }> & { stagedAt: number }
 
 /** Runs a test command offline, and takes its prompt edits into all its cassettes or into none. */
 export async function accept(command: string[]): Promise<AcceptResult> {
-  const { code, interrupted, staged } = await runOffline<StagedCassette>(command, ACCEPT_VARIABLE)
+  const { code, interrupted, staged } = await runOffline<StagedCassette>(command, 'accept')
   if (interrupted) return { outcome: 'interrupted', code }
 
   const { edits, refusals } = oneForEachCassette(staged)
@@ -51,28 +44,11 @@ function oneForEachCassette(staged: OfflineRun<StagedCassette>['staged']): { edi
 }
 
 function whyUnsafe(versions: Edit[]): string | undefined {
-  const [{ path, text, stagedAt }] = versions as [Edit]
-  if (versions.some((version) => version.text !== text)) {
+  const [first] = versions as [Edit]
+  if (versions.some((version) => version.text !== first.text)) {
     return 'It was replayed more than once, with different edits. Give each test its own cassette, and mask what varies.'
   }
-  const modifiedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity
-  const isNewer = modifiedAt === Infinity || (modifiedAt > stagedAt && modifiedAt <= Date.now() + 1000)
-  return isNewer ? 'The file changed while the command ran. Run this again.' : undefined
-}
-
-/** Each write is atomic. If one fails, those before it are undone. */
-function writeAll(edits: Edit[]): void {
-  const written: { path: string; before: string }[] = []
-  try {
-    for (const { path, text } of edits) {
-      const before = readText(path, 'cassette')
-      writeAtomically(path, text)
-      written.push({ path, before })
-    }
-  } catch (cause) {
-    for (const { path, before } of written) writeAtomically(path, before)
-    throw new RespoolError('write-failed', `${messageOf(cause)}\nNo cassette was changed.`, { cause })
-  }
+  return refusalIfChanged(first)?.reason
 }
 
 function counted(edits: Edit[]): CountedEdit[] {

@@ -14,7 +14,7 @@ import { runBehindProxy } from '../proxy/proxy.ts'
 export interface FuzzJob extends Omit<ProxyFlags, 'speed'> {
   path: string
   command: string[]
-  options: Omit<HarnessOptions, 'isFailure' | 'ignore' | 'sideTraffic'>
+  options: Omit<HarnessOptions, 'isFailure' | 'ignore' | 'sideTraffic' | 'root'>
 }
 
 /** The user stopped the search, as with Ctrl-C. */
@@ -32,12 +32,12 @@ const SHORTEST_TIMEOUT_MS = 10_000
 
 /** Rejects with a `HarnessFailure`, which is saved as a cassette if the options say where. */
 export async function fuzz(job: FuzzJob): Promise<HarnessSummary> {
-  const { path, command, options, ignore, sideTraffic } = job
+  const { path, command, options, ignore, sideTraffic, root } = job
   checkHarnessOptions('respool fuzz', { ...options, ignore, sideTraffic })
   const front: FrontEnd = {
     path: absolutePath(path),
     run: (cassette, signal) => runOnce(job, cassette, signal),
-    options: { ignore, sideTraffic, hosts: job.host },
+    options: { ignore, sideTraffic, root, hosts: job.host },
     advice: proxyAdvice(path, command, job),
     external: true,
     shortestTimeout: SHORTEST_TIMEOUT_MS,

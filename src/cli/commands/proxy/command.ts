@@ -53,10 +53,12 @@ function withMatchingFlags(command: Command): Command {
   return command
     .option('--host <name>', "intercept this HTTPS host too, beside the vendors' (repeatable)", hostsIn)
     .option('--variable <name=value>', "this run's value stands for the recorded one (repeatable)", repeated)
+    .option('--pattern <name=regex>', 'each distinct match stands for a recorded one (repeatable)', repeated)
     .option('--mask <name=regex>', 'ignore matching text when requests are compared (repeatable)', repeated)
     .option('--ignore <path>', 'leave a body path, or ?parameter, out of matching (repeatable)', repeated)
     .option('--side-traffic <host/path>', 'never compare these requests, and let them go unused (repeatable)', repeated)
     .option('--secret <NAME>', "keep this environment variable's value out of files (repeatable)", repeated)
+    .option('--root <folder>', 'the folder that {{root}} stands for (default: the working directory)')
 }
 
 /** The arguments of a command that runs a program against a cassette. */

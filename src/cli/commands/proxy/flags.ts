@@ -14,6 +14,9 @@ export interface ProxyFlags {
   variable?: string[]
   /** Each is `name=regex`. */
   mask?: string[]
+  /** Each is `name=regex`. */
+  pattern?: string[]
+  root?: string
   ignore?: string[]
   sideTraffic?: string[]
   host?: string[]
@@ -23,9 +26,11 @@ export interface ProxyFlags {
 }
 
 /** Declares the variables, masks and secrets. The other flags are options, given when the cassette is opened. */
-export function applyFlags(cassette: Cassette, { variable = [], mask = [], secret = [] }: ProxyFlags): void {
+export function applyFlags(cassette: Cassette, flags: ProxyFlags): void {
+  const { variable = [], pattern = [], mask = [], secret = [] } = flags
   for (const text of variable) cassette.variable(...pairIn(text, '--variable', 'value'))
-  for (const text of mask) cassette.mask(...maskIn(text))
+  for (const text of pattern) cassette.variable(...patternIn(text, '--pattern'))
+  for (const text of mask) cassette.mask(...patternIn(text, '--mask'))
   for (const name of secret) cassette.secret(secretIn(name))
 }
 
@@ -36,8 +41,9 @@ export function proxyAdvice(
   flags: ProxyFlags,
   routing = (): Routing => ({}),
 ): Advice {
-  const given = (['host', 'variable', 'mask', 'ignore', 'sideTraffic', 'secret'] as const).flatMap((flag) =>
-    (flags[flag] ?? []).flatMap((value) => [`--${flag.replace(/[A-Z]/g, '-$&').toLowerCase()}`, value]),
+  const given = (['host', 'variable', 'pattern', 'mask', 'ignore', 'sideTraffic', 'secret', 'root'] as const).flatMap(
+    (flag) =>
+      [flags[flag] ?? []].flat().flatMap((value) => [`--${flag.replace(/[A-Z]/g, '-$&').toLowerCase()}`, value]),
   )
   // The command may have a key among its arguments.
   const secrets = new Secrets()
@@ -45,6 +51,7 @@ export function proxyAdvice(
   secrets.learn(credentialsInHeaders((command ?? []).map(asHeader)))
   for (const name of flags.secret ?? []) secrets.declare(secretIn(name)?.trim() ?? '')
   const line = (...words: string[]) => `npx respool ${words.map((word) => shellWord(secrets.scrub(word))).join(' ')}`
+  const replay = command ? line('replay', path, ...given, '--', ...command) : '<your test command>'
   return {
     get record() {
       const { upstream, hosts = [] } = routing()
@@ -52,9 +59,10 @@ export function proxyAdvice(
       const all = [...(upstream ? ['--upstream', secrets.scrubUrl(upstream)] : []), ...more, ...given]
       return command ? line('record', path, ...all, '--', ...command) : line('serve', path, '--record', ...all)
     },
-    accept: `npx respool accept -- ${command ? line('replay', path, ...given, '--', ...command) : '<your test command>'}`,
-    mask: (name, { source, ignoreCase }) => `--mask ${shellWord(`${name}=${ignoreCase ? '(?i)' : ''}${source}`)}`,
-    variable: (name) => `--variable ${name}="$${name.toUpperCase()}"`,
+    accept: `npx respool accept -- ${replay}`,
+    learn: `npx respool learn -- ${replay}`,
+    mask: (name, pattern) => `--mask ${asFlagValue(name, pattern)}`,
+    variable: (name, pattern) => `--pattern ${asFlagValue(name, pattern)}`,
     sideTraffic: (pattern) => `--side-traffic ${shellWord(pattern)}`,
     declare: (kind, name) => `Add --${kind} ${name}=<${kind === 'mask' ? 'regex' : 'value'}>`,
     ignore: (bodyPath) => `--ignore ${shellWord(bodyPath)}`,
@@ -66,13 +74,16 @@ function asHeader(word: string): [string, string] {
   return [name, value]
 }
 
-function maskIn(text: string): [name: string, pattern: RegExp] {
-  const [name, source] = pairIn(text, '--mask', 'regex')
+const asFlagValue = (name: string, { source, ignoreCase }: RegExp) =>
+  shellWord(`${name}=${ignoreCase ? '(?i)' : ''}${source}`)
+
+function patternIn(text: string, flag: string): [name: string, pattern: RegExp] {
+  const [name, source] = pairIn(text, flag, 'regex')
   const [lead = '', flags] = /^\(\?([imsu]+)\)/.exec(source) ?? []
   try {
     return [name, new RegExp(source.slice(lead.length), flags)]
   } catch (cause) {
-    throw new RespoolError('usage', `--mask ${name}: ${messageOf(cause)}. Use JavaScript's syntax.`, { cause })
+    throw new RespoolError('usage', `${flag} ${name}: ${messageOf(cause)}. Use JavaScript's syntax.`, { cause })
   }
 }
 

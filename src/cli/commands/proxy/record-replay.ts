@@ -60,14 +60,15 @@ export async function serveCassette(job: ProxyJob, ready: (proxy: CassetteProxy)
 
 /** Give `started` the proxy, so that advice can name the upstream that the cassette came from. */
 async function open(job: ProxyJob, command: string[] | undefined) {
-  const { path, mode, ignore, sideTraffic, speed } = job
+  const { path, mode, ignore, sideTraffic, speed, root } = job
   let proxy: CassetteProxy | undefined
   const advice = proxyAdvice(path, command, job, () =>
     job.upstream ? { upstream: job.upstream } : { ...proxy?.recordedRouting() },
   )
-  const cassette = await openFor({ advice }, path, { mode, ignore, sideTraffic, speed, hosts: job.host })
+  const cassette = await openFor({ advice }, path, { mode, ignore, sideTraffic, speed, root, hosts: job.host })
   applyFlags(cassette, job)
-  if (cassette.mode !== job.mode) warn('respool: replaying instead of recording, as `respool accept` stays offline.')
+  if (cassette.mode !== job.mode)
+    warn('respool: replaying instead of recording, as `respool accept` and `respool learn` stay offline.')
   const started = (it: CassetteProxy) => {
     proxy = it
   }

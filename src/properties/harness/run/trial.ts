@@ -113,8 +113,9 @@ export async function runTrial(
   if (setup.external && 'thrown' in ending) throw ending.thrown
   session.secrets.catchUp()
   session.values.span.note()
-  const rewrite = jsonRewriter(matcher.bindings.hideInRequest)
-  const redact = (value: unknown) => rewrite(snapshot(value))
+  const { bindings } = matcher
+  const [hide, show] = [jsonRewriter(bindings.hideInRequest), jsonRewriter(bindings.forReaders)]
+  const redact = (value: unknown) => show(hide(snapshot(value)))
   return {
     ending,
     ms: now() - start,

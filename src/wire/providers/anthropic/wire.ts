@@ -1,4 +1,5 @@
 import type { Wire } from '../../contract.ts'
+import { withMarks } from '../../model/bookkeeping.ts'
 import { withoutV1 } from '../../model/endpoints.ts'
 import { readErrorMember } from '../../reply/errors.ts'
 import { encoder } from './encoder.ts'
@@ -12,6 +13,7 @@ export const anthropic: Wire<'anthropic'> = {
   recognises: (path) => /\/(v1|anthropic)\/messages\/?$/.test(path) || VERTEX_CALL.test(path),
   readRequest,
   writeRequest,
+  withoutBookkeeping: (body) => withMarks(body, ['metadata.*']),
   accumulator: () => new AnthropicAccumulator(),
   readReply,
   readError: readErrorMember,

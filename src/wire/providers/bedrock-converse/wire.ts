@@ -1,4 +1,5 @@
 import type { Wire } from '../../contract.ts'
+import { withMarks } from '../../model/bookkeeping.ts'
 import { stopReasonFrom } from '../../model/completion.ts'
 import { encoder } from './encoder.ts'
 import { ConverseAccumulator, fragments, readError, readReply } from './reply.ts'
@@ -12,6 +13,7 @@ export const bedrockConverse: Wire<'bedrock-converse'> = {
   recognises: (path) => CONVERSE_PATH.test(path),
   readRequest,
   writeRequest,
+  withoutBookkeeping: (body) => withMarks(body, ['requestMetadata.*']),
   accumulator: () => new ConverseAccumulator(),
   readReply,
   readError,

@@ -1,4 +1,5 @@
 import type { Wire } from '../../contract.ts'
+import { withMarks } from '../../model/bookkeeping.ts'
 import { readErrorMember } from '../../reply/errors.ts'
 import { encoder } from './encoder.ts'
 import { fragments, GeminiAccumulator, readReply, stopReason } from './reply.ts'
@@ -10,6 +11,7 @@ export const gemini: Wire<'gemini'> = {
   recognises: (path) => /(:|%3A)(streamG|g)enerateContent$/i.test(path),
   readRequest,
   writeRequest,
+  withoutBookkeeping: (body) => withMarks(body, ['labels.*']),
   accumulator: () => new GeminiAccumulator(),
   readReply,
   readError: readErrorMember,

@@ -1,4 +1,5 @@
 import type { Wire } from '../../contract.ts'
+import { OPENAI_BOOKKEEPING, withMarks } from '../../model/bookkeeping.ts'
 import { stopReasonFrom } from '../../model/completion.ts'
 import { withoutV1 } from '../../model/endpoints.ts'
 import { encoder } from './encoder.ts'
@@ -15,6 +16,7 @@ export const openaiChat: Wire<'openai-chat'> = {
   recognises: (path) => /\/chat\/completions\/?$/.test(path),
   readRequest,
   writeRequest,
+  withoutBookkeeping: (body) => withMarks(body, OPENAI_BOOKKEEPING),
   accumulator: () => new ChatAccumulator(),
   readReply,
   readError,

@@ -1,5 +1,6 @@
 import type { Wire } from '../../contract.ts'
 import { stopReasonFrom } from '../../model/completion.ts'
+import { withoutBookkeeping } from './bookkeeping.ts'
 import { disagreement } from './disagreement.ts'
 import { encoder } from './encoder.ts'
 import { fragments, ResponsesAccumulator, readError, readReply } from './reply.ts'
@@ -24,6 +25,7 @@ export const openaiResponses: Wire<'openai-responses'> = {
   recognises: (path) => PATH.test(path),
   readRequest,
   writeRequest,
+  withoutBookkeeping,
   accumulator: () => new ResponsesAccumulator(),
   readReply,
   readError,

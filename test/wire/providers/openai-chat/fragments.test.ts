@@ -31,5 +31,5 @@ test.each([
   const [before, after] = JSON.stringify(live).split(head + tail)
   const replayed = JSON.stringify(await replay(ask))
   expect([replayed.slice(0, before.length), replayed.slice(-after.length)]).toEqual([before, after])
-  expect(replayed.slice(before.length, -after.length)).toMatch(/^\{\{[^{}]+\}\}$/)
+  expect(replayed.slice(before.length, -after.length)).toMatch(/^standin\w+$/)
 })

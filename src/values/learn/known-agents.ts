@@ -1,0 +1,13 @@
+// All that respool knows of particular agents. These values change too seldom for a few quick runs to show it.
+// `respool learn` adds a rule from here only to a cassette in which it finds something.
+import type { LearntRule } from '../rules.ts'
+
+export const KNOWN_NOISE: Record<string, LearntRule> = {
+  // Claude Code puts its version in the system prompt.
+  cc_version: { pattern: '/cc_version=([0-9a-f.]+);/' },
+  // Codex counts the tokens of a command's output, and so of the times in it.
+  original_token_count: { pattern: '/^([0-9]+)$/', key: 'original_token_count' },
+  token_count: { pattern: '/Original token count: ([0-9]+)$/' },
+  // It also times each command to a tenth of a second, which a quick one seldom passes.
+  wall_time: { pattern: '/Wall time:? ([0-9.]+) seconds/' },
+}
