@@ -113,8 +113,3 @@ export const isToolEntry = (entry: Entry): entry is ToolEntry => 'args' in entry
 
 export const exchangesOf = ({ entries }: Pick<Recording, 'entries'>): Exchange[] => entries.filter(isExchange)
 export const toolEntriesOf = ({ entries }: Pick<Recording, 'entries'>): ToolEntry[] => entries.filter(isToolEntry)
-
-/** The recording with other exchanges, and the same calls of wrapped tools. */
-export function withExchanges(recording: Recording, exchanges: Exchange[]): Recording {
-  return { ...recording, entries: [...exchanges, ...toolEntriesOf(recording)] }
-}

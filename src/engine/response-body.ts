@@ -50,6 +50,11 @@ export class ResponseBodyQueue {
     return this.#wanted
   }
 
+  /** A chunk is waiting for a reader. */
+  get hasMore(): boolean {
+    return this.#next < this.#chunks.length
+  }
+
   /** The app has got the body's end or its failure, or has hung up. */
   get isOver(): boolean {
     return this.#state !== 'open'

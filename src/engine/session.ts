@@ -35,11 +35,13 @@ import { Learner } from './learner.ts'
 import { type LogItem, type RedactedLog, redacted, withOptional } from './log.ts'
 import { asSent, type ContentRequest, type HttpRequest, httpRequestOf, type LiveRequest } from './match/live-request.ts'
 import { Matcher, type Normalise } from './match/matcher.ts'
+import { Order, type Turn } from './order/order.ts'
+import { Timeline } from './order/timeline.ts'
 import { ReplyWatcher } from './reading.ts'
 import { Recorder } from './record/recorder.ts'
 import { filledResponse } from './replay/fill-placeholders.ts'
 import { missReply, unrecordedSideReply } from './replay/miss-reply.ts'
-import { type Playback, play } from './replay/play.ts'
+import { type Playback, play, playTool } from './replay/play.ts'
 import { Replayer } from './replay/replayer.ts'
 import { SideTraffic, sendUnrecorded } from './side-traffic.ts'
 import { type StagedCassette, type StagedEvidence, stage } from './stage.ts'
@@ -82,6 +84,8 @@ export interface SessionSettings {
   sideTraffic?: readonly string[] | undefined
   normalise?: Normalise
   speed?: number | undefined
+  /** The longest that a reply is held for a call that does not come. */
+  longestWaitMs?: number | undefined
   /** Response headers to keep beside the usual ones. */
   headers?: string[] | undefined
   /** Why the cassette may not be recorded. Every call then rejects with this, and so does closing. */
@@ -115,6 +119,7 @@ export interface SessionHooks {
 interface Answer {
   exchange: Exchange
   reply: RecordedResponse | Promise<RecordedResponse>
+  turn: Turn | undefined
 }
 
 export class Session {
@@ -124,6 +129,7 @@ export class Session {
   readonly values: RunValues
   readonly secrets: Secrets
   readonly matcher: Matcher
+  readonly order: Order
   readonly captures: (url: URL) => boolean
   readonly capture: SessionSettings['capture']
   readonly hosts: readonly string[]
@@ -169,7 +175,11 @@ export class Session {
     this.#side = new SideTraffic(this.values.sideTraffic)
     if (settings.policy.unmatched === 'learn') this.#learner = new Learner(this.matcher, () => this.recording)
     this.#replayer = new Replayer(path, recording, this.matcher, advice, this.#side, this.#learner)
-    this.#recorder = new Recorder(bindings, settings.headers ?? [], {
+    this.order = new Order(recording.entries, {
+      optional: this.#replayer.optional,
+      longestWaitMs: settings.longestWaitMs,
+    })
+    this.#recorder = new Recorder(bindings, new Timeline(recording.entries.length), settings.headers ?? [], {
       began: (entry) => this.#log.push({ source: 'live', entry }),
       failed: this.refused,
     })
@@ -189,7 +199,8 @@ export class Session {
     const answer = index === undefined ? this.#answerMiss(live) : this.#answer(index, live)
     if ('headline' in answer) return missReply(call, answer.headline)
     const reply = await answer.reply
-    return this.#play(reply, call, (body) => this.#watcher.watch(answer.exchange, reply, body, call.viaProxy))
+    const watch: Playback['watch'] = (body) => this.#watcher.watch(answer.exchange, reply, body, call.viaProxy)
+    return this.#play(reply, call, answer.turn, watch)
   }
 
   /** Answers `replayProvider`, once the recorded reply has played out. Rejects on a miss, and when `signal` aborts. */
@@ -200,7 +211,7 @@ export class Session {
     if ('headline' in answer) throw answer
     const response = await answer.reply
     // A recorded reset rejects here. The caller reads that from the recording, as it does everything else.
-    await this.#play(response, { method: 'POST', signal })
+    await this.#play(response, { method: 'POST', signal }, answer.turn)
       .then((played) => played.arrayBuffer())
       .catch(() => signal?.throwIfAborted())
     return { ...answer.exchange, response }
@@ -213,6 +224,7 @@ export class Session {
     const entry = this.#replayer.takeTool(name, args)
     if (entry) {
       this.#log.push({ source: 'replayed', entry })
+      await playTool(entry, { speed: this.#settings.speed, closed: this.#closed.signal, turn: this.order.begin(entry) })
       this.#watcher.noteToolEnd()
       try {
         return replayedOutcome(rewriteOutcome(this.#learner?.fedResult(entry) ?? entry, this.matcher.bindings.fill))
@@ -240,6 +252,7 @@ export class Session {
   /** Fails the run, even if the app swallows the error. Later failures mostly follow from the first, so that one stays. */
   readonly refused = (error: RespoolError): void => {
     this.#failure ??= () => error
+    this.order.release()
   }
 
   /** Aborts when the session ends. */
@@ -310,6 +323,7 @@ export class Session {
   /** Ends the replies that are still arriving, or are being held open. */
   stop(): void {
     this.#recorder.stop()
+    this.order.release()
     // A reason saves building the default one, with its stack.
     this.#closed.abort('closed')
   }
@@ -355,7 +369,10 @@ export class Session {
       this.#log.splice(this.#log.lastIndexOf(logged), 1)
     }
     const hooked = this.hooks.reply?.({ index, request: () => asSent(live, [exchange]), reply, putBack })
-    return { exchange, reply: hooked ?? reply }
+    // Side traffic may come at any time, and a try that was put back is not the recorded call yet.
+    const isInOrder = exchanges.isUsed(index) && !this.#side.includes(exchange)
+    const turn = isInOrder ? this.order.begin(exchange, live.kind === 'http' && live.viaProxy) : undefined
+    return { exchange, reply: hooked ?? reply, turn }
   }
 
   #answerMiss(live: LiveRequest): Answer | Disagreement {
@@ -388,6 +405,7 @@ export class Session {
       return error
     }
     this.#failure ??= this.#firstMiss
+    this.order.release()
     return error
   }
 
@@ -398,8 +416,13 @@ export class Session {
     return first()
   }
 
-  #play(reply: RecordedResponse, { method, signal }: Pick<Call, 'method' | 'signal'>, watch?: Playback['watch']) {
-    return play(reply, { method, signal, watch, speed: this.#settings.speed, closed: this.#closed.signal })
+  #play(
+    reply: RecordedResponse,
+    { method, signal }: Pick<Call, 'method' | 'signal'>,
+    turn?: Turn,
+    watch?: Playback['watch'],
+  ) {
+    return play(reply, { method, signal, turn, watch, speed: this.#settings.speed, closed: this.#closed.signal })
   }
 
   async #finish(): Promise<void> {

@@ -17,6 +17,8 @@ export interface HttpRequest {
   url: string
   /** The body as sent, when that may be compared as text. */
   text?: string | undefined
+  /** The client is another process. */
+  viaProxy?: boolean | undefined
   /** Those that are compared. */
   headers(): Record<string, string>
   read(): RecordedRequest
@@ -49,7 +51,7 @@ export function httpRequestOf(call: Call): HttpRequest {
     }
     return request
   }
-  return { kind: 'http', method, url, text, headers, read }
+  return { kind: 'http', method, url, text, viaProxy: call.viaProxy, headers, read }
 }
 
 /** The request in the form that is stored. Content takes the wire of the first of `candidates` that could answer it. */

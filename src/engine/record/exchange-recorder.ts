@@ -1,6 +1,6 @@
 import { decodedHeaders, keptHeaders } from '../../cassette/headers.ts'
 import type { Ending, Exchange, RecordedRequest } from '../../cassette/log.ts'
-import { now } from '../../core/clock.ts'
+import { nextMacrotask, now } from '../../core/clock.ts'
 import { LIMITS } from '../../core/limits.ts'
 import { BodySplitter } from '../../wire/framing/body-splitter.ts'
 import { wireOf } from '../../wire/registry.ts'
@@ -11,6 +11,8 @@ import { hasBody, ResponseBodyQueue, responseOf, usualStatusText } from '../resp
 interface Listener {
   /** The reply has begun, and the app reads it from `body`. */
   opened(body: ResponseBodyQueue): void
+  /** The app is about to get the frame with this index, or for 0 the head. */
+  reached(frame: number): void
   /** A chunk has arrived. */
   received(): void
   /** Gives the error that the client gets. */
@@ -50,6 +52,7 @@ export class ExchangeRecorder {
       throw error
     })
     signal.throwIfAborted()
+    this.#listener.reached(0)
 
     const { response } = this.exchange
     const { status } = real
@@ -71,7 +74,9 @@ export class ExchangeRecorder {
     this.#body = body
     this.#listener.opened(body)
     body.onGone(this.#abort)
-    void this.#pump(real, body)
+    const pumping = this.#pump(real, body)
+    // A short body comes with its head. If the app got the head first, its next call would seem to overlap this one.
+    if (this.#announcedLength >= 0) await Promise.race([pumping, nextMacrotask()])
     return responseOf(body.stream, { status, statusText, headers })
   }
 
@@ -121,6 +126,7 @@ export class ExchangeRecorder {
    */
   #split(chunk: Uint8Array): Uint8Array[] {
     const frames = this.#splitter?.push(chunk) ?? []
+    if (frames.length > 0) this.#listener.reached(this.exchange.response.frames.length)
     this.#keep(frames)
     const offset = this.#received - chunk.length
     const ends = frames.map(({ length }) => {

@@ -8,7 +8,9 @@ import { LIMITS, mebibytes } from '../../core/limits.ts'
 import type { Bindings } from '../../values/bindings.ts'
 import { searchable } from '../../values/edit/rewrite.ts'
 import { credentialsInHeaders } from '../../values/secrets/credentials.ts'
+import { wireOf } from '../../wire/registry.ts'
 import type { Call, Upstream } from '../call.ts'
+import type { Timeline } from '../order/timeline.ts'
 import { markIfUnread } from '../reading.ts'
 import type { ResponseBodyQueue } from '../response-body.ts'
 import { storedError, storedResult } from '../tool-values.ts'
@@ -28,6 +30,7 @@ interface Listener {
 /** Makes calls for real. The app gets each reply and result untouched, and the listener an entry for it. */
 export class Recorder {
   readonly #bindings: Bindings
+  readonly #timeline: Timeline
   readonly #extraHeaders: string[]
   readonly #listener: Listener
   readonly #parts = new SharedParts()
@@ -39,8 +42,9 @@ export class Recorder {
   #lastReceived = 0
 
   /** `extraHeaders` names response headers to keep beside the usual ones. */
-  constructor(bindings: Bindings, extraHeaders: string[], listener: Listener) {
+  constructor(bindings: Bindings, timeline: Timeline, extraHeaders: string[], listener: Listener) {
     this.#bindings = bindings
+    this.#timeline = timeline
     this.#extraHeaders = extraHeaders.map((name) => name.toLowerCase())
     this.#listener = listener
   }
@@ -49,15 +53,19 @@ export class Recorder {
     this.#learnFromEnded()
     const recorder: ExchangeRecorder = new ExchangeRecorder(call, this.#noteRequest(call, request), {
       opened: (body) => this.#bodies.set(recorder.exchange, body),
+      reached: (frame) => track.frame(frame),
       received: () => {
         this.#lastReceived = now()
       },
       tooLarge: () => this.#tooLarge(call),
       ended: () => {
+        track.end()
         this.#underWay.delete(recorder)
         this.#ended.push(recorder.exchange)
       },
     })
+    // A model's reply matters as a whole, while each event of another stream may answer a request of its own.
+    const track = this.#timeline.begin(recorder.exchange, wireOf(call) === undefined)
     this.#listener.began(recorder.exchange)
     this.#underWay.add(recorder)
     this.#bodies.set(recorder.exchange, undefined)
@@ -79,6 +87,7 @@ export class Recorder {
     for (const { exchange } of this.#underWay) noteModelReply(this.#bindings.secrets, exchange)
     this.#note(args)
     learnFromArguments(this.#bindings.secrets, args)
+    const track = this.#timeline.begin(entry)
     this.#listener.began(entry)
     try {
       const result = await run().catch((thrown) => {
@@ -89,6 +98,7 @@ export class Recorder {
       return result
     } finally {
       delete entry.unfinished
+      entry.took = track.end()
       this.#ended.push(entry)
       this.#note(entry.result ?? entry.error ?? null)
     }

@@ -13,11 +13,13 @@ import { outcomeOf } from '../../wire/reply/read-reply.ts'
 import { stableFormOf } from '../../wire/reply/stable-form.ts'
 import type { Matcher } from '../match/matcher.ts'
 import { Queue } from '../match/queue.ts'
+import { isSameOrder } from '../order/steps.ts'
+import { SideTraffic } from '../side-traffic.ts'
 
 /** A prompt that holds a temporary folder's name costs a few tokens more or less each time. */
 const TOKEN_DRIFT = 0.1
 
-/** `matcher` says which parts of a request count. Parallel calls may have begun in another order. */
+/** `matcher` says which parts of a request count. Parallel calls may have begun in another order, but must end in the same. */
 export function isSameRun(old: Recording, fresh: Recording, matcher: Matcher): boolean {
   const names = ({ variables }: Recording) => Object.keys(variables).sort()
   if (old.entries.length !== fresh.entries.length || !jsonEqual(names(old), names(fresh))) return false
@@ -40,11 +42,15 @@ export function isSameRun(old: Recording, fresh: Recording, matcher: Matcher): b
   }
 
   const queue = new Queue(old.entries)
-  return fresh.entries.every((entry) => {
+  const pairs = new Map<Entry, Entry>()
+  const optional = new SideTraffic(fresh.rules?.sideTraffic).optionalIn(fresh.entries)
+  const hasSameEntries = fresh.entries.every((entry) => {
     const asked = askedFor(entry, true)
     const recorded = old.entries[queue.take((it) => jsonEqual(askedFor(it), asked)) ?? -1]
+    if (recorded && !optional.has(entry)) pairs.set(entry, recorded)
     return recorded !== undefined && sameOutcome(recorded, entry, oldIds)
   })
+  return hasSameEntries && isSameOrder(old.entries, fresh.entries, pairs)
 }
 
 function sameOutcome(old: Entry, fresh: Entry, oldIds: Map<string, string>): boolean {

@@ -1,7 +1,10 @@
 import { isWaitHint } from '../../cassette/headers.ts'
-import type { RecordedResponse } from '../../cassette/log.ts'
+import type { RecordedResponse, ToolEntry } from '../../cassette/log.ts'
 import { now, sleep } from '../../core/clock.ts'
+import { framingOf } from '../../wire/framing/body-splitter.ts'
+import { whole } from '../../wire/framing/text-framings.ts'
 import { isRetryableStatus } from '../../wire/reply/provider-error.ts'
+import { END, type Turn } from '../order/order.ts'
 import { hasBody, ResponseBodyQueue, responseOf, sizeOf, usualStatusText } from '../response-body.ts'
 
 export interface Playback {
@@ -11,6 +14,8 @@ export interface Playback {
   speed: number | undefined
   /** Aborts when the cassette is closed. */
   closed: AbortSignal
+  /** Its place among the calls that ran beside it, if any did. */
+  turn?: Turn | undefined
   /** Is given the body before the app is. */
   watch?(body: ResponseBodyQueue): void
 }
@@ -27,7 +32,14 @@ const notAborted = () =>
 
 /** A recorded response as `fetch` would give it: an event a chunk, ending as it did. */
 export async function play(reply: RecordedResponse, playback: Playback): Promise<Response> {
-  const { signal, speed } = playback
+  const { signal, speed, turn } = playback
+  const withBody = reply.status !== 0 && hasBody(playback.method, reply.status)
+  // A stream's head is never held: the app may need it to make the calls that its events wait for.
+  if (turn && !(withBody && isStream(reply))) {
+    await turn.before(withBody ? 0 : END, signal)
+    if (!withBody || signal?.aborted) turn.handedOver()
+    signal?.throwIfAborted()
+  }
   if (reply.status === 0) {
     if (reply.end === 'reset' || reply.end === 'complete') throw reset('fetch failed')
     const stop = AbortSignal.any([playback.closed, ...(signal ? [signal] : [])])
@@ -36,12 +48,13 @@ export async function play(reply: RecordedResponse, playback: Playback): Promise
   }
 
   const { status, statusText = usualStatusText(status) } = reply
-  const feed = hasBody(playback.method, status) ? new ResponseBodyQueue(signal) : undefined
+  const feed = withBody ? new ResponseBodyQueue(signal) : undefined
   if (feed) {
     playback.watch?.(feed)
-    if (speed === undefined) feed.push(reply.frames)
-    if (speed === undefined && reply.end === 'complete') feed.finish()
-    else void playOut(reply, feed, playback)
+    if (speed === undefined && !turn && reply.end === 'complete') {
+      feed.push(reply.frames)
+      feed.finish()
+    } else void playOut(reply, feed, playback)
   }
   const headers = speed === undefined ? withoutWaits(reply) : { ...reply.headers }
   if (feed && 'content-length' in headers) headers['content-length'] = String(announcedLength(reply))
@@ -49,6 +62,9 @@ export async function play(reply: RecordedResponse, playback: Playback): Promise
   recordings.set(response, reply)
   return response
 }
+
+const isStream = ({ headers, frames }: RecordedResponse) =>
+  frames.length > 1 || framingOf(headers['content-type'], frames, false) !== whole
 
 /** The headers, telling a client that retries or polls to do so at once. Some take 0 ms for no hint at all. */
 function withoutWaits({ status, headers }: RecordedResponse): Record<string, string> {
@@ -68,22 +84,26 @@ const recordings = new WeakMap<Response, RecordedResponse>()
 /** What a response is a replay of, if it is one. */
 export const recordingBehind = (response: Response): RecordedResponse | undefined => recordings.get(response)
 
-async function playOut(reply: RecordedResponse, feed: ResponseBodyQueue, { speed, closed }: Playback): Promise<void> {
+async function playOut(reply: RecordedResponse, feed: ResponseBodyQueue, playback: Playback): Promise<void> {
+  const { speed = Infinity, closed, turn } = playback
   const gone = new AbortController()
   feed.onGone(() => gone.abort())
   const stop = AbortSignal.any([gone.signal, closed])
-  if (speed !== undefined) {
-    // Each frame is due at a time from the start, so that late timers do not add up.
-    let due = now()
-    for (const [i, frame] of reply.frames.entries()) {
-      const delay = (reply.delays?.[i] ?? 0) / speed
-      due += delay
-      // Catching up must not close a real pause, or a client on a socket would get two chunks as one.
-      const wait = Math.max(due - now(), delay >= REAL_PAUSE_MS ? delay / 2 : 0)
-      if (wait > 0) await sleep(wait, stop).catch(() => {})
-      feed.push([frame])
-    }
+  const endsWithFrame = !isStream(reply)
+  // Each frame is due at a time from the start, so that late timers do not add up.
+  let due = now()
+  for (const [i, frame] of reply.frames.entries()) {
+    const delay = (reply.delays?.[i] ?? 0) / speed
+    due += delay
+    // Catching up must not close a real pause, or a client on a socket would get two chunks as one.
+    const wait = delay === 0 ? 0 : Math.max(due - now(), delay >= REAL_PAUSE_MS ? delay / 2 : 0)
+    if (wait > 0) await sleep(wait, stop).catch(() => {})
+    const held = turn?.before(endsWithFrame ? END : i, stop)
+    if (held) await held
+    feed.push([frame])
   }
+  await turn?.before(END, stop)
+  turn?.handedOver(feed)
   if (reply.end === 'open') await aborted(stop)
   if (reply.end === 'aborted') await sleep(abortDeadline(reply), stop).catch(() => {})
   if (reply.end === 'reset') feed.finish({ error: reset('terminated') })
@@ -96,4 +116,11 @@ function abortDeadline({ delays, endDelay = 0 }: RecordedResponse): number {
 
 function aborted(signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve())))
+}
+
+/** Waits until a wrapped tool's outcome is due. */
+export async function playTool({ took = 0 }: ToolEntry, { speed, closed, turn }: Omit<Playback, 'method' | 'signal'>) {
+  if (speed !== undefined && took > 0) await sleep(took / speed, closed).catch(() => {})
+  await turn?.before(END)
+  turn?.handedOver()
 }

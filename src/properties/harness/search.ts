@@ -107,7 +107,7 @@ async function explore(front: FrontEnd, expectations: Expectations, plans: Plans
     if (varied.applied.length === 0 || tried.has(key)) return true
     tried.add(key)
     const delay = varied.timed ? totalDelay(varied) : 0
-    const trial = await runTrial(front, varied, settings.timeout + delay, baseline.concurrent)
+    const trial = await runTrial(front, varied, settings.timeout + delay, baseline)
     if (trial.failure && trial.failure.code !== 'miss') throw trial.failure
     const verdict = judge(trial, varied, expectations)
     if (!state.found) {

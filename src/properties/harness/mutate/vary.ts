@@ -3,12 +3,15 @@
 //
 //   recorded  [call 1, call 2]      with a 429 at call 2   [call 1, call 2 as a 429, call 2]
 import {
+  type Entry,
   type Exchange,
   exchangesOf,
+  isExchange,
   type RecordedResponse,
   type Recording,
-  withExchanges,
+  type Wait,
 } from '../../../cassette/log.ts'
+import { sizeOf } from '../../../engine/response-body.ts'
 import { framingOf } from '../../../wire/framing/body-splitter.ts'
 import type { ToolCall } from '../../../wire/model/completion.ts'
 import { isRetryableStatus } from '../../../wire/reply/provider-error.ts'
@@ -30,6 +33,8 @@ export interface Baseline {
   concurrent: boolean
   /** How long to hold a reply back, for others to overtake it. */
   lateMs: number
+  /** How long to hold a reply for a call that does not come, as when the harness gives up after a fault. */
+  longestWaitMs: number
   /** The harness is behind a socket, where chunks stay apart only if time passes between them. */
   paced: boolean
 }
@@ -69,14 +74,49 @@ export function vary(baseline: Baseline, plan: Plan): VariedRecording {
     const response = varyReply(baseline, index, variations, varied)
     if (!response) continue
     if (response.delays) timed.add(response)
-    exchanges[index] = { ...(exchanges[index] as Exchange), response }
+    exchanges[index] = withResponse(exchanges[index] as Exchange, response)
   }
-  addFault(baseline, plan, varied, exchanges)
+  const failedTry = failedTryOf(baseline, plan, varied, exchanges)
   varied.timed = timed.size > 0
-  const paced = (it: Exchange) =>
-    !varied.timed || timed.has(it.response) ? it : { ...it, response: atOnce(it.response) }
-  varied.recording = withExchanges(baseline.recording, exchanges.map(paced))
+
+  let next = 0
+  let entries = baseline.recording.entries.flatMap((entry): Entry[] => {
+    if (!isExchange(entry)) return [entry]
+    const index = next++
+    return [...(failedTry && index === varied.fault?.index ? [failedTry] : []), exchanges[index] as Exchange]
+  })
+  const hurried = (it: Entry): Entry =>
+    isExchange(it)
+      ? { ...it, response: timed.has(it.response) ? it.response : atOnce(it.response) }
+      : { ...it, took: 0 }
+  if (varied.timed) entries = entries.map(hurried)
+  // The recorded order would make the other calls wait for the late one.
+  if (plan.some(({ kind }) => kind === 'late')) entries = entries.map(({ waits: _, ...entry }) => entry)
+  varied.recording = { ...baseline.recording, entries }
   return varied
+}
+
+/** A wait moves to the first new frame that starts no earlier in the body, or else to the end. */
+function withResponse(exchange: Exchange, response: RecordedResponse): Exchange {
+  if (!exchange.waits) return { ...exchange, response }
+  const shares = (frames: Uint8Array[]) => {
+    const size = sizeOf(frames)
+    return startsOf(frames).map((start) => start / size)
+  }
+  const [before, after] = [shares(exchange.response.frames), shares(response.frames)]
+  const waits = exchange.waits.map(({ frame, ...wait }): Wait => {
+    const moved = after.findIndex((share) => share >= (before[frame ?? -1] ?? Infinity))
+    return moved < 0 ? wait : { ...wait, frame: moved }
+  })
+  return { ...exchange, response, waits }
+}
+
+function startsOf(chunks: Uint8Array[]): number[] {
+  let end = 0
+  return chunks.map(({ length }) => {
+    end += length
+    return end - length
+  })
 }
 
 function note(
@@ -135,13 +175,6 @@ const isReshaping = (variation: Variation): variation is Variation & Reshaping =
 
 /** A pause comes before each chunk that starts at a cut. */
 function delaysOf(frames: Uint8Array[], uncut: Uint8Array[], firstMs: number): number[] {
-  const startsOf = (chunks: Uint8Array[]) => {
-    let end = 0
-    return chunks.map(({ length }) => {
-      end += length
-      return end - length
-    })
-  }
   const recorded = new Set(startsOf(uncut))
   return startsOf(frames).map((start) => (start === 0 ? firstMs : recorded.has(start) ? 0 : PACED.pauseMs))
 }
@@ -152,13 +185,20 @@ function atOnce(response: RecordedResponse): RecordedResponse {
   return { ...response, headers, delays: null }
 }
 
-function addFault({ replies }: Baseline, plan: Plan, varied: VariedRecording, exchanges: Exchange[]): void {
+/** The try has no id and no waits: the recorded order goes on with the retry. */
+function failedTryOf(
+  { replies }: Baseline,
+  plan: Plan,
+  varied: VariedRecording,
+  exchanges: Exchange[],
+): Exchange | undefined {
   const variation = plan.find((it) => it.kind === 'fault')
   const reply = variation && replies[variation.index]
-  if (!reply) return
+  if (!reply) return undefined
   const { index } = variation
   const changed = applyFault(reply, variation.fault)
-  exchanges.splice(index, 0, { ...(exchanges[index] as Exchange), response: changed.to })
   varied.fault = { index, unfinished: changed.unfinished }
   note(varied, variation, changed)
+  const { id: _id, waits: _waits, ...exchange } = exchanges[index] as Exchange
+  return { ...exchange, response: changed.to }
 }

@@ -96,6 +96,7 @@ export function baselineOf(recording: Recording, replies: Baseline['replies'], t
     pinned: new Set([...exchanges.keys()].filter(isPinned)),
     concurrent: inLine < exchanges.length,
     lateMs: Math.round(Math.min(Math.max(3 * trial.ms, 15), 500)),
+    longestWaitMs: Math.max(2 * trial.ms, 50),
     paced,
   }
 }

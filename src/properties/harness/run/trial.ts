@@ -12,7 +12,7 @@ import type { Matcher } from '../../../engine/match/matcher.ts'
 import { comparedArguments } from '../../../engine/tool-values.ts'
 import { jsonRewriter } from '../../../values/edit/rewrite.ts'
 import { snapshot } from '../judge/snapshot.ts'
-import type { VariedRecording } from '../mutate/vary.ts'
+import type { Baseline, VariedRecording } from '../mutate/vary.ts'
 import { RunTimers } from './run-timers.ts'
 import { type Miss, WatchedSession } from './watched-session.ts'
 
@@ -57,7 +57,7 @@ export async function runTrial(
   setup: HarnessSetup,
   varied: VariedRecording,
   timeout: number,
-  concurrent = false,
+  { concurrent = false, longestWaitMs }: Partial<Baseline> = {},
 ): Promise<Trial> {
   const { path, options, advice } = setup
   const served: Trial['served'] = new Map()
@@ -95,6 +95,7 @@ export async function runTrial(
     hosts: options.hosts,
     captures: (url) => isCaptured(url, options),
     speed: varied.timed ? 1 : undefined,
+    longestWaitMs,
   })
   const matcher: Matcher = session.matcher
   const cassette = cassetteOf(session)
