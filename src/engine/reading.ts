@@ -1,7 +1,8 @@
 // Whether the app reads its replies. An agent that drops the last reply sends every recorded request, so matching alone
 // would pass it. A recording marks each reply that was left `unread`, and a replay asks that all the others are read.
 //
-// A replay is instant, so an unchanged agent can drop a reply that it had time to read when it was recorded:
+// A replay is instant. Where the cassette has no order, as in format 1, or where the agent races the heads of streams,
+// an unchanged agent can drop a reply that it had time to read when it was recorded:
 //
 //   recorded   title ──┤                 replayed   title ─────✕    The answer now ends first, and the agent
 //              answer ───────┤ abort()              answer ──┤ abort()    aborts what is left, as it always did.

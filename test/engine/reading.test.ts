@@ -4,6 +4,7 @@ import http from 'node:http'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
+import { readCassette, writeCassette } from '../../src/cassette/file.ts'
 import { sessionOf } from '../../src/engine/session.ts'
 import { openCassette, withCassette } from '../../src/index.ts'
 import { injectFault } from '../../src/properties/index.ts'
@@ -137,8 +138,8 @@ describe('calls in parallel', () => {
     return { reply, release: resolve }
   }
 
-  test('a background call that is aborted at the end may now be cut short', async () => {
-    const { record, replay } = stubbed()
+  test('a background call that is aborted at the end may be cut short, if the cassette has no order', async () => {
+    const { path, record, replay } = stubbed()
     const { reply, release } = upstream({ quick: 500, slow: 1 })
     const run = async ({ fetch }) => {
       const controller = new AbortController()
@@ -150,7 +151,10 @@ describe('calls in parallel', () => {
         ({ name }) => name,
       )
     }
-    expect([await record(reply, run), await replay(run)]).toEqual(['read', 'AbortError'])
+    expect([await record(reply, run), await replay(run)]).toEqual(['read', 'read'])
+    const recording = readCassette(path)
+    writeCassette(path, { ...recording, entries: recording.entries.map(({ waits, ...entry }) => entry) })
+    expect(await replay(run)).toBe('AbortError')
   })
 
   test('a race may have another winner', async () => {
