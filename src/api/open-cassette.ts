@@ -14,9 +14,6 @@ import { type Cassette, cassetteOf } from './cassette.ts'
 import { callerOf, claimPath } from './claims.ts'
 import { CASSETTE_OPTIONS, type CassetteOptions, isCaptured, modeOf } from './options.ts'
 
-// At once, since an agent may make its ids before its cassette is opened.
-watchMinting()
-
 /**
  * Runs `fn` with all the HTTP of its async context recorded or replayed, closes the cassette, and gives `fn`'s result.
  * If `fn` throws, nothing is saved. If a miss came first, the miss is what this rejects with.
@@ -37,7 +34,7 @@ export async function withCassette<T>(
 }
 
 /**
- * Opens a cassette and patches nothing: give `cassette.fetch` to your client, and call `close()` at the end.
+ * Opens a cassette and intercepts nothing: give `cassette.fetch` to your client, and call `close()` at the end.
  *
  * @example
  * const cassette = await openCassette('cassettes/agent.yaml')
@@ -69,6 +66,7 @@ export async function openFor(opener: Opener, path: string | URL, options: Casse
 }
 
 async function open(opener: Opener, path: string | URL, options: CassetteOptions): Promise<Cassette> {
+  watchMinting()
   const cassette = cassetteOf(await sessionFor(opener, path, options))
   for (const [name, pattern] of Object.entries(options.masks ?? {})) cassette.mask(name, pattern)
   for (const [name, value] of Object.entries(options.variables ?? {})) cassette.variable(name, value as string)

@@ -16,7 +16,7 @@ export interface CassetteOptions {
   mode?: Mode
   /** Replays at the recorded pace, this many times faster. By default nothing waits. */
   speed?: number
-  /** Body paths to leave out of matching, such as `metadata.user_id` or `**.elapsed`, and query parameters, as `?ts`. */
+  /** Body paths to leave out of matching, such as `seed` or `**.elapsed`. `?ts` is a query parameter, and `header:x` a header. */
   ignore?: string[]
   /**
    * Your own telemetry and other side traffic, each a host, a path or both: `logs.example.com`, `/v1/heartbeat`.

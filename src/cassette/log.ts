@@ -109,7 +109,7 @@ export interface Recording {
 }
 
 export const isExchange = (entry: Entry): entry is Exchange => 'request' in entry
-export const isToolEntry = (entry: Entry): entry is ToolEntry => 'args' in entry
+const isToolEntry = (entry: Entry): entry is ToolEntry => 'args' in entry
 
 export const exchangesOf = ({ entries }: Pick<Recording, 'entries'>): Exchange[] => entries.filter(isExchange)
 export const toolEntriesOf = ({ entries }: Pick<Recording, 'entries'>): ToolEntry[] => entries.filter(isToolEntry)

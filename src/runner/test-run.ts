@@ -5,12 +5,17 @@
 //   const failure = await run.end(outcome) // saves or discards, and gives the miss that the app may have swallowed
 //
 // Every test file loads this, so it imports neither the engine nor the Report. test-cassette.ts does.
+
 import { AsyncLocalStorage } from 'node:async_hooks'
 import type { RespoolError } from '../core/errors.ts'
 import type { Handle } from '../engine/call.ts'
 import { installInterception, intercept, setFallbackScope } from '../transport/intercept.ts'
 import type { Scope } from '../transport/scope.ts'
+import { watchMinting } from '../values/kinds/minted.ts'
 import type { Guard } from './guard.ts'
+
+// At once, since a test file may make its ids before any cassette is opened.
+watchMinting()
 
 export type Outcome = 'passed' | 'failed' | 'skipped'
 

@@ -112,7 +112,8 @@ function* readings(found: Placeholder | Part, live: LiveText, at: number, bindin
   if (!bound?.provisional) yield* again
 
   // A value of this run.
-  for (const seen of kind ? live.occurrencesAt(kind, at) : []) {
+  const here = kind ? live.occurrencesAt(kind, at) : []
+  for (const seen of here) {
     if (fits(seen)) yield { end: seen.end, bind: () => bindings.bindOccurrence(found, seen) }
   }
   if (bound?.provisional) yield* again
@@ -132,7 +133,9 @@ function* readings(found: Placeholder | Part, live: LiveText, at: number, bindin
   // The very text that was recorded, as a fixture holds it.
   for (const mark of marks.filter(isFingerprint)) {
     const value = text.slice(at, at + Number.parseInt(mark, 10))
-    if (fingerprint(value, found.form) !== mark) continue
+    // An id of this run is no fixture, and must map one to one.
+    const isId = here.some((seen) => seen.numbered && !seen.loose && seen.spelling === value && agrees(seen, found))
+    if (isId || fingerprint(value, found.form) !== mark) continue
     const isValue = found.form === undefined || found.form === NUMBER
     const binding = isValue ? { identity: mark + name, value, provisional: true } : undefined
     yield { end: at + value.length, bind: () => bindings.bind(found, binding, value) }

@@ -22,7 +22,7 @@ const SETUP_FILE = join(here, `../setup${extname(here)}`).replaceAll('\\', '/')
  * gives its options to every test's cassette.
  *
  * @example
- * export default defineConfig({ plugins: [respool({ ignore: ['metadata.user_id'] })] })
+ * export default defineConfig({ plugins: [respool({ masks: { took: /\d+ms/ } })] })
  */
 export function respool(options: PluginOptions = {}): Plugin {
   checkRunnerOptions("respool's plugin", options)

@@ -12,6 +12,7 @@ import {
   aroundEachTry,
   ForcedFailures,
   onAroundEachError,
+  onLateError,
   wasSkipped,
   workerConfig,
 } from '../../transport/private-api/vitest.ts'
@@ -95,6 +96,7 @@ function wrapTests(options: RunnerOptions): void {
     if (failure instanceof RespoolError) failures.fail(task, pointingAt(task, failure), earlierErrors)
     else if (failure !== undefined) throw failure
     else run.scrub(task.result?.errors?.slice(earlierErrors) ?? [])
+    onLateError(task, (errors) => run.scrub(errors))
   })
 }
 

@@ -55,6 +55,19 @@ export function onAroundEachError(listener: () => void): void {
   TestRunner.getCurrentSuite().on('beforeAll', watch)
 }
 
+/**
+ * Shows `listener` each error that a failed test gets after its hooks have ended. Vitest 4.1 runs a teardown that threw
+ * once more at that point, and no hook follows. If errors are added in another way, that one is shown as it is.
+ */
+export function onLateError({ result }: RunnerTestCase, listener: (errors: object[]) => void): void {
+  if (!result?.errors) return
+  function push(this: object[], ...errors: object[]) {
+    listener(errors)
+    return Array.prototype.push.apply(this, errors)
+  }
+  Object.defineProperty(result.errors, 'push', { value: push, configurable: true })
+}
+
 /** `skip()` sets `pending` and throws. The state stays as it was if the test catches that. */
 export function wasSkipped({ result }: RunnerTestCase): boolean {
   return result !== undefined && (result.state === 'skip' || Reflect.get(result, 'pending') === true)

@@ -12,7 +12,7 @@ import { type LearntRule, PatternSet, partsOfLearnt, type Rules } from '../rules
 import { checkVariableName } from './declared.ts'
 import { type Facts, fingerprint, type Guess, type Kind, type Occurrence, occurrence } from './kind.ts'
 
-export const LEARNT = 'learnt.'
+const LEARNT = 'learnt.'
 
 interface Pattern {
   /** The placeholder's name, or for an id the start of it. */

@@ -36,7 +36,7 @@ const FILES = {
   'endings.test.ts': `${HEAD}
 const bad = CASE === 'fail' || CASE === 'miss'
 const begin = () => ask(CASE === 'fail' ? 'another' : CASE === 'miss' ? 'changed' : 'first').catch(() => {})
-const fail = () => { if (bad) throw new Error('own failure') }
+const fail = () => { if (bad) throw new Error('own failure ' + process.env.DEPLOY_TOKEN) }
 test('throws', async ({ cassette }) => { await begin(); fail() })
 test('fails softly', async ({ cassette }) => { await begin(); expect.soft(bad).toBe(false) })
 test('times out', { timeout: bad ? 700 : 9000 }, async ({ cassette }) => { await begin(); if (bad) await new Promise(() => {}) })
@@ -220,7 +220,7 @@ test('a recording that ends badly, in any way, saves nothing', async () => {
 describe('on replay', () => {
   let run: Run
   beforeAll(async () => {
-    run = await app.vitest(['endings', 'titles'], { ...env, CASE: 'miss' })
+    run = await app.vitest(['endings', 'titles'], { ...env, CASE: 'miss', DEPLOY_TOKEN: 'Wn4hT7qLx2Zc9RbV' })
   })
 
   test.each(ENDINGS)('a swallowed miss is the failure of a test that %s', (title) => {
@@ -230,6 +230,7 @@ describe('on replay', () => {
     // Vitest 4.1 runs a teardown that threw a second time, once the test has ended.
     const repeatsTeardown = title === 'fails in teardown' && run.stdout.includes(' v4.')
     expect(message.split('Error: own failure').length - 1).toBe(repeatsTeardown ? 1 : 0)
+    expect(message).not.toContain('Wn4hT7qLx2Zc9RbV')
   })
 
   test('unused exchanges add nothing to a failure', () => {
