@@ -219,6 +219,18 @@ test('variables, masks, ignored paths and secrets are flags', async () => {
   })
 })
 
+test('a miss on other traffic advises a flag, which works, and an undeclared variable does too', async () => {
+  const [{ respool }, server] = [project(), await scripted(() => 'Hi.')]
+  const script = `curl -s "$RESPOOL_URL/v1/beat" -d "{\\"pid\\":$$}"; "$@"`
+  const run = (verb, ticket, ...flags) =>
+    respool([verb, 'a.yaml', ...flags, '--', 'sh', '-c', script, 'sh', ...curl(ticket)])
+  const variable = ['--variable', 'ticket=TICKET-1111']
+  expect(await run('record', 'TICKET-1111', '--upstream', server.url, ...variable)).toMatchObject({ code: 0 })
+  expect((await run('replay', 'TICKET-1111', ...variable)).stderr).toContain('--side-traffic /v1/beat')
+  expect(await run('replay', 'TICKET-1111', '--side-traffic', '/v1/beat', ...variable)).toMatchObject({ code: 0 })
+  expect((await run('replay', 'TICKET-2222', '--side-traffic', '/v1/beat')).stderr).toContain('Add --variable ticket=')
+})
+
 test('advice holds no key from the command line', async () => {
   const { code, stderr } = await project().respool([
     'replay',
