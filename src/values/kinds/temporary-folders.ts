@@ -53,12 +53,15 @@ export class TemporaryFolders implements Kind {
     return [...this.#paths(text), ...encoded, ...this.#derived(text)]
   }
 
-  /** Folders that have only just been made, whatever their names, and those that the text names only in another spelling. */
+  /** Folders that are just being made, and those that the text names only in another spelling. */
   *guesses({ form }: Placeholder, text: string, at: number): Iterable<Guess> {
     const rest = text.slice(at, at + LONGEST_PATH)
     for (const [base, first] of this.#bases) {
       const segment = rest.startsWith(base) ? nextSegment(base, pathAt(rest, base.length)) : undefined
       if (segment && isNew(base + segment)) yield this.#guess(identityOf(first, segment), base + segment)
+      for (const part of segment ? aboutToBeMade(base, pathAt(rest, base.length)) : []) {
+        yield this.#guess(identityOf(first, part), base + part)
+      }
     }
     if (derivationOf(form) === '') return
     for (const parent of new Set([...this.#bases.values(), ...this.#known.keys()])) {
@@ -182,6 +185,17 @@ function temporaryPart(base: string, rest: string): string {
     if (wasMadeAsTemporary(base + walked, depth === 0)) found = walked
   }
   return found
+}
+
+/** An agent may name a folder a moment before it makes it. That counts inside a temporary folder, with a generated name. */
+function* aboutToBeMade(base: string, rest: string): Generator<string> {
+  let walked = temporaryPart(base, rest)
+  for (let depth = 0; walked && depth < DEEPEST; depth++) {
+    const next = nextSegment(base + walked, rest.slice(walked.length))
+    if (!next) return
+    walked += next
+    if (GENERATED.test(next.slice(1))) yield walked
+  }
 }
 
 /** The next separator and name. Only the disk can tell a space inside a name from the space after it. */

@@ -37,12 +37,15 @@ export function changedTokens(
   const template = bindings.run.masks.isEmpty ? recorded : withMasks(recorded, bindings)
   /** By the literal text that they are in. A later reading of the placeholders before it replaces them. */
   const changes = new Map<number, TokenChange[]>()
-  const matches = matchLoosely(template, live, bindings, (from, to, at) => {
-    const found: TokenChange[] = []
-    changes.set(from, found)
-    return endOfSimilar(template, from, to, live, at, found)
-  })
-  if (!matches) return undefined
+  const matches = (allows: (change: TokenChange) => boolean) =>
+    matchLoosely(template, live, bindings, (from, to, at) => {
+      const found: TokenChange[] = []
+      changes.set(from, found)
+      const end = endOfSimilar(template, from, to, live, at, found)
+      return found.every(allows) ? end : -1
+    })
+  // Base64 may hold slashes. But so may the rest of a path, where a placeholder has been read as too short a folder.
+  if (!matches((change) => !`${change.recorded}${change.live}`.includes('/')) && !matches(() => true)) return undefined
   return [...changes.values()].flat().map((change) => ({ ...change, ...surroundingsOf(template, key, change) }))
 }
 

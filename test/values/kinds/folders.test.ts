@@ -106,3 +106,14 @@ test('a folder that a test names at random counts', async () => {
   expect(readFileSync(path, 'utf8')).toContain('{{tmp1}}')
   await replay(say(made('agent-qwertyu')))
 })
+
+test('a folder inside a temporary one may be named a moment before it is made', async () => {
+  const { record, replay } = stubbed()
+  const [then, now] = ['7c9e6679-7425-40de-944b-e07fc1f90ae7', '16fd2706-8baf-433b-82eb-8c7fada847da'].map((id) =>
+    join(folder(), 'runs', id),
+  )
+  mkdirSync(then, { recursive: true })
+  await record(echo, say(`${then}/log`))
+  expect(await replay(say(`${now}/log`))).toBe(`${now}/log`)
+  expect(await passes(replay(say(`${folder()}/runs/latest/log`)))).toBe(false)
+})
