@@ -190,6 +190,8 @@ function temporaryPart(base: string, rest: string): string {
 /** An agent may name a folder a moment before it makes it. That counts inside a temporary folder, with a generated name. */
 function* aboutToBeMade(base: string, rest: string): Generator<string> {
   let walked = temporaryPart(base, rest)
+  // It may have appeared since the text was searched.
+  if (walked) yield walked
   for (let depth = 0; walked && depth < DEEPEST; depth++) {
     const next = nextSegment(base + walked, rest.slice(walked.length))
     if (!next) return
