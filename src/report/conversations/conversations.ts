@@ -2,6 +2,7 @@ import type { Exchange } from '../../cassette/log.ts'
 import { canonicalJson, compareText } from '../../core/json/values.ts'
 import type { ToolCall } from '../../wire/model/completion.ts'
 import type { Message, ToolResult } from '../../wire/model/request.ts'
+import type { Role } from '../schema/report.ts'
 import { type Link, linkCalls } from './link-calls.ts'
 import { type ModelCall, modelCallsOf } from './model-calls.ts'
 
@@ -11,6 +12,9 @@ export interface Conversation {
   prompt: string
   /** In order, with the tries that failed or came back empty. Those with a `reply` are its turns. */
   calls: ModelCall[]
+  role: Role
+  /** For a sub-agent, the model call whose reply started it, and which of that reply's tool calls did. */
+  startedBy?: { conversation: Conversation; call: ModelCall; toolCall: number }
 }
 
 /**
@@ -18,9 +22,14 @@ export interface Conversation {
  * the earliest. The rest are ordered by content, so that it does not matter which parallel request won a race.
  */
 export function conversationsOf(exchanges: readonly Exchange[]): Conversation[] {
-  const all = chainsOf(linkCalls(modelCallsOf(exchanges))).map((calls) => ({ prompt: promptOf(calls), calls }))
+  const all = chainsOf(linkCalls(modelCallsOf(exchanges))).map((calls) => ({
+    prompt: promptOf(calls),
+    calls,
+    role: 'side' as Role,
+  }))
   const main = all.find(({ calls }) => calls.filter((call) => call.reply).length > 1) ?? all[0]
   if (!main) return []
+  main.role = 'main'
   const others = all.filter((conversation) => conversation !== main).map((it) => ({ it, content: contentOf(it) }))
   return [main, ...others.sort((a, b) => compareText(a.content, b.content)).map(({ it }) => it)]
 }

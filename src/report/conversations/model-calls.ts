@@ -22,6 +22,8 @@ export interface ModelCall {
    * For the first call, every message.
    */
   added: Message[]
+  /** Whether the request drops or changes history that the conversation's previous request had, as compaction does. */
+  rewrote: boolean
 }
 
 export function isEmptyReply(completion: CompletionResponse): boolean {
@@ -38,7 +40,7 @@ export function modelCallsOf(exchanges: readonly Exchange[]): ModelCall[] {
     const request = reader.read(wire, new URL(url), json)
     const outcome = outcomeOf(wire, exchange.response)
     const reply = outcome instanceof ProviderError || isEmptyReply(outcome) ? undefined : outcome
-    return [{ exchange, index, wire, request, outcome, reply, added: request.messages }]
+    return [{ exchange, index, wire, request, outcome, reply, added: request.messages, rewrote: false }]
   })
 }
 

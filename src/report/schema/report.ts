@@ -54,6 +54,45 @@ export interface TurnRecord {
   usage: ReportUsage | null
 }
 
+/** A `side` conversation is housekeeping, such as a title, a routing decision or a summary. */
+export type Role = 'main' | 'sub_agent' | 'side'
+
+/** The tool call that started a sub-agent. */
+export interface StartedBy {
+  /** An index into `conversations`, or `null` for the main conversation. */
+  conversation: number | null
+  /** An index into that conversation's `tool_calls`. */
+  tool_call: number
+}
+
+/** The whole run: every conversation and every action. */
+export interface Totals {
+  /** The turns of every conversation, and the `model_call` actions. */
+  model_calls: number
+  /** The tool calls of every conversation, and the tools that the provider ran. */
+  tool_calls: number
+  usage: ReportUsage
+}
+
+/** Something that the agent did besides its turns and tool calls. */
+export type Action =
+  /** A tool that the provider ran, such as a web search. */
+  | { kind: 'provider_tool'; name: string; args: Json; ok: boolean }
+  /** A call of a function that the cassette wraps. `output` is `null` when `ok` is false. */
+  | { kind: 'wrapped_tool'; name: string; args: Json[]; ok: boolean; output: Json }
+  /** A request that is neither a model call nor side traffic. `status` is 0 if no response came. */
+  | { kind: 'http'; method: string; url: string; status: number; body: Json }
+  /** A model call outside any conversation. If it is not `understood`, only the `digest` tells its answers apart. */
+  | {
+      kind: 'model_call'
+      url: string
+      status: number
+      model: string | null
+      usage: ReportUsage | null
+      understood: boolean
+      digest: string
+    }
+
 /** What happened in one conversation. */
 export interface ConversationReport {
   /** How the conversation ended. */
@@ -78,6 +117,10 @@ export interface ConversationReport {
   error: string | null
   /** The start of the opening user message. Written when a recording has several conversations, to tell them apart. */
   prompt?: string
+  /** What the conversation is to the run. Older Reports have none. */
+  role?: Role
+  /** For a sub-agent, the tool call that started it. */
+  started_by?: StartedBy
   /** One for each turn. Older Reports have none. */
   turn_details?: TurnRecord[]
 }
@@ -92,6 +135,10 @@ export interface Report extends ConversationReport {
   session_id: string
   /** The other conversations, such as sub-agents, ordered by content. Older Reports have no such key. */
   conversations?: ConversationReport[]
+  /** The whole run, where `usage` and `turns` cover only the main conversation. Older Reports have none. */
+  totals?: Totals
+  /** What else the agent did, in an order that no race changes. Left out when there is nothing. */
+  actions?: Action[]
 }
 
 export function isFailure(status: string): boolean {
