@@ -1,5 +1,6 @@
 // A model's reply in no vendor's terms.
 
+import { hash } from 'node:crypto'
 import { RespoolError } from '../../core/errors.ts'
 import { asNumber, asObject, isObject, type Json, parseJson } from '../../core/json/values.ts'
 import { checkValue, is, rule } from '../../core/validate.ts'
@@ -12,6 +13,24 @@ export interface ToolCall {
   name: string
   /** Parsed JSON: `{}` when blank, and the raw string when it is not JSON. */
   arguments: Json
+}
+
+/** A call of a tool that the provider ran itself, such as a web search. */
+export interface ProviderCall {
+  /** The vendor's name for the tool. That of an MCP tool starts with its server's, as in `wiki.search`. */
+  name: string
+  /** What the model asked of it, without ids or results. */
+  args: Json
+  /** False when the reply says that it failed. */
+  ok: boolean
+}
+
+/** A part of a reply that is neither text nor a call. */
+export interface Media {
+  /** An `approval` asks the user whether the provider may run a tool. */
+  kind: 'image' | 'audio' | 'approval' | 'file'
+  /** A hash of the content, by which two can be compared. */
+  digest: string
 }
 
 /** The tokens of one call, counted the same way on every wire. */
@@ -60,12 +79,21 @@ export interface CompletionResponse {
   id: string | null
   /** Pass it back in the next request, so that signatures and other vendor blocks survive. */
   native: NativeMessage | null
+  /** The final answer, where `text` also holds commentary. Left out when all of `text` is the answer. */
+  answer?: string
+  /** The tools that the provider ran. Left out when there are none. */
+  provider_calls?: ProviderCall[]
+  /** Images, audio, files and requests for approval. Left out when there are none. */
+  media?: Media[]
+  /** The tokens of the last step, where `usage` sums several that the provider took. They show the context's size. */
+  context_usage?: Usage
 }
 
 /** A completion with any of its members left out. */
-export type PartialCompletion = Partial<Omit<CompletionResponse, 'tool_calls' | 'usage'>> & {
+export type PartialCompletion = Partial<Omit<CompletionResponse, 'tool_calls' | 'usage' | 'context_usage'>> & {
   tool_calls?: (Partial<ToolCall> & { name: string })[]
   usage?: Partial<Usage> | null
+  context_usage?: Partial<Usage> | null
 }
 
 /**
@@ -76,6 +104,7 @@ export type PartialCompletion = Partial<Omit<CompletionResponse, 'tool_calls' | 
  * // [{ name: 'list_files', id: null, arguments: {} }]
  */
 export function completionResponse(partial: PartialCompletion = {}): CompletionResponse {
+  const { answer, provider_calls, media, context_usage, ...rest } = partial
   const known = {
     text: partial.text || null,
     tool_calls: (partial.tool_calls ?? []).map((call) => ({
@@ -91,9 +120,13 @@ export function completionResponse(partial: PartialCompletion = {}): CompletionR
     refusal: partial.refusal || null,
     id: partial.id || null,
     native: partial.native ?? null,
+    ...(answer != null && answer !== (partial.text ?? '') && { answer }),
+    ...(provider_calls?.length && { provider_calls }),
+    ...(media?.length && { media }),
+    ...(context_usage && { context_usage: usageWithDefaults(context_usage) }),
   }
   // Spread twice: first for the order of the keys, then for their values.
-  return { ...known, ...partial, ...known }
+  return { ...known, ...rest, ...known }
 }
 
 function usageWithDefaults(usage: Partial<Usage>): Usage {
@@ -108,6 +141,12 @@ function usageWithDefaults(usage: Partial<Usage>): Usage {
     reasoning_tokens: usage.reasoning_tokens ?? null,
   }
   return { ...known, ...usage, ...known }
+}
+
+/** A piece of media, from its base64 data, its URL or whatever else says what it is. */
+export function mediaOf(kind: Media['kind'], content: Json | undefined): Media {
+  const text = typeof content === 'string' ? content : JSON.stringify(content ?? null)
+  return { kind, digest: hash('sha256', text).slice(0, 16) }
 }
 
 /** A measured time to the first token. It is at least 1, since some tools write 0 for "unknown". */
