@@ -53,7 +53,7 @@ describe.for(Object.keys(REPORTS))('a golden of the Report "%s"', (kind) => {
     const { record, editGolden, problems } = goldenTest(REPORTS[kind])
     await record(100)
     editGolden(counting(101))
-    const change = 'usage.input_tokens changed: 101 → 100'
+    const change = 'The input tokens changed: 101 → 100'
     expect(await problems()).toEqual([expect.stringContaining(change), expect.stringContaining(change)])
   })
 

@@ -59,13 +59,13 @@ export function formatChanges(changes: Change[], { colour = false }: { colour?: 
   return lines.join('\n')
 }
 
-function formatChange({ kind, summary, where, before, after }: Change, colour: boolean): string {
+function formatChange({ kind, summary, before, after }: Change, colour: boolean): string {
   const [sign, hue]: [string, Style] = kind.endsWith('_added')
     ? ['+', 'green']
     : kind.endsWith('_removed')
       ? ['-', 'red']
       : ['~', 'yellow']
-  const head = `${paint(colour, [hue, 'bold'], sign)} ${printable(summary)}   ${paint(colour, ['dim'], printable(where))}`
+  const head = `${paint(colour, [hue, 'bold'], sign)} ${printable(summary)}`
   // A summary that ends in "changed" had no room for the two values, so they follow as a word diff.
   if (!summary.endsWith(' changed')) return head
   const bothText = typeof before !== 'object' && typeof before === typeof after

@@ -17,7 +17,7 @@ import { type Change, type LocalChange, RANKS } from './change.ts'
 
 /** The options of `diffReports`. */
 export interface DiffOptions {
-  /** How far a token count may move unreported, as a fraction of the count before. Default 0.1. */
+  /** How far a token count may move unreported, as a fraction of the count before. Default 0.1. Above 0, a move of one token is never reported. */
   usageTolerance?: number
 }
 
@@ -40,7 +40,7 @@ const FRACTION = rule('a fraction such as 0.1', (value) => typeof value === 'num
  * @example
  * const golden = parseReport(readFileSync('run.report.json', 'utf8'))
  * for (const change of diffReports(golden, await cassette.report())) console.log(change.summary)
- * // Call 1 read_file: argument path changed: "a.js" → "b.js"
+ * // Tool call 1 read_file: argument path changed: "a.js" → "b.js"
  */
 export function diffReports(a: Report, b: Report, options: DiffOptions = {}): Change[] {
   checkValue('diffReports', 'the first argument', a, REPORT)
@@ -131,30 +131,48 @@ function diffUsage(a: ConversationReport, b: ConversationReport, strictness: Str
   const context = ({ context_usage }: ConversationReport) =>
     sameUsage(context_usage, zeroUsage()) ? null : context_usage
   const totals = [
-    ...diffCounters('usage', a.usage, b.usage, strictness),
-    ...diffCounters('context_usage', context(a), context(b), strictness),
+    ...diffCounters('usage', '', a.usage, b.usage, strictness),
+    ...diffCounters('context_usage', ' of the last turn', context(a), context(b), strictness),
   ]
   // The counts of single turns would only repeat a change in the totals, and they are too small for a tolerance.
   const [before = [], after = []] = [a.turn_details, b.turn_details]
   if (totals.length > 0 || strictness.usageTolerance > 0 || before.length !== after.length) return totals
   return before.flatMap(({ usage }, i) =>
-    diffCounters(`turn_details[${i}].usage`, usage, after[i]?.usage ?? null, strictness),
+    diffCounters(`turn_details[${i}].usage`, ` of turn ${i + 1}`, usage, after[i]?.usage ?? null, strictness),
   )
 }
 
-function diffCounters(at: string, a: ReportUsage | null, b: ReportUsage | null, strictness: Strictness): LocalChange[] {
+const COUNTER_NAMES: Record<keyof ReportUsage, string> = {
+  input_tokens: 'input tokens',
+  output_tokens: 'output tokens',
+  cache_read_tokens: 'cache-read tokens',
+  cache_creation_tokens: 'cache-write tokens',
+  reasoning_tokens: 'reasoning tokens',
+}
+
+/** `scope` follows the counter's name in a summary. */
+function diffCounters(
+  at: string,
+  scope: string,
+  a: ReportUsage | null,
+  b: ReportUsage | null,
+  strictness: Strictness,
+): LocalChange[] {
   if (!a || !b) return a && strictness.countsLosses ? [lost('usage', at, a)] : []
   return USAGE_COUNTERS.flatMap((counter): LocalChange[] => {
     const [before, after, where] = [a[counter], b[counter], `${at}.${counter}`]
     if (before === null) return []
     if (after === null) return strictness.countsLosses ? [lost('usage', where, before)] : []
-    if (!(Math.abs(after - before) > strictness.usageTolerance * before)) return []
+    // One token more or less comes of a call id, however small the count.
+    const allowed = strictness.usageTolerance > 0 ? Math.max(1, strictness.usageTolerance * before) : 0
+    if (!(Math.abs(after - before) > allowed)) return []
     const percent = before ? ` (${after > before ? '+' : ''}${Math.round((after / before - 1) * 100)}%)` : ''
-    return [{ kind: 'usage', where, before, after, summary: `${where} changed: ${before} → ${after}${percent}` }]
+    const summary = `The ${COUNTER_NAMES[counter]}${scope} changed: ${before} → ${after}${percent}`
+    return [{ kind: 'usage', where, before, after, summary }]
   })
 }
 
-const title = (call: CallBehaviour) => `Call ${call.index + 1} ${excerpt(call.name)}`
+const title = (call: CallBehaviour) => `Tool call ${call.index + 1} ${excerpt(call.name)}`
 const whole = ({ name, args, ok, output }: CallBehaviour): Json => ({ name, args, ok, output })
 
 /** The calls of two runs are aligned first, so that one inserted call is one change. */
@@ -168,7 +186,7 @@ function diffCalls(before: CallBehaviour[], after: CallBehaviour[], strictness: 
     const origin = origins.get(b)
     if (!origin) return [{ ...callChange('added', b), after: whole(b) }]
     const move = callChange('moved', b)
-    const summary = `${move.summary} from position ${origin.index + 1}`
+    const summary = `${move.summary} from tool call ${origin.index + 1}`
     return [{ ...move, before: origin.index, after: b.index, summary }, ...diffCall(origin, b, strictness)]
   })
 }

@@ -34,3 +34,10 @@ export const safeJson = (value: unknown): string => printable(JSON.stringify(val
 
 /** 12,345, whatever the locale. `Intl` would take longer to load than most commands take to run. */
 export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',')
+
+/** $1,234.50, and below ten cents two significant digits, so that a small cost never reads as nothing: $0.00042. */
+export function formatDollars(usd: number): string {
+  const decimals = usd > 0 && usd < 0.1 ? 1 - Math.floor(Math.log10(usd)) : 2
+  const [whole, fraction] = usd.toFixed(decimals).split('.')
+  return `$${formatCount(Number(whole))}.${fraction}`
+}

@@ -1,15 +1,38 @@
 // What `respool diff` and `respool verify` found in a set of runs, before it is written as text, Markdown or HTML.
 
-import { compareText } from '../../core/json/values.ts'
+import { canonicalJson, compareText } from '../../core/json/values.ts'
 import { plural } from '../../core/text/printable.ts'
+import { costsOf, inputTokens } from '../cost.ts'
 import type { Change } from '../diff/change.ts'
-import type { Report, ReportUsage } from '../schema/report.ts'
-import { formatCount } from './format.ts'
+import type { Report } from '../schema/report.ts'
+import { formatCount, formatDollars } from './format.ts'
 
 /** Most serious first. */
 const STATES = ['unreadable', 'failed', 'changed', 'removed', 'added', 'updated', 'unchanged'] as const
 
 export type RunState = (typeof STATES)[number]
+
+/** One difference in what the model is told. All of its text may come from a file. */
+export interface PromptEdit {
+  kind: 'system' | 'message' | 'tool' | 'option' | 'model'
+  /** One line, such as `The system prompt changed` or `The tool grep was added`. */
+  summary: string
+  /** The passage or value that was edited, without the text around it. Empty for something added. */
+  before: string
+  /** Empty for something removed. */
+  after: string
+}
+
+/** An edit, with the names of the runs that it touches. */
+export interface SharedEdit extends PromptEdit {
+  runs: string[]
+}
+
+/** Changes in behaviour that each of several runs has. */
+export interface ChangeGroup {
+  runs: string[]
+  changes: Change[]
+}
 
 /** What became of one run. */
 export interface RunReview {
@@ -19,6 +42,9 @@ export interface RunReview {
   problems: string[]
   /** Worth knowing, and no failure. */
   notes: string[]
+  /** How what the model is told differs. It has no bearing on the state, which is about behaviour. */
+  edits: PromptEdit[]
+  /** All of them, those that are in a group too. `ownChanges` gives the rest. */
   changes: Change[]
   before?: Report
   after?: Report
@@ -29,46 +55,101 @@ export interface Review {
   title: string
   /** What the two sides are called. */
   sides: [before: string, after: string]
+  /** What the model is now told, each distinct edit once. Every format leads with these. */
+  edits: SharedEdit[]
+  /** The most serious first. */
+  groups: ChangeGroup[]
+  /** The changes of `runs` that a group stands for. */
+  grouped: ReadonlySet<Change>
   runs: RunReview[]
   totals: { before: Totals; after: Totals }
 }
 
 export function runReview(name: string, state: RunState, found: Partial<RunReview> = {}): RunReview {
-  return { name, state, problems: [], notes: [], changes: [], ...found }
+  return { name, state, problems: [], notes: [], edits: [], changes: [], ...found }
 }
 
-export function reviewOf(title: string, sides: Review['sides'], runs: RunReview[]): Review {
+export async function reviewOf(title: string, sides: Review['sides'], runs: RunReview[]): Promise<Review> {
   const worst = (run: RunReview) => run.changes[0]?.rank ?? Number.MAX_SAFE_INTEGER
   const sorted = runs.toSorted(
     (a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || worst(a) - worst(b) || compareText(a.name, b.name),
   )
-  const totals = { before: totalsOf(runs.map((run) => run.before)), after: totalsOf(runs.map((run) => run.after)) }
-  return { title, sides, runs: sorted, totals }
+  const totalsOn = (side: 'before' | 'after') => totalsOf(sorted.flatMap((run) => run[side] ?? []))
+  const totals = { before: await totalsOn('before'), after: await totalsOn('after') }
+  return { title, sides, edits: sharedEdits(sorted), ...changeGroups(sorted), runs: sorted, totals }
 }
+
+/** The items of all runs, with the equal ones together. */
+function gathered<T>(runs: RunReview[], itemsOf: (run: RunReview) => T[], keyOf: (item: T) => string) {
+  const all = runs.flatMap((run) => itemsOf(run).map((item) => ({ item, name: run.name })))
+  return [...Map.groupBy(all, ({ item }) => keyOf(item)).values()].map((equal) => ({
+    items: equal.map(({ item }) => item) as [T, ...T[]],
+    runs: [...new Set(equal.map(({ name }) => name))].sort(compareText),
+  }))
+}
+
+const EDIT_ORDER: PromptEdit['kind'][] = ['model', 'system', 'tool', 'option', 'message']
+
+function sharedEdits(runs: RunReview[]): SharedEdit[] {
+  const keyOf = ({ summary, before, after }: PromptEdit) => JSON.stringify([summary, before, after])
+  return gathered(runs, (run) => run.edits, keyOf)
+    .map(({ items: [edit], runs }) => ({ ...edit, runs }))
+    .sort((a, b) => EDIT_ORDER.indexOf(a.kind) - EDIT_ORDER.indexOf(b.kind) || b.runs.length - a.runs.length)
+}
+
+/** A change is the same one whether it is in tool call 2 of a run or in tool call 5. */
+function changeGroups(runs: RunReview[]): Pick<Review, 'groups' | 'grouped'> {
+  const keyOf = ({ kind, summary, before, after }: Change) =>
+    canonicalJson([kind, summary.replace(/ \d+(?= )/g, ' #'), before, after])
+  const shared = gathered(runs, (run) => run.changes, keyOf)
+    .filter(({ runs }) => runs.length > 1)
+    .sort((a, b) => a.items[0].rank - b.items[0].rank)
+  const groups = [...Map.groupBy(shared, ({ runs }) => runs.join('\0')).values()].map((same) => ({
+    runs: same[0]?.runs ?? [],
+    changes: same.map(({ items }) => ({ ...items[0], summary: jointSummary(items) })),
+  }))
+  return { groups, grouped: new Set(shared.flatMap(({ items }) => items)) }
+}
+
+/** Summaries that differ only in their numbers, as one: `Tool call 2/5 grep now fails`. */
+function jointSummary(changes: Change[]): string {
+  const summaries = [...new Set(changes.map(({ summary }) => summary))].map((summary) => summary.split(' '))
+  const wordAt = (i: number) => [...new Set(summaries.map((words) => words[i]))].sort((a, b) => Number(a) - Number(b))
+  return (summaries[0] ?? []).map((_, i) => wordAt(i).join('/')).join(' ')
+}
+
+/** The changes of a run that no other run has. */
+export const ownChanges = ({ grouped }: Review, run: RunReview): Change[] =>
+  run.changes.filter((change) => !grouped.has(change))
 
 /** The runs that there is something to say about. */
 export const notable = ({ runs }: Review): RunReview[] =>
   runs.filter((run) => run.state !== 'unchanged' || run.notes.length > 0)
 
-/** Such as `12 runs: 1 changed, 11 unchanged`. */
-export function headline({ runs }: Review): string {
+/** Such as `1 prompt edit in 9 runs. Behaviour of 12 runs: 1 changed, 11 unchanged`. */
+export function headline({ runs, edits }: Review): string {
   const counts = [...Map.groupBy(runs, (run) => run.state)].map(([state, some]) => `${some.length} ${state}`)
-  return runs.length > 0 ? `${plural(runs.length, 'run')}: ${counts.join(', ')}` : 'No runs'
+  if (runs.length === 0) return 'No runs'
+  if (edits.length === 0) return `${plural(runs.length, 'run')}: ${counts.join(', ')}`
+  const touched = plural(runs.filter((run) => run.edits.length > 0).length, 'run')
+  return `${plural(edits.length, 'prompt edit')} in ${touched}. Behaviour of ${plural(runs.length, 'run')}: ${counts.join(', ')}`
 }
 
 /** For an added or removed run, a line such as `completed, 3 turns, 2 tool calls, 1,200 tokens`. */
 export function outline({ state, before, after }: RunReview): string | undefined {
   const report = state === 'added' ? after : state === 'removed' ? before : undefined
   if (!report) return undefined
-  const { status, turns, tool_calls, usage } = report
+  const { status, turns, tool_calls } = report
+  const { usage } = report.totals ?? report
   const tokens = `${formatCount(inputTokens(usage) + usage.output_tokens)} tokens`
   return [status, plural(turns, 'turn'), plural(tool_calls.length, 'tool call'), tokens].join(', ')
 }
 
 /** What `--format json` prints. */
-export function reviewData({ runs, totals }: Review) {
+export function reviewData(review: Review) {
+  const { edits, groups, runs, totals } = review
   const listed = runs.map(({ name, state, problems, notes, changes }) => ({ name, state, problems, notes, changes }))
-  return { runs: listed, totals }
+  return { headline: headline(review), edits, groups, runs: listed, totals }
 }
 
 /** Sums over some Reports, sub-agents included. */
@@ -78,13 +159,13 @@ export interface Totals {
   /** With cached tokens. */
   input_tokens: number
   output_tokens: number
+  /** The cost at list prices. `null` if that of any model call is unknown. */
+  usd: number | null
+  /** The cost of the model calls whose cost is known. `null` if there are only others. */
+  known_usd: number | null
   /** The mean over the turns that measured it. `null` if none did. */
   ttft_ms: number | null
 }
-
-/** Everything that the model read, from the cache or not. */
-const inputTokens = (usage: ReportUsage): number =>
-  usage.input_tokens + (usage.cache_read_tokens ?? 0) + (usage.cache_creation_tokens ?? 0)
 
 export const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0)
 
@@ -93,24 +174,24 @@ export function meanTtft(turns: { ttft_ms: number | null }[]): number | null {
   return waits.length > 0 ? Math.round(sum(waits) / waits.length) : null
 }
 
-function totalsOf(reports: (Report | undefined)[]): Totals {
-  const runs = reports.flatMap((report) => (report ? [report, ...(report.conversations ?? [])] : []))
+async function totalsOf(reports: Report[]): Promise<Totals> {
+  const conversationsOf = (report: Report) => [report, ...(report.conversations ?? [])]
+  const runs = reports.flatMap(conversationsOf)
+  const usages = reports.flatMap((report) => report.totals?.usage ?? conversationsOf(report).map(({ usage }) => usage))
+  const costs = await costsOf(reports)
+  const known = costs.filter((cost) => cost !== null)
+  // Rounded, so that the order of the runs cannot show in the last digits.
+  const dollars = Number(sum(known).toFixed(9))
   return {
     turns: sum(runs.map((run) => run.turns)),
     tool_calls: sum(runs.map((run) => run.tool_calls.length)),
-    input_tokens: sum(runs.map((run) => inputTokens(run.usage))),
-    output_tokens: sum(runs.map((run) => run.usage.output_tokens)),
+    input_tokens: sum(usages.map(inputTokens)),
+    output_tokens: sum(usages.map((usage) => usage.output_tokens)),
+    usd: known.length === costs.length ? dollars : null,
+    known_usd: known.length === 0 && costs.length > 0 ? null : dollars,
     ttft_ms: meanTtft(runs.flatMap((run) => run.turn_details ?? [])),
   }
 }
-
-const MEASURES: [key: keyof Totals, label: string, unit: string][] = [
-  ['turns', 'Turns', ''],
-  ['tool_calls', 'Tool calls', ''],
-  ['input_tokens', 'Input tokens', ''],
-  ['output_tokens', 'Output tokens', ''],
-  ['ttft_ms', 'Mean time to first token', ' ms'],
-]
 
 export interface TotalsRow {
   label: string
@@ -121,21 +202,33 @@ export interface TotalsRow {
 }
 
 export function totalsRows(before: Totals, after: Totals): TotalsRow[] {
-  return MEASURES.map(([key, label, unit]) => {
-    const format = (count: number | null) => (count === null ? 'n/a' : formatCount(count) + unit)
-    return {
-      label,
-      before: format(before[key]),
-      after: format(after[key]),
-      change: movement(before[key], after[key], unit),
-    }
-  })
+  const row = (key: keyof Totals, label: string, { unit = '', noise = 0 } = {}): TotalsRow => {
+    const [a, b] = [before[key], after[key]]
+    const format = (count: number | null) => (count === null ? 'unknown' : formatCount(count) + unit)
+    const hasMoved = a !== null && b !== null && Math.abs(b - a) > noise
+    return { label, before: format(a), after: format(b), change: hasMoved ? movement(a, b, unit) : '' }
+  }
+  return [
+    row('turns', 'Turns'),
+    row('tool_calls', 'Tool calls'),
+    row('input_tokens', 'Input tokens', { noise: 1 }),
+    row('output_tokens', 'Output tokens', { noise: 1 }),
+    costRow(before, after),
+    row('ttft_ms', 'Mean time to first token', { unit: ' ms' }),
+  ]
 }
 
-function movement(before: number | null, after: number | null, unit: string): string {
-  if (before === null || after === null || before === after) return ''
+function movement(before: number, after: number, unit: string): string {
   const [sign, distance] = [after > before ? '+' : '-', Math.abs(after - before)]
   const percent = Math.round((distance / before) * 100)
   // A percentage of a small count says less than the count does.
   return sign + (before < 100 || percent === 0 ? formatCount(distance) + unit : `${formatCount(percent)}%`)
+}
+
+function costRow(before: Totals, after: Totals): TotalsRow {
+  const format = ({ usd, known_usd }: Totals) =>
+    known_usd === null ? 'unknown' : `${usd === null ? 'at least ' : ''}${formatDollars(known_usd)}`
+  const percent = before.usd && after.usd !== null ? Math.round((after.usd / before.usd - 1) * 100) : 0
+  const change = percent === 0 ? '' : `${percent > 0 ? '+' : '-'}${formatCount(Math.abs(percent))}%`
+  return { label: 'Cost', before: format(before), after: format(after), change }
 }

@@ -26,7 +26,7 @@ describe('two runs', () => {
     const args = ['diff', 'cassettes/tools.yaml', '-']
     expect(await respool(args, { input, env: { FORCE_COLOR: '1' } })).toMatchObject({
       code: 1,
-      stdout: '~ Call 2 read_file: argument path changed: "src/retry.js" → "x.js"   tool_calls[1].args.path\n',
+      stdout: '~ Tool call 2 read_file: argument path changed: "src/retry.js" → "x.js"\n',
     })
     const { stdout } = await respool([...args, '--format', 'json'], { input })
     expect(JSON.parse(stdout)).toMatchObject([{ kind: 'tool_args', before: 'src/retry.js', after: 'x.js' }])
@@ -99,7 +99,7 @@ describe('--base', () => {
       ],
     ])
     const { stdout } = await respool(['diff', '--base', 'HEAD'])
-    expect(stdout).toContain('changed other/-é "a"\\n*.yml\n  ~ Call 1 read: argument path changed: "a" → "b"')
+    expect(stdout).toContain('changed other/-é "a"\\n*.yml\n  ~ Tool call 1 read: argument path changed: "a" → "b"')
     expect(stdout).toMatch(/6 runs: 3 changed, 1 removed, 1 added, 1 unchanged\nTurns +13 → +8 +-5\n/)
   })
 

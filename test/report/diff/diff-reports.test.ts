@@ -50,7 +50,7 @@ describe('tool calls', () => {
         where: 'tool_calls[0].args.edits[0].to',
         before: 'x',
         after: 'y',
-        summary: 'Call 1 edit: argument edits[0].to changed: "x" → "y"',
+        summary: 'Tool call 1 edit: argument edits[0].to changed: "x" → "y"',
       },
     ])
   })
@@ -194,8 +194,8 @@ test('formats changes for a terminal, with a word diff where the summary has no 
     }),
   )
   expect(formatChanges(changes, { colour: false }).split('\n')).toEqual([
-    '+ Call 2 rm\\u001b({"all":true}) was added   tool_calls[1]',
-    '~ The final message changed   final_message',
+    '+ Tool call 2 rm\\u001b({"all":true}) was added',
+    '~ The final message changed',
     '  - It works.',
     '  + It fails\\u001b[2J.',
   ])
