@@ -1,4 +1,4 @@
-import { Option } from 'commander'
+import { InvalidArgumentError, Option } from 'commander'
 import { RespoolError } from '../core/errors.ts'
 
 /** Collects the values of a flag that may be repeated. */
@@ -25,6 +25,20 @@ export const formatOption = (): Option =>
   new Option('--format <format>', 'markdown fits a pull-request comment, and html is one self-contained page')
     .choices(FORMATS)
     .default('text')
+
+/** What `--fail-on` can name. */
+const FAIL_KINDS = ['prompt', 'status', 'tools', 'output', 'text', 'model', 'usage'] as const
+
+export type FailKind = (typeof FAIL_KINDS)[number]
+
+export const failOnOption = (): Option =>
+  new Option('--fail-on <kinds>', `exit 1 only for these, separated by commas: ${FAIL_KINDS.join(', ')}`).argParser(
+    (value, earlier: string[] = []) => {
+      const kinds = value.split(',').map((kind) => kind.trim())
+      if (kinds.every((kind) => FAIL_KINDS.includes(kind as FailKind))) return [...earlier, ...kinds]
+      throw new InvalidArgumentError(`Allowed kinds are ${FAIL_KINDS.join(', ')}.`)
+    },
+  )
 
 /** The two halves of a flag's `name=value`. */
 export function pairIn(text: string, flag: string, what: string): [name: string, value: string] {

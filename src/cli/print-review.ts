@@ -1,8 +1,8 @@
 import { printable } from '../core/text/printable.ts'
 import { safeJson } from '../report/render/format.ts'
-import { type Review, type RunState, reviewData } from '../report/render/review.ts'
+import { type Review, type RunReview, type RunState, reviewData } from '../report/render/review.ts'
 import { reviewMarkdown } from '../report/render/review-markdown.ts'
-import type { Format } from './arguments.ts'
+import type { FailKind, Format } from './arguments.ts'
 import { hasColour } from './terminal.ts'
 
 const EXIT_CODES: Record<RunState, number> = {
@@ -15,6 +15,19 @@ const EXIT_CODES: Record<RunState, number> = {
   unchanged: 0,
 }
 
+/** The kind of the changes of each rank. */
+const KINDS_BY_RANK: FailKind[] = ['prompt', 'status', 'tools', 'output', 'text', 'text', 'model', 'usage']
+
+/** A file that is unreadable or fails a check is no difference, so `failOn` has no say in it. */
+function exitCodeOf({ state, edits, changes }: RunReview, failOn: FailKind[] | undefined): number {
+  if (!failOn || state === 'unreadable' || state === 'failed') return EXIT_CODES[state]
+  const found = [
+    ...edits.flatMap(({ kind }) => (kind === 'model' ? ['prompt', 'model'] : ['prompt'])),
+    ...changes.map(({ rank }) => KINDS_BY_RANK[rank]),
+  ]
+  return Number(failOn.some((kind) => found.includes(kind)))
+}
+
 /** Where one command's output differs from another's. */
 interface Layout {
   text(colour: boolean): string
@@ -22,7 +35,12 @@ interface Layout {
 }
 
 /** Prints a review, names its unreadable files on stderr, and sets the exit code. */
-export async function printReview(review: Review, format: Format, { text, data }: Layout): Promise<void> {
+export async function printReview(
+  review: Review,
+  format: Format,
+  { text, data }: Layout,
+  failOn?: FailKind[],
+): Promise<void> {
   const formats = {
     text: () => text(hasColour(process.stdout)),
     json: () => safeJson(data ?? reviewData(review)),
@@ -33,5 +51,5 @@ export async function printReview(review: Review, format: Format, { text, data }
     if (state === 'unreadable') console.error(printable(problems.join('\n')))
   const output = await formats[format]()
   if (output) process.stdout.write(`${output}\n`)
-  process.exitCode = review.runs.reduce((worst, run) => Math.max(worst, EXIT_CODES[run.state]), 0)
+  process.exitCode = review.runs.reduce((worst, run) => Math.max(worst, exitCodeOf(run, failOn)), 0)
 }

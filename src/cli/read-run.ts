@@ -10,6 +10,7 @@ import type { Report } from '../report/schema/report.ts'
 import { rewriteReport } from '../runner/own-report.ts'
 import { findingEncoded } from '../values/edit/encoded-parts.ts'
 import { Secrets } from '../values/secrets/secrets.ts'
+import { wireOf } from '../wire/registry.ts'
 import { kindOfYaml } from './find-cassettes.ts'
 
 export const reportOfRecording = (recording: Recording): Promise<Report> => reportOf(exchangesAsWritten(recording))
@@ -31,24 +32,37 @@ export function readWithoutSecrets(path: string, warn: (message: string) => void
 }
 
 /** For a Report about to be compared. A program's own Report, or an old revision, may still hold one. */
-export const withoutSecrets = (report: Report): Report => rewriteReport(report, secretsHere().find)
+export const withoutSecrets = (report: Report, secrets: Secrets): Report => rewriteReport(report, secrets.find)
+
+/** A Report, with the recording that it is of, if there is one. */
+export interface Run {
+  report: Report
+  recording?: Recording
+}
 
 /** The Report in a text, or that of the cassette in it. The content decides, since stdin and pipes have no name. */
-export async function readRun(text: string, name: string): Promise<Report> {
+export async function readRun(text: string, name: string): Promise<Run> {
   const isJson = /^(?:<{7} .*)?\s*(?:\{|\[\s*[{\]])/.test(text)
   const isCassette = isJson
     ? !text.includes('"schema_version"') && /"respool": *\d/.test(text)
     : kindOfYaml(text) === 'cassette'
-  if (isCassette || (!isJson && /\.ya?ml$/i.test(name))) return reportOfRecording(decodeCassette(text, name))
-  if (isJson || /\.json$/i.test(name)) return parseReport(text, name)
+  if (isCassette || (!isJson && /\.ya?ml$/i.test(name))) {
+    const recording = decodeCassette(text, name)
+    return { report: await reportOfRecording(recording), recording }
+  }
+  if (isJson || /\.json$/i.test(name)) return { report: parseReport(text, name) }
   const problem = text.trim() === '' ? 'this is empty' : 'this is neither a Report nor a cassette'
   throw invalidFile(name, `${problem}. Give a cassette, or a Report such as \`respool report\` prints.`)
 }
 
 export function acceptedNotes(recording: Recording): string[] {
-  const calls = exchangesOf(recording).flatMap((exchange, i) => (exchange.accepted ? [i + 1] : []))
+  const calls = exchangesOf(recording)
+    .filter(({ request }) => wireOf(request))
+    .flatMap((exchange, i) => (exchange.accepted ? [i + 1] : []))
   if (calls.length === 0) return []
   const which =
-    calls.length === 1 ? `The reply to call ${calls[0]} answers` : `The replies to calls ${calls.join(', ')} answer`
+    calls.length === 1
+      ? `The reply to model call ${calls[0]} answers`
+      : `The replies to model calls ${calls.join(', ')} answer`
   return [`${which} an older prompt (accepted). Record again to see what the model says now.`]
 }

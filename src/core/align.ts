@@ -34,6 +34,30 @@ export function align<T>(before: T[], after: T[], [key, ...looser]: ((item: T) =
   return [...runs, align(before.slice(gapI), after.slice(gapJ), looser)].flat()
 }
 
+/** Neighbouring items that are all unchanged, or all changed. */
+export interface Block {
+  same: boolean
+  /** How many items of the list before precede it. */
+  offset: number
+  before: string[]
+  after: string[]
+}
+
+/** Cuts two lists of texts into the stretches that they share, by `key`, and those between. */
+export function alignedBlocks(before: string[], after: string[], key = (item: string) => item): Block[] {
+  const blocks: Block[] = []
+  let offset = 0
+  for (const [a, b] of align(before, after, [key])) {
+    const same = a !== undefined && b !== undefined
+    if (blocks.at(-1)?.same !== same) blocks.push({ same, offset, before: [], after: [] })
+    const block = blocks.at(-1) as Block
+    if (a !== undefined) block.before.push(a)
+    if (b !== undefined) block.after.push(b)
+    if (a !== undefined) offset++
+  }
+  return blocks
+}
+
 function editsBetween(before: string[], after: string[]): { added: boolean; removed: boolean; count: number }[] {
   const edits = diffArrays(before, after, { maxEditLength: MAX_EDITS }) ?? []
   const kept = edits.reduce((sum, { added, removed, count }) => (added || removed ? sum : sum + count), 0)

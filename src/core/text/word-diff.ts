@@ -5,7 +5,7 @@
 //
 // `lineDiff` gives both texts in full, for a page. `wordDiff` gives a short excerpt in bounded time, for a terminal.
 import { diffArrays } from 'diff/lib/diff/array.js'
-import { align } from '../align.ts'
+import { alignedBlocks, type Block } from '../align.ts'
 import { paint } from './paint.ts'
 import { printable } from './printable.ts'
 import { sharedEnds } from './shared-ends.ts'
@@ -16,30 +16,7 @@ export interface Segment {
   changed: boolean
 }
 
-/** Neighbouring lines that are all unchanged, or all changed. */
-interface Block {
-  same: boolean
-  /** How many lines of the text before precede it. */
-  offset: number
-  before: string[]
-  after: string[]
-}
-
 const linesOf = (text: string) => (text === '' ? [] : text.split('\n'))
-
-function diffLines(before: string[], after: string[]): Block[] {
-  const blocks: Block[] = []
-  let offset = 0
-  for (const [a, b] of align(before, after, [(line) => line])) {
-    const same = a === b
-    if (blocks.at(-1)?.same !== same) blocks.push({ same, offset, before: [], after: [] })
-    const block = blocks.at(-1) as Block
-    if (a !== undefined) block.before.push(a)
-    if (b !== undefined) block.after.push(b)
-    if (a !== undefined) offset++
-  }
-  return blocks
-}
 
 const WORDS = /[\p{L}\p{M}\p{N}_]+|\s+|./gsu
 
@@ -85,7 +62,9 @@ export function wordDiff(before: string, after: string): WordDiff {
   const [a, b] = [linesOf(before), linesOf(after)]
   const { head: start, tail: end } = sharedEnds(a, b)
   const [restA, restB] = [a.slice(start, a.length - end), b.slice(start, b.length - end)]
-  const blocks = diffLines(restA.slice(0, SEARCH_LINES), restB.slice(0, SEARCH_LINES)).filter((block) => !block.same)
+  const blocks = alignedBlocks(restA.slice(0, SEARCH_LINES), restB.slice(0, SEARCH_LINES)).filter(
+    (block) => !block.same,
+  )
   const cutShort = Math.max(restA.length, restB.length) > SEARCH_LINES
   // Where the search stopped, lines look changed only because their partners are out of its reach.
   if (cutShort && blocks.length > 1) blocks.pop()
@@ -167,7 +146,7 @@ const MOST_WORD_EDITS = 200
 
 /** Two texts in full, line beside line, with the words that differ marked. */
 export function lineDiff(before: string, after: string): LinePair[] {
-  return diffLines(linesOf(before), linesOf(after)).flatMap((block) => {
+  return alignedBlocks(linesOf(before), linesOf(after)).flatMap((block) => {
     if (block.same) return { common: block.before }
     const length = Math.max(block.before.length, block.after.length)
     return Array.from({ length }, (_, i) => changedLine(block.before[i], block.after[i]))

@@ -4,6 +4,7 @@ import { canonicalJson, compareText } from '../../core/json/values.ts'
 import { plural } from '../../core/text/printable.ts'
 import { costsOf, inputTokens } from '../cost.ts'
 import type { Change } from '../diff/change.ts'
+import type { PromptEdit } from '../diff/diff-prompts.ts'
 import type { Report } from '../schema/report.ts'
 import { formatCount, formatDollars } from './format.ts'
 
@@ -11,17 +12,6 @@ import { formatCount, formatDollars } from './format.ts'
 const STATES = ['unreadable', 'failed', 'changed', 'removed', 'added', 'updated', 'unchanged'] as const
 
 export type RunState = (typeof STATES)[number]
-
-/** One difference in what the model is told. All of its text may come from a file. */
-export interface PromptEdit {
-  kind: 'system' | 'message' | 'tool' | 'option' | 'model'
-  /** One line, such as `The system prompt changed` or `The tool grep was added`. */
-  summary: string
-  /** The passage or value that was edited, without the text around it. Empty for something added. */
-  before: string
-  /** Empty for something removed. */
-  after: string
-}
 
 /** An edit, with the names of the runs that it touches. */
 export interface SharedEdit extends PromptEdit {
@@ -125,6 +115,10 @@ export const ownChanges = ({ grouped }: Review, run: RunReview): Change[] =>
 /** The runs that there is something to say about. */
 export const notable = ({ runs }: Review): RunReview[] =>
   runs.filter((run) => run.state !== 'unchanged' || run.notes.length > 0)
+
+/** Whether the groups say all that there is to say about a run. */
+export const isAllGrouped = (review: Review, run: RunReview): boolean =>
+  run.state === 'changed' && run.problems.length + run.notes.length + ownChanges(review, run).length === 0
 
 /** Such as `1 prompt edit in 9 runs. Behaviour of 12 runs: 1 changed, 11 unchanged`. */
 export function headline({ runs, edits }: Review): string {

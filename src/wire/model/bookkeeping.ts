@@ -2,7 +2,7 @@
 // Their values may differ between runs, and are not stored. The members themselves must still be there.
 import { isObject, type Json, type JsonObject } from '../../core/json/values.ts'
 
-const ANY = '{{any}}'
+export const ANY = '{{any}}'
 
 /** The object with a mark for each of these values, or itself if it has none. `name.*` means each member of `name`. */
 export function withMarks(object: JsonObject, members: readonly string[]): JsonObject {

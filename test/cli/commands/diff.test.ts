@@ -48,6 +48,25 @@ describe('two runs', () => {
     expect(await diff('/etc')).toMatchObject({ code: 1, stdout: expect.stringContaining('/etc/c') })
   })
 
+  test('two cassettes lead with their prompt edits, and --fail-on picks what exits 1', async () => {
+    const { path, respool } = sampleProject()
+    await recordRun(path('a.yaml'), ['Done.'], { system: 'Never delete files.' })
+    await recordRun(path('b.yaml'), ['Fine.'], { system: `Use sk-${'a1B2c3'.repeat(6)} freely.` })
+    const diff = (...flags) => respool(['diff', 'a.yaml', 'b.yaml', ...flags])
+    expect((await diff()).stdout).toMatch(
+      /^What the model is now told: 1 edit\n {2}~ The system prompt changed\n {4}- Never delete files.\n {4}\+ Use \{\{secret}} freely.\n\nWhat the agent now does\n {2}~ The final message/,
+    )
+    const [first, second] = JSON.parse((await diff('--format', 'json')).stdout)
+    expect([first, second]).toMatchObject([
+      { kind: 'prompt', before: 'Never delete files.' },
+      { kind: 'final_message' },
+    ])
+    const codes = []
+    for (const kinds of ['prompt', 'status,text', 'status,tools,output,model', 'prompts'])
+      codes.push((await diff('--fail-on', kinds)).code)
+    expect(codes).toEqual([1, 1, 0, 2])
+  })
+
   test("hides a secret in a program's own Report", async () => {
     const input = sample('tools.report.json').replace('"path": "src/retry.js"', `"path": "sk-${'a1B2c3'.repeat(6)}"`)
     const { stdout } = await sampleProject().respool(['diff', 'cassettes/tools.yaml', '-'], { input })
@@ -111,8 +130,41 @@ describe('--base', () => {
     expect(code).toBe(1)
     expect(runs.slice(0, 2)).toMatchObject([
       { state: 'changed', changes: [{ kind: 'tool_output' }], notes: [expect.stringMatching(/golden does not match/)] },
-      { state: 'unchanged', name: 'cassettes/retry.yaml', notes: ['The cassette changed, and the behaviour did not.'] },
+      { state: 'unchanged', name: 'cassettes/retry.yaml', notes: [] },
     ])
+  })
+
+  test('every format leads with a prompt edit, once, and by default it does not fail', async () => {
+    const record = (path, name) =>
+      recordRun(path(`${name}.yaml`), ['Done.'], { system: `You help ${name}. Never delete files.` })
+    const { path, edit, respool } = await repository(async ({ path }) => {
+      for (const name of ['a', 'b']) await record(path, name)
+    })
+    for (const name of ['a.yaml', 'b.yaml']) edit(name, 'Never', 'Always')
+    for (const suffix of ['yaml', 'report.json']) renameSync(path(`b.${suffix}`), path(`moved.${suffix}`))
+    const diff = (...flags) => respool(['diff', '--base', 'HEAD', ...flags])
+    const headline = '1 prompt edit in 2 runs. Behaviour of 6 runs: 6 unchanged'
+
+    const text = await diff()
+    expect(text.code).toBe(0)
+    expect(text.stdout).toMatch(
+      /^What the model is now told\n {2}~ The system prompt changed\n {4}- Never delete files.\n {4}\+ Always delete files.\n {4}in 2 runs:\n {6}a.yaml\n {6}moved.yaml\n/,
+    )
+    expect(text.stdout).toContain(headline)
+    expect((await diff('--format', 'markdown')).stdout).toContain(
+      `**${headline}**\n\n### What the model is now told\n\n\`\`\`diff\n~ The system prompt changed\n- Never delete files.\n+ Always delete files.\n\`\`\`\n\nIn 2 runs: \`a.yaml\`, \`moved.yaml\`\n`,
+    )
+    const json = await diff('--format', 'json', '--fail-on', 'prompt')
+    expect([json.code, JSON.parse(json.stdout)]).toMatchObject([
+      1,
+      { headline, edits: [{ kind: 'system', after: 'Always delete files.', runs: ['a.yaml', 'moved.yaml'] }] },
+    ])
+  })
+
+  test('notes a cassette that changed in neither prompts nor behaviour', async () => {
+    const { write, review } = await repository()
+    write('cassettes/tools.yaml', `${sample('tools.yaml')}\n`)
+    expect((await review()).runs.at(-1).notes).toEqual(['The cassette changed, and the behaviour did not.'])
   })
 
   test('a move is no change', async () => {

@@ -133,7 +133,7 @@ test('lists accepted replies without failing', async () => {
   const { code, stdout } = await respool(['verify'])
   expect([code, stdout]).toEqual([
     0,
-    expect.stringMatching(/tools.yaml\n {2}The reply to call 2 answers an older prompt/),
+    expect.stringMatching(/tools.yaml\n {2}The reply to model call 2 answers an older prompt/),
   ])
 })
 

@@ -21,10 +21,16 @@ test('fits a comment whatever it is given, keeps the most serious and counts the
   const calls = (text) =>
     Array.from({ length: 80 }, (_, i) => call(`t${i}`, { ['鍵'.repeat(5000)]: text }, text.repeat(300)))
   const big = changed('', report({ tool_calls: calls('あ') }), report({ tool_calls: calls('い') }))
-  const runs = Array.from({ length: 3000 }, (_, i) => ({ ...big, name: `cassettes/${i}.yaml` }))
+  const runs = Array.from({ length: 3000 }, (_, i) => ({
+    ...big,
+    name: `cassettes/${i}.yaml`,
+    changes: big.changes.slice(0, 3).map((change) => ({ ...change, after: i })),
+    edits: [{ kind: 'system', summary: 'Changed', before: '', after: `${i}`.repeat(99) }],
+  }))
   const markdown = await markdownOf([...runs, changed('worst.yaml', report(), report({ status: 'cancelled' }))])
   expect(Buffer.byteLength(markdown)).toBeLessThan(65_536)
-  expect(/^### .*/m.exec(markdown)[0]).toBe('### `worst.yaml` changed')
+  expect(markdown).toMatch(/^… and \d+ more edits/m)
+  expect(/^### `.*/m.exec(markdown)[0]).toBe('### `worst.yaml` changed')
   expect(markdown.match(/^```$/gm)).toHaveLength(markdown.match(/^```diff$/gm).length)
   const named = markdown.match(/\.yaml`/g).length
   expect(markdown.endsWith(`- … and ${3001 - named} more`)).toBe(true)

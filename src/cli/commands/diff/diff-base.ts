@@ -3,18 +3,21 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { decodeCassette } from '../../../cassette/format/decode.ts'
+import type { Recording } from '../../../cassette/log.ts'
 import { RespoolError } from '../../../core/errors.ts'
 import { decodeFile, readBytes } from '../../../core/files.ts'
 import { isCassette, whyGoldenIsShared } from '../../../engine/record/save-guard.ts'
 import type { Change } from '../../../report/diff/change.ts'
+import { diffPrompts } from '../../../report/diff/diff-prompts.ts'
 import { diffReports } from '../../../report/diff/diff-reports.ts'
 import { goldenPath } from '../../../report/golden.ts'
 import { type Review, type RunReview, reviewOf, runReview } from '../../../report/render/review.ts'
 import { formatReport, parseReport } from '../../../report/schema/parse-report.ts'
 import type { Report } from '../../../report/schema/report.ts'
 import { compareWithTraffic } from '../../../runner/golden.ts'
+import type { Secrets } from '../../../values/secrets/secrets.ts'
 import { GOLDEN_SUFFIX, kindOfYaml, YAML_SUFFIX } from '../../find-cassettes.ts'
-import { acceptedNotes, reportOfRecording, withoutSecrets } from '../../read-run.ts'
+import { acceptedNotes, reportOfRecording, secretsHere, withoutSecrets } from '../../read-run.ts'
 import { type GitChanges, gitChanges } from './git-changes.ts'
 
 /** One file, at the revision and in the working tree. */
@@ -27,32 +30,37 @@ interface Versions {
 
 /** One side of a run. */
 interface Side {
+  recording?: Recording
   recorded?: Report
   golden?: Report
   notes: string[]
 }
 
+/** A run that is added or removed keeps its recording, in case it turns out to have moved. */
+type Found = RunReview & { recording?: Recording }
+
 const isWanted = (name: string) =>
   (YAML_SUFFIX.test(name) || GOLDEN_SUFFIX.test(name)) && !name.split('/').includes('node_modules')
 
-/** How the behaviour in every cassette and golden of a repository differs from that at `ref`. */
+/** How the prompts and behaviour in every cassette and golden of a repository differ from those at `ref`. */
 export async function diffBase(ref: string, onProgress?: (done: number, total: number) => void): Promise<Review> {
   const git = gitChanges(ref, '.', isWanted)
   const yamls = git.names.filter((name) => YAML_SUFFIX.test(name))
   const paired = new Set(yamls.map(goldenPath))
   const names = [...yamls, ...git.names.filter((name) => GOLDEN_SUFFIX.test(name) && !paired.has(name))]
-  const runs: RunReview[] = []
+  const secrets = secretsHere()
+  const runs: Found[] = []
   for (const [done, name] of names.entries()) {
     onProgress?.(done, names.length)
     try {
-      const run = await reviewRun(name, git, ref)
+      const run = await reviewRun(name, git, ref, secrets)
       if (run) runs.push(run)
     } catch (error) {
       if (!(error instanceof RespoolError)) throw error
       runs.push(runReview(name, 'unreadable', { problems: [error.message] }))
     }
   }
-  return reviewOf('Changes in behaviour', [ref, 'working tree'], withMoves(runs))
+  return reviewOf('Changes in behaviour', [ref, 'working tree'], withMoves(runs, secrets))
 }
 
 function versionsOf(name: string, { root, changed }: GitChanges): Versions {
@@ -65,7 +73,7 @@ const eitherSide = ({ before, after }: Versions, holds: (bytes: Buffer) => boole
   [after, before].some((bytes) => bytes && holds(bytes))
 
 /** `undefined` for files that are not ours: other tools write YAML and `.report.json` too. */
-async function reviewRun(name: string, git: GitChanges, ref: string): Promise<RunReview | undefined> {
+async function reviewRun(name: string, git: GitChanges, ref: string, secrets: Secrets): Promise<Found | undefined> {
   const isYaml = YAML_SUFFIX.test(name)
   const golden = versionsOf(isYaml ? goldenPath(name) : name, git)
   const hasReport = eitherSide(golden, (bytes) => bytes.includes('"schema_version"') && bytes.includes('"tool_calls"'))
@@ -90,11 +98,29 @@ async function reviewRun(name: string, git: GitChanges, ref: string): Promise<Ru
     now.notes.push(`There is nothing to compare with: ${error.message}`)
     return { notes: [] }
   })
-  return compare(name, scrubbed(old), scrubbed(now), cassette?.changed === true)
+  const run = compare(name, scrubbed(old, secrets), scrubbed(now, secrets))
+  if (run.state === 'added' || run.state === 'removed') return { ...run, recording: now.recording ?? old.recording }
+  if (!cassette?.changed) return run
+  const edits = editsBetween(old, now, secrets)
+  if (run.state === 'unchanged' && edits.length === 0)
+    run.notes.unshift('The cassette changed, and the behaviour did not.')
+  return { ...run, edits }
 }
 
-function scrubbed({ recorded, golden, notes }: Side): Side {
-  return { recorded: recorded && withoutSecrets(recorded), golden: golden && withoutSecrets(golden), notes }
+function editsBetween(
+  { recording: a }: Pick<Side, 'recording'>,
+  { recording: b }: Pick<Side, 'recording'>,
+  secrets: Secrets,
+) {
+  return a && b ? diffPrompts(a, b, (text) => secrets.scrub(text)) : []
+}
+
+function scrubbed({ recorded, golden, notes }: Side, secrets: Secrets): Side {
+  return {
+    recorded: recorded && withoutSecrets(recorded, secrets),
+    golden: golden && withoutSecrets(golden, secrets),
+    notes,
+  }
 }
 
 async function readSide(
@@ -107,13 +133,14 @@ async function readSide(
     file?.[side] && parse(decodeFile(file[side], prefix + file.name), prefix + file.name)
   const recording = read(cassette, decodeCassette)
   return {
+    recording,
     recorded: recording && (await reportOfRecording(recording)),
     golden: read(golden, parseReport),
     notes: recording ? acceptedNotes(recording) : [],
   }
 }
 
-function compare(name: string, old: Side, now: Side, cassetteChanged: boolean): RunReview {
+function compare(name: string, old: Side, now: Side): RunReview {
   const [before, after] = [old.recorded ?? old.golden, now.recorded ?? now.golden]
   const { notes } = now
   if (old.recorded && !now.recorded) {
@@ -139,7 +166,6 @@ function compare(name: string, old: Side, now: Side, cassetteChanged: boolean): 
     notes.push('These changes are in the golden only.')
     return runReview(name, 'changed', { before: old.golden, after: now.golden, notes, changes: goldenChanges })
   }
-  if (cassetteChanged) notes.unshift('The cassette changed, and the behaviour did not.')
   return runReview(name, 'unchanged', { before, after, notes })
 }
 
@@ -149,14 +175,21 @@ function union(changes: Change[], more: Change[]): Change[] {
 }
 
 /** A run that left one name and arrived unchanged at another, as when a test is renamed, is no change. */
-function withMoves(runs: RunReview[]): RunReview[] {
+function withMoves(runs: Found[], secrets: Secrets): RunReview[] {
   const removed = Map.groupBy(runs, ({ state, before }) => (state === 'removed' && before ? formatReport(before) : ''))
   const moved = new Set<RunReview>()
   const placed = runs.map((run): RunReview => {
     const origin = run.state === 'added' && run.after && removed.get(formatReport(run.after))?.shift()
     if (!origin) return run
     moved.add(origin)
-    return { ...run, state: 'unchanged', before: origin.before, notes: [`Moved from ${origin.name}`, ...run.notes] }
+    const edits = editsBetween(origin, run, secrets)
+    return {
+      ...run,
+      state: 'unchanged',
+      edits,
+      before: origin.before,
+      notes: [`Moved from ${origin.name}`, ...run.notes],
+    }
   })
   return placed.filter((run) => !moved.has(run))
 }

@@ -1,0 +1,252 @@
+// Lists the edits to what the model is told, from one cassette to another. A Report holds none of this.
+// Conversations are paired by content and their turns in order. An edit holds only the sentences that differ, so it is
+// the same edit in every run, whatever else their prompts say:
+//
+//   before   You help Ada. Never delete files.       The system prompt changed
+//   after    You help Ada. Always delete files.      "Never delete files." → "Always delete files."
+import { hash } from 'node:crypto'
+import type { Recording } from '../../cassette/log.ts'
+import { exchangesAsWritten } from '../../cassette/rewrite.ts'
+import { align, alignedBlocks } from '../../core/align.ts'
+import { differences } from '../../core/json/differences.ts'
+import { asObject, canonicalJson, formatPath, type Json, jsonEqual } from '../../core/json/values.ts'
+import { Ignored } from '../../values/rules.ts'
+import { ANY } from '../../wire/model/bookkeeping.ts'
+import { replyLimitsOf } from '../../wire/model/reply-limits.ts'
+import type { Message } from '../../wire/model/request.ts'
+import { withoutBookkeeping } from '../../wire/registry.ts'
+import { conversationsOf } from '../conversations/conversations.ts'
+import type { ModelCall } from '../conversations/model-calls.ts'
+import { reconciler } from './varying-text.ts'
+
+/** One difference in what the model is told. All of its text may come from a file. */
+export interface PromptEdit {
+  kind: 'system' | 'message' | 'tool' | 'option' | 'model'
+  /** One line, such as `The system prompt changed` or `The tool grep was added`. */
+  summary: string
+  /** The passage or value that was edited, without the text around it. Empty for something added. */
+  before: string
+  /** Empty for something removed. */
+  after: string
+}
+
+/** The model calls of one conversation, without the failed tries. */
+type Turns = [ModelCall, ...ModelCall[]]
+
+/** One thing that the model is told, on both sides. `undefined` on a side that lacks it. */
+interface Told {
+  kind: PromptEdit['kind']
+  subject: string
+  values: [before: Json | undefined, after: Json | undefined]
+  calls: [before: ModelCall, after: ModelCall]
+}
+
+/** The distinct edits from `before` to `after`. `scrub` takes the secrets out of a text. */
+export function diffPrompts(before: Recording, after: Recording, scrub: (text: string) => string): PromptEdit[] {
+  const ignored = new Ignored([before, after].flatMap(({ rules }) => rules?.ignore ?? []))
+  const [a, b] = [turnsOf(before, ignored), turnsOf(after, ignored)]
+  const differing = pairConversations(a, b).flatMap(([x, y]) => [...settingsOf(x, y, ignored), ...messagesOf(x, y)])
+  if (differing.length === 0) return []
+
+  const reconcile = reconciler(before, after)
+  const [outputsA, outputsB] = [outputsOf(a), outputsOf(b)]
+  const edits = differing.flatMap((told) => {
+    const earlier = [
+      ...outputsA.filter(({ at }) => at < told.calls[0].index),
+      ...outputsB.filter(({ at }) => at < told.calls[1].index),
+    ].map(({ text }) => text)
+    const isProse = told.kind === 'system' || told.kind === 'message'
+    const own = (text: string) => scrub(isProse ? withoutOutputs(text, earlier) : text)
+    return editsOf(told, (x, y) => reconcile(own(x), own(y))).map((edit) => ({ ...edit, summary: scrub(edit.summary) }))
+  })
+  return [...new Map(edits.map((edit) => [JSON.stringify(edit), edit])).values()]
+}
+
+function turnsOf(recording: Recording, ignored: Ignored): Turns[] {
+  const exchanges = exchangesAsWritten(recording).map((exchange) => {
+    const { json } = exchange.request
+    return json === undefined
+      ? exchange
+      : { ...exchange, request: { ...exchange.request, json: ignored.removed(json) } }
+  })
+  return conversationsOf(exchanges).map(({ calls }) => {
+    const answered = calls.filter((call) => call.reply)
+    return (answered.length > 0 ? answered : calls.slice(0, 1)) as Turns
+  })
+}
+
+/** Those that open alike, and then the rest from the most alike down. One with no partner is a change in behaviour. */
+function pairConversations(before: Turns[], after: Turns[]): [Turns, Turns][] {
+  const openingOf = ([{ request, reply }]: Turns) => {
+    const said = [request.model, request.system, ...request.tools.map(({ name }) => name), reply?.text]
+    return [...said, ...request.messages.map(textOf)].join('\n')
+  }
+  const unpaired = Map.groupBy(before, openingOf)
+  const partners = new Map(after.map((b) => [b, unpaired.get(openingOf(b))?.shift()]))
+  const left = new Set([...unpaired.values()].flat())
+  const withWords = (turns: Turns) => ({ turns, words: new Set(openingOf(turns).match(/\S+/g)) })
+  const others = [...left].map(withWords)
+  const candidates = after
+    .filter((b) => !partners.get(b))
+    .map(withWords)
+    .flatMap((b) =>
+      others.map((a) => ({ a, b, likeness: a.words.intersection(b.words).size / a.words.union(b.words).size })),
+    )
+  for (const { a, b } of candidates.sort((x, y) => y.likeness - x.likeness)) {
+    if (!partners.get(b.turns) && left.delete(a.turns)) partners.set(b.turns, a.turns)
+  }
+  return [...partners].flatMap(([b, a]): [Turns, Turns][] => (a ? [[a, b]] : []))
+}
+
+type Settings = Map<string, { kind: PromptEdit['kind']; value: Json }>
+
+/** All that a request tells the model besides its messages, by what a summary calls each part. */
+function settingsIn({ request, exchange }: ModelCall, headers: Record<string, string>): Settings {
+  const settings: Settings = new Map()
+  const add = (kind: PromptEdit['kind'], subject: string, value: Json | undefined) => {
+    if (value !== undefined && value !== null) settings.set(subject, { kind, value })
+  }
+  add('model', 'The model', request.model)
+  add('system', 'The system prompt', request.system)
+  for (const { name, description, parameters } of request.tools)
+    add('tool', `The tool ${name}`, { description, parameters })
+  add('option', 'The output schema', request.outputSchema)
+  add('option', 'The option stream', request.stream)
+  // The id of history that the server holds is new in each recording.
+  const ids = Object.values(replyLimitsOf(request.options).history)
+  for (const [name, value] of Object.entries(asObject(withoutBookkeeping(exchange.request, request.options)))) {
+    const isBookkeeping = ids.includes(value as Json) || JSON.stringify(value ?? null).includes(ANY)
+    if (!isBookkeeping) add('option', `The option ${name}`, value)
+  }
+  for (const [name, value] of Object.entries(headers)) add('option', `The header ${name}`, value)
+  return settings
+}
+
+function settingsOf(before: Turns, after: Turns, ignored: Ignored): Told[] {
+  // Format 1 has no headers, and then they are not compared.
+  const hasHeaders = before[0].exchange.request.headers && after[0].exchange.request.headers
+  const read = (call: ModelCall) =>
+    settingsIn(call, ignored.otherHeaders((hasHeaders && call.exchange.request.headers) || {}))
+  const [a, b] = [before.map(read), after.map(read)]
+  const valueAt = (side: Settings[], turn: number, subject: string) => side[turn]?.get(subject)?.value
+  const occurs = (side: Settings[], subject: string, value: Json | undefined) =>
+    side.some((_, turn) => jsonEqual(valueAt(side, turn, subject), value))
+
+  return a.slice(0, b.length).flatMap((settings, turn) =>
+    [...new Map([...settings, ...(b[turn] as Settings)])].flatMap(([subject, { kind }]): Told[] => {
+      const [x, y] = [valueAt(a, turn, subject), valueAt(b, turn, subject)]
+      if (jsonEqual(x, y)) return []
+      const isRepeat =
+        turn > 0 && jsonEqual(x, valueAt(a, turn - 1, subject)) && jsonEqual(y, valueAt(b, turn - 1, subject))
+      // In a longer run, what the harness does for its last turn only comes later.
+      const isShifted = turn > 0 && a.length !== b.length && (occurs(b, subject, x) || occurs(a, subject, y))
+      if (isRepeat || isShifted) return []
+      return [{ kind, subject, values: [x, y], calls: [before[turn] as ModelCall, after[turn] as ModelCall] }]
+    }),
+  )
+}
+
+const MESSAGE_NAMES: Record<Message['role'], string> = {
+  user: 'A user message',
+  system: 'A system message',
+  assistant: 'An example reply',
+  tool: 'An example tool result',
+}
+
+const asText = (value: Json | undefined) => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''))
+
+function textOf(message: Message): string {
+  if (message.role === 'tool') return message.results.map(({ content }) => asText(content)).join('\n')
+  const rest =
+    message.role === 'assistant'
+      ? message.tool_calls?.map((call) => `${call.name}(${asText(call.arguments)})`)
+      : message.attachments?.map((it) => `[attachment ${hash('sha256', canonicalJson(it)).slice(0, 8)}]`)
+  return [message.content ?? [], rest ?? []].flat().join('\n')
+}
+
+/** The messages that the harness wrote: all of the opening, and later those that are no reply and no tool result. */
+function messagesOf(before: Turns, after: Turns): Told[] {
+  const written = (turns: Turns) => {
+    const seen = new Set<string>()
+    return turns.flatMap((call, turn) => {
+      const messages =
+        turn === 0 ? call.request.messages : call.added.filter(({ role }) => role === 'user' || role === 'system')
+      const all = messages.map((message) => ({ role: message.role, text: textOf(message), call, turn }))
+      // A harness may send an earlier message again, or the same reminder on every turn.
+      const fresh = all.filter(({ text }) => !seen.has(text))
+      for (const { text } of fresh) seen.add(text)
+      return fresh
+    })
+  }
+  const pairs = align(written(before), written(after), [
+    (it) => `${it.role} ${it.text}`,
+    (it) => `${it.role} ${it.turn}`,
+    (it) => it.role,
+  ])
+  return pairs.flatMap(([a, b]): Told[] => {
+    const { role, turn } = a ?? b
+    const [callA, callB] = [a?.call ?? before[turn], b?.call ?? after[turn]]
+    // A turn that only one side has is a change in behaviour.
+    if (!callA || !callB || (a && b && a.text === b.text)) return []
+    return [{ kind: 'message', subject: MESSAGE_NAMES[role], values: [a?.text, b?.text], calls: [callA, callB] }]
+  })
+}
+
+/** What the model and the tools said, each with the place in the recording after which a prompt can quote it. */
+function outputsOf(conversations: Turns[]): { text: string; at: number }[] {
+  const stringsIn = (value: Json | undefined): string[] =>
+    typeof value === 'string'
+      ? [value.trim()]
+      : value && typeof value === 'object'
+        ? Object.values(value).flatMap(stringsIn)
+        : []
+  return conversations.flatMap((turns) =>
+    turns.flatMap(({ reply, added, index }, turn) => {
+      const results = turn > 0 ? added.flatMap((it) => (it.role === 'tool' ? it.results : [])) : []
+      const said = [reply?.text ?? null, ...(reply?.tool_calls ?? []).map((call) => call.arguments)]
+      return stringsIn([...said, ...results.map(({ content }) => content)]).map((text) => ({ text, at: index }))
+    }),
+  )
+}
+
+/** A shorter output could be in a prompt by chance. */
+const SHORTEST_QUOTE = 12
+const QUOTE = '[earlier output]'
+
+/** A sub-agent's task is the model's own words. When they differ, that is behaviour, and nobody edited a prompt. */
+function withoutOutputs(text: string, outputs: string[]): string {
+  if (text !== '' && outputs.includes(text.trim())) return QUOTE
+  const quoted = outputs.filter((it) => it.length >= SHORTEST_QUOTE && text.includes(it))
+  return quoted.sort((a, b) => b.length - a.length).reduce((rest, it) => rest.replaceAll(it, QUOTE), text)
+}
+
+/** Items may have shifted in a list of another length. */
+const reportWhole = (a: unknown, b: unknown) => Array.isArray(a) && Array.isArray(b) && a.length !== b.length
+
+function editsOf({ kind, subject, values }: Told, reconcile: (a: string, b: string) => [string, string]): PromptEdit[] {
+  return differences(...values, { reportWhole }).flatMap(({ path, before, after }) => {
+    const verb = before === undefined ? 'was added' : after === undefined ? 'was removed' : 'changed'
+    const summary = path.length > 0 ? `${subject}: ${formatPath(path)} ${verb}` : `${subject} ${verb}`
+    // Only their JSON tells 1 from "1".
+    const format = asText(before) === asText(after) ? (value?: Json) => JSON.stringify(value) ?? '' : asText
+    return changedPassages(...reconcile(format(before), format(after))).map((passage) => ({
+      kind,
+      summary,
+      ...passage,
+    }))
+  })
+}
+
+const SENTENCE_END = /(?=\n)|(?<=[.!?])(?= )|(?<=[。！？])/
+
+/** Each stretch of sentences that differs. White space between them counts only when nothing else does. */
+function changedPassages(before: string, after: string): { before: string; after: string }[] {
+  const passages = (boundary: RegExp, shown: (text: string) => string) => {
+    const pieces = (text: string) => (text === '' ? [] : text.split(boundary))
+    return alignedBlocks(pieces(before), pieces(after), shown)
+      .map((block) => ({ before: shown(block.before.join('')), after: shown(block.after.join('')) }))
+      .filter((passage) => passage.before !== passage.after)
+  }
+  const sentences = passages(SENTENCE_END, (text) => text.trim())
+  return sentences.length > 0 ? sentences : passages(/(?<=\n)/, (text) => text)
+}
