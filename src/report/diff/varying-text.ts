@@ -14,6 +14,7 @@ type Texts = [before: string, after: string]
 const PLACEHOLDER = '\\{\\{[^{}]+\\}\\}'
 const WORDS = new RegExp(`\\s*(?:(?:${PLACEHOLDER}|[^\\s",])+|[",])|\\s+`, 'g')
 const ONE_WORD = '[^\\s"\'<>,;]+'
+const PLAIN_WORD = /^\s*\p{L}+\p{P}?$/u
 const CLOCK_WORDS =
   '(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*|[AaPp][Mm]|GMT|UTC|at'
 
@@ -88,9 +89,12 @@ export function reconciler(first: Known, second: Known): (before: string, after:
     const pieces = alignedBlocks(a.match(WORDS) ?? [], b.match(WORDS) ?? []).flatMap(
       ({ same, before, after }): Texts[] => {
         const whole: Texts = same ? [before.join(''), after.join('')] : agreed(before.join(''), after.join(''))
-        // Next to a real edit, a word is taken for a value only if its place leaves no doubt.
+        // Next to a real edit, a word is taken for a value only if it is no plain word, and its place leaves no doubt.
         if (whole[0] === whole[1] || before.length !== after.length) return [whole]
-        return before.map((word, i) => agreed(word, after[i] as string))
+        return before.map((word, i): Texts => {
+          const words: Texts = [word, after[i] as string]
+          return words.some((it) => PLAIN_WORD.test(it)) ? words : agreed(...words)
+        })
       },
     )
     return [pieces.map(([it]) => it).join(''), pieces.map(([, it]) => it).join('')]

@@ -155,6 +155,7 @@ describe('values that vary', () => {
   test.each([
     ['as pid none', 'as pid {{learnt.pid}}', learnt],
     ['as pid 1 or root', 'as pid {{learnt.pid}}', learnt],
+    ['Never delete', 'Use {{secret}}', {}],
     ['in /etc', 'in {{root}}', {}],
     ['in {{home}}', 'in {{root}}', {}],
     ['on 2020-01-01', 'on {{today}}', {}],

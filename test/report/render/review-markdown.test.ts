@@ -32,6 +32,6 @@ test('fits a comment whatever it is given, keeps the most serious and counts the
   expect(markdown).toMatch(/^… and \d+ more edits/m)
   expect(/^### `.*/m.exec(markdown)[0]).toBe('### `worst.yaml` changed')
   expect(markdown.match(/^```$/gm)).toHaveLength(markdown.match(/^```diff$/gm).length)
-  const named = markdown.match(/\.yaml`/g).length
+  const named = markdown.split('### Totals')[1].match(/\.yaml`/g).length
   expect(markdown.endsWith(`- … and ${3001 - named} more`)).toBe(true)
 })
