@@ -4,7 +4,7 @@ import { jsonSchemaOf, type Schema, structuredOutput } from '../core/json/schema
 import type { Json } from '../core/json/values.ts'
 import { checkOptions, checkValue, is, type Rule, required, rule } from '../core/validate.ts'
 import { type Report, TOOL_KINDS } from '../report/schema/report.ts'
-import { completionResponse } from '../wire/model/completion.ts'
+import { completionResponse, forbidsCalls, isPaused } from '../wire/model/completion.ts'
 import type { Message, ToolResult } from '../wire/model/request.ts'
 import { ProviderError } from '../wire/reply/provider-error.ts'
 import { buildReport } from './loop/build-report.ts'
@@ -120,7 +120,8 @@ function liveDriver(options: AgentOptions): Driver {
       return true
     },
     advance(turn, outcomes) {
-      if (turn.calls.length === 0) return false
+      const { calls, completion, stopReason } = turn
+      if (calls.length > 0 ? forbidsCalls(completion, stopReason) : !isPaused(completion)) return false
       messages.push(...messagesOf(turn, outcomes))
       return turn.number !== maxTurns
     },
@@ -150,10 +151,8 @@ function messagesOf({ completion, calls }: Turn, outcomes: CallOutcome[]): Messa
     const outcome = outcomes[i] ?? { ok: false }
     return { id, name, ok: outcome.ok, content: outcome.ok ? outcome.output : FAILURE_PREFIX + outcome.error }
   })
-  return [
-    { role: 'assistant', content: text, tool_calls: sent, native },
-    { role: 'tool', results },
-  ]
+  const reply: Message = { role: 'assistant', content: text, tool_calls: sent, native }
+  return results.length > 0 ? [reply, { role: 'tool', results }] : [reply]
 }
 
 /** Cancelling must not depend on a provider's heeding the signal. */

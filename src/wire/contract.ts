@@ -97,6 +97,13 @@ export interface Disagreement {
   problem: string
 }
 
+/** A call in a scripted reply. */
+export interface ReplyCall extends ToolCall {
+  id: string
+  /** The free text of a custom tool call. `arguments` is then `{ input }`, for wires that have no such calls. */
+  input?: string
+}
+
 /** What a scripted model says in one reply. */
 export interface ReplyContent {
   id: string
@@ -104,7 +111,7 @@ export interface ReplyContent {
   text: string | null
   reasoning: string | null
   /** Arguments that are a string are sent as that raw text, on wires that can. */
-  tool_calls: (ToolCall & { id: string })[]
+  tool_calls: ReplyCall[]
   usage: Usage
   stop: 'end_turn' | 'tool_use' | 'max_tokens'
 }
@@ -114,8 +121,8 @@ export interface Encoder {
   idPrefixes?: { reply: string; call: string }
   /** The framing of a streamed reply to this URL. */
   framing(url: URL): Framing
-  /** A streamed reply. `split` cuts a text into the deltas to send. `url` is the request's. */
-  events(reply: ReplyContent, split: (text: string) => string[], url?: URL): RawEvent[]
+  /** A streamed reply. `split` cuts a text into the deltas to send. `url` and `userAgent` are the request's. */
+  events(reply: ReplyContent, split: (text: string) => string[], url?: URL, userAgent?: string): RawEvent[]
   /** The same reply as one JSON document. */
   document(reply: ReplyContent, url?: URL): Json
   /** The body and extra headers of an HTTP error that the vendor's SDK shows to its caller. */

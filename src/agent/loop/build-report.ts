@@ -47,7 +47,7 @@ function conversationReport({ apiSchema, turns, ending, prompt }: Run): Conversa
     turns: turns.length,
     tool_calls: turns.flatMap(callRecords),
     usage: sumUsage(details),
-    context_usage: sumUsage(details.slice(-1)),
+    context_usage: sumUsage(turns.slice(-1).map(contextOf)),
     stop_reason: turns.at(-1)?.stopReason ?? undefined,
     error: 'error' in ending ? ending.error : null,
     turn_details: details,
@@ -73,6 +73,12 @@ function turnRecord({ completion, calls, outcomes }: FinishedTurn): TurnRecord {
   const errors = outcomes.map((outcome) => (outcome.ok ? undefined : outcome.error))
   const made = calls.map(({ name }, i) => ({ name, error: errors[i] }))
   return { model, finish_reason, ttft_ms, text, calls: made, usage: usage && reportUsage(usage) }
+}
+
+/** A turn's usage, or that of its last step where the provider took several. */
+function contextOf({ completion }: FinishedTurn): Pick<TurnRecord, 'usage'> {
+  const usage = completion.context_usage ?? completion.usage
+  return { usage: usage && reportUsage(usage) }
 }
 
 /** Made only of what the provider issued, which every replay repeats. Text could hold this run's paths or date. */

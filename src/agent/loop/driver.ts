@@ -7,7 +7,7 @@ import type { CompletionResponse, ToolCall } from '../../wire/model/completion.t
 /** A call that has an id: the provider's, or one minted from its place in the run. */
 export type IdentifiedCall = ToolCall & { id: string }
 
-/** One reply of the model that has text or tool calls. */
+/** One reply of the model that is not empty. */
 export interface Turn {
   /** From 1. */
   number: number

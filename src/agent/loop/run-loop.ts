@@ -4,7 +4,7 @@
 import { messageOf } from '../../core/errors.ts'
 import { isEmptyReply } from '../../report/conversations/model-calls.ts'
 import type { Wire } from '../../wire/contract.ts'
-import type { CompletionResponse } from '../../wire/model/completion.ts'
+import { type CompletionResponse, forbidsCalls, isPaused } from '../../wire/model/completion.ts'
 import { WIRES } from '../../wire/registry.ts'
 import type { FinishedTurn, Run, RunEnd } from './build-report.ts'
 import type { CallOutcome, Driver, Turn } from './driver.ts'
@@ -21,8 +21,7 @@ export async function runLoop(driver: Driver): Promise<Run> {
     turns.push({ ...turn, outcomes, kinds: turn.calls.map(({ name }) => driver.kindOf(name)) })
     if (ending) return end(ending)
     if (driver.advance(turn, outcomes)) continue
-    // Calls come first: text beside them is never the answer, whatever the finish reason says.
-    return end(turn.calls.length > 0 ? { status: 'max_turns' } : await answer(driver, turn.completion.text ?? ''))
+    return end(await endingAfter(driver, turn))
   }
 }
 
@@ -68,10 +67,21 @@ async function dispatch(driver: Driver, turn: Turn): Promise<{ outcomes: CallOut
   return { outcomes, ending }
 }
 
-async function answer(driver: Driver, text: string): Promise<RunEnd> {
-  const checked = await driver.structure(text)
+/** How a run ends whose last turn is this one. */
+async function endingAfter(driver: Driver, { completion, calls, stopReason }: Turn): Promise<RunEnd> {
+  if (calls.length > 0 && forbidsCalls(completion, stopReason)) {
+    const why = completion.refusal ? `refused: ${completion.refusal}` : `stopped with ${completion.finish_reason}.`
+    return { status: 'model_error', error: `No tool call was run, because the model ${why}` }
+  }
+  // Calls come first: text beside them is never the answer, whatever the finish reason says.
+  if (calls.length > 0 || isPaused(completion)) return { status: 'max_turns' }
+  const { text, media, answer = text } = completion
+  if (answer === null && !media) return { status: 'model_error', error: emptyReplyError(completion) }
+  // The answer that the schema describes comes only after the approval.
+  if (media?.some(({ kind }) => kind === 'approval')) return { status: 'completed', answer, structured: null }
+  const checked = await driver.structure(answer ?? '')
   if (checked.problem !== undefined) return { status: 'error', error: checked.problem }
-  return { status: 'completed', answer: text, structured: checked.value }
+  return { status: 'completed', answer, structured: checked.value }
 }
 
 const NORMAL = ['end_turn', 'max_tokens', 'tool_use', 'stop_sequence', 'refusal', 'pause_turn']

@@ -2,6 +2,7 @@ import { messageOf } from '../../core/errors.ts'
 import { type Checked, type Schema, toJson, validate } from '../../core/json/schema.ts'
 import { asObject, isObject } from '../../core/json/values.ts'
 import type { ToolKind } from '../../report/schema/report.ts'
+import { forbidsCalls } from '../../wire/model/completion.ts'
 import { missIn } from '../providers/provider.ts'
 import type { CallOutcome, IdentifiedCall, Turn } from './driver.ts'
 
@@ -38,6 +39,7 @@ export async function runTool(
   index: number,
   signal: AbortSignal | undefined,
 ): Promise<CallOutcome> {
+  if (forbidsCalls(turn.completion, turn.stopReason)) return { ok: false }
   const call = turn.calls[index] as IdentifiedCall
   const tool = tools.get(call.name)
   // The limit cuts only the last call. Providers then send broken JSON, no arguments, or just the first of them.

@@ -1,6 +1,7 @@
 import { checkValue } from '../../core/validate.ts'
 import { completionResponse } from '../../wire/model/completion.ts'
-import { isRetryable, PROVIDER, type Provider, type ProviderLike } from './provider.ts'
+import { isTransient, ProviderError } from '../../wire/reply/provider-error.ts'
+import { isRetryable, missIn, PROVIDER, type Provider, type ProviderLike } from './provider.ts'
 
 /**
  * Asks each provider in turn, moving on only after a retryable error. Every call starts again at the first, whose
@@ -21,7 +22,7 @@ export function fallback(...providers: ProviderLike[]): Provider {
         try {
           return completionResponse(await provider.complete(request))
         } catch (error) {
-          if (!isRetryable(error)) throw error
+          if (!isRetryable(error) && !isOutage(error)) throw error
           failure = error
         }
       }
@@ -29,3 +30,6 @@ export function fallback(...providers: ProviderLike[]): Provider {
     },
   }
 }
+
+/** A server that forbids another try with `x-should-retry` speaks only for itself. */
+const isOutage = (error: unknown) => error instanceof ProviderError && isTransient(error.kind) && !missIn(error)

@@ -97,6 +97,6 @@ function withoutSecrets(error: RespoolError, secrets: string[]): RespoolError {
       : text.replace(/[\w-]+/g, (word) => (word === secret && /[\d_-]/.test(word) ? '[key]' : word))
   const message = secrets.reduce(hide, error.message)
   if (!(error instanceof ProviderError)) return new RespoolError(error.code, message)
-  const { kind, status, retryAfterMs, partial } = error
-  return new ProviderError(kind, message, { status, retryAfterMs, partial })
+  const { kind, status, retryable, retryAfterMs, partial } = error
+  return new ProviderError(kind, message, { status, retryable, retryAfterMs, partial })
 }

@@ -3,8 +3,8 @@
 
 import type { Exchange, RecordedRequest } from '../../cassette/log.ts'
 import { blanked } from '../../cassette/redact.ts'
-import { schemaProblem } from '../../core/json/schema.ts'
-import { isObject, type Json, own, parseJson } from '../../core/json/values.ts'
+import { jsonInAnswer, schemaProblem } from '../../core/json/schema.ts'
+import { isObject, type Json, own } from '../../core/json/values.ts'
 import { excerpt } from '../../core/text/printable.ts'
 import { jsonRewriter } from '../../values/edit/rewrite.ts'
 import type { CompletionResponse } from '../../wire/model/completion.ts'
@@ -73,7 +73,7 @@ function conflicts(request: Constraints, reply: CompletionResponse, stopReason: 
   }
   const isAnswer = calls.length === 0 && stopReason !== 'max_tokens' && reply.text !== null
   if (isAnswer && (outputSchema !== null || request.json)) {
-    const answer = parseJson(reply.text ?? '')
+    const answer = jsonInAnswer(reply.answer ?? reply.text ?? '')
     const problem = answer === undefined ? 'it is not JSON' : whyUnfit(outputSchema, answer)
     if (problem) found.push(`the recorded answer no longer fits the output format (${problem})`)
   }

@@ -1,7 +1,7 @@
 import type { Exchange } from '../../cassette/log.ts'
 import { isObject, type Json, type JsonObject } from '../../core/json/values.ts'
 import type { Wire } from '../../wire/contract.ts'
-import type { CompletionResponse } from '../../wire/model/completion.ts'
+import { type CompletionResponse, isPaused } from '../../wire/model/completion.ts'
 import type { Message, ModelRequest } from '../../wire/model/request.ts'
 import { type WireName, wireOf } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
@@ -27,7 +27,8 @@ export interface ModelCall {
 }
 
 export function isEmptyReply(completion: CompletionResponse): boolean {
-  return completion.text === null && completion.tool_calls.length === 0
+  const { text, tool_calls, media, provider_calls } = completion
+  return text === null && tool_calls.length === 0 && !media && !provider_calls && !isPaused(completion)
 }
 
 /** The exchanges that are model calls, in order. */

@@ -143,6 +143,18 @@ function usageWithDefaults(usage: Partial<Usage>): Usage {
   return { ...known, ...usage, ...known }
 }
 
+/** Whether the provider broke the turn off, and goes on once the reply is sent back. */
+export function isPaused({ finish_reason }: CompletionResponse): boolean {
+  return finish_reason === 'pause_turn' || finish_reason === 'compaction'
+}
+
+const BROKEN_OFF = ['model_context_window_exceeded', 'model_length', 'schema_enforcement_failed', 'server_timeout']
+
+/** Whether a reply's calls must not be run: the model refused, ran out of context, or was stopped by the provider. */
+export function forbidsCalls({ finish_reason, refusal }: CompletionResponse, stopReason: string | null): boolean {
+  return stopReason === 'refusal' || refusal !== null || BROKEN_OFF.includes(finish_reason ?? '')
+}
+
 /** A piece of media, from its base64 data, its URL or whatever else says what it is. */
 export function mediaOf(kind: Media['kind'], content: Json | undefined): Media {
   const text = typeof content === 'string' ? content : JSON.stringify(content ?? null)

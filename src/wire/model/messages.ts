@@ -58,6 +58,9 @@ export function assistantMessage(text: string, calls: ToolCall[], native: Native
   }
 }
 
+/** Whether the `status` of a tool's result marks a failure. Vendors and gateways use both words. */
+export const hasFailed = ({ status }: JsonObject): boolean => status === 'failed' || status === 'error'
+
 /** Adds to the results of the last assistant turn, and looks up the tool's name there if the result has none. */
 export function addToolResult(messages: Message[], result: ToolResult): void {
   let last = messages.at(-1)
@@ -140,7 +143,7 @@ export function serverTool(definition: JsonObject): ToolSpec {
 const SCHEMA_TYPES = ['', 'object', 'array', 'string', 'number', 'integer', 'boolean', 'null']
 
 export function isServerTool(tool: ToolSpec): boolean {
-  return !SCHEMA_TYPES.includes(asString(asObject(tool.parameters).type))
+  return !SCHEMA_TYPES.includes(asString(asObject(tool.parameters).type).toLowerCase())
 }
 
 // Tool definitions in the form that OpenAI's chat API introduced and Ollama shares.

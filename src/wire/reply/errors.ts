@@ -66,13 +66,15 @@ function impliedStatus(names: string): number | null {
 }
 
 const CONTEXT_OVERFLOW =
-  /context[_ ](length|window|size|limit)|exceed_context|(prompt|input) (is )?too long|maximum (prompt|input) length|input token count.{0,40}exceeds|too many (input )?tokens|reduce the length of the (messages|prompt)/i
+  /context[_ ](length|window|size|limit)|exceed_context|max_prompt_tokens_exceeded|(prompt|input) (is )?too long|maximum (prompt|input) length|input token count.{0,40}exceeds|too many (input )?tokens|reduce the length of the (messages|prompt)/i
 const OUT_OF_CREDIT =
-  /insufficient[_ ](quota|balance|credits?|funds)|billing_|credit balance|spend(ing)? (limit|cap)|API usage limits/i
+  /insufficient[_ ](quota|balance|credits?|funds)|billing_|credit balance|spend(ing)? (limit|cap)|API usage limits|usage_(limit_reached|not_included)/i
 /** Google words a per-minute limit the way OpenAI words an empty account, but then says when to come back. */
 const OVER_QUOTA = /exceeded your current quota/i
 const DAILY_QUOTA = /"quotaId":\s*"\w*PerDay/
 const BAD_KEY = /API[_ ]key[_ ](not valid|invalid|expired)|(invalid|incorrect)[_ ]API[_ ]key/i
+/** Google's `RetryInfo` detail. A gateway may quote it inside its own message. */
+const RETRY_INFO = /"retryDelay\\*":\s*\\*"(\d+(?:\.\d+)?)s/
 const WAIT_IN_MESSAGE = /(?:retry|try again) (?:in|after) (?:(\d+)m)?(\d+(?:\.\d+)?) ?(ms|s)/i
 
 export interface FailedReply {
@@ -86,11 +88,15 @@ export interface FailedReply {
 /** An error inside a successful reply is judged by the status that it stands for. */
 export function classify(reported: ReportedError, reply: FailedReply): ProviderError {
   const status = reply.status >= 300 ? reply.status : reported.status
-  const retryAfterMs = waitInHeaders(reply.headers) ?? waitInMessage(reported.message)
+  const retryAfterMs = waitInHeaders(reply.headers) ?? waitInRetryInfo(reply.source) ?? waitInMessage(reported.message)
   const kind = kindOf(reported, status, retryAfterMs !== null, reply.source)
   const where = reply.status >= 300 ? `HTTP ${reply.status}` : `Error inside an HTTP ${reply.status} reply`
   const message = kind === 'miss' ? reported.message : `${where}: ${reported.message}`
-  return new ProviderError(kind, message, { status: status ?? reply.status, retryAfterMs, partial: reply.partial })
+  const advice = reply.headers['x-should-retry']
+  // Beside a 200, "true" was said before anything had gone wrong.
+  const retryable = advice === 'false' ? false : (advice === 'true' && reply.status >= 300) || undefined
+  const details = { status: status ?? reply.status, retryable, retryAfterMs, partial: reply.partial }
+  return new ProviderError(kind, message, details)
 }
 
 function kindOf(
@@ -120,6 +126,11 @@ function waitInHeaders(headers: Record<string, string>): number | null {
   // The reply's own date is preferred to our clock, so that a recording asks for the same wait on any day.
   const wait = /[a-z]/i.test(after) ? Date.parse(after) - (Date.parse(date) || Date.now()) : Number.NaN
   return Number.isNaN(wait) ? null : Math.max(0, wait)
+}
+
+function waitInRetryInfo(source: string): number | null {
+  const seconds = RETRY_INFO.exec(source)?.[1]
+  return seconds ? Math.ceil(Number(seconds) * 1000) : null
 }
 
 function waitInMessage(message: string): number | null {

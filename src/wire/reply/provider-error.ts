@@ -9,6 +9,8 @@ export type ProviderErrorKind = (typeof RETRYABLE)[number] | 'auth' | 'quota' | 
 /** What else is known of a failed call. See the members of `ProviderError`. */
 export interface ProviderErrorDetails {
   status?: number | null
+  /** By default it follows from the kind. */
+  retryable?: boolean | undefined
   retryAfterMs?: number | null
   partial?: CompletionResponse | null
   cause?: unknown
@@ -36,11 +38,16 @@ export class ProviderError extends RespoolError {
   constructor(kind: ProviderErrorKind, message: string, details: ProviderErrorDetails = {}) {
     super(kind === 'miss' ? 'miss' : 'provider', message, 'cause' in details ? { cause: details.cause } : {})
     this.kind = kind
-    this.retryable = (RETRYABLE as readonly string[]).includes(kind)
+    this.retryable = kind !== 'miss' && (details.retryable ?? isTransient(kind))
     this.status = details.status ?? null
     this.retryAfterMs = details.retryAfterMs ?? null
     this.partial = details.partial ?? null
   }
+}
+
+/** Whether errors of a kind tend to pass, whatever a server says of one of them. */
+export function isTransient(kind: ProviderErrorKind): boolean {
+  return (RETRYABLE as readonly string[]).includes(kind)
 }
 
 /** Starts the message of every reply to a cassette miss, which is how a miss is told from a provider's own 400. */

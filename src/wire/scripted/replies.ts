@@ -13,6 +13,8 @@ export interface ScriptedCall {
   name: string
   /** A string is sent as that raw text, so it can be JSON that is broken. */
   arguments?: Json
+  /** In place of `arguments`: makes it a custom tool call, which takes free text. */
+  input?: string
   /** By default one is made up. */
   id?: string
 }
@@ -78,7 +80,13 @@ const TURN_RULES = {
   cutAfterEvents: COUNT,
   headers: is.object,
 }
-const CALL_RULES = { name: required(is.string), arguments: rule('JSON', () => true), id: orNull(is.string) }
+const CALL_RULES = {
+  name: required(is.string),
+  arguments: rule('JSON', () => true),
+  input: is.string,
+  id: orNull(is.string),
+}
+const NO_ARGUMENTS = rule('left out when there is an input', (value) => value === undefined)
 const USAGE_RULES = {
   prompt_tokens: COUNT,
   completion_tokens: COUNT,
@@ -103,7 +111,10 @@ export function scriptedTurn(reply: ScriptedReply): ScriptedTurn {
     rule('a string, or an object such as { text, toolCalls }', is.object.fits),
   )
   checkOptions('A scripted reply', reply, TURN_RULES)
-  for (const call of reply.toolCalls ?? []) checkOptions("A scripted reply's tool call", call, CALL_RULES)
+  for (const call of reply.toolCalls ?? []) {
+    checkOptions("A scripted reply's tool call", call, CALL_RULES)
+    if (call.input !== undefined) checkValue("A scripted reply's tool call", 'arguments', call.arguments, NO_ARGUMENTS)
+  }
   if (reply.usage) checkOptions("A scripted reply's usage", reply.usage, USAGE_RULES)
   if (reply.error) checkOptions("A scripted reply's error", reply.error, ERROR_RULES)
   return reply
@@ -111,7 +122,12 @@ export function scriptedTurn(reply: ScriptedReply): ScriptedTurn {
 
 const byWord = (text: string) => text.match(/\s?[\p{L}\p{N}]{1,12}|[^\p{L}\p{N}\s]{1,4}|\s+/gu) ?? []
 
-export function encodeReply(wire: Wire, reply: ScriptedReply, options: EncodeOptions): EncodedReply {
+export function encodeReply(
+  wire: Wire,
+  reply: ScriptedReply,
+  options: EncodeOptions,
+  userAgent?: string,
+): EncodedReply {
   const turn = scriptedTurn(reply)
   const { encoder } = wire
   const { error } = turn
@@ -128,7 +144,7 @@ export function encodeReply(wire: Wire, reply: ScriptedReply, options: EncodeOpt
   const content = contentOf(wire, turn, options.seed ?? JSON.stringify(turn))
   if (!options.stream)
     return encoded(200, 'application/json', [Buffer.from(JSON.stringify(encoder.document(content, url)))])
-  const events = encoder.events(content, options.split ?? byWord, url)
+  const events = encoder.events(content, options.split ?? byWord, url, userAgent)
   // An error after the last event would come too late for anyone to read it.
   if (error)
     events.splice(
@@ -161,7 +177,9 @@ function contentOf(wire: Wire, turn: ScriptedTurn, seed: string): ReplyContent {
   const calls = (turn.toolCalls ?? []).map((call, i) => ({
     id: call.id ?? prefixes.call + idOf(i),
     name: call.name,
-    arguments: call.arguments ?? {},
+    ...(call.input === undefined
+      ? { arguments: call.arguments ?? {} }
+      : { arguments: { input: call.input }, input: call.input }),
   }))
   const said = [turn.reasoning, turn.text, ...calls.map((call) => call.name + jsonText(call.arguments))].join('')
   const { cache_read_tokens: read, cache_write_tokens: written, reasoning_tokens: reasoning } = turn.usage ?? {}

@@ -115,7 +115,8 @@ async function answer(
     const turn = scriptedTurn(typeof script === 'function' ? await script(request, index) : (script[index] ?? ''))
     const seed = options.ids === 'deterministic' ? String(index) : crypto.randomUUID()
     const model = turn.model ?? request.model ?? 'scripted'
-    return encodeReply(wire, { ...turn, model }, { url, stream: request.stream, split: options.split, seed })
+    const sending = { url, stream: request.stream, split: options.split, seed }
+    return encodeReply(wire, { ...turn, model }, sending, headers['user-agent'])
   } catch (thrown) {
     return refusal(wire, 400, `the script failed on call ${index + 1}: ${messageOf(thrown)}`)
   }

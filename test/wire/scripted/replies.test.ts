@@ -27,6 +27,12 @@ describe.each(WIRES.map(({ name }) => name))('%s', (wire) => {
     await fc.assert(property, { seed: 1, numRuns: 60 })
   })
 
+  test.each([true, false])('makes a custom tool call (stream: %s)', async (stream) => {
+    const { tool_calls } = await read({ toolCalls: [{ name: 'sh', input: 'ls -l "a b"' }] }, { stream })
+    const input = 'ls -l "a b"'
+    expect(tool_calls).toMatchObject([{ name: 'sh', arguments: wire === 'openai-chat' ? input : { input } }])
+  })
+
   test('carries usage', async () => {
     const { usage } = await read({
       text: 'a',
@@ -55,6 +61,7 @@ describe.each(WIRES.map(({ name }) => name))('%s', (wire) => {
 test.each([
   [{ tool_calls: [] }],
   [{ toolCalls: [{}] }],
+  [{ toolCalls: [{ name: 'sh', input: 'ls', arguments: {} }] }],
   [{ stop: 'length' }],
   [{ error: { status: 200 } }],
   [undefined],

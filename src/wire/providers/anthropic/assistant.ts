@@ -10,13 +10,16 @@ export function readAssistant(content: Json | undefined): AssistantMessage {
   // The API sends empty text blocks, and refuses to take them back.
   const blocks: JsonObject[] = all.filter((block) => block.type !== 'text' || block.text)
   const text = joinBlocks(blocks, 'text')
-  const calls = blocks
-    .filter((block) => block.type === 'tool_use')
-    .map(({ id, name, input }) => ({ id: readCallId(id), name: asString(name), arguments: toolArguments(input) }))
+  const calls = blocks.flatMap((block) => callOf(block) ?? [])
   const sendable = blocks.map(sendableBlock)
   const isPlain = jsonEqual(sendable, plainBlocks(text, calls))
   const message = { role: 'assistant', content: sendable }
   return assistantMessage(text, calls, isPlain ? null : { wire: 'anthropic', message })
+}
+
+/** The call that a block asks the client to run, if it is one. */
+export function callOf({ type, id, name, input }: JsonObject): ToolCall | undefined {
+  return type === 'tool_use' ? { id: readCallId(id), name: asString(name), arguments: toolArguments(input) } : undefined
 }
 
 /** The text of all the blocks of one type, which is also the name of the member that holds it. */

@@ -5,15 +5,25 @@
 // The accumulator rebuilds the message that an unstreamed reply would hold, so one function reads both.
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../../../core/json/values.ts'
 import type { Accumulator, Fragment } from '../../contract.ts'
-import { type CompletionResponse, completionResponse, type Usage, usageWithCacheApart } from '../../model/completion.ts'
+import {
+  type CompletionResponse,
+  completionResponse,
+  mediaOf,
+  type PartialCompletion,
+  type ProviderCall,
+  toolArguments,
+  type Usage,
+  usageWithCacheApart,
+} from '../../model/completion.ts'
 import { fragmentAt } from '../../model/fragments.ts'
 import { compact, omit } from '../../model/messages.ts'
-import { joinBlocks, readAssistant } from './assistant.ts'
+import { joinArguments, withoutRepeatedCalls } from '../../model/restated-calls.ts'
+import { callOf, joinBlocks, readAssistant } from './assistant.ts'
 
 interface OpenBlock {
   block: JsonObject
   /** The pieces of a tool's input so far. */
-  json: string
+  pieces: string[]
 }
 
 export class AnthropicAccumulator implements Accumulator {
@@ -54,7 +64,10 @@ export class AnthropicAccumulator implements Accumulator {
   }
 
   completion(): CompletionResponse {
-    const content = [...this.#blocks].map(({ block, json }) => (json.trim() ? { ...block, input: json } : block))
+    const content = [...this.#blocks].map(({ block, pieces }) => {
+      const input = joinArguments(pieces)
+      return input.trim() ? { ...block, input } : block
+    })
     return completionFrom({ ...this.#message, content, usage: this.#usage })
   }
 
@@ -65,7 +78,7 @@ export class AnthropicAccumulator implements Accumulator {
 
   #open(index: number, start: JsonObject): OpenBlock {
     const block = { ...start, ...(Array.isArray(start.citations) && { citations: [...start.citations] }) }
-    const open = { block, json: '' }
+    const open = { block, pieces: [] }
     this.#blocks.add(open)
     this.#byIndex.set(index, open)
     this.started ||= Boolean(start.text || start.thinking || start.name || start.data)
@@ -86,7 +99,7 @@ export class AnthropicAccumulator implements Accumulator {
     const { block } = open
     if (delta.type === 'text_delta') block.text = asString(block.text) + asString(delta.text)
     else if (delta.type === 'thinking_delta') block.thinking = asString(block.thinking) + asString(delta.thinking)
-    else if (delta.type === 'input_json_delta') open.json += asString(delta.partial_json)
+    else if (delta.type === 'input_json_delta') open.pieces.push(asString(delta.partial_json))
     else if (delta.type === 'citations_delta') {
       block.citations = asArray(block.citations)
       block.citations.push(delta.citation ?? null)
@@ -113,19 +126,56 @@ export function readReply(body: JsonObject): CompletionResponse | undefined {
 }
 
 function completionFrom(message: JsonObject): CompletionResponse {
-  const { content, tool_calls = [], native = null } = readAssistant(message.content)
+  const blocks = withoutRepeatedCalls(asArray(message.content).filter(isObject), callOf)
+  const { content, tool_calls = [], native = null } = readAssistant(blocks.length > 0 ? blocks : message.content)
   return completionResponse({
     text: content,
     tool_calls,
-    usage: readUsage(asObject(message.usage)),
+    ...readAllUsage(asObject(message.usage)),
     model: asString(message.model),
     finish_reason: asString(message.stop_reason),
-    reasoning: joinBlocks(asArray(message.content).map(asObject), 'thinking'),
+    reasoning: joinBlocks(blocks, 'thinking'),
     refusal: message.stop_reason === 'refusal' ? asString(asObject(message.stop_details).explanation) : null,
     id: asString(message.id),
     native,
+    provider_calls: providerCallsIn(blocks),
+    media: blocks.filter(({ type }) => type === 'container_upload').map(({ file_id }) => mediaOf('file', file_id)),
   })
 }
+
+/** A call whose result is still to come, as after a pause, has not failed. */
+function providerCallsIn(blocks: JsonObject[]): ProviderCall[] {
+  return blocks
+    .filter(({ type }) => type === 'server_tool_use' || type === 'mcp_tool_use')
+    .map(({ id, name, server_name, input }) => {
+      const result = blocks.find(({ tool_use_id }) => tool_use_id === id)
+      const { type, return_code } = asObject(result?.content)
+      return {
+        name: [server_name, name].map(asString).filter(Boolean).join('.'),
+        args: toolArguments(input),
+        ok: !result?.is_error && !asString(type).endsWith('_error') && !return_code,
+      }
+    })
+}
+
+/**
+ * The top-level counts sum the model's own iterations, and leave out those of a compaction or an advisor.
+ * The last of its own shows the size of the context.
+ */
+function readAllUsage(usage: JsonObject): Pick<PartialCompletion, 'usage' | 'context_usage'> {
+  const iterations = asArray(usage.iterations).map(asObject)
+  const isUncounted = ({ type }: JsonObject) => type === 'compaction' || type === 'advisor_message'
+  const total = { ...usage }
+  for (const iteration of iterations.filter(isUncounted)) {
+    for (const key of COUNTS)
+      if (iteration[key]) total[key] = (asNumber(total[key]) ?? 0) + (asNumber(iteration[key]) ?? 0)
+  }
+  const last = iterations.findLast((iteration) => !isUncounted(iteration)) ?? usage
+  const isOneStep = COUNTS.every((key) => (last[key] ?? 0) === (total[key] ?? 0))
+  return { usage: readUsage(total), context_usage: isOneStep ? null : readUsage(last) }
+}
+
+const COUNTS = ['input_tokens', 'output_tokens', 'cache_read_input_tokens', 'cache_creation_input_tokens']
 
 function readUsage(usage: JsonObject): Partial<Usage> | null {
   const counts = usageWithCacheApart({

@@ -9,10 +9,11 @@ function textOf(block: JsonObject): string {
   return asString(block.text) + cited.map((part) => asString(asObject(part).text)).join('')
 }
 
-function callOf({ toolUse }: JsonObject): ToolCall[] {
-  if (!isObject(toolUse) || toolUse.type === 'server_tool_use') return []
+/** The call that a block asks the client to run, if it is one. */
+export function callOf({ toolUse }: JsonObject): ToolCall | undefined {
+  if (!isObject(toolUse) || toolUse.type === 'server_tool_use') return undefined
   const id = readCallId(toolUse.toolUseId)
-  return [{ id, name: asString(toolUse.name), arguments: toolArguments(toolUse.input) }]
+  return { id, name: asString(toolUse.name), arguments: toolArguments(toolUse.input) }
 }
 
 /** What the content blocks of one assistant turn say. */
@@ -20,7 +21,7 @@ export function readBlocks(blocks: JsonObject[]) {
   return {
     text: blocks.map(textOf).join(''),
     reasoning: blocks.map((block) => asString(asObject(asObject(block.reasoningContent).reasoningText).text)).join(''),
-    tool_calls: blocks.flatMap(callOf),
+    tool_calls: blocks.flatMap((block) => callOf(block) ?? []),
   }
 }
 

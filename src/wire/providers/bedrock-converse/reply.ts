@@ -14,17 +14,22 @@ import type { Accumulator, Fragment, ReportedError } from '../../contract.ts'
 import {
   type CompletionResponse,
   completionResponse,
+  type Media,
+  mediaOf,
+  type ProviderCall,
   toolArguments,
   usageWithCacheApart,
 } from '../../model/completion.ts'
+import { hasFailed } from '../../model/messages.ts'
+import { joinArguments, withoutRepeatedCalls } from '../../model/restated-calls.ts'
 import { readErrorMember } from '../../reply/errors.ts'
-import { readBlocks } from './assistant.ts'
+import { callOf, readBlocks } from './assistant.ts'
 
 /** All that has arrived for one block index. Text and reasoning have no start event, so deltas decide the kind. */
 class OpenBlock {
   readonly start: JsonObject
   text = ''
-  input = ''
+  readonly input: string[] = []
   reasoning = ''
   signature = ''
   readonly redacted: Buffer[] = []
@@ -40,7 +45,7 @@ class OpenBlock {
     const { text, signature, redactedContent } = asObject(delta.reasoningContent)
     const { bytes } = asObject(asObject(delta.image).source)
     this.text += asString(delta.text)
-    this.input += asString(asObject(delta.toolUse).input)
+    if (delta.toolUse) this.input.push(asString(asObject(delta.toolUse).input))
     this.reasoning += asString(text)
     this.signature += asString(signature)
     if (redactedContent) this.redacted.push(Buffer.from(asString(redactedContent), 'base64'))
@@ -59,7 +64,7 @@ class OpenBlock {
       (reasoning || signature) && { reasoningContent: { reasoningText } },
       this.redacted.length > 0 && { reasoningContent: { redactedContent: base64(this.redacted) } },
       citations.length > 0 ? { citationsContent: { content: [{ text }], citations } } : text && { text },
-      toolUse && { toolUse: { ...asObject(toolUse), input: toolArguments(this.input) } },
+      toolUse && { toolUse: { ...asObject(toolUse), input: toolArguments(joinArguments(this.input)) } },
       toolResult && { toolResult: { ...asObject(toolResult), content: this.results } },
       image && { image: { ...asObject(image), source: { bytes: base64(this.image) } } },
     ]
@@ -106,14 +111,35 @@ export class ConverseAccumulator implements Accumulator {
 }
 
 /** A Converse reply names neither itself nor its model. */
-function completionFrom(content: JsonObject[], { usage, stopReason }: JsonObject): CompletionResponse {
+function completionFrom(blocks: JsonObject[], { usage, stopReason }: JsonObject): CompletionResponse {
+  const content = withoutRepeatedCalls(blocks, callOf)
   const { inputTokens, outputTokens, cacheReadInputTokens: read, cacheWriteInputTokens: written } = asObject(usage)
   return completionResponse({
     ...readBlocks(content),
+    provider_calls: providerCallsIn(content),
+    media: content.flatMap(mediaIn),
     usage: usageWithCacheApart({ input: inputTokens, output: outputTokens, read, written }),
     finish_reason: asString(stopReason),
     native: content.length > 0 ? { wire: 'bedrock-converse', message: { role: 'assistant', content } } : null,
   })
+}
+
+function providerCallsIn(content: JsonObject[]): ProviderCall[] {
+  const results = content.map(({ toolResult }) => asObject(toolResult))
+  return content
+    .map(({ toolUse }) => asObject(toolUse))
+    .filter(({ type }) => type === 'server_tool_use')
+    .map(({ toolUseId, name, input }) => ({
+      name: asString(name),
+      args: toolArguments(input),
+      ok: !results.some((result) => result.toolUseId === toolUseId && hasFailed(result)),
+    }))
+}
+
+const MEDIA = { image: 'image', audio: 'audio', video: 'file', document: 'file' } as const
+
+function mediaIn(block: JsonObject): Media[] {
+  return Object.entries(MEDIA).flatMap(([key, kind]) => (block[key] ? mediaOf(kind, asObject(block[key]).source) : []))
 }
 
 export function readReply(body: JsonObject): CompletionResponse | undefined {

@@ -10,7 +10,7 @@ import {
 } from '../../../core/json/values.ts'
 import type { HttpRequest, Target } from '../../contract.ts'
 import { bearer, endpoint } from '../../model/endpoints.ts'
-import { addToolResult, jsonText, readCallId, textMessage, withCallIds } from '../../model/messages.ts'
+import { addToolResult, hasFailed, jsonText, readCallId, textMessage, withCallIds } from '../../model/messages.ts'
 import type { Message, ModelRequest, ToolResult, ToolSpec } from '../../model/request.ts'
 import { readAssistant, textBlocks, writeAssistant } from './assistant.ts'
 
@@ -32,7 +32,7 @@ function resultOf({ toolUseId, status, content }: JsonObject): ToolResult {
   return {
     id: readCallId(toolUseId),
     name: null,
-    ok: status !== 'error',
+    ok: !hasFailed({ status }),
     content: blocks.every(isText) ? textsOf(blocks).join('\n\n') : (json ?? blocks),
   }
 }

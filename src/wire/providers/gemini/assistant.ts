@@ -41,7 +41,9 @@ export function addPart(parts: JsonObject[], part: JsonObject): void {
   else if (part.text) parts.push({ ...part })
 }
 
-function callOf(call: JsonObject): ToolCall {
+/** The call that a part asks the client to run, if it is one. */
+export function callOf({ functionCall: call }: JsonObject): ToolCall | undefined {
+  if (!isObject(call)) return undefined
   return { id: asString(call.id) || null, name: asString(call.name), arguments: toolArguments(call.args) }
 }
 
@@ -52,7 +54,7 @@ export function readParts(parts: JsonObject[]) {
   return {
     text: textOf(false),
     reasoning: textOf(true),
-    tool_calls: parts.flatMap((part) => (isObject(part.functionCall) ? [callOf(part.functionCall)] : [])),
+    tool_calls: parts.flatMap((part) => callOf(part) ?? []),
   }
 }
 

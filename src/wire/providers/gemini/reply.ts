@@ -12,8 +12,18 @@ import {
   own,
 } from '../../../core/json/values.ts'
 import type { Accumulator, Fragment } from '../../contract.ts'
-import { type CompletionResponse, completionResponse, type Usage } from '../../model/completion.ts'
-import { addPart, firstCandidate, listOf, readParts, unwrapped } from './assistant.ts'
+import {
+  type CompletionResponse,
+  completionResponse,
+  type Media,
+  mediaOf,
+  type ProviderCall,
+  toolArguments,
+  type Usage,
+} from '../../model/completion.ts'
+import { compact, omit } from '../../model/messages.ts'
+import { withoutRepeatedCalls } from '../../model/restated-calls.ts'
+import { addPart, callOf, firstCandidate, listOf, readParts, unwrapped } from './assistant.ts'
 
 /** Google's gRPC-style clients ask for enums as numbers. Vertex and the Gemini API agree on these and no more. */
 const FINISH_REASONS = ['', 'STOP', 'MAX_TOKENS', 'SAFETY', 'RECITATION', 'OTHER']
@@ -36,6 +46,55 @@ function readUsage(usage: JsonObject): Partial<Usage> | null {
     cache_read_tokens: count('cachedContent'),
     reasoning_tokens: count('thoughts'),
   }
+}
+
+/** Searches are parts of the turn only if the request asks for that. Otherwise the sources tell of them. */
+function providerCallsIn(parts: JsonObject[], sources: JsonObject): ProviderCall[] {
+  const calls = parts.flatMap(({ executableCode, toolCall }, i): ProviderCall[] => {
+    if (isObject(toolCall)) {
+      const name = asString(toolCall.toolName) || asString(toolCall.toolType).toLowerCase()
+      return [{ name, args: toolArguments(toolCall.args), ok: true }]
+    }
+    if (!isObject(executableCode)) return []
+    const result = parts.slice(i + 1).find((part) => part.codeExecutionResult)?.codeExecutionResult
+    const ok = [undefined, 'OUTCOME_OK', 1].some((good) => good === asObject(result).outcome)
+    return [{ name: 'code_execution', args: omit(executableCode, ['id']), ok }]
+  })
+  return parts.some((part) => part.toolCall) ? calls : [...callsBehind(sources), ...calls]
+}
+
+function callsBehind({ groundingMetadata, urlContextMetadata }: JsonObject): ProviderCall[] {
+  const grounding = asObject(groundingMetadata)
+  const search = (name: string, chunkKind: string, ...lists: (Json | undefined)[]) => {
+    const queries = [...new Set(lists.flatMap(asArray))]
+    const found = listOf(grounding.groundingChunks).some((chunk) => chunk[chunkKind])
+    return queries.length > 0 || found ? [{ name, args: compact({ queries }), ok: true }] : []
+  }
+  const pages = listOf(asObject(urlContextMetadata).urlMetadata).map(({ retrievedUrl: url, urlRetrievalStatus }) => ({
+    name: 'url_context',
+    args: compact({ url }),
+    ok: urlRetrievalStatus === 'URL_RETRIEVAL_STATUS_SUCCESS' || urlRetrievalStatus === 1,
+  }))
+  return [
+    // Pages that were fetched are `web` chunks too.
+    ...search('google_search', pages.length > 0 ? '' : 'web', grounding.webSearchQueries, grounding.imageSearchQueries),
+    ...search('google_maps', 'maps'),
+    ...search('retrieval', 'retrievedContext', grounding.retrievalQueries),
+    ...pages,
+  ]
+}
+
+/** Speech is streamed in many parts, which make one piece of audio. Images among the thoughts are drafts. */
+function mediaIn(parts: JsonObject[]): Media[] {
+  const blobs = parts.filter((part) => !part.thought).flatMap((part) => listOf(part.inlineData ?? part.fileData))
+  const isKind = (kind: string, { mimeType }: JsonObject) => asString(mimeType).startsWith(`${kind}/`)
+  const contentOf = ({ data, fileUri }: JsonObject) => asString(data ?? fileUri)
+  const audio = blobs.filter((blob) => isKind('audio', blob))
+  const others = blobs.filter((blob) => !isKind('audio', blob))
+  return [
+    ...others.map((blob) => mediaOf(isKind('image', blob) ? 'image' : 'file', contentOf(blob))),
+    ...(audio.length > 0 ? [mediaOf('audio', audio.map(contentOf).join(''))] : []),
+  ]
 }
 
 /** Reads a stream, or a whole reply as a stream of one chunk. No event marks the end. */
@@ -68,9 +127,12 @@ export class GeminiAccumulator implements Accumulator {
   }
 
   completion(): CompletionResponse {
-    const message = { role: 'model', parts: this.#parts, ...this.#sources }
+    const parts = withoutRepeatedCalls(this.#parts, callOf)
+    const message = { role: 'model', parts, ...this.#sources }
     return completionResponse({
-      ...readParts(this.#parts),
+      ...readParts(parts),
+      provider_calls: providerCallsIn(parts, this.#sources),
+      media: mediaIn(parts),
       usage: this.#usage,
       model: this.#model,
       finish_reason: this.#finishReason,

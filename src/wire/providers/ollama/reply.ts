@@ -1,8 +1,9 @@
 import { asArray, asNumber, asObject, asString, type Json, type JsonObject } from '../../../core/json/values.ts'
 import type { Accumulator, Fragment } from '../../contract.ts'
-import { type CompletionResponse, completionResponse } from '../../model/completion.ts'
+import { type CompletionResponse, completionResponse, mediaOf } from '../../model/completion.ts'
 import { fragmentAt, tokenFragments } from '../../model/fragments.ts'
-import { readAssistant } from './assistant.ts'
+import { withoutRepeatedCalls } from '../../model/restated-calls.ts'
+import { callOf, readAssistant } from './assistant.ts'
 
 /** Reads both endpoints: `/api/chat` has a `message` in each line, and `/api/generate` a `response`. */
 export class OllamaAccumulator implements Accumulator {
@@ -10,6 +11,7 @@ export class OllamaAccumulator implements Accumulator {
   #thinking = ''
   #model = ''
   readonly #calls: Json[] = []
+  readonly #images: Json[] = []
   /** The line that has `done`, and with it the reason and the counts. */
   #last: JsonObject | undefined
 
@@ -30,12 +32,14 @@ export class OllamaAccumulator implements Accumulator {
     this.#content += asString(message.content ?? line.response)
     this.#thinking += asString(message.thinking ?? line.thinking)
     this.#calls.push(...asArray(message.tool_calls ?? line.tool_calls))
+    this.#images.push(...(line.image ? [line.image] : asArray(message.images)))
     this.#model = asString(line.model) || this.#model
     if (line.done) this.#last = line
   }
 
   completion(): CompletionResponse {
-    const message = { content: this.#content, thinking: this.#thinking, tool_calls: this.#calls }
+    const calls = withoutRepeatedCalls(this.#calls, callOf)
+    const message = { content: this.#content, thinking: this.#thinking, tool_calls: calls }
     const { content, tool_calls = [], native = null } = readAssistant(message)
     const [input, output] = [asNumber(this.#last?.prompt_eval_count), asNumber(this.#last?.eval_count)]
     return completionResponse({
@@ -46,6 +50,7 @@ export class OllamaAccumulator implements Accumulator {
       finish_reason: asString(this.#last?.done_reason),
       reasoning: this.#thinking,
       native,
+      media: this.#images.map((image) => mediaOf('image', image)),
     })
   }
 }

@@ -53,7 +53,7 @@ function tidyCall(call: JsonObject): JsonObject {
 
 const isPlainCall = (call: JsonObject) => Object.keys(call).every((key) => ['id', 'type', 'function'].includes(key))
 
-function readCall(call: JsonObject): ToolCall {
+export function readCall(call: JsonObject): ToolCall {
   const sent = asObject(call.custom ?? call.function)
   const args = call.custom ? asString(sent.input) : toolArguments(sent.arguments)
   return { id: readCallId(call.id), name: asString(sent.name), arguments: args }

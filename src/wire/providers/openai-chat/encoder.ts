@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../../core/json/values.ts'
-import type { Encoder, ReplyContent } from '../../contract.ts'
+import type { Encoder, ReplyCall, ReplyContent } from '../../contract.ts'
 import { sse } from '../../framing/text-framings.ts'
 import { compact, jsonText } from '../../model/messages.ts'
 import { writeCall } from './assistant.ts'
@@ -28,28 +28,41 @@ function errorOf(status: number, message: string): JsonObject {
   return { message, type: status >= 500 ? 'server_error' : 'invalid_request_error', param: null, code }
 }
 
+function callOf(call: ReplyCall): JsonObject {
+  const { id, name, input } = call
+  return input === undefined ? writeCall(call) : { id, type: 'custom', custom: { name, input } }
+}
+
+function callFragments(call: ReplyCall, split: (text: string) => string[]): JsonObject[] {
+  if (call.input !== undefined) {
+    return [callOf({ ...call, input: '' }), ...split(call.input).map((input) => ({ custom: { input } }))]
+  }
+  const pieces = split(jsonText(call.arguments))
+  return [callOf({ ...call, arguments: '' }), ...pieces.map((piece) => ({ function: { arguments: piece } }))]
+}
+
 export const encoder: Encoder = {
   idPrefixes: { reply: 'chatcmpl-', call: 'call_' },
   framing: () => sse,
 
-  events(reply, split) {
+  events(reply, split, url, userAgent) {
+    // Mistral sends each call whole, and its SDK refuses a fragment that has no name.
+    const callsAreWhole = /mistral/i.test(`${url?.hostname} ${userAgent}`)
     const pieces = (text: string | null) => (text ? split(text) : [])
     const deltas: JsonObject[] = [
       { role: 'assistant', content: '', refusal: null },
       ...pieces(reply.reasoning).map((piece) => ({ reasoning_content: piece })),
       ...pieces(reply.text).map((piece) => ({ content: piece })),
-      ...reply.tool_calls.flatMap((call, index) => [
-        { tool_calls: [{ index, ...writeCall({ ...call, arguments: '' }) }] },
-        ...pieces(jsonText(call.arguments)).map((piece) => ({
-          tool_calls: [{ index, function: { arguments: piece } }],
+      ...reply.tool_calls.flatMap((call, index) =>
+        (callsAreWhole ? [callOf(call)] : callFragments(call, pieces)).map((it) => ({
+          tool_calls: [{ index, ...it }],
         })),
-      ]),
+      ),
     ]
     const head = envelope(reply, 'chat.completion.chunk')
     const chunk = (delta: JsonObject, finish_reason: string | null = null) => ({
       ...head,
       choices: [{ index: 0, delta, logprobs: null, finish_reason }],
-      usage: null,
     })
     const chunks = [
       ...deltas.map((delta) => chunk(delta)),
@@ -60,7 +73,7 @@ export const encoder: Encoder = {
   },
 
   document(reply) {
-    const optional = compact({ reasoning_content: reply.reasoning, tool_calls: reply.tool_calls.map(writeCall) })
+    const optional = compact({ reasoning_content: reply.reasoning, tool_calls: reply.tool_calls.map(callOf) })
     const message = { role: 'assistant', content: reply.text, ...optional, refusal: null, annotations: [] }
     const choice = { index: 0, message, logprobs: null, finish_reason: FINISH_REASONS[reply.stop] }
     return { ...envelope(reply, 'chat.completion'), choices: [choice], usage: usageOf(reply) }

@@ -7,8 +7,7 @@
 //   index 0, id c, name write, arguments {}        index 1         a new id with a name starts a call
 //
 // Where ids do not tell, a call starts when the arguments so far are whole JSON, and a fragment opens another object
-// or names another tool.
-import { JsonTokenizer } from '../../../core/json/tokenizer.ts'
+// or names another tool. Under one id, another object only restates the arguments: see model/restated-calls.ts.
 import {
   asArray,
   asNumber,
@@ -17,9 +16,9 @@ import {
   isObject,
   type Json,
   type JsonObject,
-  parseJson,
 } from '../../../core/json/values.ts'
 import { jsonText } from '../../model/messages.ts'
+import { GrowingJson, isEmptyObject, joinArguments, opensObject } from '../../model/restated-calls.ts'
 
 /** Use one for each stream. */
 export class IndexRepair {
@@ -27,6 +26,11 @@ export class IndexRepair {
 
   /** The chunk with its tool fragments renumbered. The one passed in is not changed. */
   readonly repair = (chunk: JsonObject): JsonObject => withItems(chunk, 'choices', this.#repairChoice)
+
+  /** The arguments of each call of the first choice so far, in index order, without what was restated. */
+  arguments(): string[] {
+    return this.#choices.get(0)?.arguments() ?? []
+  }
 
   readonly #repairChoice = (choice: JsonObject): JsonObject => {
     const sent = asObject(choice.delta)
@@ -58,6 +62,7 @@ interface Call {
   id: string
   name: string
   arguments: GrowingJson
+  pieces: string[]
 }
 
 /** Assigns the fragments of one choice to their calls. */
@@ -65,7 +70,7 @@ class CallSorter {
   /** The call that each of the provider's indexes last stood for. */
   readonly #bySentIndex = new Map<number, Call>()
   readonly #byId = new Map<string, Call>()
-  readonly #taken = new Set<number>()
+  readonly #byIndex = new Map<number, Call>()
   #nextIndex = 0
   #latest: Call | undefined
 
@@ -80,6 +85,7 @@ class CallSorter {
     call.id ||= id
     call.name = name || current?.name || ''
     call.arguments.add(text)
+    call.pieces.push(text)
     if (id) this.#byId.set(call.id, call)
     if (call !== atIndex) this.#bySentIndex.set(sentIndex ?? call.index, call)
     this.#latest = call
@@ -87,36 +93,25 @@ class CallSorter {
     return { ...fragment, index: call.index, id: call.id, function: { name: call.name, arguments: sent.arguments } }
   }
 
+  arguments(): string[] {
+    return [...this.#byIndex.values()].sort((a, b) => a.index - b.index).map(({ pieces }) => joinArguments(pieces))
+  }
+
   #open(sentIndex: number | null): Call {
-    const index = sentIndex === null || this.#taken.has(sentIndex) ? this.#nextIndex : sentIndex
-    this.#taken.add(index)
+    const index = sentIndex === null || this.#byIndex.has(sentIndex) ? this.#nextIndex : sentIndex
+    const call = { index, id: '', name: '', arguments: new GrowingJson(), pieces: [] }
+    this.#byIndex.set(index, call)
     this.#nextIndex = Math.max(this.#nextIndex, index + 1)
-    return { index, id: '', name: '', arguments: new GrowingJson() }
+    return call
   }
 }
 
 function startsNewCall(current: Call, id: string, name: string, text: string): boolean {
   if (name && id && id !== current.id && (current.id || current.name)) return true
-  const namesAnotherTool = name && current.name && name !== current.name && !id
-  return Boolean(namesAnotherTool || text.trimStart().startsWith('{')) && current.arguments.isComplete()
-}
-
-/** JSON text that arrives in pieces. It is parsed only when its brackets are closed, to keep the work linear. */
-class GrowingJson {
-  #text = ''
-  #unscanned = ''
-  readonly #token = new JsonTokenizer()
-
-  add(piece: string): void {
-    this.#unscanned += piece
-  }
-
-  isComplete(): boolean {
-    const token = this.#token
-    token.continueWith(this.#unscanned)
-    while (token.next());
-    this.#text += this.#unscanned
-    this.#unscanned = ''
-    return token.depth === 0 && !token.isOpenString && this.#text !== '' && parseJson(this.#text) !== undefined
-  }
+  const held = current.arguments
+  const namesAnotherTool = name && current.name && name !== current.name
+  if (namesAnotherTool) return (!id || opensObject(text)) && held.isComplete()
+  if (!opensObject(text) || !held.isComplete()) return false
+  if (current.id) return Boolean(name && !id && !isEmptyObject(held.text) && text !== held.text)
+  return Boolean(name) || !isEmptyObject(held.text)
 }

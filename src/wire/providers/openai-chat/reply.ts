@@ -11,12 +11,21 @@ import {
   type JsonPath,
 } from '../../../core/json/values.ts'
 import type { Accumulator, Fragment, ReportedError } from '../../contract.ts'
-import { type CompletionResponse, completionResponse, type Usage } from '../../model/completion.ts'
+import {
+  type CompletionResponse,
+  completionResponse,
+  type Media,
+  mediaOf,
+  type ProviderCall,
+  toolArguments,
+  type Usage,
+} from '../../model/completion.ts'
 import { fragmentAt, tokenFragments } from '../../model/fragments.ts'
 import { compact } from '../../model/messages.ts'
+import { withoutRepeatedCalls } from '../../model/restated-calls.ts'
 import { readErrorMember } from '../../reply/errors.ts'
 import { ChatCompletionAccumulator, REASONING_TEXTS, thinkingIn } from './accumulator.ts'
-import { readAssistant } from './assistant.ts'
+import { readAssistant, readCall } from './assistant.ts'
 import { IndexRepair } from './index-repair.ts'
 
 export class ChatAccumulator implements Accumulator {
@@ -48,9 +57,18 @@ export class ChatAccumulator implements Accumulator {
   }
 
   completion(): CompletionResponse {
-    const message = (!this.started && this.#snapshot) || this.#accumulator.toMessage()
+    const message = (!this.started && this.#snapshot) || this.#message()
     const usage = this.#accumulator.usage() ?? this.#envelope.usage
     return completionFrom({ ...this.#envelope, usage }, { message, finish_reason: this.#accumulator.finishReason() })
+  }
+
+  #message(): JsonObject {
+    const message = this.#accumulator.toMessage()
+    const joined = this.#repair.arguments()
+    for (const [i, call] of (message.tool_calls ?? []).entries()) {
+      if (call.function) call.function.arguments = joined[i] ?? ''
+    }
+    return message
   }
 }
 
@@ -76,14 +94,17 @@ export function readReply(body: JsonObject): CompletionResponse | undefined {
 export function readError(data: JsonObject, eventName: string | null): ReportedError | undefined {
   // OpenRouter reports an upstream failure inside the choice, and Groq under its own member.
   const holder = data.x_groq && asObject(data.x_groq).error ? asObject(data.x_groq) : firstChoice(data)
-  return (
+  const reported =
     readErrorMember(data, eventName) ?? (holder?.error ? readErrorMember({ error: holder.error }, null) : undefined)
-  )
+  // Mistral says no more than this.
+  if (reported || holder?.finish_reason !== 'error') return reported
+  return { message: 'The model stopped with the finish reason "error".', code: null, status: null }
 }
 
 function completionFrom(envelope: JsonObject, choice: JsonObject): CompletionResponse {
   const sources = compact({ citations: envelope.citations, search_results: envelope.search_results })
   const message: JsonObject = { ...asObject(choice.message), ...sources }
+  message.tool_calls = withoutRepeatedCalls(asArray(message.tool_calls).filter(isObject), readCall)
   const { content, tool_calls, native } = readAssistant(message)
   return completionResponse({
     text: content,
@@ -95,7 +116,28 @@ function completionFrom(envelope: JsonObject, choice: JsonObject): CompletionRes
     refusal: asString(message.refusal),
     id: asString(envelope.id),
     native: native ?? null,
+    answer: content ? undefined : asString(asObject(message.audio).transcript),
+    provider_calls: providerCallsIn(message),
+    media: mediaIn(message),
   })
+}
+
+/** Groq lists the tools that it ran. Elsewhere a search shows only by its sources, and its query is not told. */
+function providerCallsIn({ executed_tools, citations, search_results, annotations }: JsonObject): ProviderCall[] {
+  const executed = asArray(executed_tools)
+    .map(asObject)
+    .map((tool) => ({ name: asString(tool.name ?? tool.type), args: toolArguments(tool.arguments), ok: true }))
+  const searched = citations || search_results || asArray(annotations).some((it) => asObject(it).url_citation)
+  return executed.length === 0 && searched ? [{ name: 'web_search', args: {}, ok: true }] : executed
+}
+
+function mediaIn({ images, content, content_parts, audio }: JsonObject): Media[] {
+  const urls = [images, content, content_parts].flatMap(asArray).flatMap((part) => asObject(part).image_url ?? [])
+  const { data, id } = asObject(audio)
+  return [
+    ...urls.map((url) => mediaOf('image', asObject(url).url ?? url)),
+    ...(data || id ? [mediaOf('audio', data || id)] : []),
+  ]
 }
 
 /** Providers that send the reasoning in two members send the same text twice, so only the first counts. */

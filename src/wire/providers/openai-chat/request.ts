@@ -4,6 +4,7 @@ import { bearer, endpoint } from '../../model/endpoints.ts'
 import {
   addToolResult,
   compact,
+  hasFailed,
   joinContent,
   jsonText,
   omit,
@@ -47,7 +48,7 @@ function addMessage(messages: Message[], message: JsonObject): void {
   if (role === 'assistant') messages.push(readAssistant(message))
   else if (role === 'tool' || role === 'function') {
     const [id, name] = [readCallId(message.tool_call_id), asString(message.name) || null]
-    addToolResult(messages, { id, name, ok: true, content: readResultContent(content) })
+    addToolResult(messages, { id, name, ok: !hasFailed(message), content: readResultContent(content) })
   } else {
     const { texts, others } = splitContent(content)
     messages.push(textMessage(role === 'system' || role === 'developer' ? 'system' : 'user', texts, others))

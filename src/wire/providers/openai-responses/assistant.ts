@@ -1,7 +1,7 @@
 // An assistant turn, which has one shape in a reply and in the history of a later request.
-import { asArray, asObject, asString, type Json, type JsonObject } from '../../../core/json/values.ts'
-import { type ToolCall, toolArguments } from '../../model/completion.ts'
-import { assistantMessage, jsonText, readCallId } from '../../model/messages.ts'
+import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
+import { type Media, mediaOf, type ProviderCall, type ToolCall, toolArguments } from '../../model/completion.ts'
+import { assistantMessage, compact, jsonText, omit, readCallId } from '../../model/messages.ts'
 import type { AssistantMessage } from '../../model/request.ts'
 
 /** `clock.sleep` for the tool `sleep` in the namespace `clock`. A call need not name the default one, `functions`. */
@@ -11,7 +11,7 @@ export function qualifiedName(namespace: Json | undefined, name: Json | undefine
 }
 
 /** The call that an item asks the client to run. `undefined` for any other item, server-side tools included. */
-function callOf(item: JsonObject): ToolCall | undefined {
+export function callOf(item: JsonObject): ToolCall | undefined {
   const call = (name: Json | undefined, args: Json | undefined) => ({
     id: readCallId(item.call_id),
     name: asString(name),
@@ -33,11 +33,51 @@ function callOf(item: JsonObject): ToolCall | undefined {
       return call('local_shell', item.action)
     case 'shell_call':
       return asObject(item.environment).type === 'container_reference' ? undefined : call('shell', item.action)
-    case 'tool_search_call':
-      return item.execution === 'client' ? call('tool_search', toolArguments(item.arguments)) : undefined
     default:
-      return undefined
+      return item.execution === 'client' && isCall(item) ? call(toolNameOf(item), argumentsOf(item)) : undefined
   }
+}
+
+const isCall = ({ type }: JsonObject) => asString(type).endsWith('_call') || type === 'program'
+
+/** A built-in tool is named by the type of its items: `web_search` by `web_search_call`. */
+function toolNameOf({ type, name, server_label }: JsonObject): string {
+  return name ? qualifiedName(server_label, name) : asString(type).replace(/_call$/, '')
+}
+
+/** The members of a built-in tool's item that identify the call or hold its result. */
+const NOT_ARGUMENTS = `type id call_id name status execution caller created_by container_id fingerprint
+  error result results output outputs sources`.split(/\s+/)
+
+function argumentsOf(item: JsonObject): Json {
+  if (item.arguments !== undefined) return toolArguments(item.arguments)
+  return compact(omit(isObject(item.action) ? item.action : item, NOT_ARGUMENTS))
+}
+
+/** The calls that the server ran itself. */
+export function providerCallsIn(items: JsonObject[]): ProviderCall[] {
+  return items
+    .filter((item) => isCall(item) && !callOf(item))
+    .map((item) => {
+      const withOutput = items.filter((it) => it === item || (it.call_id && it.call_id === item.call_id))
+      const ok = !withOutput.some(({ status, error }) => error || status === 'failed' || status === 'incomplete')
+      return { name: toolNameOf(item), args: argumentsOf(item), ok }
+    })
+}
+
+export function mediaIn(items: JsonObject[]): Media[] {
+  return items.flatMap((item) => {
+    if (item.type === 'image_generation_call' && item.result) return mediaOf('image', item.result)
+    if (item.type === 'mcp_approval_request') return mediaOf('approval', [toolNameOf(item), argumentsOf(item)])
+    const audio = [item, ...asArray(item.content).map(asObject)].filter(({ type }) => type === 'output_audio')
+    return audio.map(({ data, transcript }) => mediaOf('audio', data ?? transcript))
+  })
+}
+
+/** The text without the model's commentary on its own work. `undefined` when there is nothing else. */
+export function answerIn(items: JsonObject[]): string | undefined {
+  const textOf = (phase: string | null) => readItems(items.filter((item) => (item.phase ?? null) === phase)).text
+  return textOf('final_answer') || textOf(null) || undefined
 }
 
 /** xAI reports the searches of X that it ran itself as custom tool calls. */

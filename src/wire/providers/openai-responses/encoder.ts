@@ -21,7 +21,12 @@ function itemsOf({ id, reasoning, text, tool_calls, stop }: ReplyContent): JsonO
     const content = [{ type: 'output_text', annotations: [], logprobs: [], text }]
     items.push({ id: `msg_${id}`, type: 'message', status, role: 'assistant', content })
   }
-  return [...items, ...tool_calls.map((call, i) => ({ id: `fc_${id}_${i}`, status, ...functionCallItem(call) }))]
+  const calls = tool_calls.map(({ input, ...call }, i) =>
+    input === undefined
+      ? { id: `fc_${id}_${i}`, status, ...functionCallItem(call) }
+      : { id: `ctc_${id}_${i}`, status, type: 'custom_tool_call', call_id: call.id, name: call.name, input },
+  )
+  return [...items, ...calls]
 }
 
 function document(reply: ReplyContent) {
@@ -64,6 +69,10 @@ function unfold(item: JsonObject, split: Split): [empty: JsonObject, events: Jso
   if (item.type === 'function_call') {
     const events = textEvents('response.function_call_arguments', 'arguments', asString(item.arguments), split, {})
     return [{ ...item, status: 'in_progress', arguments: '' }, events]
+  }
+  if (item.type === 'custom_tool_call') {
+    const events = textEvents('response.custom_tool_call_input', 'input', asString(item.input), split, {})
+    return [{ ...item, status: 'in_progress', input: '' }, events]
   }
   const isMessage = item.type === 'message'
   const [list, partStem, textStem] = isMessage

@@ -19,8 +19,9 @@ import {
 import type { Accumulator, Fragment, ReportedError } from '../../contract.ts'
 import { type CompletionResponse, completionResponse, type Usage } from '../../model/completion.ts'
 import { tokenFragments } from '../../model/fragments.ts'
+import { joinArguments, withoutRepeatedCalls } from '../../model/restated-calls.ts'
 import { describeError, readErrorMember } from '../../reply/errors.ts'
-import { readItems } from './assistant.ts'
+import { answerIn, callOf, mediaIn, providerCallsIn, readItems } from './assistant.ts'
 
 /** A text that arrives in `<stem>.delta` events, and once more, whole, in `<stem>.done`. */
 export interface StreamedText {
@@ -81,6 +82,8 @@ interface OpenItem {
   item: JsonObject
   /** Its parts, by list, type and index. */
   parts: Map<string, JsonObject>
+  /** The pieces of its arguments, until an event has them whole. */
+  pieces?: string[]
 }
 
 const isBlank = (value: Json | undefined) => value == null || value === '' || (Array.isArray(value) && !value.length)
@@ -138,6 +141,10 @@ export class ResponsesAccumulator implements Accumulator {
       this.#find(text.item, data.item_id, data.output_index) ??
       this.#open(text.item === 'message' ? { type: text.item, role: 'assistant' } : { type: text.item }, data)
     const holder = holderOf(open, text, data)
+    if (text.member === 'arguments') {
+      open.pieces = step === 'delta' ? (open.pieces ?? [asString(holder.arguments)]) : undefined
+      open.pieces?.push(piece)
+    }
     holder[text.member] = step === 'delta' ? asString(holder[text.member]) + piece : piece
     if (data.name) open.item.name ||= data.name
     this.started = true
@@ -154,8 +161,10 @@ export class ResponsesAccumulator implements Accumulator {
   #pushItem(step: string, item: JsonObject, index: Json | undefined): void {
     const found = step === 'done' ? this.#find(item.type, item.id, index) : undefined
     const isAnotherCall = found?.item.call_id && item.call_id && found.item.call_id !== item.call_id
-    if (found && !isAnotherCall) found.item = updated(found.item, item)
-    else this.#open({ ...item }, { item_id: item.id, output_index: index })
+    if (found && !isAnotherCall) {
+      found.item = updated(found.item, item)
+      if (item.arguments) found.pieces = undefined
+    } else this.#open({ ...item }, { item_id: item.id, output_index: index })
     this.#noteContent([item])
   }
 
@@ -189,6 +198,7 @@ export class ResponsesAccumulator implements Accumulator {
 
   /** The final response's items, unless it lists fewer than were streamed. */
   #items(): JsonObject[] {
+    for (const { item, pieces } of this.#openItems) if (pieces) item.arguments = joinArguments(pieces)
     const streamed = this.#openItems.map((open) => open.item)
     const final = this.finished ? asArray(this.#response.output).filter(isObject) : []
     if (final.length < streamed.length) return streamed
@@ -213,9 +223,13 @@ function readUsage(usage: JsonObject): Partial<Usage> | null {
 }
 
 /** The native message is the list of output items. */
-function completionFrom(response: JsonObject, items: JsonObject[]): CompletionResponse {
+function completionFrom(response: JsonObject, output: JsonObject[]): CompletionResponse {
+  const items = withoutRepeatedCalls(output, callOf)
   return completionResponse({
     ...readItems(items),
+    answer: answerIn(items),
+    provider_calls: providerCallsIn(items),
+    media: mediaIn(items),
     usage: readUsage(asObject(response.usage)),
     model: asString(response.model),
     finish_reason: asString(asObject(response.incomplete_details).reason) || asString(response.status),

@@ -4,6 +4,7 @@ import { bearer, endpoint } from '../../model/endpoints.ts'
 import {
   addToolResult,
   compact,
+  hasFailed,
   isServerTool,
   jsonText,
   readCallId,
@@ -28,7 +29,7 @@ function readText(role: TextMessage['role'], content: Json | undefined): TextMes
 function resultOf(item: JsonObject): ToolResult {
   const output = item.output ?? item.tools ?? ''
   const content = Array.isArray(output) && output.every(isText) ? textsOf(output).join('\n\n') : output
-  return { id: readCallId(item.call_id ?? item.id), name: null, ok: item.status !== 'failed', content }
+  return { id: readCallId(item.call_id ?? item.id), name: null, ok: !hasFailed(item), content }
 }
 
 /** What the client put in. `undefined` for what the model produced, which is all the rest, references included. */
@@ -114,6 +115,9 @@ function resultItem({ id, ok, content }: ToolResult, callType: string): JsonObje
       return { type, call_id: id, status: ok ? 'completed' : 'failed', output: text }
     case 'tool_search_call':
       return { type: 'tool_search_output', call_id: id, execution: 'client', tools: content }
+    case 'video_read_call':
+    case 'video_metadata_call':
+      return { type, call_id: id, execution: 'client', output: content }
     case 'computer_call':
       return { type, call_id: id, output: content }
     case 'shell_call': {
