@@ -68,9 +68,14 @@ export async function openFor(opener: Opener, path: string | URL, options: Casse
 async function open(opener: Opener, path: string | URL, options: CassetteOptions): Promise<Cassette> {
   watchMinting()
   const cassette = cassetteOf(await sessionFor(opener, path, options))
+  declareValues(cassette, options)
+  return cassette
+}
+
+/** Applies the options `masks` and `variables`. */
+export function declareValues(cassette: Cassette, options: CassetteOptions): void {
   for (const [name, pattern] of Object.entries(options.masks ?? {})) cassette.mask(name, pattern)
   for (const [name, value] of Object.entries(options.variables ?? {})) cassette.variable(name, value as string)
-  return cassette
 }
 
 async function sessionFor(opener: Opener, given: string | URL, options: CassetteOptions): Promise<Session> {

@@ -42,7 +42,7 @@ import { Recorder } from './record/recorder.ts'
 import { filledResponse } from './replay/fill-placeholders.ts'
 import { missReply, unrecordedSideReply } from './replay/miss-reply.ts'
 import { type Playback, play, playTool } from './replay/play.ts'
-import { Replayer } from './replay/replayer.ts'
+import { type OtherForm, Replayer } from './replay/replayer.ts'
 import { SideTraffic, sendUnrecorded } from './side-traffic.ts'
 import { type StagedCassette, type StagedEvidence, stage } from './stage.ts'
 import { replayedOutcome } from './tool-values.ts'
@@ -110,6 +110,8 @@ export interface Match {
 export interface SessionHooks {
   /** Gives the reply to play in place of the recorded one. */
   reply?(match: Match): RecordedResponse | Promise<RecordedResponse>
+  /** For a request that matches nothing: another form of a recorded request, which it may match instead. */
+  otherForm?: OtherForm
   miss?(request: RecordedRequest): void
   /** A harness may give up after a fault, and leave the rest of the recording unused. */
   allowsUnused?(): boolean
@@ -194,7 +196,7 @@ export class Session {
     if (aside) return aside
     this.#beginCall()
     this.#learnFromBody(() => live.read())
-    const index = this.#replayer.takeExchange(live)
+    const index = this.#replayer.takeExchange(live) ?? this.#replayer.takeOtherForm(live, this.hooks.otherForm)
     if (index === undefined && this.goesLive) return this.#recorder.forward(call, live.read(), upstream)
     const answer = index === undefined ? this.#answerMiss(live) : this.#answer(index, live)
     if ('headline' in answer) return missReply(call, answer.headline)

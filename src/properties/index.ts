@@ -3,7 +3,7 @@ export { checkHarness } from './harness/check-harness.ts'
 export { type FaultChoice, type InjectedFault, injectFault } from './harness/inject-fault.ts'
 export { HarnessFailure } from './harness/judge/harness-failure.ts'
 export { brokenRequestRules } from './harness/judge/request-rules.ts'
-export type { HarnessOptions, HarnessSummary } from './harness/options.ts'
+export type { HarnessOptions, HarnessSummary, InconclusiveCause } from './harness/options.ts'
 export {
   cut,
   modelText,

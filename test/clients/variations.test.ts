@@ -1,6 +1,7 @@
 // Each framing variation is one that the vendor's own SDK reads as it read the original.
 import { expect, test } from 'vitest'
-import { checkHarness } from '../../src/properties/index.ts'
+import { withCassette } from '../../src/index.ts'
+import { checkHarness, injectFault } from '../../src/properties/index.ts'
 import { record } from '../properties/harness/harnesses.ts'
 import { converse, SDKS, VARIANTS } from './official.ts'
 
@@ -21,3 +22,15 @@ test.each([...SDKS, ...VARIANTS].flatMap((sdk) => [true, false].map((stream) => 
     expect(await checkHarness(path, agent, { variations: ['framing'], seed: 2, runs: 30 })).toMatchObject({ runs: 30 })
   },
 )
+
+test.each([...SDKS, ...VARIANTS])('%s is given the reply unstreamed after a fault', async (_, wire, open) => {
+  const reply = { reasoning: 'Let me sée.', text, toolCalls: [call(text), call('Oslo')] }
+  const ask = (baseUrl, stream) => open({ baseUrl, prompt: 'Hi', stream }).ask()
+  const { path, baseUrl, result } = await record(wire, (url) => ask(url, true), [reply])
+  const unstreamed = await withCassette(path, {}, async (cassette) => {
+    injectFault(cassette, { kind: 400 })
+    await expect(ask(baseUrl, true)).rejects.toThrow()
+    return ask(baseUrl, false)
+  })
+  expect(unstreamed).toEqual(result)
+})

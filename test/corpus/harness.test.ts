@@ -6,6 +6,8 @@ import OpenAI from 'openai'
 import { describe, expect, test } from 'vitest'
 import { writeCassette } from '../../src/cassette/file.ts'
 import { httpProvider, readCompletion, runAgent, withCassette } from '../../src/index.ts'
+import { parseReply } from '../../src/properties/harness/mutate/recorded-reply.ts'
+import { unstreamedReply } from '../../src/properties/harness/mutate/unstream.ts'
 import { brokenRequestRules, checkHarness } from '../../src/properties/index.ts'
 import { splitBody } from '../../src/wire/framing/body-splitter.ts'
 import { testBugs } from '../properties/harness/bugs.ts'
@@ -15,6 +17,8 @@ import { bodyBytes, conversations, exchanges } from './corpus.ts'
 describe('buggy harnesses', () => testBugs(Array.from({ length: 20 }, (_, i) => i + 1)))
 
 const responseOf = (response) => new Response(bodyBytes(response), response)
+
+const recordedOf = (response) => ({ ...response, frames: [bodyBytes(response)], delays: null, end: 'complete' })
 
 async function serveReplies(responses) {
   const server = createServer((request, response) => {
@@ -100,4 +104,16 @@ test.each(streams)('$id: the official SDK reads every framing alike', async (exc
   const { path, fetchFrom } = cassetteOf(exchange)
   const run = (cassette) => READERS[exchange.wire](fetchFrom(cassette))
   expect(await checkHarness(path, run, { variations: 'framing', seed: 1, runs: 15 })).toMatchObject({ runs: 15 })
+})
+
+const streamed = exchanges().filter(({ request, response }) => {
+  const reply = parseReply({ request, response: recordedOf(response) })
+  return reply && reply.framing.name !== 'whole'
+})
+
+test.each(streamed)('$id says the same unstreamed', ({ request, response }) => {
+  const exchange = { request, response: recordedOf(response) }
+  const whole = parseReply({ request, response: unstreamedReply(exchange) })
+  expect(whole.framing.name).toBe('whole')
+  expect(whole.completion).toEqual(parseReply(exchange).completion)
 })

@@ -11,6 +11,8 @@ import { ProcessTree, runningPids } from './process-tree.ts'
 export interface CommandOptions {
   /** The command's whole environment. Ours by default. */
   env?: NodeJS.ProcessEnv | undefined
+  /** Its working directory. Ours by default. */
+  cwd?: string | undefined
   /** Returns what the command writes to stdout, instead of showing it. */
   captureStdout?: boolean | undefined
   /** Gives the command no input and shows none of its output. */
@@ -70,6 +72,7 @@ async function start(command: string[], options: CommandOptions, onTerminal: boo
     const child = runAsUpstream(() =>
       spawn(program, args, {
         env: options.env,
+        cwd: options.cwd,
         stdio: [shown, options.captureStdout ? 'pipe' : shown, shown],
         detached: !onTerminal && process.platform !== 'win32',
       }),

@@ -39,6 +39,9 @@ export interface AcceptedEdit {
   diff: string
 }
 
+/** A recorded request in the form in which `asked` was sent, if it has one. */
+export type OtherForm = (exchange: Exchange, asked: RecordedRequest) => RecordedRequest | undefined
+
 /** Finds the recorded entry for each call, uses each entry once, and says what is wrong when there is none. */
 export class Replayer {
   readonly exchanges: Queue<Exchange>
@@ -88,6 +91,15 @@ export class Replayer {
       this.#side.lookup?.findLast((index) => this.#matcher.matches(this.#requestAt(index), live)) ??
       this.#learner?.takeExchange(this.exchanges, live)
     )
+  }
+
+  /** Like `takeExchange`, with each recorded request in another form. */
+  takeOtherForm(live: HttpRequest, otherForm: OtherForm | undefined): number | undefined {
+    if (!otherForm) return undefined
+    return this.#take(this.exchanges, (exchange) => {
+      const request = otherForm(exchange, live.read())
+      return request !== undefined && this.#matcher.matches(request, live)
+    })
   }
 
   /** The next marked exchange with this URL, or failing that with this path. The last one answers all further calls. */

@@ -7,7 +7,7 @@ import { installInterception, intercept } from '../../transport/intercept.ts'
 import { absolutePath, type Counterexample } from './judge/harness-failure.ts'
 import { checkHarnessOptions, type HarnessOptions, type HarnessSummary, PATH } from './options.ts'
 import type { Runner } from './run/trial.ts'
-import { search } from './search.ts'
+import { type FrontEnd, search } from './search.ts'
 
 const FAILURE_ADVICE = 'If that is how it reports a failure, say so with the option isFailure: (result) => boolean.'
 
@@ -27,22 +27,22 @@ export async function checkHarness<Result>(
   checkValue('checkHarness(path, run, options)', '`path`', path, PATH)
   checkValue('checkHarness(path, run, options)', '`run`', run, is.function)
   checkHarnessOptions('checkHarness', options)
-  const { ignore, sideTraffic, capture, root, saveTo } = options
+  const { ignore, sideTraffic, capture, hosts, masks, variables, root, saveTo } = options
   await installInterception()
   const runner: Runner = (cassette, signal) =>
     intercept(sessionOf(cassette), () => {
       const givenUp = new Promise((resolve) => signal.addEventListener('abort', resolve))
       return Promise.race([run(cassette, { signal }), givenUp])
     })
-  const front = {
+  const front: FrontEnd = {
     path: absolutePath(path),
-    run: runner,
-    options: { ignore, sideTraffic, capture, root },
+    launch: (trial) => trial(runner),
+    options: { ignore, sideTraffic, capture, hosts, masks, variables, root },
     advice: adviceFor(),
     external: false,
     shortestTimeout: 1000,
     failureAdvice: options.isFailure ? undefined : FAILURE_ADVICE,
-    adviceOn: (counterexample: Counterexample) => adviceOn(counterexample, saveTo),
+    adviceOn: (counterexample) => adviceOn(counterexample, saveTo),
   }
   return search(front, options as HarnessOptions)
 }

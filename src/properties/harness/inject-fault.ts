@@ -1,11 +1,12 @@
 import type { Cassette } from '../../api/cassette.ts'
-import { exchangesOf } from '../../cassette/log.ts'
+import { type Exchange, exchangesOf } from '../../cassette/log.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { plural } from '../../core/text/printable.ts'
 import { checkOptions, is, required, rule } from '../../core/validate.ts'
 import { sessionOf } from '../../engine/session.ts'
 import { applyFault, finishOf } from './mutate/fault.ts'
 import { type ParsedReply, parseReply } from './mutate/recorded-reply.ts'
+import { isUnstreamed, unstreamedReply, unstreamedRequest } from './mutate/unstream.ts'
 import { breakPointsAt } from './plan/fault-targets.ts'
 import { BREAKS, type Fault } from './plan/variation.ts'
 
@@ -34,8 +35,8 @@ export interface InjectedFault {
 const usage = (problem: string) => new RespoolError('usage', `injectFault: ${problem}.`)
 
 /**
- * Makes one call of a replay fail. The recorded reply stays for a retry, and once the fault has happened,
- * exchanges that are left unused are no failure. While recording, it does nothing.
+ * Makes one call of a replay fail. The recorded reply stays for a retry. Once the fault has happened, a streamed call
+ * may be asked for unstreamed, and exchanges that are left unused are no failure. While recording, it does nothing.
  *
  * @example
  * const fault = injectFault(cassette, { call: 2, kind: 'cut', after: 'arguments' })
@@ -58,11 +59,16 @@ export function injectFault(cassette: Cassette, choice: FaultChoice): InjectedFa
   const earlier = session.hooks
   session.hooks = {
     ...earlier,
+    otherForm: (it, asked) => (injected.count > 0 ? unstreamedRequest(it, asked) : earlier.otherForm?.(it, asked)),
     reply(match) {
-      if (match.index !== call - 1 || injected.count >= times) return earlier.reply?.(match) ?? match.reply
+      const matched = { ...(exchanges[match.index] as Exchange), response: match.reply }
+      const reply = isUnstreamed(matched, match.request()) ? unstreamedReply(matched) : match.reply
+      if (match.index !== call - 1 || injected.count >= times) return earlier.reply?.(match) ?? reply
       injected.count++
       match.putBack()
-      return applyFault(parseReply({ ...exchange, response: match.reply }) ?? recorded, fault).to
+      const parsed = parseReply({ ...exchange, response: reply }) ?? recorded
+      // The places in a stream mean nothing in a document, which breaks in its middle.
+      return applyFault(parsed, reply === match.reply ? fault : faultOf(parsed, { kind: choice.kind })).to
     },
     allowsUnused: () => injected.count > 0 || earlier.allowsUnused?.() === true,
   }

@@ -7,7 +7,7 @@ type Names = string | readonly string[]
 
 /** The options of `checkHarness`. */
 export interface HarnessOptions<Result = unknown>
-  extends Pick<CassetteOptions, 'ignore' | 'sideTraffic' | 'capture' | 'root'> {
+  extends Pick<CassetteOptions, 'ignore' | 'sideTraffic' | 'capture' | 'hosts' | 'masks' | 'variables' | 'root'> {
   /** `framing`, `faults`, `quirks` or `all`, and providers, as `mistral` or `quirks:mistral`. Default: framing and faults. */
   variations?: Names | { framing?: boolean; faults?: boolean; quirks?: boolean | Names }
   /** Adds the quirks of these providers, or `all`. A single quirk can be named too. */
@@ -36,6 +36,16 @@ export interface HarnessSummary {
   runs: number
   /** Of those, the ones that ended at a legal request that the cassette has no reply for. */
   inconclusive: number
+  /** Those runs by their cause, the most frequent first. It is left out when there are none. */
+  causes?: InconclusiveCause[]
+}
+
+/** One reason for which runs could not be judged. */
+export interface InconclusiveCause {
+  /** The headline of the first miss. */
+  miss: string
+  /** For each run that ended so, what was varied, as "call 2: the reply is an HTTP 429". */
+  variations: string[]
 }
 
 /** The variations that the options ask for. */
@@ -53,7 +63,7 @@ export const PATH = rule('a path', (value) => typeof value === 'string' || value
 const NAMES = rule('names', () => true)
 
 export function checkHarnessOptions(caller: string, options: object): void {
-  const { ignore, sideTraffic, capture, root, mode } = CASSETTE_OPTIONS
+  const { ignore, sideTraffic, capture, hosts, masks, variables, root, mode } = CASSETTE_OPTIONS
   checkOptions(caller, options, {
     variations: NAMES,
     quirks: NAMES,
@@ -67,6 +77,9 @@ export function checkHarnessOptions(caller: string, options: object): void {
     ignore,
     sideTraffic,
     capture,
+    hosts,
+    masks,
+    variables,
     root,
     // Options are often shared with `withCassette`, so a mode is let through. It has no effect.
     mode,

@@ -11,11 +11,12 @@ import { readCassette } from '../../cassette/file.ts'
 import { exchangesOf } from '../../cassette/log.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { shownPath } from '../../core/text/printable.ts'
+import { Disagreement } from '../../engine/explain/explain.ts'
 import { type Counterexample, HarnessFailure } from './judge/harness-failure.ts'
 import { brokenByMisses, type Expectations, judge } from './judge/verdict.ts'
 import { parseReply } from './mutate/recorded-reply.ts'
 import { vary } from './mutate/vary.ts'
-import { type HarnessOptions, type HarnessSummary, selectionOf } from './options.ts'
+import { type HarnessOptions, type HarnessSummary, type InconclusiveCause, selectionOf } from './options.ts'
 import { Plans } from './plan/plans.ts'
 import type { Plan } from './plan/variation.ts'
 import {
@@ -42,20 +43,21 @@ export async function search(front: FrontEnd, options: HarnessOptions): Promise<
   const { path } = front
   const { seed = randomInt(2 ** 31), rules = true, isFailure } = options
   const selection = selectionOf(options)
-  const recording = load(front)
-  const replies = exchangesOf(recording).map(parseReply)
   const fail = (found: Omit<Counterexample, 'path' | 'seed'>) => {
     const counterexample = { ...found, path, seed }
     return new HarnessFailure(counterexample, front.adviceOn(counterexample))
   }
 
-  const plain = unvaried(recording)
   // A short timeout is meant for hangs, and should not fail a first run that is still loading its modules.
   const baselineTimeout = Math.max(options.timeout ?? BASELINE_TIMEOUT_MS, 5000)
-  const first = await runTrial(front, plain, baselineTimeout)
+  const first = await runTrial(front, unvaried(load(front)), baselineTimeout)
+  // A pattern could not find its values in replies that have been cut up, so what is varied has its placeholders already.
+  const { recording } = first
+  const plain = unvaried(recording)
+  const replies = exchangesOf(recording).map(parseReply)
   const problem =
     rules && (first.failure ? brokenByMisses(first, plain, { replies }) : brokenByRecording(recording, replies))
-  if (problem) throw fail({ varied: plain, problem, runs: 0 })
+  if (problem) throw fail({ recording, varied: plain, trial: first, problem, runs: 0 })
   const expected = baselineResult(front, first)
   const second = await repeatBaseline(front, recording, expected, baselineTimeout, 1)
 
@@ -68,13 +70,43 @@ export async function search(front: FrontEnd, options: HarnessOptions): Promise<
   }
   const timeout = options.timeout ?? Math.max(front.shortestTimeout, 10 * second.ms)
   const runs = options.runs ?? Math.max(DEFAULT_RUNS, plans.aimed)
-  const { found, ...counts } = await explore(front, expectations, plans, { ...options, seed, runs, timeout })
-  if (!found) return { seed, ...counts }
+  const {
+    found,
+    runs: done,
+    inconclusive,
+  } = await explore(front, expectations, plans, { ...options, seed, runs, timeout })
+  if (!found) {
+    const causes = inconclusive.length > 0 && { causes: causesOf(inconclusive) }
+    return { seed, runs: done, inconclusive: inconclusive.length, ...causes }
+  }
   // A harness that differs only now and then may have got through the first two runs.
   if (found.problem.kind !== 'hang') await repeatBaseline(front, recording, expected, baselineTimeout, 8)
-  const failure = fail({ ...found, runs: counts.runs })
-  if (options.saveTo !== undefined) failure.save(options.saveTo)
+  const failure = fail({ ...found, recording, runs: done })
+  if (options.saveTo !== undefined) save(failure, options.saveTo)
   throw failure
+}
+
+/** A finding is not lost because it could not be saved. */
+function save(failure: HarnessFailure, path: string | URL): void {
+  try {
+    failure.save(path)
+  } catch (error) {
+    if (!(error instanceof RespoolError)) throw error
+    const found = [...failure.variations, failure.problem].join('\n')
+    const message = `${error.message}\n\nThis was found with seed ${failure.seed}:\n${found}`
+    throw new RespoolError(error.code, message, { cause: error })
+  }
+}
+
+interface InconclusiveRun {
+  miss: string
+  variation: string
+}
+
+function causesOf(runs: InconclusiveRun[]): InconclusiveCause[] {
+  return [...Map.groupBy(runs, ({ miss }) => miss)]
+    .map(([miss, alike]) => ({ miss, variations: alike.map(({ variation }) => variation) }))
+    .sort((a, b) => b.variations.length - a.variations.length)
 }
 
 function load({ path, advice }: HarnessSetup) {
@@ -94,9 +126,13 @@ const PLANS_PER_RUN = 4
 
 async function explore(front: FrontEnd, expectations: Expectations, plans: Plans, settings: Settings) {
   const { baseline } = expectations
-  const state: { runs: number; inconclusive: number; found?: Omit<Counterexample, 'path' | 'seed' | 'runs'> } = {
+  const state: {
+    runs: number
+    inconclusive: InconclusiveRun[]
+    found?: Pick<Counterexample, 'varied' | 'trial' | 'problem'>
+  } = {
     runs: 0,
-    inconclusive: 0,
+    inconclusive: [],
   }
   const tried = new Set<string>()
   let fatal: { error: unknown } | undefined
@@ -112,11 +148,14 @@ async function explore(front: FrontEnd, expectations: Expectations, plans: Plans
     const verdict = judge(trial, varied, expectations)
     if (!state.found) {
       state.runs++
-      if (verdict === 'inconclusive') state.inconclusive++
+      if (verdict === 'inconclusive') {
+        const miss = trial.failure instanceof Disagreement ? trial.failure.headline : String(trial.failure?.message)
+        state.inconclusive.push({ miss, variation: varied.applied.map(({ sentence }) => sentence).join(', and ') })
+      }
       settings.onProgress?.(state.runs, settings.runs)
     }
     if (typeof verdict === 'string') return true
-    state.found = { varied, problem: verdict, toolsBeforeFault: trial.toolsBeforeFault }
+    state.found = { varied, trial, problem: verdict }
     return false
   }
 

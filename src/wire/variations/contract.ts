@@ -26,9 +26,20 @@ export interface WireVariations {
   ping?: RawEvent
   /** A request's body without any trace of how earlier replies were fragmented, where the vendor's SDKs leave one. */
   unfragmented?(body: JsonObject): JsonObject
+  unstreamed: Unstreamed
   /** In the order in which they are applied. */
   quirks: Quirk[]
   rules: RequestRules
+}
+
+/** A streamed call as it is when it is asked for without streaming. */
+export interface Unstreamed {
+  /** What a client may change in the body as it switches: the flag, its options and the limits on tokens. `a.b` is nested. */
+  members: string[]
+  /** On a wire where the URL asks for the stream, the other URL. */
+  url?(streamed: string): string
+  /** All that the events of a whole reply say, as the JSON document that the vendor would send. */
+  document(events: JsonEvent[]): JsonObject
 }
 
 /** One way in which real servers depart from what the recording shows. */

@@ -1,5 +1,6 @@
 // The edits of a stream that the wires' variations are built from.
 import { asObject, type Json, type JsonObject, type JsonPath, jsonEqual } from '../../core/json/values.ts'
+import type { Accumulator } from '../contract.ts'
 import { omit } from '../model/messages.ts'
 import type { JsonEvent, Signature, StreamEvent, WireVariations } from './contract.ts'
 
@@ -57,6 +58,23 @@ export function plainDeltas(
       return { ...first, data: withText(first.data, path, textAt(first.data, path) + textAt(second.data, path)) }
     },
   }
+}
+
+/** The accumulator, once it has taken all the events. */
+export function fed<T extends Pick<Accumulator, 'push'>>(accumulator: T, events: JsonEvent[]): T {
+  for (const { name, data } of events) accumulator.push(data, name)
+  return accumulator
+}
+
+/** The members of all the objects. The last value that says something wins, and lists are joined. */
+export function overlaid(objects: JsonObject[]): JsonObject {
+  const all = new Map<string, Json | undefined>()
+  for (const [key, value] of objects.flatMap((object) => Object.entries(object))) {
+    const earlier = all.get(key)
+    if (Array.isArray(earlier) && Array.isArray(value)) all.set(key, [...earlier, ...value])
+    else if (earlier === undefined || (value !== null && value !== '')) all.set(key, value)
+  }
+  return Object.fromEntries(all)
 }
 
 export function signed(value: Json | undefined, required: boolean): Signature[] {

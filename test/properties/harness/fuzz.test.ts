@@ -1,6 +1,8 @@
 import { execFile } from 'node:child_process'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { startScriptedServer } from '../../../src/index.ts'
 import { tempDir } from '../../support/temp-dir.ts'
 import { agent } from './agent.ts'
 import { record } from './harnesses.ts'
@@ -8,9 +10,11 @@ import { record } from './harnesses.ts'
 const CLI = join(import.meta.dirname, '../../../bin/respool.js')
 const PROGRAM = ['--', process.execPath, join(import.meta.dirname, 'fuzz-agent.ts')]
 
-function respool(...args) {
+const respool = (...args) => respoolIn(undefined, ...args)
+
+function respoolIn(cwd, ...args) {
   const { promise, resolve } = Promise.withResolvers()
-  execFile(process.execPath, [CLI, ...args], (error, stdout, stderr) =>
+  execFile(process.execPath, [CLI, ...args], { cwd }, (error, stdout, stderr) =>
     resolve({ code: error?.code ?? 0, stdout, stderr }),
   )
   return promise
@@ -70,4 +74,46 @@ test('bad usage exits with 2', async () => {
   ]) {
     expect(await respool('fuzz', ...args)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) })
   }
+})
+
+// It changes its folder, and both sends and prints that folder and a new hash. After a fault it turns to another model.
+const EDITOR = `import fs from 'node:fs'
+import { randomBytes } from 'node:crypto'
+fs.appendFileSync(process.argv[1] + '.log', process.cwd() + '\\n')
+fs.appendFileSync('notes.txt', 'More.')
+const said = [process.cwd(), fs.readFileSync('notes.txt', 'utf8'), 'commit ' + randomBytes(8).toString('hex')].join(' ')
+const body = (model) => JSON.stringify({ model, messages: [{ role: 'user', content: said }] })
+const ask = (model) => fetch(process.env.OPENAI_BASE_URL + '/chat/completions', { method: 'POST', body: body(model) })
+await ask('first').then((response) => response.json()).then(({ choices }) => choices[0]).catch(() => ask('second'))
+console.log(said, new Date().toISOString())`
+
+test('--setup gives each run a folder of its own, and inconclusive runs are listed', async () => {
+  const [home, first] = [tempDir(), tempDir()]
+  const [script, path] = [join(home, 'editor.mjs'), join(home, 'editor.yaml')]
+  writeFileSync(script, EDITOR)
+  for (const folder of [home, first]) writeFileSync(join(folder, 'notes.txt'), 'Notes.')
+  const server = await startScriptedServer(['Done.'])
+  await respoolIn(first, 'record', path, '--upstream', server.url, '--', process.execPath, script).finally(server.close)
+
+  const flags = ['--pattern', 'commit=(?<=commit )\\w+', '--variations', 'faults', '--seed', '1', '--runs', '2']
+  const fuzz = (setup, file) =>
+    respoolIn(home, 'fuzz', 'editor.yaml', ...flags, '--setup', setup, '--', process.execPath, file)
+  const copy = 'cp "$INIT_CWD/notes.txt" .'
+  expect(await fuzz(copy, script)).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(
+      /^No failure in 2 runs, 2 of them .*\n\nInconclusive in 2 runs: .*model.*(\n {2}call 1: .+){2}\n$/,
+    ),
+  })
+  const folders = readFileSync(`${script}.log`, 'utf8').trim().split('\n').slice(1)
+  expect([new Set(folders).size, folders.filter(existsSync)]).toEqual([4, []])
+
+  expect(await fuzz(copy, 'editor.mjs')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('"$PWD/editor.mjs"'),
+  })
+  expect(await fuzz('cp notes.txt x; true', script)).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/--setup exited with 1.*\ncp: .*notes\.txt/),
+  })
 })

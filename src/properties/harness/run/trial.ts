@@ -2,8 +2,15 @@
 
 import { resolve } from 'node:path'
 import { type Cassette, cassetteOf } from '../../../api/cassette.ts'
+import { declareValues } from '../../../api/open-cassette.ts'
 import { type CassetteOptions, isCaptured } from '../../../api/options.ts'
-import { type RecordedResponse, type ToolEntry, toolEntriesOf } from '../../../cassette/log.ts'
+import {
+  type RecordedRequest,
+  type RecordedResponse,
+  type Recording,
+  type ToolEntry,
+  toolEntriesOf,
+} from '../../../cassette/log.ts'
 import { now, sleep } from '../../../core/clock.ts'
 import type { RespoolError } from '../../../core/errors.ts'
 import type { Json } from '../../../core/json/values.ts'
@@ -19,10 +26,13 @@ import { type Miss, WatchedSession } from './watched-session.ts'
 /** Runs the harness once. `signal` aborts when the run is given up, and it must then settle. */
 export type Runner = (cassette: Cassette, signal: AbortSignal) => Promise<unknown>
 
+/** Gives `trial` what one run needs, and cleans up after it. `root` replaces the option of that name. */
+export type Launcher = (trial: (run: Runner, root?: string) => Promise<Trial>) => Promise<Trial>
+
 /** How to run the harness under test. */
 export interface HarnessSetup {
   path: string
-  run: Runner
+  launch: Launcher
   options: CassetteOptions
   advice: Advice
   /** The harness is another process, whose timers are not ours. */
@@ -37,6 +47,8 @@ export interface Trial {
   ms: number
   /** The replies that it was given, by exchange, with this run's values in them. */
   served: Map<number, RecordedResponse>
+  /** The requests that asked for a streamed call without streaming, by exchange. */
+  unstreamed: Map<number, RecordedRequest>
   /** Each with the exchanges that had been served before it. */
   misses: (Miss & { after: number[] })[]
   /** The explanation of the first miss, or of a client that cannot be intercepted. */
@@ -45,6 +57,8 @@ export interface Trial {
   toolsBeforeFault: ToolEntry[]
   unused(): RespoolError | undefined
   matcher: Matcher
+  /** The recording that it replayed, with the placeholders and rules of the pattern variables that it declared. */
+  recording: Recording
   /** A value as it is compared and shown: without timing, secrets, or this run's folders and variables. */
   redact(value: unknown): Json
 }
@@ -53,22 +67,37 @@ export interface Trial {
 const AFTER_MISS_MS = 250
 const TICK_MS = 50
 
-export async function runTrial(
+export function runTrial(
   setup: HarnessSetup,
   varied: VariedRecording,
   timeout: number,
-  { concurrent = false, longestWaitMs }: Partial<Baseline> = {},
+  baseline: Partial<Baseline> = {},
+): Promise<Trial> {
+  return setup.launch((run, root = setup.options.root) =>
+    watchRun({ ...setup, options: { ...setup.options, root } }, run, varied, timeout, baseline),
+  )
+}
+
+async function watchRun(
+  setup: HarnessSetup,
+  runner: Runner,
+  varied: VariedRecording,
+  timeout: number,
+  { concurrent = false, longestWaitMs }: Partial<Baseline>,
 ): Promise<Trial> {
   const { path, options, advice } = setup
   const served: Trial['served'] = new Map()
+  const unstreamed: Trial['unstreamed'] = new Map()
   const misses: Trial['misses'] = []
   const toolsBeforeFault: ToolEntry[] = []
   const timers = new RunTimers()
   const deadline = new Deadline(timeout)
   const faultAt = varied.fault?.index
   const watcher = {
-    matched(index: number, reply: RecordedResponse) {
+    hasFaulted: () => faultAt !== undefined && served.has(faultAt),
+    matched(index: number, reply: RecordedResponse, asked: RecordedRequest | undefined) {
       served.set(index, reply)
+      if (asked) unstreamed.set(index, asked)
       // The back-off ends with the retry, or with whatever a sequential harness does in its place.
       if (index === faultAt || !concurrent || index - 1 === faultAt) timers.hurrying = index === faultAt
     },
@@ -93,15 +122,17 @@ export async function runTrial(
     ignore: options.ignore,
     sideTraffic: options.sideTraffic,
     hosts: options.hosts,
+    capture: options.capture,
     captures: (url) => isCaptured(url, options),
     speed: varied.timed ? 1 : undefined,
     longestWaitMs,
   })
   const matcher: Matcher = session.matcher
   const cassette = cassetteOf(session)
+  declareValues(cassette, options)
 
   const start = now()
-  const run = () => setup.run(cassette, deadline.signal)
+  const run = () => runner(cassette, deadline.signal)
   const settled: TrialEnd = await (setup.external ? run() : timers.run(run)).then(
     (result) => ({ result }),
     (thrown) => ({ thrown }),
@@ -121,13 +152,20 @@ export async function runTrial(
     ending,
     ms: now() - start,
     served,
+    unstreamed,
     misses,
     toolsBeforeFault,
     failure: session.failure,
     unused: () => session.unused(),
     matcher,
+    recording: session.recording === varied.recording ? varied.recording : withPatternRules(session),
     redact,
   }
+}
+
+function withPatternRules({ recording, values }: WatchedSession): Recording {
+  const { variables } = values.rules
+  return variables ? { ...recording, rules: { ...recording.rules, variables } } : recording
 }
 
 /** Counts in ticks, so that a stall of the whole process is not taken for a hang. */

@@ -1,15 +1,19 @@
-import type { RecordedRequest, RecordedResponse } from '../../../cassette/log.ts'
+import { type Exchange, exchangesOf, type RecordedRequest, type RecordedResponse } from '../../../cassette/log.ts'
 import { RespoolError } from '../../../core/errors.ts'
 import { isObject, type Json } from '../../../core/json/values.ts'
 import { POLICIES, Session, type SessionSettings } from '../../../engine/session.ts'
 import { wireOf } from '../../../wire/registry.ts'
 import { VARIATIONS } from '../../../wire/variations/registry.ts'
+import { isUnstreamed, unstreamedReply, unstreamedRequest } from '../mutate/unstream.ts'
 
 /** Something that the harness asked for and the recording lacks. */
 export type Miss = { request: RecordedRequest } | { tool: string; args: Json[] }
 
 export interface Watcher {
-  matched(index: number, reply: RecordedResponse): void
+  /** `unstreamed` is the request, if it asked for a streamed call without streaming. */
+  matched(index: number, reply: RecordedResponse, unstreamed: RecordedRequest | undefined): void
+  /** Whether a fault has reached the harness, after which it may do that. */
+  hasFaulted(): boolean
   ran(tool: string, args: Json[]): void
   missed(miss: Miss): void
   /** The harness is in a loop that no timer could interrupt. */
@@ -37,8 +41,12 @@ export class WatchedSession extends Session {
     super({ ...settings, policy: POLICIES.replay, normalise: unfragmented })
     this.#watcher = watcher
     this.hooks = {
-      reply({ index, reply }) {
-        watcher.matched(index, reply)
+      otherForm: (exchange, asked) => (watcher.hasFaulted() ? unstreamedRequest(exchange, asked) : undefined),
+      reply: (match) => {
+        const recorded = exchangesOf(this.recording)[match.index] as Exchange
+        const asked = watcher.hasFaulted() && isUnstreamed(recorded, match.request()) ? match.request() : undefined
+        const reply = asked ? unstreamedReply({ ...recorded, response: match.reply }) : match.reply
+        watcher.matched(match.index, reply, asked)
         return reply
       },
       miss: (request) => this.#missed({ request }),

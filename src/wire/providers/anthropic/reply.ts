@@ -64,11 +64,21 @@ export class AnthropicAccumulator implements Accumulator {
   }
 
   completion(): CompletionResponse {
+    return completionFrom(this.#messageWith((text) => text))
+  }
+
+  /** The whole reply, as it would have come unstreamed. */
+  document(): JsonObject {
+    return this.#messageWith((text) => asObject(toolArguments(text)))
+  }
+
+  /** `readInput` is given each tool's input that came as text. */
+  #messageWith(readInput: (text: string) => JsonObject | string): JsonObject {
     const content = [...this.#blocks].map(({ block, pieces }) => {
       const input = joinArguments(pieces)
-      return input.trim() ? { ...block, input } : block
+      return input.trim() ? { ...block, input: readInput(input) } : block
     })
-    return completionFrom({ ...this.#message, content, usage: this.#usage })
+    return { ...this.#message, content, usage: this.#usage }
   }
 
   #update(members: JsonObject, usage: JsonObject): void {

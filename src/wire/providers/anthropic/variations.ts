@@ -1,6 +1,8 @@
 import { asArray, asObject, type Json, type JsonObject } from '../../../core/json/values.ts'
+import { omit } from '../../model/messages.ts'
 import type { JsonEvent, StreamEvent, WireVariations } from '../../variations/contract.ts'
-import { isJsonEvent, plainDeltas, signed } from '../../variations/stream-edits.ts'
+import { fed, isJsonEvent, overlaid, plainDeltas, signed } from '../../variations/stream-edits.ts'
+import { AnthropicAccumulator } from './reply.ts'
 
 function deltaPath({ data }: JsonEvent) {
   const delta = data.type === 'content_block_delta' ? asObject(data.delta) : {}
@@ -28,9 +30,27 @@ function misplaced({ messages }: JsonObject): string[] {
   })
 }
 
+/** The events that open and close a message also hold members that the accumulator leaves out: nulls, and additions. */
+function document(events: JsonEvent[]): JsonObject {
+  const members = events.map(({ data }) =>
+    data.type === 'message_delta' ? omit(data, ['type', 'delta']) : asObject(data.message),
+  )
+  const message = fed(new AnthropicAccumulator(), events).document()
+  return {
+    ...overlaid(members),
+    ...message,
+    usage: Object.assign({}, ...members.map(({ usage }) => usage), message.usage),
+  }
+}
+
 export const anthropicVariations: WireVariations = {
   ...plainDeltas(deltaPath),
   ping: { name: 'ping', data: '{"type": "ping"}' },
+  unstreamed: {
+    members: ['stream', 'max_tokens', 'thinking.budget_tokens'],
+    url: (url) => url.replace(/(:|%3A)streamRawPredict\b/i, '$1rawPredict'),
+    document,
+  },
   quirks: [
     {
       name: 'empty-first-input',

@@ -1,8 +1,9 @@
 import { asArray, asObject, asString, type JsonObject } from '../../../core/json/values.ts'
 import { omit } from '../../model/messages.ts'
 import type { JsonEvent, WireVariations } from '../../variations/contract.ts'
-import { eachEvent, mergeEvents, signed } from '../../variations/stream-edits.ts'
+import { eachEvent, mergeEvents, overlaid, signed } from '../../variations/stream-edits.ts'
 import { addPart, firstCandidate, isBareText, listOf, NO_SIGNATURE, unwrapped } from './assistant.ts'
+import { GeminiAccumulator } from './reply.ts'
 
 const candidateOf = (data: JsonObject) => firstCandidate(unwrapped(data))
 const partsOf = (data: JsonObject) => asArray(asObject(candidateOf(data).content).parts).map(asObject)
@@ -50,6 +51,22 @@ function unfragmented(body: JsonObject): JsonObject {
   return { ...body, contents }
 }
 
+/** One candidate, from what each chunk had of it. */
+function wholeCandidate(pieces: JsonObject[]): JsonObject {
+  const accumulator = new GeminiAccumulator()
+  for (const piece of pieces) accumulator.push({ candidates: [omit(piece, ['index'])] })
+  const { role, parts, ...sources } = asObject(accumulator.completion().native?.message)
+  return { ...Object.assign({}, ...pieces), ...(parts && { content: { role, parts } }), ...sources }
+}
+
+function document(events: JsonEvent[]): JsonObject {
+  const chunks = events.map(({ data }) => unwrapped(data))
+  const pieces = chunks.flatMap(({ candidates }) => asArray(candidates).map(asObject))
+  const candidates = [...Map.groupBy(pieces, ({ index }) => index ?? 0).values()].map(wholeCandidate)
+  const reply = { ...overlaid(chunks), ...(candidates.length > 0 && { candidates }) }
+  return editReply(events.at(-1)?.data ?? {}, () => reply)
+}
+
 export const geminiVariations: WireVariations = {
   split(event, cut) {
     const { content, index, logprobsResult } = candidateOf(event.data)
@@ -64,6 +81,15 @@ export const geminiVariations: WireVariations = {
       ? mergeInto(first, second)
       : undefined,
   unfragmented,
+  unstreamed: {
+    members: ['generationConfig.maxOutputTokens', 'request.generationConfig.maxOutputTokens'],
+    url: (url) =>
+      url
+        .replace(/(:|%3A)streamGenerateContent\b/i, '$1generateContent')
+        .replace(/(?<=[?&])(?:\$|%24)?alt=sse(?:&|$)/, '')
+        .replace(/[?&]$/, ''),
+    document,
+  },
   quirks: [
     {
       name: 'content-with-finish',

@@ -1,6 +1,6 @@
-import { asArray, asObject } from '../../../core/json/values.ts'
+import { asArray, asObject, asString, type JsonObject } from '../../../core/json/values.ts'
 import type { JsonEvent, WireVariations } from '../../variations/contract.ts'
-import { mergeEvents, plainDeltas } from '../../variations/stream-edits.ts'
+import { mergeEvents, overlaid, plainDeltas } from '../../variations/stream-edits.ts'
 import { fragments } from './reply.ts'
 
 const messageOf = ({ data }: JsonEvent) => asObject(data.message)
@@ -18,12 +18,26 @@ function withCallsOf(first: JsonEvent, second: JsonEvent): JsonEvent | undefined
   return { ...second, data: { ...second.data, message } }
 }
 
+/** Several lines as one, or their messages as one. */
+function joined(pieces: JsonObject[]): JsonObject {
+  const whole = overlaid(pieces)
+  for (const key of ['content', 'thinking', 'response'])
+    if (key in whole) whole[key] = pieces.map((piece) => asString(piece[key])).join('')
+  return whole
+}
+
+function document(lines: JsonEvent[]): JsonObject {
+  const reply = joined(lines.map(({ data }) => data))
+  return reply.message ? { ...reply, message: joined(lines.map(messageOf)) } : reply
+}
+
 const texts = plainDeltas(deltaPath, ['created_at'])
 
 export const ollamaVariations: WireVariations = {
   split: texts.split,
   merge: (first, second) =>
     callsOf(second).length > 0 && !second.data.done ? withCallsOf(first, second) : texts.merge(first, second),
+  unstreamed: { members: ['stream', 'options.num_predict'], document },
   quirks: [
     {
       name: 'content-with-finish',

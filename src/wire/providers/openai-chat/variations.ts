@@ -12,7 +12,9 @@ import {
 import { toolArguments } from '../../model/completion.ts'
 import { compact, omit } from '../../model/messages.ts'
 import type { Cutter, JsonEvent, Quirk, StreamEvent, WireVariations } from '../../variations/contract.ts'
-import { DONE, eachEvent, isJsonEvent, mergeEvents, signed } from '../../variations/stream-edits.ts'
+import { DONE, eachEvent, isJsonEvent, mergeEvents, overlaid, signed } from '../../variations/stream-edits.ts'
+import { ChatCompletionAccumulator } from './accumulator.ts'
+import { IndexRepair } from './index-repair.ts'
 
 /** The members whose text is split and merged. Reasoning is left alone, since OpenAI's SDK keeps only its last delta. */
 const TEXTS = ['refusal', 'content']
@@ -306,9 +308,29 @@ const CHAT_QUIRKS: Quirk[] = [
   ),
 ]
 
+function document(events: JsonEvent[]): JsonObject {
+  const { repair } = new IndexRepair()
+  const chunks = events.map(({ data }) => repair(data))
+  const accumulator = new ChatCompletionAccumulator()
+  for (const chunk of chunks) accumulator.push(chunk)
+  const pieces = chunks.flatMap(({ choices }) => asArray(choices).map(asObject))
+  const choices = [...accumulator.toMessages()].map(([index, { content_parts: parts, ...message }]) => {
+    const own = pieces.filter((piece) => (piece.index ?? 0) === index)
+    const choice = overlaid(own.map((piece) => omit(piece, ['delta'])))
+    if (choice.logprobs) choice.logprobs = overlaid(own.map(({ logprobs }) => asObject(logprobs)))
+    const text = message.content ? [{ type: 'text', text: message.content }] : []
+    const content = asArray(parts).length > 0 ? [...asArray(parts), ...text] : message.content
+    return { ...choice, index, message: { ...message, content } }
+  })
+  // Outside its choices, each chunk repeats its lists whole.
+  const envelope = Object.assign({}, ...chunks.map((chunk) => compact(omit(chunk, ['obfuscation']))))
+  return { ...envelope, object: 'chat.completion', choices }
+}
+
 export const chatVariations: WireVariations = {
   split: splitChunk,
   merge: (first, second) => (choiceOf(second.data)?.finish_reason ? undefined : joinChunks(first, second)),
+  unstreamed: { members: ['stream', 'stream_options', 'max_tokens', 'max_completion_tokens'], document },
   quirks: CHAT_QUIRKS,
   rules: {
     signatures(native) {

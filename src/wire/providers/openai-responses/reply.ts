@@ -133,6 +133,11 @@ export class ResponsesAccumulator implements Accumulator {
     return completionFrom(this.finished ? this.#response : { ...this.#response, status: null }, this.#items())
   }
 
+  /** The whole reply, as it would have come unstreamed. */
+  document(): JsonObject {
+    return { ...this.#response, output: this.#items() }
+  }
+
   /** Gives the object that holds the text. */
   #pushText(text: StreamedText, step: string, data: JsonObject): JsonObject | undefined {
     const piece = asString(step === 'delta' ? data.delta : data[text.member])

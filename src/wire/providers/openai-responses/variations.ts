@@ -1,7 +1,7 @@
 import { asArray, asObject, asString, type JsonObject } from '../../../core/json/values.ts'
 import type { JsonEvent, WireVariations } from '../../variations/contract.ts'
-import { DONE, eachEvent, plainDeltas, signed } from '../../variations/stream-edits.ts'
-import { STREAMED_TEXTS } from './reply.ts'
+import { DONE, eachEvent, fed, plainDeltas, signed } from '../../variations/stream-edits.ts'
+import { ResponsesAccumulator, STREAMED_TEXTS } from './reply.ts'
 
 function deltaPath({ data }: JsonEvent) {
   const type = asString(data.type)
@@ -19,6 +19,10 @@ const renumber = eachEvent((data, i) => ('sequence_number' in data ? { ...data, 
 export const responsesVariations: WireVariations = {
   ...plainDeltas(deltaPath, ['sequence_number', 'obfuscation']),
   renumber,
+  unstreamed: {
+    members: ['stream', 'stream_options', 'max_output_tokens'],
+    document: (events) => fed(new ResponsesAccumulator(), events).document(),
+  },
   quirks: [
     {
       name: 'arguments-only-when-done',
