@@ -15,7 +15,7 @@ export interface Cassette {
   /** The file's absolute path. */
   readonly path: string
   /** What this run does. The mode `missing` has become one of these. */
-  readonly mode: 'record' | 'replay'
+  readonly mode: 'record' | 'replay' | 'live'
   /** A `fetch` to give to a client. Everything sent to it is recorded or replayed. */
   readonly fetch: typeof fetch
   /**
@@ -104,7 +104,7 @@ export function cassetteOf(session: Session): Cassette {
 
   const cassette: Cassette = {
     path: session.path,
-    mode: session.goesLive ? 'record' : 'replay',
+    mode: session.policy.mode,
     fetch: (input, init) => (isInsideTool() ? passed : captured)(input, init),
     variable<T extends string | number | RegExp>(name: string, value: T): T {
       checkValue('cassette.variable', 'the value', value, VALUE_OR_PATTERN)

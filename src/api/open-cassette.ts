@@ -6,7 +6,8 @@ import { RespoolError } from '../core/errors.ts'
 import { shownPath } from '../core/text/printable.ts'
 import { checkOptions, checkValue, is, rule } from '../core/validate.ts'
 import { type Advice, adviceFor } from '../engine/explain/advice.ts'
-import { POLICIES, Session, sessionOf } from '../engine/session.ts'
+import { POLICIES } from '../engine/policy.ts'
+import { Session, sessionOf } from '../engine/session.ts'
 import { stagingJob } from '../engine/stage.ts'
 import { intercept } from '../transport/intercept.ts'
 import { watchMinting } from '../values/kinds/minted.ts'
@@ -98,6 +99,12 @@ async function sessionFor(opener: Opener, given: string | URL, options: Cassette
   }
   const [mode, exists] = [modeOf(options), existsSync(path)]
 
+  if (mode === 'live') {
+    // The rules say what varies, so they make this run's Report comparable with the golden.
+    const { rulesAt } = await import('../engine/record/save-guard.ts')
+    const recording = { test, rules: rulesAt(path), entries: [], variables: {} }
+    return new Session({ ...settings, policy: POLICIES.live, recording })
+  }
   if (mode === 'record' || (mode === 'missing' && !exists)) {
     const guardSave = claimPath(path, test?.join(' > ') ?? opener.caller?.() ?? 'a command')
     const { rulesAt, whyTargetIsRefused } = await import('../engine/record/save-guard.ts')

@@ -5,9 +5,12 @@ import { isSideTrafficPattern } from '../engine/side-traffic.ts'
 import { stagingJob } from '../engine/stage.ts'
 import { isModelPath } from '../wire/registry.ts'
 
-const MODES = ['replay', 'record', 'missing'] as const
+const MODES = ['replay', 'record', 'missing', 'live'] as const
 
-/** `replay` never reaches the network, and `record` always does. `missing` records only where there is no cassette yet. */
+/**
+ * `replay` never reaches the network, and `record` always does. `missing` records only where there is no cassette yet.
+ * `live` sends every call, and writes nothing.
+ */
 export type Mode = (typeof MODES)[number]
 
 /** How a cassette records and replays. */

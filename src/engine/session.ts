@@ -37,6 +37,7 @@ import { asSent, type ContentRequest, type HttpRequest, httpRequestOf, type Live
 import { Matcher, type Normalise } from './match/matcher.ts'
 import { Order, type Turn } from './order/order.ts'
 import { Timeline } from './order/timeline.ts'
+import type { Policy } from './policy.ts'
 import { ReplyWatcher } from './reading.ts'
 import { Recorder } from './record/recorder.ts'
 import { filledResponse } from './replay/fill-placeholders.ts'
@@ -46,22 +47,6 @@ import { type OtherForm, Replayer } from './replay/replayer.ts'
 import { SideTraffic, sendUnrecorded } from './side-traffic.ts'
 import { type StagedCassette, type StagedEvidence, stage } from './stage.ts'
 import { replayedOutcome } from './tool-values.ts'
-
-/** All that differs between the modes. */
-export interface Policy {
-  /** What becomes of a call that the recording has no match for. */
-  unmatched: 'fail' | 'live' | 'accept' | 'learn'
-  /** What becomes of the log when the run has succeeded. */
-  atEnd: 'nothing' | 'save' | 'stage'
-}
-
-export const POLICIES = {
-  replay: { unmatched: 'fail', atEnd: 'nothing' },
-  record: { unmatched: 'live', atEnd: 'save' },
-  accept: { unmatched: 'accept', atEnd: 'stage' },
-  learn: { unmatched: 'learn', atEnd: 'stage' },
-  prove: { unmatched: 'fail', atEnd: 'stage' },
-} satisfies Record<string, Policy>
 
 export interface SessionSettings {
   path: string
@@ -135,6 +120,7 @@ export class Session {
   readonly captures: (url: URL) => boolean
   readonly capture: SessionSettings['capture']
   readonly hosts: readonly string[]
+  readonly policy: Policy
   /** Calls may reach the network. */
   readonly goesLive: boolean
   hooks: SessionHooks = {}
@@ -162,6 +148,7 @@ export class Session {
     this.captures = settings.captures
     this.capture = settings.capture
     this.hosts = settings.hosts ?? []
+    this.policy = settings.policy
     this.goesLive = settings.policy.unmatched === 'live'
     const { rules = {} } = recording
     this.values = RunValues.here(settings.root, {
@@ -468,7 +455,7 @@ export class Session {
   async #abandon(failure = this.failure): Promise<void> {
     this.stop()
     if (this.#settings.policy.atEnd === 'stage') stage(this.#findings(failure))
-    if (!this.#log.some(({ source }) => source === 'live')) return
+    if (this.policy.atEnd !== 'save' || !this.#log.some(({ source }) => source === 'live')) return
     const { setAside } = await import('./record/save.ts')
     setAside(this.path, () => this.redacted().recording, this.secrets)
   }

@@ -95,6 +95,7 @@ export class TestCassette implements RunCassette {
     tally[goesLive ? 'live' : 'replayed'] += exchanges.length
     if (outcome !== 'passed') return this.cassette.discard()
     await this.cassette.close()
+    if (this.cassette.mode === 'live') return
     if (goesLive) tally.recorded = true
     if (!this.#golden.isDue) return
 
