@@ -1,8 +1,11 @@
-import type { Exchange } from '../cassette/log.ts'
+import { type Entry, exchangesOf } from '../cassette/log.ts'
 import { type Schema, structuredOutput } from '../core/json/schema.ts'
-import { type Conversation, conversationsOf, resultsOf } from '../report/conversations/conversations.ts'
-import type { ModelCall } from '../report/conversations/model-calls.ts'
-import type { Report } from '../report/schema/report.ts'
+import { SideTraffic } from '../engine/side-traffic.ts'
+import { actionsOf } from '../report/actions.ts'
+import { type Conversation, groupCalls, resultsOf } from '../report/conversations/conversations.ts'
+import { type ModelCall, modelCallsOf } from '../report/conversations/model-calls.ts'
+import type { Report, StartedBy } from '../report/schema/report.ts'
+import type { Rules } from '../values/rules.ts'
 import type { ToolResult } from '../wire/model/request.ts'
 import { ProviderError } from '../wire/reply/provider-error.ts'
 import { buildReport, type Run } from './loop/build-report.ts'
@@ -15,20 +18,40 @@ const PROMPT_LENGTH = 200
 /** Traffic with no model call, such as embeddings alone, is a run in which nothing went wrong. */
 const NO_CONVERSATION: Run = {
   apiSchema: 'unknown',
+  role: 'main',
   turns: [],
   ending: { status: 'completed', answer: null, structured: null },
 }
 
-/** The Report of recorded traffic, whichever harness made it. The same exchanges always give the same bytes. */
-export async function reportOf(exchanges: readonly Exchange[]): Promise<Report> {
-  const conversations = conversationsOf(exchanges)
+/**
+ * The Report of a recording's entries, whichever harness made them. The same entries always give the same bytes.
+ * The recording's `rules` say what is side traffic.
+ */
+export async function reportOf(entries: readonly Entry[], rules?: Rules): Promise<Report> {
+  const calls = modelCallsOf(exchangesOf({ entries }))
+  const conversations = groupCalls(calls)
   const [main = NO_CONVERSATION, ...others] = await Promise.all(
     conversations.map(async (conversation) => ({
       ...(await runLoop(recordingDriver(conversation))),
       prompt: conversations.length > 1 ? shortened(conversation.prompt) : undefined,
+      role: conversation.role,
+      startedBy: startedBy(conversation, conversations),
     })),
   )
-  return buildReport(main, others)
+  // A replay need not repeat these, so a golden cannot hold them.
+  const optional = new SideTraffic(rules?.sideTraffic).optionalIn(entries)
+  const own = entries.filter((entry) => !optional.has(entry))
+  return buildReport(main, { others, actions: actionsOf(own, calls) })
+}
+
+function startedBy({ startedBy: start }: Conversation, all: Conversation[]): StartedBy | undefined {
+  if (!start) return undefined
+  const { conversation, call, toolCall } = start
+  const earlier = conversation.calls.slice(0, conversation.calls.indexOf(call))
+  return {
+    conversation: conversation === all[0] ? null : all.indexOf(conversation) - 1,
+    tool_call: earlier.reduce((count, { reply }) => count + (reply?.tool_calls.length ?? 0), toolCall),
+  }
 }
 
 function shortened(prompt: string): string {

@@ -47,7 +47,7 @@ export interface AgentOptions {
 export async function runAgent(options: AgentOptions): Promise<Report> {
   checkOptions('runAgent', options, OPTIONS)
   checkTools(options.tools ?? [])
-  return buildReport(await runLoop(liveDriver(options)), [], options.harness)
+  return buildReport(await runLoop(liveDriver(options)), { harness: options.harness })
 }
 
 /** Lets one more value through, which means the same as leaving the option out. */

@@ -1,6 +1,6 @@
 import { types } from 'node:util'
-import type { Recording } from '../cassette/log.ts'
-import { exchangesAsWritten } from '../cassette/rewrite.ts'
+import { type Entry, isExchange, type Recording } from '../cassette/log.ts'
+import { entriesAsWritten } from '../cassette/rewrite.ts'
 import { checkValue, is, rule } from '../core/validate.ts'
 import { attachSession, type Session } from '../engine/session.ts'
 import { storedArguments } from '../engine/tool-values.ts'
@@ -82,8 +82,10 @@ export const isTrafficReport = (report: Report): boolean => trafficReports.has(r
 /** The Report that a replay of this recording gives. */
 export async function reportOfTraffic(recording: Recording): Promise<Report> {
   const { reportOf } = await import('../agent/report-of.ts')
+  const isWaiting = (entry: Entry) => isExchange(entry) && entry.response.status === 0 && entry.response.end === 'open'
   return reportOf(
-    exchangesAsWritten(recording).filter(({ response }) => response.status > 0 || response.end !== 'open'),
+    entriesAsWritten(recording).filter((entry) => !isWaiting(entry)),
+    recording.rules,
   )
 }
 

@@ -111,5 +111,5 @@ export interface Recording {
 export const isExchange = (entry: Entry): entry is Exchange => 'request' in entry
 const isToolEntry = (entry: Entry): entry is ToolEntry => 'args' in entry
 
-export const exchangesOf = ({ entries }: Pick<Recording, 'entries'>): Exchange[] => entries.filter(isExchange)
+export const exchangesOf = ({ entries }: { entries: readonly Entry[] }): Exchange[] => entries.filter(isExchange)
 export const toolEntriesOf = ({ entries }: Pick<Recording, 'entries'>): ToolEntry[] => entries.filter(isToolEntry)

@@ -84,18 +84,21 @@ export function rewriteOutcome(entry: ToolEntry, find: Finder): ToolEntry {
   })
 }
 
-/** A recording's exchanges for people and Reports. The placeholders stay: see `forReaders`. */
-export function exchangesAsWritten(recording: Recording): Exchange[] {
-  const exchanges = exchangesOf(recording)
-  if (exchanges.every((exchange) => exchange.verbatim)) return exchanges
-  const find = forReaders((name) => Object.hasOwn(recording.variables, name))
+/** A recording's entries for people and Reports. The placeholders stay: see `forReaders`. */
+export function entriesAsWritten({ entries, variables }: Recording): Entry[] {
+  const find = forReaders((name) => Object.hasOwn(variables, name))
   const rewriteRequest = requestRewriter(find)
-  return exchanges.map((exchange) => {
-    const hasAny = !exchange.verbatim && Buffer.concat(exchange.response.frames).includes('{{')
-    const response = hasAny ? rewriteResponse(exchange, find) : exchange.response
-    return edited(exchange, { request: rewriteRequest(exchange.request), response })
+  const rewriteTool = entryRewriter({ request: find, reply: find, result: find })
+  return entries.map((entry) => {
+    if (!isExchange(entry)) return rewriteTool(entry)
+    if (entry.verbatim) return entry
+    const response = Buffer.concat(entry.response.frames).includes('{{') ? rewriteResponse(entry, find) : entry.response
+    return edited(entry, { request: rewriteRequest(entry.request), response })
   })
 }
+
+export const exchangesAsWritten = (recording: Recording): Exchange[] =>
+  exchangesOf({ entries: entriesAsWritten(recording) })
 
 function mapHeaders(headers: Record<string, string>, rewrite: (value: string, name: string) => string) {
   return edited(headers, Object.fromEntries(Object.entries(headers).map(([name, it]) => [name, rewrite(it, name)])))

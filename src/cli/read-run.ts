@@ -3,7 +3,7 @@ import { readCassette } from '../cassette/file.ts'
 import { decodeCassette } from '../cassette/format/decode.ts'
 import { secretHider } from '../cassette/leaks.ts'
 import { exchangesOf, type Recording } from '../cassette/log.ts'
-import { exchangesAsWritten } from '../cassette/rewrite.ts'
+import { entriesAsWritten } from '../cassette/rewrite.ts'
 import { invalidFile } from '../core/errors.ts'
 import { parseReport } from '../report/schema/parse-report.ts'
 import type { Report } from '../report/schema/report.ts'
@@ -13,7 +13,8 @@ import { Secrets } from '../values/secrets/secrets.ts'
 import { wireOf } from '../wire/registry.ts'
 import { kindOfYaml } from './find-cassettes.ts'
 
-export const reportOfRecording = (recording: Recording): Promise<Report> => reportOf(exchangesAsWritten(recording))
+export const reportOfRecording = (recording: Recording): Promise<Report> =>
+  reportOf(entriesAsWritten(recording), recording.rules)
 
 /** The secrets that a command can know of with no request to go by. */
 export function secretsHere(): Secrets {

@@ -14,7 +14,7 @@ export const rewriteReport = (report: Report, find: Finder): Report => rewritten
 
 /** The members that hold what the model said. */
 const REPLIES = new Set(['final_message', 'structured_output', 'args', 'text'])
-const LISTS = new Set(['tool_calls', 'turn_details', 'conversations'])
+const LISTS = new Set(['tool_calls', 'turn_details', 'conversations', 'actions'])
 
 /** The Report with a cassette's placeholders, placed as the cassette places them in replies and in requests. */
 export function withPlaceholders(report: Report, bindings: Bindings): Report {

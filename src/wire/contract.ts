@@ -40,6 +40,17 @@ export interface Wire<Name extends string = string> {
   endsWithDone?: boolean
   /** A call that the token limit cuts short comes as valid JSON, with only its first arguments. */
   trimsCutCalls?: boolean
+  /** The finish reasons of a reply that the provider is still working on. It is polled at `<the call's path>/<its id>`. */
+  pendingReasons?: string[]
+  /** A reply that ends for one of these `reasons` goes on when the request is sent again with a token. */
+  continuation?: { reasons: string[]; tokenOf(request: ModelRequest): string }
+  /** How the provider puts a compact form in place of a history. */
+  compaction?: {
+    /** Whether a path is an endpoint that takes the wire's request, and only compacts it. */
+    recognises?(path: string): boolean
+    /** The compacted history in an assistant's native message, or `''`. Later requests send it back. */
+    contentOf(message: Json): string
+  }
   encoder: Encoder
   /** How the vendor's SDKs are configured. */
   client: ClientSettings

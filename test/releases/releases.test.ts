@@ -13,10 +13,14 @@ import { cassettePath, envOf, expectedPath, makeFolders, marked, play, scenarios
 const FOLDER = join(import.meta.dirname, '0.1.0')
 const NAMES = Object.keys(scenarios)
 const OWN_REPORT = 'agent/own-report'
+const LED_BY_ITS_LAST_CALL = 'secrets'
 const FROM_TRAFFIC = NAMES.filter((name) => name !== OWN_REPORT)
 
 const read = (path) => readFileSync(path, 'utf8')
 const goldenText = (name) => read(cassettePath(name).replace(/yaml$/, 'report.json'))
+
+const byPrompt = ({ schema_version, harness, session_id, conversations, ...main }) =>
+  Object.fromEntries([main, ...conversations].map((conversation) => [conversation.prompt, conversation]))
 
 const OTHER_SECRETS = { header: 'Zr4Tn8Wq1Ke5Hy7Cm3', env: 'Bu6Xo2Dv9Jp4Ls8Fa1Ng5Ri', declared: 'Qy3Mc7Ew1Vh9' }
 
@@ -159,7 +163,10 @@ describe('the files of 0.1.0', () => {
     expect([show.code, report.code], show.stderr + report.stderr).toEqual([0, 0])
     expect(show.stdout).not.toBe('')
     // Unlike a diff, this also compares ids and timing.
-    expect(JSON.parse(report.stdout)).toMatchObject(name === OWN_REPORT ? { turns: 2 } : JSON.parse(goldenText(name)))
+    const [now, golden] = [JSON.parse(report.stdout), JSON.parse(goldenText(name))]
+    if (name === OWN_REPORT) expect(now.turns).toBe(2)
+    else if (name === LED_BY_ITS_LAST_CALL) expect(byPrompt(now)).toMatchObject(byPrompt(golden))
+    else expect(now).toMatchObject(golden)
   })
 
   test('every feature of the formats is in some file', () => {

@@ -1,8 +1,17 @@
 import { createHash } from 'node:crypto'
-import type { Json } from '../../core/json/values.ts'
+import { canonicalJson, compareText, type Json } from '../../core/json/values.ts'
 import { canonicalReport } from '../../report/schema/parse-report.ts'
-import type { ConversationReport, Report, ToolCallRecord, ToolKind, TurnRecord } from '../../report/schema/report.ts'
-import { reportUsage, sumUsage } from '../../report/schema/usage.ts'
+import type {
+  Action,
+  ConversationReport,
+  Report,
+  Role,
+  StartedBy,
+  ToolCallRecord,
+  ToolKind,
+  TurnRecord,
+} from '../../report/schema/report.ts'
+import { reportUsage, sumUsage, totalsOf } from '../../report/schema/usage.ts'
 import type { CallOutcome, Turn } from './driver.ts'
 
 export interface FinishedTurn extends Turn {
@@ -23,23 +32,51 @@ export interface Run {
   turns: FinishedTurn[]
   ending: RunEnd
   prompt?: string
+  role?: Role
+  startedBy?: StartedBy
 }
 
-/** The Report of a main conversation and any others. */
-export function buildReport(main: Run, others: Run[] = [], harness = 'respool'): Report {
-  return canonicalReport({
+/** What a Report holds besides its main conversation. */
+interface Rest {
+  others?: Run[]
+  /** All but the tools that the provider ran, which the turns hold. */
+  actions?: Action[]
+  harness?: string
+}
+
+export function buildReport(main: Run, { others = [], actions = [], harness = 'respool' }: Rest): Report {
+  const providerTools = [main, ...others]
+    .flatMap(({ turns }) => turns.flatMap(({ completion }) => completion.provider_calls ?? []))
+    .map(({ name, args, ok }): Action => ({ kind: 'provider_tool', name, args, ok }))
+  const all = byContent([...providerTools, ...actions])
+  const report: Report = {
     ...conversationReport(main),
     schema_version: 1,
     harness,
     session_id: sessionId(main),
     conversations: others.map(conversationReport),
-  })
+    actions: all.length > 0 ? all : undefined,
+  }
+  return canonicalReport({ ...report, totals: totalsOf(report) })
 }
 
-function conversationReport({ apiSchema, turns, ending, prompt }: Run): ConversationReport {
+/** The order in which parallel actions began is a race, so none is kept. */
+function byContent(actions: Action[]): Action[] {
+  return actions
+    .map((action) => ({
+      action,
+      key: canonicalJson([action.kind, 'url' in action ? action.url : action.name, action]),
+    }))
+    .sort((a, b) => compareText(a.key, b.key))
+    .map(({ action }) => action)
+}
+
+function conversationReport({ apiSchema, turns, ending, prompt, role, startedBy }: Run): ConversationReport {
   const details = turns.map(turnRecord)
   return {
     prompt,
+    role,
+    started_by: startedBy,
     status: ending.status,
     api_schema: apiSchema,
     final_message: ending.status === 'completed' ? ending.answer : null,
@@ -69,10 +106,10 @@ function callRecords({ calls, outcomes, kinds }: FinishedTurn): ToolCallRecord[]
 }
 
 function turnRecord({ completion, calls, outcomes }: FinishedTurn): TurnRecord {
-  const { model, finish_reason, ttft_ms, text, usage } = completion
+  const { model, finish_reason, ttft_ms, text, usage, media } = completion
   const errors = outcomes.map((outcome) => (outcome.ok ? undefined : outcome.error))
   const made = calls.map(({ name }, i) => ({ name, error: errors[i] }))
-  return { model, finish_reason, ttft_ms, text, calls: made, usage: usage && reportUsage(usage) }
+  return { model, finish_reason, ttft_ms, text, calls: made, usage: usage && reportUsage(usage), media }
 }
 
 /** A turn's usage, or that of its last step where the provider took several. */

@@ -1,37 +1,43 @@
 import type { Exchange } from '../../cassette/log.ts'
 import { canonicalJson, compareText } from '../../core/json/values.ts'
-import type { ToolCall } from '../../wire/model/completion.ts'
-import type { Message, ToolResult } from '../../wire/model/request.ts'
-import type { Role } from '../schema/report.ts'
+import type { Conversation } from './conversation.ts'
 import { type Link, linkCalls } from './link-calls.ts'
 import { type ModelCall, modelCallsOf } from './model-calls.ts'
+import { promptIn, toolResults } from './quotes.ts'
+import { rejoin } from './rejoin.ts'
+import { assignRoles } from './roles.ts'
 
-/** The model calls of one agent, each of which carries on from the one before. */
-export interface Conversation {
-  /** The user message that it opens with. */
-  prompt: string
-  /** In order, with the tries that failed or came back empty. Those with a `reply` are its turns. */
-  calls: ModelCall[]
-  role: Role
-  /** For a sub-agent, the model call whose reply started it, and which of that reply's tool calls did. */
-  startedBy?: { conversation: Conversation; call: ModelCall; toolCall: number }
-}
+export { type Conversation, resultsOf } from './conversation.ts'
 
 /**
- * Groups the model calls of a recording. The main conversation is first: the earliest with more than one turn, else
- * the earliest. The rest are ordered by content, so that it does not matter which parallel request won a race.
+ * Groups the model calls of a recording. The one whose answer is the run's is first: roles.ts says which that is.
+ * The rest are ordered by content, so that it does not matter which parallel request won a race.
  */
-export function conversationsOf(exchanges: readonly Exchange[]): Conversation[] {
-  const all = chainsOf(linkCalls(modelCallsOf(exchanges))).map((calls) => ({
-    prompt: promptOf(calls),
-    calls,
-    role: 'side' as Role,
-  }))
-  const main = all.find(({ calls }) => calls.filter((call) => call.reply).length > 1) ?? all[0]
-  if (!main) return []
-  main.role = 'main'
-  const others = all.filter((conversation) => conversation !== main).map((it) => ({ it, content: contentOf(it) }))
-  return [main, ...others.sort((a, b) => compareText(a.content, b.content)).map(({ it }) => it)]
+export const conversationsOf = (exchanges: readonly Exchange[]): Conversation[] => groupCalls(modelCallsOf(exchanges))
+
+export function groupCalls(modelCalls: ModelCall[]): Conversation[] {
+  const links = linkCalls(modelCalls)
+  rejoin(links)
+  const all = chainsOf(links)
+    .map(withoutCompactions)
+    .filter((calls) => calls.length > 0)
+    .map((calls): Conversation => ({ prompt: promptIn(calls[0]?.request.messages ?? []), calls, role: 'main' }))
+  if (all.length < 2) return all
+  const byContent = all
+    .map((it) => ({ it, content: contentOf(it) }))
+    .sort((a, b) => compareText(a.content, b.content))
+    .map(({ it }) => it)
+  const main = assignRoles(all, byContent)
+  return [main, ...byContent.filter((it) => it !== main)]
+}
+
+/** The tool results that only a compaction was sent pass to the call after it. */
+function withoutCompactions(chain: ModelCall[]): ModelCall[] {
+  chain.forEach(({ compacts, added }, at) => {
+    const next = chain[at + 1]
+    if (compacts && next) next.added = [...added.filter(({ role }) => role === 'tool'), ...next.added]
+  })
+  return chain.filter((call) => !call.compacts)
 }
 
 /**
@@ -59,12 +65,6 @@ function chainsOf(links: Link[]): ModelCall[][] {
     })
 }
 
-/** The last user message of the opening, since those before it are context or examples that many agents share. */
-function promptOf([first]: ModelCall[]): string {
-  const message = first?.request.messages.findLast((it) => it.role === 'user' && it.content !== '')
-  return message?.role === 'user' ? message.content : ''
-}
-
 /** What was asked and done, without ids and timing. */
 function contentOf({ prompt, calls }: Conversation): string {
   const turns = calls.flatMap(({ reply, added }) => {
@@ -73,37 +73,4 @@ function contentOf({ prompt, calls }: Conversation): string {
   })
   const replies = calls.flatMap(({ reply }) => (reply ? [[reply.model, reply.usage, reply.id]] : []))
   return canonicalJson([prompt, calls[0]?.request.system, turns, replies, calls.at(-1)?.exchange.response.status])
-}
-
-const toolResults = (messages: Message[]) => messages.flatMap((it) => (it.role === 'tool' ? it.results : []))
-
-/** For each tool call of the turn at `calls[at]`, the result that the harness sent back, if it sent one. */
-export function resultsOf({ calls }: Conversation, at: number): (ToolResult | undefined)[] {
-  let added: Message[] = []
-  // Of several tries at the next turn, the last one has the results that the model went on from.
-  for (const next of calls.slice(at + 1)) {
-    if (toolResults(next.added).length > 0) added = next.added
-    if (next.reply) break
-  }
-  return pairResults(calls[at]?.reply?.tool_calls ?? [], added)
-}
-
-/**
- * Pairs results with calls in three passes: by the model's id, by the id that the harness gave the call when it sent
- * it back, and then in order among the results that have the call's name or none.
- */
-function pairResults(made: ToolCall[], added: Message[]): (ToolResult | undefined)[] {
-  const echoed = added.flatMap((message) => (message.role === 'assistant' ? (message.tool_calls ?? []) : []))
-  const free = toolResults(added)
-  const take = (fits: (result: ToolResult) => boolean) => {
-    const at = free.findIndex(fits)
-    return at < 0 ? undefined : free.splice(at, 1)[0]
-  }
-  const named = (call: ToolCall, { name }: ToolResult) => name === null || name === call.name
-  const withId = (id: string | null | undefined) => (result: ToolResult) => id != null && result.id === id
-  const echoOf = (call: ToolCall, i: number) => (echoed[i]?.name === call.name ? echoed[i] : undefined)
-  return made
-    .map((call) => take(withId(call.id)))
-    .map((found, i) => found ?? take(withId(echoOf(made[i] as ToolCall, i)?.id)))
-    .map((found, i) => found ?? take((result) => named(made[i] as ToolCall, result)))
 }

@@ -5,19 +5,21 @@
 //   call 3  [user "Fix it", assistant read_file, result of a]  follows 1, whose history it extends
 //   call 4  [user "Review it"]                                 follows 2, as a retry
 //
-// The evidence is tried in this order: the request names an earlier reply or a thread on the server; it extends an
-// earlier history, or answers an earlier tool call by id; it repeats a request that failed.
+// The evidence is tried in this order: the request names an earlier reply or a thread on the server; it sends
+// back a history that the provider compacted; it extends an earlier history, or answers an earlier tool call by id; it
+// repeats a request that failed. rejoin.ts then looks at the calls that are left.
 // An "echo" is a reply as the harness sends it back in a later request.
 import { jsonEqual } from '../../core/json/values.ts'
 import type { CompletionResponse } from '../../wire/model/completion.ts'
-import type { Message } from '../../wire/model/request.ts'
+import type { AssistantMessage, Message } from '../../wire/model/request.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
 import { HistoryNode, type Prefix, prefixesOf } from './history.ts'
-import type { ModelCall } from './model-calls.ts'
+import { compactedIn, type ModelCall } from './model-calls.ts'
 
 /** A model call, with the later ones that carry on from it or try it again. */
 export interface Link {
   call: ModelCall
+  parent: Link | undefined
   followers: Link[]
   /** Its whole history. `undefined` if that holds nothing from the user. */
   history: Prefix | undefined
@@ -40,20 +42,34 @@ class Linker {
   readonly #byHistory = new Map<HistoryNode, Link[]>()
   readonly #byReplyId = new Map<string, Link[]>()
   readonly #byThread = new Map<string, Link[]>()
+  readonly #byCompacted = new Map<string, Link[]>()
   readonly #byCallId = new Map<string, Link[]>()
 
   add(call: ModelCall): Link {
     const prefixes = prefixesOf(call.request, this.#root)
-    const link: Link = { call, followers: [], history: prefixes.pop() }
-    const parent = this.#parentOnServer(call) ?? this.#parentByHistory(call, prefixes) ?? this.#failedTry(link)
+    const link: Link = { call, parent: undefined, followers: [], history: prefixes.pop() }
+    const onServer = this.#parentOnServer(call)
+    const parent =
+      onServer ??
+      this.#parentByCompaction(call) ??
+      this.#parentByLastEcho(link) ??
+      this.#parentByHistory(call, prefixes) ??
+      this.#failedTry(link)
     if (parent) {
       call.added = call.request.messages.slice(parent.from)
-      const end = openEnd(parent.link) ?? parent.link
-      end.followers.push(link)
+      link.parent = openEnd(parent.link) ?? parent.link
+      link.parent.followers.push(link)
+      const before = link.parent.history?.said
+      const keepsHistory = before === link.history?.said || prefixes.some(({ said }) => said === before)
+      call.rewrote = compactedIn(call.wire, call.added.find(isAssistant) ?? {}) !== '' && !call.compacts
+      call.rewrote ||= !onServer && before !== undefined && !keepsHistory
     }
     addTo(this.#byHistory, link.history?.said, link)
     addTo(this.#byThread, call.request.thread, link)
-    if (!(call.outcome instanceof ProviderError)) addTo(this.#byReplyId, call.outcome.id, link)
+    if (!(call.outcome instanceof ProviderError)) {
+      addTo(this.#byReplyId, call.outcome.id, link)
+      addTo(this.#byCompacted, compactedIn(call.wire, call.outcome) || null, link)
+    }
     for (const { id } of call.reply?.tool_calls ?? []) addTo(this.#byCallId, id, link)
     return link
   }
@@ -62,6 +78,23 @@ class Linker {
   #parentOnServer({ request }: ModelCall): Parent | undefined {
     const link = (this.#byReplyId.get(request.previous ?? '') ?? this.#byThread.get(request.thread ?? ''))?.at(-1)
     return link && { link, from: 0 }
+  }
+
+  /** The reply that compacted the history which this request is the first to send back. */
+  #parentByCompaction({ wire, request: { messages } }: ModelCall): Parent | undefined {
+    if (this.#byCompacted.size === 0) return undefined
+    const from = messages.findLastIndex((message) => isAssistant(message) && compactedIn(wire, message))
+    const link = this.#byCompacted.get(compactedIn(wire, (messages[from] as AssistantMessage) ?? {}))?.findLast(openEnd)
+    return link && { link, from }
+  }
+
+  /** The request adds nothing but the reply to the same history, so that the model goes on with it or compacts it. */
+  #parentByLastEcho({ call, history }: Link): Parent | undefined {
+    const added = call.request.messages.slice(history?.length)
+    if (!history || !added.some(isAssistant)) return undefined
+    const isEchoed = (link: Link) => (echoScore(link.call.reply, added) & WORD_FOR_WORD) === WORD_FOR_WORD
+    const link = this.#byHistory.get(history.said)?.findLast((it) => openEnd(it) && isEchoed(it))
+    return link && { link, from: history.length }
   }
 
   #parentByHistory(call: ModelCall, prefixes: Prefix[]): Parent | undefined {
@@ -111,6 +144,8 @@ class Linker {
   }
 }
 
+const isAssistant = (message: Message) => message.role === 'assistant'
+
 function addTo<Key>(index: Map<Key, Link[]>, key: Key | null | undefined, link: Link): void {
   if (key == null) return
   const links = index.get(key)
@@ -138,6 +173,7 @@ function best(links: Link[], scores: (link: Link) => number[]): Link | undefined
 /** The bits of an echo's score, the strongest evidence first. */
 const [SAME_CALLS, SAME_IDS, SAME_NAMES, SAME_TEXT] = [8, 4, 2, 1]
 const SURE = SAME_CALLS + SAME_IDS
+const WORD_FOR_WORD = SAME_CALLS + SAME_TEXT
 
 /** How surely the messages that a request adds start with this reply. */
 function echoScore(reply: CompletionResponse | undefined, added: Message[]): number {

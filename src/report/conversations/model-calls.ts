@@ -1,20 +1,17 @@
 import type { Exchange } from '../../cassette/log.ts'
 import { isObject, type Json, type JsonObject } from '../../core/json/values.ts'
 import type { Wire } from '../../wire/contract.ts'
-import { type CompletionResponse, isPaused } from '../../wire/model/completion.ts'
+import { type CompletionResponse, isPaused, type NativeMessage } from '../../wire/model/completion.ts'
 import type { Message, ModelRequest } from '../../wire/model/request.ts'
-import { type WireName, wireOf } from '../../wire/registry.ts'
+import { WIRES, type WireName, wireOf } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
 import { outcomeOf } from '../../wire/reply/read-reply.ts'
+import { type AnsweredCall, SplitReplies } from './split-replies.ts'
 
 /** An exchange on a known wire, in no vendor's terms. */
-export interface ModelCall {
-  exchange: Exchange
+export interface ModelCall extends AnsweredCall {
   /** The exchange's place in the recording. */
   index: number
-  wire: Wire<WireName>
-  request: ModelRequest
-  outcome: CompletionResponse | ProviderError
   /** The outcome, if it counts as a turn: not a failure, and not empty. */
   reply: CompletionResponse | undefined
   /**
@@ -24,6 +21,12 @@ export interface ModelCall {
   added: Message[]
   /** Whether the request drops or changes history that the conversation's previous request had, as compaction does. */
   rewrote: boolean
+  /** It takes up its conversation after a summary or a handoff, so the results of the turn before may be unknown. */
+  resumes?: true
+  /** Its reply is the summary from which another conversation goes on. */
+  summarises?: true
+  /** The provider only compacted the history. Such a call is no turn, and is in no conversation's `calls`. */
+  compacts?: true
 }
 
 export function isEmptyReply(completion: CompletionResponse): boolean {
@@ -34,15 +37,47 @@ export function isEmptyReply(completion: CompletionResponse): boolean {
 /** The exchanges that are model calls, in order. */
 export function modelCallsOf(exchanges: readonly Exchange[]): ModelCall[] {
   const reader = new RequestReader()
-  return exchanges.flatMap((exchange, index) => {
-    const wire = wireOf(exchange.request)
+  const split = new SplitReplies()
+  const calls = exchanges.flatMap((exchange, index) => {
+    if (isRedirect(exchange.response.status) || split.takePoll(exchange)) return []
     const { url, json } = exchange.request
-    if (!wire || !isObject(json) || isRedirect(exchange.response.status)) return []
+    const wire = wireOf(exchange.request) ?? compactorOf(exchange.request)
+    if (!wire || !isObject(json)) return []
     const request = reader.read(wire, new URL(url), json)
     const outcome = outcomeOf(wire, exchange.response)
-    const reply = outcome instanceof ProviderError || isEmptyReply(outcome) ? undefined : outcome
-    return [{ exchange, index, wire, request, outcome, reply, added: request.messages, rewrote: false }]
+    const added = request.messages
+    const call: ModelCall = {
+      exchange,
+      later: [],
+      index,
+      wire,
+      request,
+      outcome,
+      reply: undefined,
+      added,
+      rewrote: false,
+    }
+    if (split.takeContinuation(call)) return []
+    split.watch(call)
+    return call
   })
+  for (const call of calls) {
+    const { wire, exchange, outcome } = call
+    const failed = outcome instanceof ProviderError
+    const onlyCompacts = !failed && isEmptyReply(outcome) && compactedIn(wire, outcome)
+    if (onlyCompacts || (wire.compaction?.recognises && !wireOf(exchange.request))) call.compacts = true
+    else if (!failed && !isEmptyReply(outcome)) call.reply = outcome
+  }
+  return calls
+}
+
+/** The compacted history in a reply or in its echo, or `''`. */
+export const compactedIn = (wire: Wire, { native }: { native?: NativeMessage | null }): string =>
+  (native && wire.compaction?.contentOf(native.message)) ?? ''
+
+function compactorOf({ method, url }: Exchange['request']): Wire<WireName> | undefined {
+  const path = method === 'POST' ? URL.parse(url)?.pathname : undefined
+  return WIRES.find((wire) => path && wire.compaction?.recognises?.(path))
 }
 
 const isRedirect = (status: number) => status >= 300 && status < 400

@@ -26,8 +26,10 @@ export function alignConversations(
   const [before = [], after = []] = [a, b].map((report) => report && behavioursOf(report, ids).slice(0, count))
   const [[mainA, ...othersA], [mainB, ...othersB]] = [before, after]
   if (!mainA || !mainB) return align(before, after, [])
-  // Of agents that run side by side, the main one is whichever won the race to start.
-  const raced = (main: Behaviour, others: Behaviour[]) => others.some(({ run }) => run.prompt === main.run.prompt)
+  // Of agents that run side by side, the main one is whichever won the race to start. An older Report may also have
+  // chosen another, and have longer prompts.
+  const raced = (main: Behaviour, others: Behaviour[]) =>
+    others.some((other) => other.run.prompt === main.run.prompt || work(other) === work(main))
   if (raced(mainA, othersB) && raced(mainB, othersA)) return matchByContent(before, after)
   return [[mainA, mainB], ...matchByContent(othersA, othersB)]
 }
@@ -54,6 +56,19 @@ export function alignCalls(before: CallBehaviour[], after: CallBehaviour[]): Pai
   ])
 }
 
+/** Pairs two lists whose order does not count: by the first key, what is left by the next, and so on. */
+export function pairUp<T>(before: T[], after: T[], [key, ...looser]: ((item: T) => string)[]): Pair<T>[] {
+  if (!key) return align(before, after, [])
+  const free = Map.groupBy(before, key)
+  const pairs: Pair<T>[] = []
+  const unpaired = after.filter((b) => {
+    const a = free.get(key(b))?.shift()
+    if (a) pairs.push([a, b])
+    return !a
+  })
+  return [...pairs, ...pairUp([...free.values()].flat(), unpaired, looser)]
+}
+
 /** Pairs equal conversations first, and then the rest from the most alike down. */
 function matchByContent(before: Behaviour[], after: Behaviour[]): Pair<Behaviour>[] {
   const partners = new Map<Behaviour, Behaviour>()
@@ -78,10 +93,12 @@ function matchByContent(before: Behaviour[], after: Behaviour[]): Pair<Behaviour
   ]
 }
 
-function signature({ run, calls, turns }: Behaviour): string {
-  const { prompt, status, final_message, usage } = run
+const signature = (behaviour: Behaviour) => `${behaviour.run.prompt}\n${work(behaviour)}`
+
+function work({ run, calls, turns }: Behaviour): string {
+  const { status, final_message, usage } = run
   const said = turns.map((turn) => [turn.model, turn.text])
-  return canonicalJson([prompt, status, final_message, usage, said, calls.map((call) => [call.key, call.output])])
+  return canonicalJson([status, final_message, usage, said, calls.map((call) => [call.key, call.output])])
 }
 
 const wordsOf = (text: string | null | undefined) => new Set(text?.match(/\S+/g))
@@ -96,10 +113,16 @@ type Profile = ReturnType<typeof profile>
 /** Two conversations below this likeness are unrelated. Sharing half of the prompt, work or answer reaches it. */
 const RELATED = 0.5
 
-/** The same prompt outweighs everything else. */
+/** The same prompt outweighs everything else. Any two side calls are related, since their wording does not count. */
 function likeness(a: Profile, b: Profile): number {
   const samePrompt = a.behaviour.run.prompt === b.behaviour.run.prompt
-  return (samePrompt ? 4 : overlap(a.prompt, b.prompt)) + overlap(a.work, b.work) + overlap(a.answer, b.answer)
+  const bothSide = a.behaviour.run.role === 'side' && b.behaviour.run.role === 'side'
+  return (
+    (bothSide ? RELATED : 0) +
+    (samePrompt ? 4 : overlap(a.prompt, b.prompt)) +
+    overlap(a.work, b.work) +
+    overlap(a.answer, b.answer)
+  )
 }
 
 function overlap(a: Set<string>, b: Set<string>): number {

@@ -24,6 +24,8 @@ export interface Behaviour {
   run: ConversationReport
   /** Its place in `conversations`, or `null` for the main one. */
   index: number | null
+  /** For a sub-agent, the name of the tool that started it. */
+  startedBy: string | undefined
   calls: CallBehaviour[]
   turns: TurnBehaviour[]
 }
@@ -41,7 +43,7 @@ export function callIdPattern(reports: Report[]): RegExp | undefined {
   return ids.size > 0 ? new RegExp(`(?:${escaped.join('|')})(?![A-Za-z0-9])`, 'g') : undefined
 }
 
-function withoutIds<T extends Json | undefined>(value: T, ids: RegExp | undefined): T {
+export function withoutIds<T extends Json | undefined>(value: T, ids: RegExp | undefined): T {
   if (!ids) return value
   if (typeof value === 'string') return value.replace(ids, '<call id>') as T
   if (Array.isArray(value)) return value.map((item) => withoutIds(item, ids)) as T
@@ -63,7 +65,9 @@ export function behavioursOf(report: Report, ids: RegExp | undefined): Behaviour
     })
     const { prompt, final_message, structured_output, error } = run
     const texts = withoutIds({ prompt, final_message, structured_output, error }, ids)
-    return { run: { ...run, ...texts }, index: i === 0 ? null : i - 1, calls, turns }
+    const start = run.started_by
+    const startedBy = start && runsOf(report)[(start.conversation ?? -1) + 1]?.tool_calls[start.tool_call]?.name
+    return { run: { ...run, ...texts }, index: i === 0 ? null : i - 1, startedBy, calls, turns }
   })
 }
 

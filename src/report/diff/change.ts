@@ -15,14 +15,20 @@ export const RANKS = {
   tool_call_moved: 2,
   tool_args: 2,
   tool_output: 2,
+  action_added: 2,
+  action_removed: 2,
+  action: 2,
+  role: 2,
   structured_output: 3,
   final_message: 4,
+  media: 4,
   turns: 5,
   turn_text: 5,
   finish_reason: 5,
   model: 6,
   api_schema: 6,
   usage: 7,
+  totals: 7,
 }
 
 export type ChangeKind = keyof typeof RANKS

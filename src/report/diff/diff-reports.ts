@@ -3,28 +3,24 @@
 //
 //   first   { "stop_reason": "end_turn" }
 //   second  { "context_usage": { … } }       The stop reason changed: "end_turn" → (absent)
+
 import type { Pair } from '../../core/align.ts'
-import { differences } from '../../core/json/differences.ts'
-import { asObject, formatPath, type Json, type JsonPath } from '../../core/json/values.ts'
+import { asObject, type Json } from '../../core/json/values.ts'
 import { excerpt, plural } from '../../core/text/printable.ts'
 import { checkOptions, checkValue, rule } from '../../core/validate.ts'
 import { canonicalReport } from '../schema/parse-report.ts'
-import type { ConversationReport, Report, ReportUsage } from '../schema/report.ts'
-import { sameUsage, USAGE_COUNTERS, zeroUsage } from '../schema/usage.ts'
+import type { ConversationReport, Report } from '../schema/report.ts'
+import { sameUsage, zeroUsage } from '../schema/usage.ts'
 import { alignCalls, alignConversations, alignTurns, haveSameProducer, toolsOf } from './align-runs.ts'
 import { type Behaviour, type CallBehaviour, comparableOutput, type TurnBehaviour } from './behaviour.ts'
 import { type Change, type LocalChange, RANKS } from './change.ts'
+import { diffActions, diffTotals } from './diff-actions.ts'
+import { brief, diffCounters, diffValues, isWording, lost, type Strictness } from './diff-values.ts'
 
 /** The options of `diffReports`. */
 export interface DiffOptions {
   /** How far a token count may move unreported, as a fraction of the count before. Default 0.1. Above 0, a move of one token is never reported. */
   usageTolerance?: number
-}
-
-interface Strictness {
-  usageTolerance: number
-  /** Whether a field that the first Report has and the second lacks is a change. */
-  countsLosses: boolean
 }
 
 const REPORT = rule('a Report. Await `cassette.report()`, or use `parseReport`', (value) => {
@@ -57,24 +53,27 @@ export function diffReports(a: Report, b: Report, options: DiffOptions = {}): Ch
 export function diffExactly(first: Report, second: Report, given: Partial<Strictness> = {}): Change[] {
   const [a, b] = [canonicalReport(first), canonicalReport(second)]
   const strictness = { usageTolerance: 0, countsLosses: haveSameProducer(a, b), ...given }
+  // A Report without totals is older than actions and media, so it says nothing about them.
+  const isCurrent = a.totals !== undefined && b.totals !== undefined
   const changes = alignConversations(a, b, strictness.countsLosses).flatMap(([x, y]) => {
-    if (x && y) return diffConversation(x, y, strictness).map((change) => placed(change, y))
+    if (x && y)
+      return [...diffConversation(x, y, strictness), ...(isCurrent ? diffMedia(x, y) : [])].map((change) =>
+        placed(change, y),
+      )
     return x ? placed(conversationChange('removed', x), x) : placed(conversationChange('added', y), y)
   })
   if (strictness.countsLosses && a.conversations?.length === 0 && !b.conversations) {
     changes.push(ranked(lost('conversation_removed', 'conversations', [])))
   }
+  if (isCurrent) changes.push(...diffActions(a, b, strictness).map(ranked))
+  // The totals would only repeat any other change.
+  if (changes.length === 0) changes.push(...diffTotals(a, b, strictness).map(ranked))
   return changes.sort((x, y) => x.rank - y.rank)
 }
 
 /** Whether a field is compared, given whether each Report has it. */
 const isCompared = (inFirst: boolean, inSecond: boolean, { countsLosses }: Strictness) =>
   inFirst && (inSecond || countsLosses)
-
-/** The loss of a whole list or object is one change. */
-function lost(kind: LocalChange['kind'], where: string, before: unknown): LocalChange {
-  return { kind, where, before: before as Json, after: null, summary: `The Report no longer has ${where}` }
-}
 
 function ranked({ kind, where, before, after, summary }: LocalChange): Change {
   return { kind, rank: RANKS[kind], conversation: null, where, before, after, summary }
@@ -112,10 +111,11 @@ function diffConversation(a: Behaviour, b: Behaviour, strictness: Strictness): L
     if (!isCompared(!unknown.includes(before), !unknown.includes(after), strictness)) return []
     return diffValues(key, [key], subject, before as Json, after as Json)
   }
-  return [
+  const changes = [
     ...field('status', 'The status'),
     ...field('stop_reason', 'The stop reason', [undefined]),
     ...field('error', 'The error'),
+    ...diffRoles(a, b),
     ...diffCalls(a.calls, b.calls, strictness),
     ...field('structured_output', 'The structured output'),
     ...field('final_message', 'The final message'),
@@ -124,6 +124,15 @@ function diffConversation(a: Behaviour, b: Behaviour, strictness: Strictness): L
     ...field('api_schema', 'The wire', ['unknown']),
     ...diffUsage(a.run, b.run, strictness),
   ]
+  const isSide = b.run.role === 'side' && (a.run.role ?? 'side') === 'side'
+  return isSide ? changes.filter((change) => !isWording(change)) : changes
+}
+
+/** Only a sub-agent's role rests on what was done. The others may swap with a race, or with an answer's length. */
+function diffRoles(a: Behaviour, b: Behaviour): LocalChange[] {
+  if (!a.run.role || !b.run.role || a.startedBy === b.startedBy) return []
+  const role = ({ run, startedBy }: Behaviour) => (startedBy ? `sub-agent of ${startedBy}` : run.role)
+  return diffValues('role', ['role'], 'The role', role(a), role(b))
 }
 
 function diffUsage(a: ConversationReport, b: ConversationReport, strictness: Strictness): LocalChange[] {
@@ -140,36 +149,6 @@ function diffUsage(a: ConversationReport, b: ConversationReport, strictness: Str
   return before.flatMap(({ usage }, i) =>
     diffCounters(`turn_details[${i}].usage`, ` of turn ${i + 1}`, usage, after[i]?.usage ?? null, strictness),
   )
-}
-
-const COUNTER_NAMES: Record<keyof ReportUsage, string> = {
-  input_tokens: 'input tokens',
-  output_tokens: 'output tokens',
-  cache_read_tokens: 'cache-read tokens',
-  cache_creation_tokens: 'cache-write tokens',
-  reasoning_tokens: 'reasoning tokens',
-}
-
-/** `scope` follows the counter's name in a summary. */
-function diffCounters(
-  at: string,
-  scope: string,
-  a: ReportUsage | null,
-  b: ReportUsage | null,
-  strictness: Strictness,
-): LocalChange[] {
-  if (!a || !b) return a && strictness.countsLosses ? [lost('usage', at, a)] : []
-  return USAGE_COUNTERS.flatMap((counter): LocalChange[] => {
-    const [before, after, where] = [a[counter], b[counter], `${at}.${counter}`]
-    if (before === null) return []
-    if (after === null) return strictness.countsLosses ? [lost('usage', where, before)] : []
-    // One token more or less comes of a call id, however small the count.
-    const allowed = strictness.usageTolerance > 0 ? Math.max(1, strictness.usageTolerance * before) : 0
-    if (!(Math.abs(after - before) > allowed)) return []
-    const percent = before ? ` (${after > before ? '+' : ''}${Math.round((after / before - 1) * 100)}%)` : ''
-    const summary = `The ${COUNTER_NAMES[counter]}${scope} changed: ${before} → ${after}${percent}`
-    return [{ kind: 'usage', where, before, after, summary }]
-  })
 }
 
 const title = (call: CallBehaviour) => `Tool call ${call.index + 1} ${excerpt(call.name)}`
@@ -264,6 +243,12 @@ function diffTurns(a: Behaviour, b: Behaviour, strictness: Strictness): LocalCha
   ]
 }
 
+function diffMedia(a: Behaviour, b: Behaviour): LocalChange[] {
+  const listed = ({ turns }: Behaviour) =>
+    turns.flatMap(({ media = [] }) => media.map(({ kind, digest }) => `${kind} ${digest}`)).join(', ') || 'none'
+  return diffValues('media', ['turn_details'], 'The media in the replies', listed(a), listed(b))
+}
+
 /** The same calls in as many turns, but shared out differently, which nothing else would show. */
 function diffGrouping(a: Behaviour, b: Behaviour): LocalChange[] {
   const sameCalls = a.calls.length === b.calls.length && a.calls.every(({ key }, i) => key === b.calls[i]?.key)
@@ -277,28 +262,4 @@ function diffModels(a: Behaviour, b: Behaviour): LocalChange[] {
   const served = ({ turns }: Behaviour) => [...new Set(turns.flatMap((turn) => turn.model ?? []))].join(', ')
   const [before, after] = [served(a), served(b)]
   return before && after ? diffValues('model', ['turn_details'], 'The model', before, after) : []
-}
-
-/** With more differences than this, two values are shown whole. */
-const MOST_DIFFERENCES = 5
-
-/** Lists of different lengths are shown whole too, since their items may have shifted. */
-const reportWhole = (a: unknown, b: unknown, count: number) =>
-  count > MOST_DIFFERENCES || (Array.isArray(a) && Array.isArray(b) && a.length !== b.length)
-
-/** A value within a summary. */
-function brief(value: Json | undefined): string {
-  return value === undefined ? '(absent)' : excerpt(JSON.stringify(value), 60)
-}
-
-/** One change for each place where two values differ. `subject` names the value in the summaries. */
-function diffValues(kind: LocalChange['kind'], at: JsonPath, subject: string, a?: Json, b?: Json): LocalChange[] {
-  return differences(a, b, { reportWhole }).map(({ path, before, after }) => {
-    const name = path.length > 0 ? `${subject} ${excerpt(formatPath(path))}` : subject
-    const [from, to] = [brief(before), brief(after)]
-    // Two excerpts of a long value may not reach the difference.
-    const whole = !from.endsWith('…') && !to.endsWith('…') && from !== to
-    const summary = whole ? `${name} changed: ${from} → ${to}` : `${name} changed`
-    return { kind, where: formatPath([...at, ...path]), before: before ?? null, after: after ?? null, summary }
-  })
 }

@@ -71,11 +71,21 @@ const TURN: Fields = {
     fields: { name: { type: 'a string', required: true }, error: { type: 'a string' } },
   },
   usage: { type: 'an object', absent: null, fields: USAGE },
+  media: { type: 'a list' },
 }
 
 const status: Field = { type: 'a string', required: true }
 const prompt: Field = { type: 'a string' }
 const turn_details: Field = { type: 'a list', fields: TURN }
+const PLACE: Fields = {
+  role: { type: 'a string' },
+  started_by: { type: 'an object', fields: { conversation: count, tool_call: { type: 'a count', required: true } } },
+}
+const TOTALS: Fields = {
+  model_calls: { type: 'a count', required: true },
+  tool_calls: { type: 'a count', required: true },
+  usage: { type: 'an object', required: true, fields: USAGE },
+}
 const ENDING: Fields = { stop_reason: { type: 'a string' }, error: text }
 const WORK: Fields = {
   api_schema: { type: 'a string', absent: 'unknown' },
@@ -95,8 +105,11 @@ const REPORT: Fields = {
   session_id: { type: 'a string', absent: '' },
   ...ENDING,
   prompt,
+  ...PLACE,
   turn_details,
-  conversations: { type: 'a list', fields: { prompt, status, ...WORK, ...ENDING, turn_details } },
+  conversations: { type: 'a list', fields: { prompt, ...PLACE, status, ...WORK, ...ENDING, turn_details } },
+  actions: { type: 'a list', fields: { kind: { type: 'a string', required: true } } },
+  totals: { type: 'an object', fields: TOTALS },
 }
 
 /** A copy with the known keys in order and their defaults filled in, then the unknown keys. */

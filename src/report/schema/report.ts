@@ -52,9 +52,14 @@ export interface TurnRecord {
    */
   calls: { name: string; error?: string }[]
   usage: ReportUsage | null
+  /** Images, audio, files and requests for approval, each with a hash of its content. Left out when there are none. */
+  media?: { kind: string; digest: string }[]
 }
 
-/** A `side` conversation is housekeeping, such as a title, a routing decision or a summary. */
+/**
+ * A `side` conversation is housekeeping, such as a title, a routing decision or a summary. A run that does several
+ * unrelated things has several `main` ones.
+ */
 export type Role = 'main' | 'sub_agent' | 'side'
 
 /** The tool call that started a sub-agent. */
@@ -67,7 +72,7 @@ export interface StartedBy {
 
 /** The whole run: every conversation and every action. */
 export interface Totals {
-  /** The turns of every conversation, and the `model_call` actions. */
+  /** The turns of every conversation, and the `model_call` actions that succeeded. */
   model_calls: number
   /** The tool calls of every conversation, and the tools that the provider ran. */
   tool_calls: number
@@ -117,7 +122,7 @@ export interface ConversationReport {
   error: string | null
   /** The start of the opening user message. Written when a recording has several conversations, to tell them apart. */
   prompt?: string
-  /** What the conversation is to the run. Older Reports have none. */
+  /** What the conversation is to the run. Only a Report of recorded traffic has it. */
   role?: Role
   /** For a sub-agent, the tool call that started it. */
   started_by?: StartedBy

@@ -1,5 +1,5 @@
 import type { Usage } from '../../wire/model/completion.ts'
-import type { ReportUsage } from './report.ts'
+import type { Report, ReportUsage, Totals } from './report.ts'
 
 export const USAGE_COUNTERS = [
   'input_tokens',
@@ -34,6 +34,19 @@ export function addUsage(a: ReportUsage, b: ReportUsage): ReportUsage {
 
 export function sumUsage(turns: { usage: ReportUsage | null }[]): ReportUsage {
   return turns.reduce((sum, { usage }) => (usage ? addUsage(sum, usage) : sum), zeroUsage())
+}
+
+/** Adds up the conversations and the actions of a Report. */
+export function totalsOf(report: Report): Totals {
+  const runs = [report, ...(report.conversations ?? [])]
+  const actions = report.actions ?? []
+  const modelCalls = actions.filter((it) => it.kind === 'model_call').filter((it) => it.status > 0 && it.status < 300)
+  const providerTools = actions.filter((it) => it.kind === 'provider_tool')
+  return {
+    model_calls: runs.reduce((count, run) => count + run.turns, modelCalls.length),
+    tool_calls: runs.reduce((count, run) => count + run.tool_calls.length, providerTools.length),
+    usage: sumUsage([...runs, ...modelCalls]),
+  }
 }
 
 export function sameUsage(a: ReportUsage, b: ReportUsage): boolean {

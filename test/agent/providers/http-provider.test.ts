@@ -54,7 +54,7 @@ describe.each(WIRES.map(({ name }) => name))('on %s', (wire) => {
     const { provider, exchanges } = await served(wire, [{ error: { status: 400, message: 'Bad request' } }])
     const live = await runAgent({ provider, prompt: 'Go.' })
     expect(live).toMatchObject({ status: 'model_error', error: expect.stringContaining('Bad request') })
-    expect(await reportOf(exchanges)).toEqual(live)
+    expect(await reportOf(exchanges)).toEqual({ ...live, role: 'main' })
   })
 
   test('the key is sent, and is in no error', async () => {

@@ -1,3 +1,4 @@
+import { asArray, asObject, asString } from '../../../core/json/values.ts'
 import type { Wire } from '../../contract.ts'
 import { withMarks } from '../../model/bookkeeping.ts'
 import { withoutV1 } from '../../model/endpoints.ts'
@@ -21,6 +22,12 @@ export const anthropic: Wire<'anthropic'> = {
   fragments,
   trimsCutCalls: true,
   endsWithDone: true,
+  compaction: {
+    contentOf(message) {
+      const block = asArray(asObject(message).content).findLast((it) => asObject(it).type === 'compaction')
+      return asString(asObject(block).content)
+    },
+  },
   encoder,
   client: {
     baseUrl: 'https://api.anthropic.com',

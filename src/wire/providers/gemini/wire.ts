@@ -1,3 +1,4 @@
+import { asString } from '../../../core/json/values.ts'
 import type { Wire } from '../../contract.ts'
 import { withMarks } from '../../model/bookkeeping.ts'
 import { readErrorMember } from '../../reply/errors.ts'
@@ -17,6 +18,7 @@ export const gemini: Wire<'gemini'> = {
   readError: readErrorMember,
   stopReason,
   fragments,
+  continuation: { reasons: ['CONTINUATION'], tokenOf: ({ options }) => asString(options.continuationToken) },
   encoder,
   client: {
     baseUrl: 'https://generativelanguage.googleapis.com',

@@ -1,3 +1,4 @@
+import { asArray, asObject, asString } from '../../../core/json/values.ts'
 import type { Wire } from '../../contract.ts'
 import { stopReasonFrom } from '../../model/completion.ts'
 import { withoutBookkeeping } from './bookkeeping.ts'
@@ -33,6 +34,14 @@ export const openaiResponses: Wire<'openai-responses'> = {
   fragments,
   disagreement,
   endsWithDone: true,
+  pendingReasons: ['queued', 'in_progress'],
+  compaction: {
+    recognises: (path) => path.endsWith('/compact') && PATH.test(path.slice(0, -'/compact'.length)),
+    contentOf(items) {
+      const item = asArray(items).findLast((it) => /^compaction(_summary)?$/.test(asString(asObject(it).type)))
+      return asString(asObject(item).encrypted_content)
+    },
+  },
   encoder,
   client: {
     baseUrl: 'https://api.openai.com/v1',

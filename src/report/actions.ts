@@ -1,0 +1,72 @@
+// What an agent did besides its turns and tool calls.
+
+import { isUtf8 } from 'node:buffer'
+import { hash } from 'node:crypto'
+import { type Entry, type Exchange, isExchange, type RecordedRequest, type ToolEntry } from '../cassette/log.ts'
+import { describeTagged } from '../core/json/tagged.ts'
+import { canonicalJson, type Json } from '../core/json/values.ts'
+import { isEmbeddingPath, isTokenCountPath, readOtherReply } from '../wire/other-calls.ts'
+import { isModelPath } from '../wire/registry.ts'
+import { ProviderError } from '../wire/reply/provider-error.ts'
+import type { ModelCall } from './conversations/model-calls.ts'
+import type { Action } from './schema/report.ts'
+import { reportUsage } from './schema/usage.ts'
+
+/** The actions among `entries`, which hold no side traffic. `calls` are the model calls that a wire has read. */
+export function actionsOf(entries: readonly Entry[], calls: ModelCall[]): Action[] {
+  const read = new Set<Entry>(calls.flatMap(({ exchange, later }) => [exchange, ...later]))
+  const compactions = new Map<Entry, ModelCall>(calls.filter((call) => call.compacts).map((it) => [it.exchange, it]))
+  const actions = entries.flatMap((entry) => {
+    if (!isExchange(entry)) return toolAction(entry)
+    const compaction = compactions.get(entry)
+    if (compaction) return compactionAction(compaction)
+    return read.has(entry) ? [] : exchangeAction(entry)
+  })
+  // As in a conversation, a failed try does not count once another has worked.
+  const isGood = (action: Action) => action.kind === 'model_call' && action.status > 0 && action.status < 300
+  const lastGood = new Map(actions.flatMap((it, at) => (it.kind === 'model_call' && isGood(it) ? [[it.url, at]] : [])))
+  return actions.filter((it, at) => it.kind !== 'model_call' || isGood(it) || at > (lastGood.get(it.url) ?? -1))
+}
+
+function toolAction({ name, args, result = null, error, unfinished }: ToolEntry): Action {
+  const ok = !error && !unfinished
+  return { kind: 'wrapped_tool', name, args: args.map(describeTagged), ok, output: ok ? describeTagged(result) : null }
+}
+
+function exchangeAction(exchange: Exchange): Action | [] {
+  const { request, response } = exchange
+  const path = URL.parse(request.url)?.pathname ?? ''
+  // Counting tokens is free and has no effect.
+  if (isTokenCountPath(path)) return []
+  if (request.method === 'POST' && isModelPath(path)) return modelCallAction(exchange, isEmbeddingPath(path))
+  const { method, url } = request
+  return { kind: 'http', method, url: withoutLocalPort(url), status: response.status, body: bodyOf(request) }
+}
+
+function modelCallAction({ request, response }: Exchange, understood: boolean): Action & { kind: 'model_call' } {
+  const { model, usage, digest } = readOtherReply(new URL(request.url).pathname, request.json, response.frames)
+  const [url, { status }] = [withoutLocalPort(request.url), response]
+  return { kind: 'model_call', url, status, model, usage: usage && reportUsage(usage), understood, digest }
+}
+
+function compactionAction({ exchange, request, outcome }: ModelCall): Action {
+  const action = modelCallAction(exchange, true)
+  if (outcome instanceof ProviderError) return action
+  return { ...action, model: outcome.model ?? request.model, usage: outcome.usage && reportUsage(outcome.usage) }
+}
+
+/** A test's server has a new port in every run. */
+const withoutLocalPort = (url: string) => url.replace(/^(\w+:\/\/(?:localhost|127(?:\.\d+){3}|\[::1\])):\d+/, '$1')
+
+/** A longer body is given by its hash, so that a golden stays readable. */
+const LONGEST_BODY = 2000
+
+function bodyOf({ json, bytes }: RecordedRequest): Json {
+  if (json === undefined && !bytes?.length) return null
+  const raw = Buffer.from(bytes ?? canonicalJson(json))
+  // The boundary of a multipart body is random.
+  const boundary = /^--[^\r\n]{8,}(?=\r\n)/.exec(raw.toString('latin1', 0, 100))?.[0]
+  const body = boundary ? Buffer.from(raw.toString('latin1').replaceAll(boundary, '--'), 'latin1') : raw
+  if (body.length > LONGEST_BODY || !isUtf8(body)) return `<sha256 ${hash('sha256', body).slice(0, 16)}>`
+  return json === undefined ? body.toString() : json
+}

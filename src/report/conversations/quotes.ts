@@ -1,0 +1,51 @@
+// Text is often the only tie between two model calls: one is sent what the other said or was told.
+import { isObject, type Json } from '../../core/json/values.ts'
+import type { Message, ModelRequest, ToolResult } from '../../wire/model/request.ts'
+
+/** A shorter text may be found in another by chance. */
+const SHORTEST_QUOTE = 8
+
+/** Whether one of `texts` is `quote`, or holds it and not by chance. */
+export function quotes(texts: string[], quote: string | null | undefined): boolean {
+  const words = quote?.trim()
+  if (!words) return false
+  return texts.some((text) => (words.length < SHORTEST_QUOTE ? text.trim() === words : text.includes(words)))
+}
+
+/** Every string in a value. */
+export function stringsIn(value: Json | undefined): string[] {
+  if (typeof value === 'string') return [value]
+  return Array.isArray(value) || isObject(value) ? Object.values(value).flatMap(stringsIn) : []
+}
+
+export const toolResults = (messages: Message[]): ToolResult[] =>
+  messages.flatMap((it) => (it.role === 'tool' ? it.results : []))
+
+export const resultTexts = (messages: Message[]): string[] =>
+  toolResults(messages).flatMap((result) => stringsIn(result.content))
+
+export const userTexts = (messages: Message[]): string[] =>
+  messages.flatMap((it) => (it.role === 'user' ? it.content : []))
+
+/** The instructions and messages of a request, without tool calls and their results. */
+export const textsOf = ({ system, messages }: ModelRequest): string[] => [
+  system ?? '',
+  ...messages.flatMap((it) => (it.role === 'tool' ? [] : (it.content ?? []))),
+]
+
+/** A block that a harness puts beside the user's words. Its tag has several words, as in `<project_context>`. */
+const INJECTED = /^<([a-z]+(?:[-_][a-z]+)+)(?: [^<>\n]*)?>(.*?)<\/\1>[ \t]*$/gims
+
+/**
+ * What the user asked, out of a request's messages: the last of the user's that is more than injected blocks, since
+ * those before it are context or examples that many agents share.
+ */
+export function promptIn(messages: Message[]): string {
+  const texts = userTexts(messages).filter(Boolean)
+  for (const text of texts.toReversed()) {
+    const own = text.replace(INJECTED, '')
+    if (own.trim()) return own === text ? text : own.trim()
+  }
+  // The user's own words are in a block too.
+  return [...(texts.at(-1) ?? '').matchAll(INJECTED)].at(-1)?.[2]?.trim() ?? ''
+}

@@ -1,0 +1,101 @@
+// One reply may take several exchanges, and is still one turn:
+//
+//   POST /responses → queued      GET /responses/resp_1 → in progress     GET /responses/resp_1 → "Done."
+//   POST …:generateContent → "First half, " and a token                   the same POST with the token → "second half."
+import type { Exchange } from '../../cassette/log.ts'
+import { jsonEqual } from '../../core/json/values.ts'
+import type { Wire } from '../../wire/contract.ts'
+import type { CompletionResponse, Usage } from '../../wire/model/completion.ts'
+import type { ModelRequest } from '../../wire/model/request.ts'
+import type { WireName } from '../../wire/registry.ts'
+import { ProviderError } from '../../wire/reply/provider-error.ts'
+import { outcomeOf } from '../../wire/reply/read-reply.ts'
+
+/** A call to a model, with every exchange that it took. */
+export interface AnsweredCall {
+  exchange: Exchange
+  /** The exchanges that brought the rest of its reply: polls, or continuations. */
+  later: Exchange[]
+  wire: Wire<WireName>
+  request: ModelRequest
+  outcome: CompletionResponse | ProviderError
+}
+
+const partOf = (outcome: AnsweredCall['outcome']) => (outcome instanceof ProviderError ? outcome.partial : outcome)
+
+/** Holds the calls whose replies are not whole yet, and adds later exchanges to them. */
+export class SplitReplies {
+  /** By the path at which each is polled. */
+  readonly #pending = new Map<string, AnsweredCall>()
+  /** With what each has said so far. */
+  readonly #paused = new Map<AnsweredCall, CompletionResponse>()
+
+  /** Notes a call, in case more of its reply follows. */
+  watch(call: AnsweredCall): void {
+    const { wire, outcome, exchange } = call
+    const part = partOf(outcome)
+    if (!part) return
+    const isUnfinished = (reasons?: string[]) =>
+      reasons && (part !== outcome || reasons.includes(part.finish_reason ?? ''))
+    if (isUnfinished(wire.continuation?.reasons)) this.#paused.set(call, part)
+    if (isUnfinished(wire.pendingReasons) && part.id) {
+      this.#pending.set(`${new URL(exchange.request.url).pathname.replace(/\/$/, '')}/${part.id}`, call)
+    }
+  }
+
+  /** Whether the exchange polls or cancels a reply that was pending. If so, it now gives that call's outcome. */
+  takePoll(exchange: Exchange): boolean {
+    if (this.#pending.size === 0) return false
+    const { method, url } = exchange.request
+    const path = URL.parse(url)?.pathname ?? ''
+    const call = this.#pending.get(method === 'GET' ? path : (/^(.*)\/cancel$/.exec(path)?.[1] ?? ''))
+    if (!call) return false
+    call.later.push(exchange)
+    const { status } = exchange.response
+    // A poll that fails says nothing about the reply.
+    if (status > 0 && status < 300) call.outcome = outcomeOf(call.wire, exchange.response)
+    return true
+  }
+
+  /** Whether the call asks for the rest of a reply that was paused. If so, its outcome is now part of that one's. */
+  takeContinuation({ wire, request, exchange, outcome }: AnsweredCall): boolean {
+    const token = wire.continuation?.tokenOf(request)
+    if (!token) return false
+    const alike = [...this.#paused].filter(([call]) => jsonEqual(call.request.messages as [], request.messages as []))
+    const gaveToken = (call: AnsweredCall) =>
+      [call.exchange, ...call.later].some(({ response }) => Buffer.concat(response.frames).includes(token))
+    const [call, soFar] = alike.find(([it]) => gaveToken(it)) ?? alike.at(-1) ?? []
+    if (!call || !soFar) return false
+    call.later.push(exchange)
+    call.outcome = outcome instanceof ProviderError ? outcome : joined(soFar, outcome)
+    if (outcome instanceof ProviderError) return true
+    this.#paused.delete(call)
+    this.watch(call)
+    return true
+  }
+}
+
+function joined(first: CompletionResponse, next: CompletionResponse): CompletionResponse {
+  const providerCalls = [...(first.provider_calls ?? []), ...(next.provider_calls ?? [])]
+  const media = [...(first.media ?? []), ...(next.media ?? [])]
+  return {
+    ...next,
+    text: (first.text ?? '') + (next.text ?? '') || null,
+    reasoning: (first.reasoning ?? '') + (next.reasoning ?? '') || null,
+    tool_calls: [...first.tool_calls, ...next.tool_calls],
+    ttft_ms: first.ttft_ms,
+    usage: first.usage && next.usage ? addedUp(first.usage, next.usage) : (first.usage ?? next.usage),
+    ...(next.usage && { context_usage: next.usage }),
+    ...(providerCalls.length > 0 && { provider_calls: providerCalls }),
+    ...(media.length > 0 && { media }),
+  }
+}
+
+/** Each part is billed on its own. */
+function addedUp(a: Usage, b: Usage): Usage {
+  const sum = { ...a }
+  for (const counter of Object.keys(a) as (keyof Usage)[]) {
+    if (b[counter] !== null) sum[counter] = (a[counter] ?? 0) + b[counter]
+  }
+  return sum
+}

@@ -1,0 +1,98 @@
+// The changes in what a Report says of the whole run: its actions and its totals.
+
+import { canonicalJson, type JsonObject, keysOfBoth } from '../../core/json/values.ts'
+import { excerpt } from '../../core/text/printable.ts'
+import type { Action, Report } from '../schema/report.ts'
+import { pairUp } from './align-runs.ts'
+import { callIdPattern, withoutIds } from './behaviour.ts'
+import type { LocalChange } from './change.ts'
+import { brief, diffCounters, diffValues, isWording, type Strictness } from './diff-values.ts'
+
+/** Only a Report of recorded traffic, which has a `role`, can list more than the tools that the provider ran. */
+const seesTraffic = (report: Report) => report.role !== undefined
+
+/** Actions have no order, so equal ones pair up first, and then those with the same name or URL. */
+export function diffActions(a: Report, b: Report, strictness: Strictness): LocalChange[] {
+  const ids = callIdPattern([a, b])
+  const [before = [], after = []] = [a, b].map(({ actions = [] }) =>
+    actions
+      .map((action, index) => ({ action, index, content: withoutIds(comparableAction(action), ids) }))
+      .filter(({ action }) => action.kind === 'provider_tool' || (seesTraffic(a) && seesTraffic(b))),
+  )
+  type Listed = (typeof before)[number]
+  const keys = [
+    ({ action, content }: Listed) => canonicalJson([content, 'usage' in action && action.usage]),
+    ({ content }: Listed) => canonicalJson(content),
+    ({ action }: Listed) => actionTitle(action),
+  ]
+  return pairUp(before, after, keys).flatMap(([x, y]): LocalChange[] => {
+    const { action, index, content } = y ?? x
+    const [title, where] = [actionTitle(action), `actions[${index}]`]
+    if (!x || !y) {
+      const verb = x ? 'removed' : 'added'
+      const summary = `${title}${'args' in action ? `(${brief(action.args)})` : ''} was ${verb}`
+      return [{ kind: `action_${verb}`, where, before: x ? content : null, after: x ? null : content, summary }]
+    }
+    const [usedBefore = null, used = null] = [x, y].map((it) => ('usage' in it.action ? it.action.usage : null))
+    return [
+      ...keysOfBoth(x.content, content).flatMap((key) => {
+        const subject = `${title}: ${ACTION_MEMBERS[key] ?? key}`
+        return diffValues('action', ['actions', index, key], subject, x.content[key], content[key])
+      }),
+      ...diffCounters(
+        `${where}.usage`,
+        ` of ${excerpt('url' in action ? action.url : '')}`,
+        usedBefore,
+        used,
+        strictness,
+      ),
+    ]
+  })
+}
+
+const ACTION_MEMBERS: Record<string, string> = { args: 'argument', ok: 'success', digest: 'answer' }
+
+/** Embeddings differ a little on every call, and a compacted history is encrypted, so their digests do not count. */
+function comparableAction(action: Action): JsonObject {
+  if (action.kind !== 'model_call') return action
+  const { usage, digest, ...rest } = action
+  return action.understood ? rest : { ...rest, digest }
+}
+
+function actionTitle(action: Action): string {
+  switch (action.kind) {
+    case 'provider_tool':
+      return `The provider's tool ${excerpt(action.name)}`
+    case 'wrapped_tool':
+      return `The wrapped tool ${excerpt(action.name)}`
+    case 'http':
+      return `The request ${excerpt(`${action.method} ${action.url}`, 120)}`
+    case 'model_call':
+      return `The model call to ${excerpt(String(action.url), 120)}${action.understood ? '' : ' (not understood)'}`
+    default:
+      return 'An action'
+  }
+}
+
+export function diffTotals(a: Report, b: Report, strictness: Strictness): LocalChange[] {
+  if (!a.totals || !b.totals || seesTraffic(a) !== seesTraffic(b)) return []
+  const hasSide = [a, b].some(({ conversations }) => conversations?.some(({ role }) => role === 'side'))
+  const usage = diffCounters('totals.usage', ' of the whole run', a.totals.usage, b.totals.usage, strictness)
+  return [
+    ...diffValues(
+      'totals',
+      ['totals', 'model_calls'],
+      'The number of model calls',
+      a.totals.model_calls,
+      b.totals.model_calls,
+    ),
+    ...diffValues(
+      'totals',
+      ['totals', 'tool_calls'],
+      'The number of tool calls',
+      a.totals.tool_calls,
+      b.totals.tool_calls,
+    ),
+    ...usage.filter((change) => !(hasSide && isWording(change))),
+  ]
+}
