@@ -1,5 +1,6 @@
 // What each file in formats/ implements, and the helpers that it reads values, headers and bodies with.
 // A format only finds the parts of an exchange in its tool's layout. traffic.ts then checks and decodes them.
+import { invalidFile, RespoolError } from '../core/errors.ts'
 import { isExactNumber } from '../core/json/values.ts'
 
 /** One exchange as another tool stored it: nothing is checked or decompressed yet. */
@@ -17,6 +18,8 @@ export interface StoredExchange {
 /** Why an entry is no exchange, in words that follow a count: "2 with no response". */
 export type LeftOut = string
 
+export const NO_RESPONSE_BODY: LeftOut = 'saved without the response body'
+
 /** One tool's cassette layout. */
 export interface Format {
   name: string
@@ -30,14 +33,23 @@ export interface Format {
 /** A mapping in another tool's file. Its values are JSON, or bytes where YAML said `!!binary`. */
 export type Mapping = { [key: string]: unknown }
 
-/** A JSON or YAML file as plain data. */
+/** A file as plain data. */
 export interface ParsedFile {
   root: unknown
+  /** Whether the syntax would hide that the file's end is missing, as YAML's does. */
+  mayBeCut?: boolean
   lineOf(fields: Mapping): number | undefined
 }
 
 /** What is wrong with one entry, in words that follow "entry 3 of this HAR file". The caller adds the path and the line. */
 export class BadEntry extends Error {}
+
+/** A sound file with no traffic to import. In a folder it is passed over. */
+export class NothingToImport extends RespoolError {
+  constructor(path: string, problem: string, line?: number) {
+    super('invalid-file', invalidFile(path, problem, line).message)
+  }
+}
 
 export function isMapping(value: unknown): value is Mapping {
   if (typeof value !== 'object' || value === null) return false

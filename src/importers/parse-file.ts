@@ -6,16 +6,29 @@ import { decodeFile, lineAt, rejectConflict } from '../core/files.ts'
 import { findSyntaxError, lineOfPath, rejectPastLimits } from '../core/json/file.ts'
 import { type JsonPath, parseJson } from '../core/json/values.ts'
 import { LIMITS, mebibytes } from '../core/limits.ts'
-import { isMapping, type ParsedFile } from './format.ts'
+import { isMapping, NothingToImport, type ParsedFile } from './format.ts'
+import { parseTrace } from './formats/httprr.ts'
 import { parseYamlDocument } from './parse-yaml.ts'
 
-/** Reads JSON or YAML, compressed or not. `path` is for messages. */
-export function parseFile(bytes: Buffer, path: string): ParsedFile {
-  const text = decodeFile(decompressed(bytes, path), path)
-  if (!/\S/.test(text)) throw invalidFile(path, 'the file is empty. Restore it or record it again.', 1)
+/** A key that one of the formats opens with, or respool's own, or the empty list that nock writes. */
+const KNOWN_KEY =
+  /(?:interactions|requests|respool)["']?\s*:|["'](?:log|scope)["']\s*:|\b(?:entries|scope):|^\s*\[\s*\]/
+
+/**
+ * Reads JSON, YAML or an httprr trace, compressed or not. `path` is for messages. A file with no sign of any format gives
+ * `undefined` unparsed, so that a template or a `tsconfig.json` is not taken for a broken cassette.
+ */
+export function parseFile(stored: Buffer, path: string): ParsedFile | undefined {
+  const bytes = decompressed(stored, path)
+  const trace = parseTrace(bytes, path)
+  if (trace) return trace
+  const text = decodeFile(bytes, path)
+  // R's vcr leaves one behind for a test that made no request.
+  if (!/\S/.test(text)) throw new NothingToImport(path, 'the file is empty.', 1)
   if (text.startsWith('version https://git-lfs')) {
     throw invalidFile(path, 'this is a Git LFS pointer. Run `git lfs pull` to fetch the file.', 1)
   }
+  if (!KNOWN_KEY.test(text)) return undefined
   rejectConflict(text, path)
   // YAML in flow style opens with a brace too, but leaves its first key unquoted.
   return /^\s*(\[|\{\s*("|\}|$))/.test(text) ? parseJsonDocument(text, path) : parseYamlDocument(text, path)

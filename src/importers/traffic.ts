@@ -3,11 +3,30 @@ import { isUtf8 } from 'node:buffer'
 import { codingByMagic, inflate } from '../core/decompress.ts'
 import { findPastLimits } from '../core/json/file.ts'
 import { LIMITS, mebibytes } from '../core/limits.ts'
-import { BadEntry, EMPTY, type HeaderList, headerValue, requiredText, type StoredExchange, textOf } from './format.ts'
+import {
+  BadEntry,
+  EMPTY,
+  type HeaderList,
+  headerValue,
+  type LeftOut,
+  requiredText,
+  type StoredExchange,
+  textOf,
+} from './format.ts'
 import type { Traffic } from './to-recording.ts'
 
 /** Records a loss that the user should hear of, in words that follow a count. */
 export type Warn = (warning: string) => void
+
+/** Why a sound entry is no HTTP exchange that can be replayed. One such entry should not cost the rest of the file. */
+export function whyNoExchange(url: unknown, status: unknown): LeftOut | undefined {
+  const code = Number(textOf(status) || Number.NaN)
+  const isOtherScheme = /^(?!https?:)[a-z][a-z\d+.-]*:/i.test(textOf(url) ?? '')
+  if (isOtherScheme || code === 101) return 'not HTTP (such as data: or a WebSocket)'
+  if (code === 100 || code <= 0) return 'with no response (blocked, failed or cancelled)'
+  // Some sites answer 999, which `Response` refuses.
+  return code > 599 ? 'with a status above 599' : undefined
+}
 
 /** Checks and decodes what any of the formats stored. */
 export function trafficOf(stored: StoredExchange, warn: Warn): Traffic {

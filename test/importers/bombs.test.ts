@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process'
-import { brotliCompressSync, constants, gzipSync, zstdCompressSync } from 'node:zlib'
+import { brotliCompressSync, constants, deflateSync, gzipSync, zstdCompressSync } from 'node:zlib'
 import { expect, test } from 'vitest'
 import { LIMITS } from '../../src/core/limits.ts'
-import { nock, vcrpy, vcrpyBinary } from './dialects.ts'
+import { nock, rVcr, vcrpy, vcrpyBinary } from './dialects.ts'
 
 const READER = new URL('../../src/importers/read-foreign.ts', import.meta.url)
 const PROGRAM = `
@@ -21,19 +21,37 @@ const fastBrotli = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } }
 const lines = (count, line) => Array.from({ length: count }, (_, i) => line(i)).join('\n')
 
 const BOMBS = [
-  ['aliases', () => `a0: &a0 [x]\n${lines(30, (i) => `a${i + 1}: &a${i + 1} [${`*a${i},`.repeat(9)}]`)}`, /aliases/],
-  ['aliases of a long text', () => `a: &a ${'x'.repeat(1 << 20)}\nb: [${'*a,'.repeat(5000)}]`, /aliases expand/],
-  ['nesting through aliases', () => `a0: &a0 []\n${lines(999, (i) => `a${i + 1}: &a${i + 1} [*a${i}]`)}`, /nested/],
-  ['nested flow YAML', () => `a: ${'['.repeat(1e6)}`, /nested deeper/],
-  ['nested block YAML', () => '- '.repeat(1e5), /nested deeper/],
-  ['nested JSON', () => '['.repeat(1e6), /nested deeper/],
+  [
+    'aliases',
+    () => `interactions: &a0 [x]\n${lines(30, (i) => `a${i + 1}: &a${i + 1} [${`*a${i},`.repeat(9)}]`)}`,
+    /aliases/,
+  ],
+  [
+    'aliases of a long text',
+    () => `interactions: &a ${'x'.repeat(1 << 20)}\nb: [${'*a,'.repeat(5000)}]`,
+    /aliases expand/,
+  ],
+  [
+    'nesting through aliases',
+    () => `interactions: &a0 []\n${lines(999, (i) => `a${i + 1}: &a${i + 1} [*a${i}]`)}`,
+    /nested/,
+  ],
+  ['nested flow YAML', () => `interactions: ${'['.repeat(1e6)}`, /nested deeper/],
+  ['nested block YAML', () => `interactions:\n${'- '.repeat(1e5)}`, /nested deeper/],
+  ['nested JSON', () => `{"log":${'['.repeat(1e6)}`, /nested deeper/],
   ['a nested request body', () => nock({ body: `${'['.repeat(1e5)}${']'.repeat(1e5)}` }), /limits on nesting/],
-  ['tiny YAML values', () => gzipSync('- a\n'.repeat(1e7)), /million tokens/],
-  ['tiny JSON values', () => gzipSync(`[${'{},'.repeat(1e7)}{}]`), /million tokens/],
+  ['tiny YAML values', () => gzipSync(`interactions:\n${'- a\n'.repeat(1e7)}`), /million tokens/],
+  ['tiny JSON values', () => gzipSync(`[${'{},'.repeat(1e7)}{"scope":1}]`), /million tokens/],
+  ['lines to indent', () => `interactions:\n${' '.repeat(1e5)}a: '${'x\n'.repeat(1e4)}'`, /not valid YAML/],
   ['YAML errors', () => `${vcrpy()}${']\n'.repeat(1e6)}`, /not valid YAML/],
   ['a gzipped file', gzipBomb, /decompresses past the limit/],
   ['a gzipped body', () => vcrpyBinary(gzipBomb(), 'gzip'), /decompresses past the limit/],
   ['a Brotli body', () => vcrpyBinary(brotliCompressSync(zeros(), fastBrotli), 'br'), /decompresses past the limit/],
+  [
+    'a raw_gzip body',
+    () => rVcr(`raw_gzip: ${deflateSync(zeros()).toString('base64')}`),
+    /decompresses past the limit/,
+  ],
   ['a zstd body', () => vcrpyBinary(zstdCompressSync(zeros()), 'zstd'), /decompresses past the limit/],
 ]
 

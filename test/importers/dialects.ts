@@ -67,6 +67,43 @@ http_interactions:
 recorded_with: VCR 6.3.1
 `
 
+export const rVcr = (body = `string: '${ANSWER}'`) => `http_interactions:
+- request:
+    method: POST
+    uri: ${ADDRESS}
+    body:
+      string: '${ASKED}'
+  response:
+    status: 200
+    headers:
+      content-encoding: gzip
+      content-type: application/json
+    body:
+      ${body}
+  recorded_at: 2026-01-05 10:00:00
+recorded_with: VCR-vcr/2.1.0
+`
+
+export const rVcr1 = (body) =>
+  rVcr(`encoding: UTF-8\n      ${body}`)
+    .replace('POST', 'post')
+    .replace('status: 200', "status:\n      status_code: '200'\n      message: OK")
+    .replace(/^recorded_with.*/m, '  recorded_with: vcr/1.2.2, webmockr/0.9.0')
+
+const httpRequest = `POST ${ADDRESS} HTTP/1.1\r\nHost: api.example.com\r\nContent-Length: ${ASKED.length}\r\n\r\n${ASKED}`
+export const httpResponse = (body = ANSWER, header = '') =>
+  Buffer.concat(
+    [`HTTP/2.0 200 OK\r\nContent-Type: application/json\r\n${header}\r\n`, body].map((part) => Buffer.from(part)),
+  )
+export const httprr = (responses = [httpResponse()], request = httpRequest) =>
+  Buffer.concat([
+    Buffer.from('httprr trace v1\n'),
+    ...responses.flatMap((response) => [Buffer.from(`${request.length} ${response.length}\n${request}`), response]),
+  ])
+const chunked = [ANSWER.slice(0, 26), ANSWER.slice(26), '']
+  .map((chunk) => `${Buffer.byteLength(chunk).toString(16)}\r\n${chunk}\r\n`)
+  .join('')
+
 const go = (version, first) => `---
 version: ${version}
 interactions:
@@ -155,6 +192,7 @@ responses:
   },
   'Ruby VCR': {
     plain: ruby(),
+    'a string with instance variables': ruby(`string: !ruby/string:Body\n        str: '${ANSWER}'\n        safe: true`),
     '!binary': ruby(`string: !binary |-\n        ${base64(ANSWER)}`),
     base64_string: ruby(`base64_string: |\n        ${base64(ANSWER).replace(/.{60}/, '$&\n        ')}`),
     'compressed file': deflateSync(ruby()),
@@ -168,6 +206,31 @@ responses:
       ],
       recorded_with: 'VCR 6.3.1',
     }),
+  },
+  'R vcr': {
+    plain: rVcr(),
+    raw_gzip: rVcr(`raw_gzip: |-\n        ${base64(deflateSync(ANSWER)).replace(/.{80}/, '$&\n        ')}`),
+    'version 1': rVcr1(`file: no\n      string: '${ANSWER}'`),
+    'version 1, base64_string': rVcr1(`file: no\n      base64_string: ${base64(ANSWER)}`),
+    'version 1, preserved bytes': rVcr1(`string: ${base64(ANSWER)}`),
+    JSON: json({
+      http_interactions: [
+        {
+          request: { method: 'POST', uri: ADDRESS, body: { string: ASKED }, headers: [] },
+          response: { status: 200, headers: {}, body: { string: ANSWER } },
+          recorded_at: '2026-01-05 10:00:00',
+        },
+      ],
+      recorded_with: 'VCR-vcr/2.1.0',
+    }),
+  },
+  httprr: {
+    plain: httprr(),
+    'gzipped file': gzipSync(httprr()),
+    'gzipped body': httprr([httpResponse(gzipped, 'Content-Encoding: gzip\r\n')]),
+    chunked: httprr([httpResponse(chunked, 'Transfer-Encoding: chunked\r\n')]),
+    scrubbed: httprr([httpResponse(ANSWER, 'Content-Length: 20\r\n')]),
+    'no scheme': httprr(undefined, httpRequest.replace('https://api.example.com', '')),
   },
   'go-vcr': { 'version 1': go(1, ''), 'version 2': go(2, 'id: 0\n      ') },
   HAR: {

@@ -1,8 +1,26 @@
 import * as zlib from 'node:zlib'
+import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { parse, stringify } from 'yaml'
+import { NothingToImport } from '../../src/importers/format.ts'
 import { readForeign } from '../../src/importers/read-foreign.ts'
-import { ADDRESS, ANSWER, ASKED, DIALECTS, har, harEntry, nock, ruby, SAMPLES, vcrpy, vcrpyBinary } from './dialects.ts'
+import {
+  ADDRESS,
+  ANSWER,
+  ASKED,
+  DIALECTS,
+  har,
+  harEntry,
+  httpResponse,
+  httprr,
+  nock,
+  ruby,
+  rVcr,
+  rVcr1,
+  SAMPLES,
+  vcrpy,
+  vcrpyBinary,
+} from './dialects.ts'
 
 const read = (file) => readForeign(Buffer.from(file), 'in')
 const only = (file) => read(file).traffic[0]
@@ -56,6 +74,35 @@ describe('YAML', () => {
 
   test('reads a closing quote in the first column', () => {
     expect(reply(ruby("string: 'it''s ''done''\n\n\n'"))).toBe("it's 'done'\n\n")
+  })
+
+  // Each expected value is what PyYAML, Psych or go-yaml reads.
+  test.each([
+    ["'a\nb: c\n  - d'", 'a b: c - d'],
+    ['"a\\\nb\n\n# c"', 'ab\n# c'],
+    ["!!str &x 'a\n\tb'", 'a b'],
+    ["\n      'a\n b'", 'a b'],
+    ['{"a": [1,\n2], b: two\nwords, # c\n"d": \'e\nf\'\n}', { a: [1, 2], b: 'two words', d: 'e f' }],
+    ["\n    - - k: 'a\n b'\n        l: [\n]", [[{ k: 'a b', l: [] }]]],
+    ["['a'#b\n]#c", ['a']],
+    ['"it\\\'s \\\\\'"', "it's \\'"],
+    ['{a: 1, a: 2}', { a: 2 }],
+    ["it\n      'goes [on", "it 'goes [on"],
+    ["|#c\n      'a\n\n      b: [\\'", "'a\n\nb: [\\'\n"],
+    ['|\n      a\n\u2028      b', 'a\n\u2028b\n'],
+    ["'a\n\n\u2028      b'", 'a\n\u2028b'],
+  ])('reads %j as libyaml does', (yaml, value) => {
+    expect(JSON.parse(parsed(yaml))).toEqual(value)
+  })
+
+  test('a quoted text reads the same at any indentation', async () => {
+    const line = fc.tuple(fc.nat(9), fc.constantFrom('a', 'k: v', '- x', '# y', '[', '"', "''", '|', '}', '\\'))
+    const property = fc.property(fc.array(line), (lines) => {
+      const quoted = (indentOf) =>
+        `'x${lines.map(([spaces, text]) => `\n${' '.repeat(indentOf(spaces))}${text}`).join('')}'`
+      expect(JSON.parse(parsed(quoted((spaces) => spaces)))).toBe(parse(quoted(() => 1)))
+    })
+    await fc.assert(property, { seed: 1 })
   })
 
   test('drops the indentation that YAML 1.1 puts after a Unicode line separator', () => {
@@ -139,6 +186,61 @@ describe('a browser HAR', () => {
   })
 })
 
+describe("R's vcr", () => {
+  test('says so when a request was saved without its body, or a response in another file', () => {
+    expect(read(rVcr().replace(/ {4}body:\n.*\n/, '')).warnings).toEqual([expect.stringContaining('was not saved')])
+    for (const file of [rVcr('on_disk: files/a.png'), rVcr1('file: yes\n      string: files/a.png')]) {
+      expect(() => read(file)).toThrow(/1 entry left out: saved without the response body/)
+    }
+  })
+
+  test('tells no body from the word "no", and base64 from plain text', () => {
+    expect(reply(rVcr1('string: no'))).toBe('')
+    expect(reply(rVcr1("string: 'no'"))).toBe('no')
+    expect(reply(rVcr1('string: Done').replace('application/json', 'text/plain'))).toBe('Done')
+  })
+})
+
+describe('an httprr trace', () => {
+  const bodies = ['{\n  "a": 1\n}\n', 'data: 1\r\n\r\ndata: é\r\n\r\n', '12 34\n56', '', 'data: 2\n\n']
+  const trace = httprr(bodies.map((body) => httpResponse(body))).toString()
+
+  test.each([
+    ['as it was written', trace],
+    ['with LF', trace.replaceAll('\r\n', '\n')],
+    ['with CRLF', trace.replace(/\r?\n/g, '\r\n')],
+    ['with a BOM and blank lines', `\ufeff${trace}\n\n`],
+  ])('gives the exact bodies %s', (_name, file) => {
+    expect(read(file).traffic.map(({ responseBody }) => `${responseBody}`)).toEqual(bodies)
+  })
+})
+
+describe('an intact file is not called damaged', () => {
+  test.each([
+    ['JSON with comments', '{\n  // strict\n  "compilerOptions": {},\n}'],
+    ['a template', 'kind: {{ .Values.kind }}\n{{- end }}\n---\nkind: Pod\n'],
+    ['a Pact contract', '{"interactions":[{"request":{"method":"GET","path":"/"},"response":{"status":200}}]}'],
+    ["an empty cassette of R's", 'http_interactions:\n'],
+    ['an empty trace', 'httprr trace v1\n'],
+    ['a later trace', 'httprr trace v2\n1 2\n'],
+  ])('%s has nothing to import', (_name, file) => {
+    expect(() => read(file)).toThrow(NothingToImport)
+  })
+
+  test.each([
+    ['a WebSocket handshake', (entry) => entry.replace('code: 200', 'code: 101')],
+    ['a status of 999', (entry) => entry.replace('code: 200', 'code: 999')],
+    ['a Unix socket', (entry) => entry.replace('https:', 'http+docker:')],
+  ])('%s costs only its own entry', (_name, edit) => {
+    const file = vcrpy().replace(/^- request.*(?=version)/ms, (entry) => edit(entry) + entry)
+    expect(read(file)).toMatchObject({ leftOut: 1, traffic: { length: 1 } })
+  })
+
+  test('an entry in an unknown form is blamed on no cut', () => {
+    expect(() => read(vcrpy({ response: 'body: {custom: 1}' }))).toThrow(/binary. respool cannot read it in this form/)
+  })
+})
+
 test('nock text that only looks like hex stays text', () => {
   expect(reply(nock({ response: 'beef', responseIsBinary: false }))).toBe('beef')
   expect(reply(nock({ response: ['ab', 'cd'] }))).toBe('["ab","cd"]')
@@ -165,10 +267,16 @@ test.each([
   ['cut in a Ruby body', ruby('string: |\n        part').split('  recorded_at')[0], /^in:3: .* no recorded_at/],
   ['cut JSON', nock().split('\n').slice(0, 4).join('\n'), /^in:4: the JSON ends too early/],
   ['cut gzip', zlib.gzipSync(vcrpy()).subarray(0, 50), /gzip data is damaged/],
-  ['JSON with a stray word', '[\n{"a":\nsecret\n}]', /^in:3: this is not valid JSON(?!.*secret)/],
+  ['JSON with a stray word', '[\n{"scope":\nsecret\n}]', /^in:3: this is not valid JSON(?!.*secret)/],
   ['JSON with a bad entry', '[\n{"scope":"http://a","path":"/","method":"GET"},\n{}]', /^in:3: entry 2 .* no scope/],
   ['bad base64', vcrpy({ request: 'body: !!binary a?b' }), /^in:3: this binary value is not base64/],
   ['bad hex', nock({ response: 'xyz', responseIsBinary: true }), /should be hex/],
+  [
+    'a cut trace',
+    httprr([httpResponse(), httpResponse()]).subarray(0, -1),
+    /^in:\d+: record 2 .* length that it states/,
+  ],
+  ['two entries run together', vcrpy().replace('version: 1', '  request: {}'), /^in:19: the key "request" is repeated/],
   ['two cassettes', `${ruby()}${ruby()}`, /^in:23: a second YAML document/],
   ['a repeated key', `${vcrpy()}${vcrpy()}`, /^in:20: the key "interactions" is repeated/],
   ['an alias of itself', 'interactions: &a [*a]', /^in:1: the alias \*a has no finished anchor/],

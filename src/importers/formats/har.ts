@@ -11,10 +11,12 @@ import {
   isHex,
   isMapping,
   type Mapping,
+  NO_RESPONSE_BODY,
   requiredMapping,
   storedBody,
   textOf,
 } from '../format.ts'
+import { whyNoExchange } from '../traffic.ts'
 
 export const har: Format = {
   name: 'HAR',
@@ -31,13 +33,10 @@ export const har: Format = {
     const response = asMapping(entry.response)
     const content = asMapping(response.content)
     const url = textOf(request.url) ?? ''
-    const isOtherScheme = /^(?!https?:)[a-z][a-z\d+.-]*:/i.test(url)
-    if (isOtherScheme || response.status === 101) return 'not HTTP (such as data: or a WebSocket)'
-    // Chrome and Firefox write 0, and Playwright -1.
-    if (!(Number(textOf(response.status)) > 0)) return 'with no response (blocked, failed or cancelled)'
-    // Some trackers answer 999, which should not cost the rest of a page's traffic.
-    if (Number(textOf(response.status)) > 599) return 'with a status above 599'
-    if (isBodyMissing(request, response, content)) return 'saved without the response body'
+    // Chrome and Firefox write 0, Playwright -1, and some tools no response at all.
+    const leftOut = whyNoExchange(url, response.status ?? 0)
+    if (leftOut) return leftOut
+    if (isBodyMissing(request, response, content)) return NO_RESPONSE_BODY
 
     const responseHeaders = headerList(pairsOf(response.headers))
     if (!headerValue(responseHeaders, 'content-type') && content.mimeType !== 'x-unknown' && content.mimeType) {

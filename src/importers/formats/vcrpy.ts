@@ -21,7 +21,11 @@ export const vcrpy: Format = {
   name: 'VCR.py',
   entries(root) {
     const { interactions, requests, responses } = asMapping(root)
-    if (Array.isArray(interactions)) return interactions
+    if (Array.isArray(interactions)) {
+      // Other files have interactions too, such as Pact's contracts. An entry that was cut has no response yet.
+      const { request, response } = asMapping(interactions[0])
+      return response && !('uri' in asMapping(request)) ? undefined : interactions
+    }
     // LangChain's persister dumps VCR.py's two lists as they are in memory.
     if (!Array.isArray(requests) || !asMapping(requests[0]).uri) return undefined
     const replies: unknown[] = Array.isArray(responses) ? responses : []

@@ -25,6 +25,8 @@ export interface Dialect {
   tagged?(tag: string, value: Mapping | unknown[]): unknown
   /** Whether the `|` block at this path may be given as it stands in the file, which is much quicker. */
   keepsIndentation?(path: readonly string[]): boolean
+  /** Whether the mapping at this path may have a key twice. The last value then counts. */
+  mayRepeatKeys?(path: readonly string[]): boolean
 }
 
 export interface YamlFile {
@@ -118,7 +120,7 @@ export function readYaml(text: string, file: string, dialect: Dialect): YamlFile
       const name = isPlain ? key.source : nameOf(read(key, '?'))
       bytes += name.length
       if (isPlain && name === '<<') merged.push(read(value, name))
-      else if (Object.hasOwn(mapping, name))
+      else if (Object.hasOwn(mapping, name) && !dialect.mayRepeatKeys?.(path))
         throw errorAt(`the key "${excerpt(name, 20)}" is repeated. ${RESTORE}`, key.range[0])
       else setOwn(mapping, name, read(value, name))
     }

@@ -6,7 +6,7 @@ import { progress, warn } from '../../terminal.ts'
 export function addImport(program: Command): void {
   program
     .command('import')
-    .description('Convert cassettes from VCR.py, Ruby VCR, go-vcr, Polly.js, nock or a HAR file')
+    .description("Convert cassettes from VCR.py, Ruby VCR, R's vcr, go-vcr, httprr, Polly.js, nock or a HAR file")
     .argument('<file>', "another tool's cassette, or a folder of them")
     .requiredOption('-o, --output <cassette>', 'the cassette to write, or the folder to write into')
     .option('--force', 'replace cassettes that exist')

@@ -1,4 +1,4 @@
-const EXTENSION = /(?:\.(?:ya?ml|json|har)(?:\.(?:gz|zst|zz))?|\.zz)$/i
+const EXTENSION = /(?:\.(?:ya?ml|json|har|httprr)(?:\.(?:gz|zst|zz))?|\.zz)$/i
 
 export const hasCassetteExtension = (name: string): boolean => EXTENSION.test(name)
 
