@@ -16,8 +16,8 @@ export interface Wire<Name extends string = string> {
   name: Name
   /** Whether a URL's path (no query) is this wire's model call, under any prefix or gateway. */
   recognises(path: string): boolean
-  /** Forgiving: never throws, whatever the body holds. */
-  readRequest(url: URL, body: JsonObject): ModelRequest
+  /** Forgiving: never throws, whatever the body holds. Some wires name the model in `headers`, whose names are in lower case. */
+  readRequest(url: URL, body: JsonObject, headers?: Record<string, string>): ModelRequest
   /** The inverse of `readRequest`: what to send to `target`. */
   writeRequest(request: ModelRequest, target: Target): HttpRequest
   /** The body with a mark in place of each value that the model never sees: see model/bookkeeping.ts. */
@@ -157,6 +157,8 @@ export interface VendorSettings {
   baseUrl?(env: NodeJS.ProcessEnv): string
   /** Its HTTPS hosts, if it has more than that of the client's `baseUrl`. `*` stands for any part of one label. */
   hosts?: string[]
+  /** Its base URL variables get no default, and its clients are intercepted on their way to its host instead. */
+  caughtAtHost?: boolean
   /** Unless this variable holds a key, its SDKs sign the URL of each request, so a base URL cannot stand in for it. */
   signsUnless?: string
   /** Reads a base URL variable that holds no scheme. */
@@ -165,8 +167,8 @@ export interface VendorSettings {
   otherKeyVariables?: string[]
   /** The keys without which one of its SDKs will not start. They get a dummy value in every replay. */
   neededKeys?: string[]
-  /** Its credentials serve more than models, so they are made up only when a cassette calls this vendor. */
-  hasGeneralKeys?: boolean
+  /** Its keys get a dummy value only when a cassette calls this vendor, since a program may act on finding one. */
+  keysOnlyWhenCalled?: boolean
   keyPrefix?: RegExp
   /** Endpoints that live under `/v1`, which a base URL may or may not include. */
   versioned?: RegExp

@@ -4,12 +4,14 @@ import { isObject, type Json } from '../core/json/values.ts'
 import type { Wire } from './contract.ts'
 import { anthropic } from './providers/anthropic/wire.ts'
 import { bedrockConverse } from './providers/bedrock-converse/wire.ts'
+import { cohere } from './providers/cohere/wire.ts'
 import { gemini } from './providers/gemini/wire.ts'
 import { ollama } from './providers/ollama/wire.ts'
 import { openaiChat } from './providers/openai-chat/wire.ts'
 import { openaiResponses } from './providers/openai-responses/wire.ts'
+import { vercelGateway } from './providers/vercel-gateway/wire.ts'
 
-const ALL = [openaiChat, openaiResponses, anthropic, gemini, bedrockConverse, ollama] as const
+const ALL = [openaiChat, openaiResponses, anthropic, gemini, bedrockConverse, ollama, vercelGateway, cohere] as const
 
 /** The name of a vendor's protocol, such as `openai-chat` or `anthropic`. */
 export type WireName = (typeof ALL)[number]['name']

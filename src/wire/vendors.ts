@@ -16,7 +16,8 @@ export interface Vendor extends VendorSettings {
 const withOwnWires = [...Map.groupBy(WIRES, ({ vendor }) => vendor.name).values()].map((wires): Vendor => {
   const { client, vendor } = wires[0] as Wire
   const keyVariables = [...client.keyVariables, ...(vendor.otherKeyVariables ?? [])]
-  return { baseUrl: () => client.baseUrl, ...vendor, wires, baseUrlVariables: client.baseUrlVariables, keyVariables }
+  const home = vendor.caughtAtHost ? {} : { baseUrl: () => client.baseUrl }
+  return { ...home, ...vendor, wires, baseUrlVariables: client.baseUrlVariables, keyVariables }
 })
 
 const isOpenai = (vendor: Vendor | undefined) => vendor?.name === 'openai'
@@ -56,8 +57,7 @@ export const VENDORS: readonly Vendor[] = [
 ]
 
 /** The hosts of providers that speak one of the wires, and have no base-URL variable that SDKs agree on. */
-const OTHER_HOSTS =
-  `ai-gateway.vercel.sh api.cerebras.ai api.cohere.ai api.cohere.com api.deepinfra.com api.deepseek.com
+const OTHER_HOSTS = `api.cerebras.ai api.deepinfra.com api.deepseek.com
   api.fireworks.ai api.githubcopilot.com api.*.githubcopilot.com api.groq.com api.kimi.com api.minimax.io api.minimaxi.com
   api.mistral.ai api.moonshot.ai api.moonshot.cn api.perplexity.ai api.sambanova.ai api.together.ai api.together.xyz
   api.voyageai.com api.x.ai api.z.ai chatgpt.com codestral.mistral.ai dashscope.aliyuncs.com dashscope-intl.aliyuncs.com
@@ -72,7 +72,7 @@ export const VENDOR_HOSTS: readonly string[] = [
 ]
 
 /** Providers that speak one of the wires, and have a key of their own. */
-const OTHER_KEYS = `AI_GATEWAY AZURE AZURE_OPENAI CEREBRAS CO COHERE DASHSCOPE DEEPINFRA DEEPSEEK FIREWORKS FIREWORKS_AI
+const OTHER_KEYS = `AZURE AZURE_OPENAI CEREBRAS DASHSCOPE DEEPINFRA DEEPSEEK FIREWORKS FIREWORKS_AI
   GROQ MINIMAX MISTRAL MOONSHOT NVIDIA OPENROUTER PERPLEXITY PERPLEXITYAI SAMBANOVA
   TOGETHER TOGETHERAI TOGETHER_AI VOYAGE XAI ZAI`
   .split(/\s+/)
@@ -155,7 +155,7 @@ export function wiresUsedBy(requests: readonly { method: string; url: string }[]
  * One that is set to nothing stays so, for programs that choose a provider by the keys that they find.
  */
 export function keysToReplace(env: Environment, wiresUsed: ReadonlySet<Wire | undefined>): string[] {
-  const general = [...wiresUsed].flatMap((wire) => (wire?.vendor.hasGeneralKeys ? wire.client.keyVariables : []))
-  const needed = [...VENDORS.flatMap(({ neededKeys = [] }) => neededKeys), ...general]
+  const called = [...wiresUsed].flatMap((wire) => (wire?.vendor.keysOnlyWhenCalled ? wire.client.keyVariables : []))
+  const needed = [...VENDORS.flatMap(({ neededKeys = [] }) => neededKeys), ...called]
   return [...new Set([...Object.keys(env).filter(isKeyVariable), ...needed])].filter((name) => env[name] !== '')
 }

@@ -19,9 +19,11 @@ const STOPS = {
   gemini: ['STOP', 'STOP', 'MAX_TOKENS'],
   'bedrock-converse': ['end_turn', 'tool_use', 'max_tokens'],
   ollama: ['stop', 'stop', 'length'],
+  'vercel-gateway': ['stop', 'tool-calls', 'length'],
+  cohere: ['COMPLETE', 'TOOL_CALL', 'MAX_TOKENS'],
 }
 
-const statusOf = (error) => error.status ?? error.status_code ?? error.$metadata.httpStatusCode
+const statusOf = (error) => error.status ?? error.status_code ?? error.statusCode ?? error.$metadata.httpStatusCode
 
 describe.each(SDKS)('%s', (_, wire, open) => {
   async function ask(reply, stream) {
@@ -46,7 +48,9 @@ describe.each(SDKS)('%s', (_, wire, open) => {
     test.each([400, 401, 429, 500])('shows an HTTP %i', async (status) => {
       const reply = { error: { status, message: 'Not today.' }, headers: { 'retry-after-ms': '1' } }
       const error = await ask(reply, stream).catch((thrown) => thrown)
-      expect([statusOf(error), error.message]).toEqual([status, expect.stringContaining('Not today.')])
+      // For a key that is refused, the gateway's SDK has an error and words of its own.
+      if (wire === 'vercel-gateway' && status === 401) expect(error.name).toBe('GatewayAuthenticationError')
+      else expect([statusOf(error), error.message]).toEqual([status, expect.stringContaining('Not today.')])
     })
   })
 

@@ -1,6 +1,7 @@
 // Frameworks, each with its own tool loop where it has one. Each function gives the answer.
 import { createAmazonBedrock } from '@ai-sdk/amazon-bedrock'
 import { createAnthropic } from '@ai-sdk/anthropic'
+import { createGateway } from '@ai-sdk/gateway'
 import { createGoogleGenerativeAI } from '@ai-sdk/google'
 import { createOpenAI } from '@ai-sdk/openai'
 import { HumanMessage, SystemMessage } from '@langchain/core/messages'
@@ -58,6 +59,7 @@ const langchain =
   }
 
 export const FRAMEWORKS = [
+  ['ai, AI Gateway', 'vercel-gateway', aiSdk((baseURL) => createGateway({ baseURL, apiKey })(model))],
   ['ai, OpenAI chat', 'openai-chat', aiSdk((baseURL) => createOpenAI({ baseURL, apiKey }).chat(model))],
   ['ai, OpenAI Responses', 'openai-responses', aiSdk((baseURL) => createOpenAI({ baseURL, apiKey }).responses(model))],
   ['ai, Anthropic', 'anthropic', aiSdk((url) => createAnthropic({ baseURL: `${url}/v1`, apiKey })(model))],

@@ -1,8 +1,11 @@
 // The vendors' own SDKs. Each `ask` makes one model call, and adds what the SDK's documentation says to the history.
+import { createGateway } from '@ai-sdk/gateway'
 import Anthropic from '@anthropic-ai/sdk'
 import { BedrockRuntimeClient, ConverseCommand, ConverseStreamCommand } from '@aws-sdk/client-bedrock-runtime'
 import { GoogleGenAI } from '@google/genai'
 import { NodeHttpHandler } from '@smithy/node-http-handler'
+import { generateText, jsonSchema, streamText } from 'ai'
+import { CohereClientV2 } from 'cohere-ai'
 import { Ollama } from 'ollama'
 import OpenAI, { AzureOpenAI } from 'openai'
 import { apiKey, model, system, weather } from './task.ts'
@@ -156,6 +159,79 @@ function ollamaSession({ baseUrl, prompt, stream }) {
   }
 }
 
+/** The gateway's SDK is a model for `ai`. Its tool has no `execute`, so each call is one step. */
+function gatewaySession({ baseUrl, prompt, stream }) {
+  const tools = { [name]: { description, inputSchema: jsonSchema(parameters) } }
+  const messages = [{ role: 'user', content: prompt }]
+  const options = { model: createGateway({ baseURL: baseUrl, apiKey })(model), instructions: system, tools, messages }
+  async function streamed() {
+    const result = streamText({ ...options, onError() {} })
+    for await (const part of result.fullStream) if (part.type === 'error') throw part.error
+    return result.steps
+  }
+  return {
+    async ask() {
+      const [step] = await (stream ? streamed() : generateText(options).then(({ steps }) => steps)).catch((error) => {
+        throw error.lastError ?? error
+      })
+      messages.push(...step.response.messages)
+      const calls = step.toolCalls.map((c) => [c.toolCallId, c.toolName, c.input])
+      return {
+        text: step.text,
+        calls,
+        stop: step.finishReason,
+        tokens: [step.usage.inputTokens, step.usage.outputTokens],
+      }
+    },
+    answer: (toolCallId, value) =>
+      messages.push({
+        role: 'tool',
+        content: [{ type: 'tool-result', toolCallId, toolName: name, output: { type: 'text', value } }],
+      }),
+  }
+}
+
+/** Cohere's SDK has no accumulator, and leaves an error in a stream to its caller. */
+async function foldCohere(stream) {
+  const message = { role: 'assistant', content: [], toolPlan: '', toolCalls: [] }
+  let end = {}
+  for await (const { type, index, delta } of stream) {
+    const { content, toolPlan, toolCalls } = delta?.message ?? {}
+    if (type === 'content-start') message.content[index] = content
+    else if (type === 'content-delta') for (const key in content) message.content[index][key] += content[key]
+    else if (type === 'tool-plan-delta') message.toolPlan += toolPlan
+    else if (type === 'tool-call-start') message.toolCalls[index] = toolCalls
+    else if (type === 'tool-call-delta') message.toolCalls[index].function.arguments += toolCalls.function.arguments
+    else if (type === 'message-end') end = delta
+  }
+  if (end.error) throw new Error(end.error)
+  return { message, ...end }
+}
+
+export function cohereSession({ baseUrl, prompt, stream, fetch }) {
+  const client = new CohereClientV2({ baseUrl, token: apiKey, fetch })
+  const messages = [
+    { role: 'system', content: system },
+    { role: 'user', content: prompt },
+  ]
+  return {
+    async ask() {
+      const body = { model, messages, tools: [functionTool] }
+      const { message, finishReason, usage } = await (stream
+        ? client.chatStream(body).then(foldCohere)
+        : client.chat(body))
+      messages.push(message)
+      return {
+        text: message.toolPlan || (message.content ?? []).map((part) => part.text ?? '').join(''),
+        calls: (message.toolCalls ?? []).map(({ id, function: f }) => [id, f.name, JSON.parse(f.arguments)]),
+        stop: finishReason,
+        tokens: [usage.tokens.inputTokens, usage.tokens.outputTokens],
+      }
+    },
+    answer: (toolCallId, content) => messages.push({ role: 'tool', toolCallId, content }),
+  }
+}
+
 const openai = (baseURL) => new OpenAI({ baseURL, apiKey })
 const azure = (baseUrl) => new AzureOpenAI({ endpoint: new URL(baseUrl).origin, apiKey, apiVersion: '2025-04-01' })
 
@@ -167,6 +243,8 @@ export const SDKS = [
   ['@google/genai', 'gemini', geminiSession],
   ['@aws-sdk/client-bedrock-runtime', 'bedrock-converse', bedrockSession],
   ['ollama', 'ollama', ollamaSession],
+  ['@ai-sdk/gateway', 'vercel-gateway', gatewaySession],
+  ['cohere-ai', 'cohere', cohereSession],
 ]
 
 /** The same SDKs on other paths, or keeping their history another way. */

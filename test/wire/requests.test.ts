@@ -10,6 +10,11 @@ test.each([
   ['/v1/projects/p/locations/l/publishers/anthropic/models/claude@1:rawPredict', 'anthropic'],
   ['/v1/projects/p/locations/l/publishers/anthropic/models/count-tokens:rawPredict', undefined],
   ['/ollama/api/generate', 'ollama'],
+  ['/v4/ai/language-model', 'vercel-gateway'],
+  ['/v4/ai/embedding-model', undefined],
+  ['/v1/account/gateway/cohere/v2/chat', 'cohere'],
+  ['/api/v2/chat', undefined],
+  ['/v1/chat', undefined],
   ['/api/messages', undefined],
   ['/inbox/messages', undefined],
   ['/v1/threads/t/messages', undefined],
@@ -19,7 +24,7 @@ test.each([
   expect(wireOf({ method: 'POST', url: `http://localhost${path}` })?.name).toBe(name)
 })
 
-describe.each(['openai-chat', 'anthropic', 'ollama'])('%s', (name) => {
+describe.each(['openai-chat', 'anthropic', 'ollama', 'vercel-gateway', 'cohere'])('%s', (name) => {
   const wire = wireNamed(name)
 
   test.each([
@@ -46,8 +51,11 @@ describe.each(['openai-chat', 'anthropic', 'ollama'])('%s', (name) => {
       ],
       options: { temperature: 0 },
     })
-    const { url, body } = write(wire, sent)
-    expect(wire.readRequest(new URL(url), body)).toEqual({ ...sent, options: expect.objectContaining(sent.options) })
+    const { url, body, headers } = write(wire, sent)
+    expect(wire.readRequest(new URL(url), body, headers)).toEqual({
+      ...sent,
+      options: expect.objectContaining(sent.options),
+    })
   })
 
   test("sends another wire's turn as plain text", () => {
@@ -59,7 +67,7 @@ describe.each(['openai-chat', 'anthropic', 'ollama'])('%s', (name) => {
 
   test('reads a document of any shape without throwing', async () => {
     const words =
-      'messages role content tool_calls function arguments type choices delta message index usage tools error thinking reasoning_details logprobs assistant tool tool_use tool_result text content_block_delta content_block_start content_block'
+      'messages role content tool_calls function arguments type choices delta message index usage tools error thinking reasoning_details logprobs assistant tool tool_use tool_result text content_block_delta content_block_start content_block prompt output input delta providerOptions providerMetadata tool-call tool-result tool-approval-request file text-delta finish finishReason tool-call-start tool_plan'
     const word = fc.constantFrom(...words.split(' '))
     const { object } = fc.letrec((tie) => ({
       value: fc.oneof(
@@ -74,6 +82,7 @@ describe.each(['openai-chat', 'anthropic', 'ollama'])('%s', (name) => {
       const body = {
         ...inner,
         messages: [{ role: 'assistant', ...inner }, inner],
+        prompt: [{ role: 'assistant', content: [inner] }, { role: 'tool', content: [inner] }, inner],
         choices: [{ delta: inner, message: inner }],
       }
       const accumulator = wire.accumulator()

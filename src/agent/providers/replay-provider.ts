@@ -89,8 +89,8 @@ function contentRequest(live: ModelRequest, served: ServedTurns, onlyModel: stri
 }
 
 /** The history is left out, since reading it is slow. */
-const settingsOf = (wire: Wire, { url, json }: RecordedRequest) =>
-  wire.readRequest(new URL(url), { ...asObject(json), messages: [] })
+const settingsOf = (wire: Wire, { url, json, headers }: RecordedRequest) =>
+  wire.readRequest(new URL(url), { ...asObject(json), messages: [], prompt: [] }, headers)
 
 const write = (wire: Wire, request: ModelRequest) =>
   asObject(toJson(wire.writeRequest(request, { baseUrl: wire.client.baseUrl, apiKey: undefined }).body))

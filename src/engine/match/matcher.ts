@@ -117,7 +117,7 @@ export class Matcher {
   /** The same for a model call, in no vendor's terms. */
   modelRequestOf(request: RecordedRequest): ModelRequest | undefined {
     const [wire, body] = [wireOf(request), this.bodyOf(request)]
-    return wire && isObject(body) ? wire.readRequest(new URL(request.url), body) : undefined
+    return wire && isObject(body) ? wire.readRequest(new URL(request.url), body, request.headers) : undefined
   }
 
   same(recorded: Value, live: Value): boolean {

@@ -40,10 +40,10 @@ export function modelCallsOf(exchanges: readonly Exchange[]): ModelCall[] {
   const split = new SplitReplies()
   const calls = exchanges.flatMap((exchange, index) => {
     if (isRedirect(exchange.response.status) || split.takePoll(exchange)) return []
-    const { url, json } = exchange.request
+    const { url, json, headers } = exchange.request
     const wire = wireOf(exchange.request) ?? compactorOf(exchange.request)
     if (!wire || !isObject(json)) return []
-    const request = reader.read(wire, new URL(url), json)
+    const request = reader.read(wire, new URL(url), json, headers)
     const outcome = outcomeOf(wire, exchange.response)
     const added = request.messages
     const call: ModelCall = {
@@ -99,13 +99,17 @@ interface ReadRequest {
 class RequestReader {
   readonly #byLastItem = new Map<Json | undefined, ReadRequest>()
 
-  read(wire: Wire, url: URL, body: JsonObject): ModelRequest {
+  read(wire: Wire, url: URL, body: JsonObject, headers: Record<string, string> | undefined): ModelRequest {
     const lists = Object.entries(body).filter((entry): entry is [string, Json[]] => Array.isArray(entry[1]))
     for (const [key, items] of lists) {
       const earlier = this.#extendedBy(wire, items)
       if (!earlier) continue
       const opening = earlier.opening ?? earlier
-      const short = wire.readRequest(url, { ...body, [key]: opening.items.concat(items.slice(earlier.items.length)) })
+      const short = wire.readRequest(
+        url,
+        { ...body, [key]: opening.items.concat(items.slice(earlier.items.length)) },
+        headers,
+      )
       const added = short.messages.slice(opening.messages.length)
       // A wire may merge neighbouring user or tool messages, so the new part must start with an assistant's.
       if (added[0]?.role !== 'assistant' || !isHistory(wire, url, body, key)) continue
@@ -113,7 +117,7 @@ class RequestReader {
       this.#keep({ wire, items, messages, opening })
       return { ...short, messages }
     }
-    const request = wire.readRequest(url, body)
+    const request = wire.readRequest(url, body, headers)
     for (const [, items] of lists) this.#keep({ wire, items, messages: request.messages })
     return request
   }

@@ -21,7 +21,7 @@ export function tokenFragments(channel: string, path: JsonPath, logprobs: Json |
   })
 }
 
-const OPAQUE_KEY = /^(?:(?:thought_?)?signature|encrypted_\w+|redactedContent)$/i
+const OPAQUE_KEY = /^(?:(?:thought_?)?signature|encrypted_\w+|redacted(?:Content|Data)|reasoningEncryptedContent)$/i
 
 /** Whether a member holds a signed or encrypted blob, which means nothing once a byte of it changes. */
 export function isOpaque(key: string, value: string): boolean {

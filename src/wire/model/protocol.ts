@@ -3,16 +3,14 @@
 const ROLES = /^(?:user|assistant|system|developer|tool|model|function)$/
 const TYPES = new RegExp(
   `[_.]|^(?:${`text message function thinking reasoning image document refusal error ping custom ephemeral enabled auto any
-    tool none response list embedding base64 url object string number integer boolean array null`.replace(
-    /\s+/g,
-    '|',
-  )})$`,
+    tool none response list embedding base64 url object string number integer boolean array null finish json
+    (?:text|reasoning|tool|stream|response|message|content|citation|error)(?:-[a-z]+){1,2}`.replace(/\s+/g, '|')})$`,
   'i',
 )
 const VOCABULARY: [key: RegExp, values: RegExp][] = [
   [/^role$/, ROLES],
   [/^(?:type|object|tool_choice|phase)$/, TYPES],
-  [/^(?:finish|stop|done)_?reason$|^service_tier$/i, /^/],
+  [/^(?:finish|stop|done)_?reason$|^service_tier$|^unified$/i, /^/],
   [/^status$/, /^(?:completed|in_progress|incomplete|failed|success|error)$/],
 ]
 
@@ -24,7 +22,10 @@ export function isProtocolValue(key: string, value: string): boolean {
 /** Request headers that change what a model does, or which model does it. */
 const STEERING_HEADER = new RegExp(
   `^(?:${`(?:x-)?anthropic-beta anthropic-version openai-beta x-amzn-bedrock-(?:guardrail\\w+|trace|service-tier)
-    azureml-model-deployment extra-parameters ai-(?:language-)?model-id`.replace(/\s+/g, '|')})$`,
+    azureml-model-deployment extra-parameters ai-(?:language-)?model-id ai-language-model-streaming`.replace(
+    /\s+/g,
+    '|',
+  )})$`,
 )
 
 /** Those headers of a request, with each list sorted. A flag that only says how the client logged in is left out. */

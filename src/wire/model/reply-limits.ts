@@ -59,7 +59,7 @@ function toolChoiceOf(options: JsonObject): Pick<ReplyLimits, 'allowedTools' | '
   const given = options.toolchoice ?? options.functioncall
   const choice = { ...asObject(given), ...asObject(asObject(given).allowed_tools) }
   const nameOf = (tool: Json) => {
-    const { name, function: fn, custom, tool: inner } = asObject(tool)
+    const { toolName, name = toolName, function: fn, custom, tool: inner } = asObject(tool)
     return asString(typeof tool === 'string' ? tool : (name ?? asObject(fn ?? custom ?? inner).name))
   }
   const listed = asArray(choice.tools ?? options.allowedfunctionnames).map(nameOf)

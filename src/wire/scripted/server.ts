@@ -106,7 +106,7 @@ async function answer(
   if (!wire) return refusal(openaiChat, 404, `${incoming.method} ${url.pathname} is not a model call on any wire.`)
   if (!isObject(body)) return refusal(wire, 400, 'the request body is not a JSON object.')
   const headers = Object.fromEntries(Object.entries(incoming.headers).map(([name, value]) => [name, String(value)]))
-  const request = { ...wire.readRequest(url, body), wire: wire.name, url: url.href, headers, body }
+  const request = { ...wire.readRequest(url, body, headers), wire: wire.name, url: url.href, headers, body }
   const index = requests.push(request) - 1
   if (typeof script !== 'function' && index >= script.length) {
     return refusal(wire, 400, `this is call ${index + 1}, and the script covers ${plural(script.length, 'call')}.`)

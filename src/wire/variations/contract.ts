@@ -38,6 +38,8 @@ export interface Unstreamed {
   members: string[]
   /** On a wire where the URL asks for the stream, the other URL. */
   url?(streamed: string): string
+  /** On a wire where a header asks for the stream, that header as it is then. */
+  headers?: Record<string, string>
   /** All that the events of a whole reply say, as the JSON document that the vendor would send. */
   document(events: JsonEvent[]): JsonObject
 }

@@ -2,10 +2,12 @@
 // Its type makes the compiler ask for a line for each wire.
 import { anthropicVariations } from '../providers/anthropic/variations.ts'
 import { converseVariations } from '../providers/bedrock-converse/variations.ts'
+import { cohereVariations } from '../providers/cohere/variations.ts'
 import { geminiVariations } from '../providers/gemini/variations.ts'
 import { ollamaVariations } from '../providers/ollama/variations.ts'
 import { chatVariations } from '../providers/openai-chat/variations.ts'
 import { responsesVariations } from '../providers/openai-responses/variations.ts'
+import { gatewayVariations } from '../providers/vercel-gateway/variations.ts'
 import type { WireName } from '../registry.ts'
 import type { WireVariations } from './contract.ts'
 
@@ -16,6 +18,8 @@ export const VARIATIONS: Record<WireName, WireVariations> = {
   gemini: geminiVariations,
   'bedrock-converse': converseVariations,
   ollama: ollamaVariations,
+  'vercel-gateway': gatewayVariations,
+  cohere: cohereVariations,
 }
 
 const QUIRKS = Object.values(VARIATIONS).flatMap(({ quirks }) => quirks)

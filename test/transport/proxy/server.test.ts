@@ -74,12 +74,14 @@ const events = (outgoing) => outgoing.writeHead(200, { 'content-type': 'text/eve
 
 describe.each(WIRES.flatMap((wire) => ['', '/team/a'].map((prefix) => [wire.name, prefix, wire])))(
   '%s under "%s"',
-  (name, prefix, { client }) => {
+  (name, prefix, { client, vendor }) => {
     const [variable] = client.baseUrlVariables
     const suffix = new URL(client.baseUrl).pathname.replace(/\/$/, '')
     const script = [{ toolCalls: [{ name: 'look', arguments: {} }] }, 'Done.']
     const tools = [{ name: 'look', description: 'Looks.', parameters: { type: 'object' }, execute: () => 'seen' }]
     const run = async (baseUrl, fetch) => {
+      // With no base URL, the provider would call the vendor itself.
+      expect(new URL(baseUrl).hostname).toBe('127.0.0.1')
       const provider = httpProvider({ wire: name, baseUrl, model: 'm', apiKey: 'test', fetch })
       expect(await runAgent({ provider, prompt: 'Look.', tools })).toMatchObject({ final_message: 'Done.', turns: 2 })
     }
@@ -87,8 +89,8 @@ describe.each(WIRES.flatMap((wire) => ['', '/team/a'].map((prefix) => [wire.name
     test('recorded by the proxy, replays in-process', async () => {
       const [path, server] = [newPath(), await scripted(script)]
       const baseUrl = server.url + prefix + suffix
-      const proxy = await proxied(path, 'record', { env: { [variable]: baseUrl } })
-      await run(proxy.env[variable])
+      const proxy = await proxied(path, 'record', variable ? { env: { [variable]: baseUrl } } : { upstream: baseUrl })
+      await run(variable ? proxy.env[variable] : proxy.url)
       await proxy.cassette.close()
       await server.close()
       expect(readCassette(path).entries[0].request.url.startsWith(`${baseUrl}/`)).toBe(true)
@@ -105,7 +107,8 @@ describe.each(WIRES.flatMap((wire) => ['', '/team/a'].map((prefix) => [wire.name
       await cassette.close()
       writeFileSync(path, readFileSync(path, 'utf8').replaceAll(server.url, 'https://gateway.test'))
 
-      for (const base of [({ env }) => env[variable], ({ url }) => url]) {
+      const bases = [({ url }) => url, vendor.caughtAtHost ? ({ url }) => url + suffix : ({ env }) => env[variable]]
+      for (const base of bases) {
         const proxy = await proxied(path, 'replay')
         await run(base(proxy))
         await proxy.cassette.close()

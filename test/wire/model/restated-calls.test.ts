@@ -44,6 +44,14 @@ const STREAMS = {
     for (const input of pieces) stream.push({ delta: { toolUse: { input } } }, 'contentBlockDelta')
     return stream.completion()
   },
+  cohere: (pieces) => {
+    const event = (type, tool_calls) => ({ type, delta: { message: { tool_calls } } })
+    return readEvents('cohere', [
+      event('tool-call-start', { id: 'c1', function: { name: 'book' } }),
+      ...pieces.map((piece) => event('tool-call-delta', { function: { arguments: piece } })),
+      { type: 'message-end' },
+    ])
+  },
 }
 
 describe.each(Object.keys(STREAMS))('one id is one call on %s', (wire) => {
@@ -94,6 +102,14 @@ const DOCUMENTS = {
     output: {
       message: { content: calls.map((it) => ({ toolUse: { toolUseId: it.id, name: it.name, input: it.arguments } })) },
     },
+  }),
+  'vercel-gateway': (calls) => ({
+    content: calls.map((it) => ({ type: 'tool-call', toolCallId: it.id, toolName: it.name, input: it.arguments })),
+    finishReason: 'tool-calls',
+  }),
+  cohere: (calls) => ({
+    message: { tool_calls: calls.map(({ id, ...call }) => ({ id, function: call })) },
+    finish_reason: 'TOOL_CALL',
   }),
   ollama: (calls) => ({
     done: true,

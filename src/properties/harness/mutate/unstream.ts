@@ -25,9 +25,14 @@ export function unstreamedRequest(exchange: Exchange, asked: RecordedRequest): R
   const { maxTokens = Infinity } = replyLimitsOf(asked.json)
   if (maxTokens < (reply?.completion.usage?.completion_tokens ?? 0)) return undefined
 
-  const { members, url } = VARIATIONS[wire.name].unstreamed
+  const { members, url, headers } = VARIATIONS[wire.name].unstreamed
   const copy = (body: JsonObject, path: string) => withMemberOf(body, asObject(asked.json), path.split('.'))
-  return { ...request, url: url?.(request.url) ?? request.url, json: members.reduce(copy, asObject(request.json)) }
+  return {
+    ...request,
+    url: url?.(request.url) ?? request.url,
+    ...(headers && { headers: { ...request.headers, ...headers } }),
+    json: members.reduce(copy, asObject(request.json)),
+  }
 }
 
 /** Whether a streamed call was asked for without streaming. */
@@ -55,7 +60,7 @@ export function unstreamedReply({ request, response }: Pick<Exchange, 'request' 
 }
 
 function streams(request: RecordedRequest): boolean {
-  return wireOf(request)?.readRequest(new URL(request.url), asObject(request.json)).stream === true
+  return wireOf(request)?.readRequest(new URL(request.url), asObject(request.json), request.headers).stream === true
 }
 
 /** `body` with what `other` has at a path, or without that member if `other` has none. */

@@ -41,7 +41,7 @@ export const bedrockConverse: Wire<'bedrock-converse'> = {
     ],
     signsUnless: 'AWS_BEARER_TOKEN_BEDROCK',
     otherKeyVariables: ['AWS_SESSION_TOKEN'],
-    hasGeneralKeys: true,
+    keysOnlyWhenCalled: true,
     keyPrefix: /^(?:ABSK|bedrock-api-key-)/,
     unversioned: true,
     claims: (path) => /^\/(?:model|guardrail)\//.test(path),
