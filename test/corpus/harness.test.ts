@@ -115,5 +115,6 @@ test.each(streamed)('$id says the same unstreamed', ({ request, response }) => {
   const exchange = { request, response: recordedOf(response) }
   const whole = parseReply({ request, response: unstreamedReply(exchange) })
   expect(whole.framing.name).toBe('whole')
-  expect(whole.completion).toEqual(parseReply(exchange).completion)
+  // Written as JSON again, a log probability of -0 is 0.
+  expect(whole.completion).toEqual(JSON.parse(JSON.stringify(parseReply(exchange).completion)))
 })

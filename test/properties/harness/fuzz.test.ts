@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process'
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { startScriptedServer } from '../../../src/index.ts'
 import { tempDir } from '../../support/temp-dir.ts'
 import { agent } from './agent.ts'
@@ -115,5 +115,33 @@ test('--setup gives each run a folder of its own, and inconclusive runs are list
   expect(await fuzz('cp notes.txt x; true', script)).toMatchObject({
     code: 2,
     stderr: expect.stringMatching(/--setup exited with 1.*\ncp: .*notes\.txt/),
+  })
+})
+
+// It sends a path below `project` and a new number, and takes any failure for an answer.
+const CARELESS = `import { resolve } from 'node:path'
+const content = [resolve('project/a.txt'), 'took ' + Math.random(), process.env.PHRASE].join(' ')
+const body = JSON.stringify({ model: 'm', messages: [{ role: 'user', content }] })
+const reply = fetch(process.env.OPENAI_BASE_URL + '/chat/completions', { method: 'POST', body })
+console.log(content, await reply.then((it) => it.json()).then((it) => it.choices[0].message.content).catch(() => ''))`
+
+test("--root and the cassette's masks apply to every run, and --secret to what is shown and saved", async () => {
+  const [home, first] = [tempDir(), tempDir()]
+  const [script, path, saved] = ['careless.mjs', 'careless.yaml', 'saved.yaml'].map((name) => join(home, name))
+  writeFileSync(script, CARELESS)
+  vi.stubEnv('PHRASE', 'correct-horse-battery')
+  onTestFinished(vi.unstubAllEnvs)
+  const program = ['--root', 'project', '--', process.execPath, script]
+  const server = await startScriptedServer(['Done.'])
+  const recording = ['--upstream', server.url, '--mask', 'time=took \\S+']
+  await respoolIn(first, 'record', path, ...recording, ...program).finally(server.close)
+  expect(readFileSync(path, 'utf8')).toContain('{{root}}/a.txt {{mask:time}} correct-horse-battery')
+
+  const flags = ['--variations', 'faults', '--setup', 'mkdir project', '--secret', 'PHRASE', '--save', 'saved.yaml']
+  const { code, stderr } = await respoolIn(home, 'fuzz', path, ...flags, ...program)
+  expect([code, stderr]).toEqual([1, expect.stringContaining('as if it were a success')])
+  expect(stderr + readFileSync(saved, 'utf8')).not.toContain('horse')
+  expect(await respoolIn(first, 'replay', saved, '--secret', 'PHRASE', ...program)).toMatchObject({
+    stdout: expect.stringMatching(/battery \n$/),
   })
 })

@@ -59,6 +59,22 @@ describe('asking again unstreamed', () => {
     expect(await withCassette(failure.save(join(tempDir(), 'saved.yaml')), {}, run)).toMatch(/^(Voilà.*){2}$/)
   })
 
+  test('keeps the recorded order in what is saved', async () => {
+    const quickDone = Promise.withResolvers()
+    const script = ({ body }) =>
+      body.messages[0].content === 'slow' ? quickDone.promise.then(() => 'Slow.') : 'Quick.'
+    const run = async (baseUrl) => {
+      const texts = []
+      let retries = 0
+      const ask = async (prompt) => texts.push((await fallsBack(baseUrl, () => void retries++, prompt)).text)
+      await Promise.all([ask('slow'), ask('quick').then(quickDone.resolve)])
+      return { texts, retries }
+    }
+    const { path, agent } = await record('anthropic', run, script)
+    const saved = (await failureOf(checkHarness(path, agent, faults))).save(join(tempDir(), 'saved.yaml'))
+    expect(await withCassette(saved, {}, agent)).toEqual({ texts: ['Quick.', 'Slow.'], retries: 1 })
+  })
+
   test('meets a fault that goes on', async () => {
     const { path, agent } = await recordFallback()
     await withCassette(path, {}, async (cassette) => {

@@ -42,7 +42,10 @@ export const isUnstreamed = ({ request }: Exchange, asked: RecordedRequest): boo
 /** The exchange as it would have been recorded, had it been asked for like `asked`. */
 export function unstreamedExchange(exchange: Exchange, asked: RecordedRequest): Exchange {
   const request = unstreamedRequest(exchange, asked)
-  return request ? { ...exchange, request, response: unstreamedReply(exchange) } : exchange
+  if (!request) return exchange
+  // A document has no events, so its end waits for all that they waited for.
+  const waits = exchange.waits?.map(({ frame: _, ...wait }) => wait)
+  return { ...exchange, request, response: unstreamedReply(exchange), ...(waits && { waits }) }
 }
 
 /** A successful stream as one JSON document. Any other reply stays as it is. */

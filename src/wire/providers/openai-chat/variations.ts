@@ -324,7 +324,9 @@ function document(events: JsonEvent[]): JsonObject {
   })
   // Outside its choices, each chunk repeats its lists whole.
   const envelope = Object.assign({}, ...chunks.map((chunk) => compact(omit(chunk, ['obfuscation']))))
-  return { ...envelope, object: 'chat.completion', choices }
+  // Groq's later chunks can have the id "stub".
+  const id = chunks.find((chunk) => chunk.id)?.id
+  return { ...envelope, ...compact({ id }), object: 'chat.completion', choices }
 }
 
 export const chatVariations: WireVariations = {
