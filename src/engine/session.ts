@@ -366,11 +366,12 @@ export class Session {
 
   #answerMiss(live: LiveRequest): Answer | Disagreement {
     if (this.#firstMiss) return this.#repeatMiss(this.#firstMiss, asSent(live, this.#replayer.exchanges.items))
-    const { request, nearest, unacceptable, explain } = this.#replayer.missOf(live)
+    const accepting = this.#settings.policy.unmatched === 'accept'
+    const otherForm = accepting ? undefined : this.hooks.otherForm
+    const { request, nearest, unacceptable, explain } = this.#replayer.missOf(live, otherForm)
     this.secrets.catchUp()
     learnFromRequest(this.secrets, request, [])
     this.values.note(request.json ?? null)
-    const accepting = this.#settings.policy.unmatched === 'accept'
     if (accepting && nearest && unacceptable === undefined) {
       const { exchange: entry, mismatches } = nearest
       return this.#answer(this.#replayer.takeNearest(live, nearest), live, {

@@ -23,14 +23,21 @@ import { type Noise, noiseIn } from './noise.ts'
 export class Disagreement extends RespoolError {
   /** One line, short enough for the reply that the client gets. */
   readonly headline: string
+  /** The headline of a miss without the number of the nearest call, so that like misses read alike. */
+  readonly reason: string
   /** The file, and the line in it if there is one. */
   readonly place: string
   /** The two sides of the first difference. */
   readonly diff: string | undefined
 
-  constructor(code: 'miss' | 'unused', message: string, parts: Pick<Disagreement, 'headline' | 'place' | 'diff'>) {
+  constructor(
+    code: 'miss' | 'unused',
+    message: string,
+    parts: Pick<Disagreement, 'headline' | 'reason' | 'place' | 'diff'>,
+  ) {
     super(code, message)
     this.headline = parts.headline
+    this.reason = parts.reason
     this.place = parts.place
     this.diff = parts.diff
   }
@@ -38,6 +45,8 @@ export class Disagreement extends RespoolError {
 
 interface Details {
   code?: 'miss' | 'unused'
+  /** Which call it is, for the brackets after the headline. */
+  which?: string
   diff?: string
   /** `respool accept` could take the change in. */
   acceptable?: boolean
@@ -81,12 +90,8 @@ export class Explainer {
     if (!first) {
       const why =
         'An equal request has already used up its reply, so the agent now repeats a call or retries more often.'
-      return this.#explain(
-        `This request was sent once more than it was recorded (${named}${call})`,
-        exchange.line,
-        [why, OFFLINE, ...aside],
-        { lead: details.lead },
-      )
+      const reason = 'This request was sent once more than it was recorded'
+      return this.#explain(reason, exchange.line, [why, OFFLINE, ...aside], { lead: details.lead, which: named + call })
     }
     const last = this.#matcher.modelRequestOf(live)?.messages.at(-1)
     if (used && last && nearest.sharedMessages === 0 && nearest.otherMessages > 0 && others.length > 0) {
@@ -97,9 +102,9 @@ export class Explainer {
     }
 
     const elsewhere = first.section === 'URL' && !last
-    const headline = elsewhere
-      ? `${this.#route(live)} is not in the cassette (the nearest is ${call})`
-      : `${first.headline} (${named}${call})`
+    const [reason, which] = elsewhere
+      ? [`${this.#route(live)} is not in the cassette`, `the nearest is ${call}`]
+      : [first.headline, named + call]
     const more = mismatches.length - MOST_SHOWN
     const body = [
       ...others.map((other) => `${other.headline}:\n${diffOf(other)}\n`),
@@ -110,8 +115,9 @@ export class Explainer {
       ...this.#undeclared(first),
       ...aside,
     ]
-    return this.#explain(headline, lineOf(first, exchanges, index, this.#path), body, {
+    return this.#explain(reason, lineOf(first, exchanges, index, this.#path), body, {
       ...details,
+      which,
       diff: diffOf(first),
       noise: this.#noiseIn(first),
     })
@@ -252,8 +258,9 @@ export class Explainer {
     return `${method} ${excerpt(host + target, 120)}`
   }
 
-  #explain(headline: string, line: number | undefined, body: string[], details: Details = {}): Disagreement {
-    const { code = 'miss', diff, noise, lead } = details
+  #explain(reason: string, line: number | undefined, body: string[], details: Details = {}): Disagreement {
+    const { code = 'miss', diff, noise, lead, which } = details
+    const headline = which ? `${reason} (${which})` : reason
     const acceptable = details.acceptable && (!noise || noise.couldBeEdit)
     const place = `${shownPath(this.#path)}${line === undefined ? '' : `:${line}`}`
     const lines = [
@@ -269,6 +276,7 @@ export class Explainer {
     const scrub = (text: string) => this.#matcher.bindings.secrets.scrub(text)
     return new Disagreement(code, scrub(lines.join('\n')), {
       headline: scrub(headline),
+      reason: scrub(reason),
       place,
       diff: diff && scrub(diff),
     })

@@ -21,9 +21,13 @@ const itemsIn = ({ json }: RecordedRequest) => Object.values(json ?? {}).flat().
 const newestIn = ({ json }: RecordedRequest) =>
   JSON.stringify(Object.values(json ?? {}).flatMap((member) => (Array.isArray(member) ? member.slice(-1) : [])))
 
-/** The recording that a live request was most likely meant to be. */
-export function nearestTo(request: LiveRequest, queue: Queue<Exchange>, matcher: Matcher): Nearest | undefined {
-  const exchanges = queue.items
+/** The recording that a live request was most likely meant to be. `exchanges` may be the queue's in another form. */
+export function nearestTo(
+  request: LiveRequest,
+  queue: Queue<Exchange>,
+  matcher: Matcher,
+  exchanges = queue.items,
+): Nearest | undefined {
   const live = asSent(request, exchanges)
   const [items, newest] = [itemsIn(live), newestIn(live)]
   const firstUnused = exchanges.findIndex((_, index) => !queue.isUsed(index))

@@ -132,8 +132,13 @@ export class Replayer {
     return this.#tools.items[index ?? this.#learner?.takeTool(this.#tools, name, args) ?? -1]
   }
 
-  missOf(live: LiveRequest): Miss {
-    const nearest = nearestTo(live, this.exchanges, this.#forExplaining())
+  missOf(live: LiveRequest, otherForm?: OtherForm): Miss {
+    // What the other form allows to differ is not why the request missed. A failed try has no reply to hold it to.
+    const formed = this.exchanges.items.map((exchange) => {
+      const request = live.kind === 'http' && exchange.response.status === 200 && otherForm?.(exchange, live.read())
+      return request ? { ...exchange, request } : exchange
+    })
+    const nearest = nearestTo(live, this.exchanges, this.#forExplaining(), formed)
     // The miss may be worded much later, so it keeps the bindings of this moment, with what the nearest recording adds.
     const matcher = this.#forExplaining()
     if (nearest) compareRequests(nearest.exchange.request, live, matcher)

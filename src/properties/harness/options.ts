@@ -42,7 +42,7 @@ export interface HarnessSummary {
 
 /** One reason for which runs could not be judged. */
 export interface InconclusiveCause {
-  /** The headline of the first miss. */
+  /** What was new in the first request that missed, as "The model changed". */
   miss: string
   /** For each run that ended so, what was varied, as "call 2: the reply is an HTTP 429". */
   variations: string[]

@@ -149,7 +149,7 @@ async function explore(front: FrontEnd, expectations: Expectations, plans: Plans
     if (!state.found) {
       state.runs++
       if (verdict === 'inconclusive') {
-        const miss = trial.failure instanceof Disagreement ? trial.failure.headline : String(trial.failure?.message)
+        const miss = trial.failure instanceof Disagreement ? trial.failure.reason : String(trial.failure?.message)
         state.inconclusive.push({ miss, variation: varied.applied.map(({ sentence }) => sentence).join(', and ') })
       }
       settings.onProgress?.(state.runs, settings.runs)

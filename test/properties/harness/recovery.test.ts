@@ -37,13 +37,14 @@ describe('asking again unstreamed', () => {
   })
 
   test.each([
-    [{ model: 'other' }, /model/],
-    [{ max_tokens: 1 }, /./],
+    [{ model: 'other' }, 'The model changed'],
+    [{ max_tokens: 500, temperature: 0 }, 'The option temperature changed'],
+    [{ max_tokens: 1 }, 'The option max_tokens changed'],
   ])('with %o is inconclusive, and each run is listed under its cause', async (changes, miss) => {
     const { path, baseUrl } = await recordFallback()
     const { inconclusive, causes } = await checkHarness(path, () => fallsBack(baseUrl, () => changes), faults)
     expect([inconclusive, causes.flatMap(({ variations }) => variations).length]).toEqual([25, 25])
-    expect(causes).toEqual(Array(2).fill({ miss: expect.stringMatching(miss), variations: expect.any(Array) }))
+    expect(causes).toEqual([{ miss, variations: expect.any(Array) }])
     expect(causes.flatMap(({ variations }) => variations)).toContainEqual(expect.stringMatching(/^call \d: .* 429$/))
   })
 
@@ -88,17 +89,18 @@ describe('asking again unstreamed', () => {
     'on %s gives the same run after a fault, and misses without one',
     async (wire) => {
       const tools = [{ name: 'write_file', execute: () => 'Done.' }]
-      const run = (baseUrl, stream) =>
-        runAgent({ provider: httpProvider({ wire, baseUrl, model: 'm', stream }), prompt: 'Go.', tools })
+      const run = (baseUrl, stream, prompt = 'Go.') =>
+        runAgent({ provider: httpProvider({ wire, baseUrl, model: 'm', stream }), prompt, tools })
       const { path, baseUrl, result } = await record(wire, (url) => run(url, true))
-      const unstreamedAfter = (streams) =>
+      const unstreamedAfter = (streams, prompt) =>
         withCassette(path, {}, async (cassette) => {
           injectFault(cassette, { kind: 400 })
           if (streams) await run(baseUrl, true)
-          return run(baseUrl, false)
+          return run(baseUrl, false, prompt)
         })
       expect(await unstreamedAfter(true)).toMatchObject({ final_message: result.final_message, usage: result.usage })
       await expect(unstreamedAfter(false)).rejects.toMatchObject({ code: 'miss' })
+      await expect(unstreamedAfter(true, 'Stop.')).rejects.toMatchObject({ reason: 'The user prompt changed' })
     },
   )
 })

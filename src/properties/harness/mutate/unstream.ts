@@ -6,7 +6,7 @@
 // Only the members that go with streaming may differ. The rest of the request is matched as always.
 
 import type { Exchange, RecordedRequest, RecordedResponse } from '../../../cassette/log.ts'
-import { asObject, isObject, type JsonObject } from '../../../core/json/values.ts'
+import { asObject, isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
 import { omit } from '../../../wire/model/messages.ts'
 import { replyLimitsOf } from '../../../wire/model/reply-limits.ts'
 import { wireOf } from '../../../wire/registry.ts'
@@ -14,7 +14,7 @@ import { VARIATIONS } from '../../../wire/variations/registry.ts'
 import { isJsonEvent } from '../../../wire/variations/stream-edits.ts'
 import { eventsOf, parseReply } from './recorded-reply.ts'
 
-/** The recorded request as it would be if it were unstreamed like `asked`. `undefined` if its reply cannot answer that. */
+/** The recorded request as it would be if it were unstreamed like `asked`. `undefined` if it has no such form. */
 export function unstreamedRequest(exchange: Exchange, asked: RecordedRequest): RecordedRequest | undefined {
   const { request, response } = exchange
   const wire = wireOf(request)
@@ -22,11 +22,14 @@ export function unstreamedRequest(exchange: Exchange, asked: RecordedRequest): R
   const reply = parseReply(exchange)
   // A stream that was recorded broken has no other form, while an HTTP error is the same in both.
   if (!reply && response.status === 200) return undefined
-  const { maxTokens = Infinity } = replyLimitsOf(asked.json)
-  if (maxTokens < (reply?.completion.usage?.completion_tokens ?? 0)) return undefined
+  const needed = Math.min(reply?.completion.usage?.completion_tokens ?? 0, limitOf(request.json))
 
   const { members, url, headers } = VARIATIONS[wire.name].unstreamed
-  const copy = (body: JsonObject, path: string) => withMemberOf(body, asObject(asked.json), path.split('.'))
+  const copy = (body: JsonObject, path: string) => {
+    const changed = withMemberOf(body, asObject(asked.json), path.split('.'))
+    // A limit that the reply does not fit in stays as it was recorded, and so misses.
+    return limitOf(changed) < needed ? body : changed
+  }
   return {
     ...request,
     url: url?.(request.url) ?? request.url,
@@ -34,6 +37,8 @@ export function unstreamedRequest(exchange: Exchange, asked: RecordedRequest): R
     json: members.reduce(copy, asObject(request.json)),
   }
 }
+
+const limitOf = (body: Json | undefined) => replyLimitsOf(body).maxTokens ?? Infinity
 
 /** Whether a streamed call was asked for without streaming. */
 export const isUnstreamed = ({ request }: Exchange, asked: RecordedRequest): boolean =>
