@@ -3,6 +3,7 @@
 //   Any program:    base-URL variable or HTTPS_PROXY → the scope's proxy port → scope
 //   Node, a worker: the same patches as here → parent.ts → the scope's relay port → scope
 //   Synchronous:    either way, but the ports are those of a thread that refuses (blocked.ts)
+//   process.execve: the program that replaces a Node child gets that child's own link
 
 import { syncBuiltinESMExports } from 'node:module'
 import type { Worker, WorkerOptions } from 'node:worker_threads'
@@ -26,8 +27,19 @@ export function followChildren(): void {
     const scope = scopeHere()
     return scope && childEnvironment(scope, launch)
   })
+  if (interception.parent) followExecve(interception.parent.scope)
   Reflect.set(threads, 'Worker', new Proxy(threads.Worker, { construct: startWorker }))
   syncBuiltinESMExports()
+}
+
+/** A launcher such as Codex's replaces Node by a native program, which needs the variables that the preload took away. */
+function followExecve(parent: Scope): void {
+  const { execve } = process
+  if (!execve) return
+  process.execve = (file, args = [], env = process.env) => {
+    const launch: Launch = { args, env: () => ({ ...env }), way: 'execve' }
+    return execve(file, args, childEnvironment(parent, launch) ?? env)
+  }
 }
 
 /** What `cassette.env()` gives. It has no preload, since the launcher may run the program where our files are not. */
@@ -48,7 +60,7 @@ function scopeHere(): Scope | undefined {
   return scope && scopeBehind(scope) && scope
 }
 
-function childEnvironment(here: Scope, { args, env: givenEnv, isSync }: Launch): Environment | undefined {
+function childEnvironment(here: Scope, { args, env: givenEnv, way }: Launch): Environment | undefined {
   const env = givenEnv()
   takeLink(env)
   const launcher = interception.launched.get(env.RESPOOL_URL ?? '')?.deref()
@@ -57,7 +69,7 @@ function childEnvironment(here: Scope, { args, env: givenEnv, isSync }: Launch):
 
   const scope = launcher ?? here
   const keys = keysFor(scope, env)
-  const link = { ...linkFor(scope, { ...env, ...keys }, isSync, launcher !== undefined), replays: replays(scope) }
+  const link = { ...linkFor(scope, { ...env, ...keys }, way, launcher !== undefined), replays: replays(scope) }
   // Under its permission model, Node would refuse to read the preload, and exit.
   const isRestricted =
     process.permission || /--(?:experimental-)?permission(?![\w-])/.test(`${args} ${env.NODE_OPTIONS}`)
@@ -73,13 +85,19 @@ function childEnvironment(here: Scope, { args, env: givenEnv, isSync }: Launch):
   return result
 }
 
-function linkFor(scope: Scope, env: Environment, isSync: boolean, leadsToProxy: boolean): Link {
+function linkFor(scope: Scope, env: Environment, way: Launch['way'], leadsToProxy: boolean): Link {
   // A grandchild goes straight to the first parent, since the process in between may wait for it, or end before it.
   const inherited = scope === interception.parent?.scope ? interception.parent.link : undefined
   const isUnchanged = (name: string) => env[name] === inherited?.replaced[name]
   if (inherited?.proxy && Object.keys(inherited.variables).every(isUnchanged)) return inherited
+  if (inherited && way === 'execve') {
+    // A port opened here would close with this process, so a recording cannot follow a base URL that was changed here.
+    const canFollow = (name: string) => inherited.replays || env[name] === undefined || isUnchanged(name)
+    const variables = Object.entries(inherited.variables).filter(([name]) => canFollow(name))
+    return { ...inherited, variables: Object.fromEntries(variables) }
+  }
   const settings = routeSettingsOf(scope)
-  if (isSync) return withTrust(scope, env, refusingLink(scope, env, settings))
+  if (way === 'sync') return withTrust(scope, env, refusingLink(scope, env, settings))
   if (leadsToProxy) return { ...relayLink(scope, env, settings), proxy: env.RESPOOL_URL }
   return { ...relayLink(scope, env, settings), ...withTrust(scope, env, proxyLink(scope, env, settings)) }
 }

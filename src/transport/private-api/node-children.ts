@@ -16,9 +16,10 @@ type Spawner = { spawn?(options: { args?: string[]; envPairs?: string[] }): unkn
 
 /** A child that is about to start. */
 export interface Launch {
-  args: string[]
+  args: readonly string[]
   env(): Environment
-  isSync: boolean
+  /** Beside this thread, while this thread waits, or in place of this process. */
+  way: 'async' | 'sync' | 'execve'
 }
 
 type Change = (launch: Launch) => Environment | undefined
@@ -26,18 +27,18 @@ type Change = (launch: Launch) => Environment | undefined
 /** Gives a child the environment that `change` returns. With `undefined`, the child is left alone. */
 export function beforeSpawn(change: Change): void {
   const { ChildProcess } = process.getBuiltinModule('node:child_process')
-  wrapSpawn(ChildProcess.prototype as Spawner, change, false)
+  wrapSpawn(ChildProcess.prototype as Spawner, change, 'async')
   // Node's permission model forbids the binding, and other runtimes do not have it.
   if (process.permission || process.versions.bun || process.versions.deno) return
-  wrapSpawn(syncBinding(), change, true)
+  wrapSpawn(syncBinding(), change, 'sync')
 }
 
-function wrapSpawn(spawner: Spawner, change: Change, isSync: boolean): void {
+function wrapSpawn(spawner: Spawner, change: Change, way: Launch['way']): void {
   const realSpawn = spawner.spawn
   if (!realSpawn) throw changedInternal('the internals of node:child_process')
   spawner.spawn = function spawn(options) {
     const { args = [], envPairs = [] } = options
-    const env = change({ args, env: () => Object.fromEntries(envPairs.map(nameAndValue)), isSync })
+    const env = change({ args, env: () => Object.fromEntries(envPairs.map(nameAndValue)), way })
     if (env) options.envPairs = Object.entries(env).map(([name, value]) => `${name}=${value}`)
     return realSpawn.call(this, options)
   }

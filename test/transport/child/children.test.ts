@@ -16,6 +16,8 @@ const message = async (emitter) => (await once(emitter, 'message'))[0]
 const posting = (expression) => `${expression}.then((it) => require('worker_threads').parentPort.postMessage(it))`
 const contentOf = (reply) => JSON.parse(reply).choices[0].message.content
 const starting = (how, ...args) => `require('child_process').${how}(...${JSON.stringify(args)})`
+const becoming = (command, env = 'undefined') =>
+  `process.execve('/bin/sh', ['sh', '-c', ${JSON.stringify(command)}], ${env})`
 
 const askHere = (prompt) => new Function(`return ${ask(JSON.stringify(prompt))}`)()
 
@@ -50,6 +52,11 @@ const WAYS = {
     const code = starting('spawn', '/bin/sh', ['-c', CURL], { stdio: 'inherit', env: { OPENAI_BASE_URL: base } })
     return run(NODE, ['-e', code], { env: {} }).then(contentOf)
   },
+  'a program that replaces a Node child': () => run(NODE, ['-e', becoming(CURL)]).then(contentOf),
+  'a program that replaces a Node child, with an empty environment': () =>
+    run(NODE, ['-e', becoming(CURL, '{}')]).then(contentOf),
+  'Node in place of a Node child': (base) =>
+    run(NODE, ['-e', becoming(`exec "${NODE}" ${fileWith(printing(ask('"hi"', `'${base}'`)))}`)]),
   'a worker': () => message(new Worker(fileWith(posting(ask())))),
   'a worker with eval and SHARE_ENV': () => message(new Worker(posting(ask()), { eval: true, env: SHARE_ENV })),
   'a worker of a worker': () => {
@@ -139,6 +146,22 @@ describe('a child in a cassette', () => {
       WAYS.curl().then(() => run(NODE, ['-e', `console.log(process.env.OPENAI_API_KEY); ${grandchild}`]))
     expect(await withCassette(server.path, RECORD, agent)).toBe('a-real-key-123')
     expect(await withCassette(server.path, {}, agent)).toBe('respool-dummy-key\nrespool-dummy-key')
+  })
+
+  test("passes dummy keys to a program that replaces it, Codex's own among them", async () => {
+    const server = await model()
+    const agent = () => WAYS.curl().then(() => run(NODE, ['-e', becoming('echo $OPENAI_API_KEY $CODEX_API_KEY', '{}')]))
+    expect(await withCassette(server.path, RECORD, agent)).toBe('')
+    expect(await withCassette(server.path, {}, agent)).toBe('respool-dummy-key respool-dummy-key')
+  })
+
+  test('keeps a base URL that it chose for its replacement in a recording, and loses it in a replay', async () => {
+    const [server, chosen] = [await model(), await model()]
+    const launcher = () => run(NODE, ['-e', becoming(CURL, `{ OPENAI_BASE_URL: '${server.base}' }`)])
+    await inRecording(chosen.path, launcher)
+    expect([server.requests.length, chosen.requests.length]).toEqual([1, 1])
+    await expect(withCassette(chosen.path, {}, launcher)).rejects.toMatchObject({ code: 'miss' })
+    expect(server.requests).toHaveLength(1)
   })
 
   test('may show its environment to the model', async () => {

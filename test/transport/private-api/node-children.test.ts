@@ -9,10 +9,10 @@ test('every way of starting a child takes the changed environment, even through 
     import { promisify } from 'node:util'
     import { beforeSpawn } from './src/transport/private-api/node-children.ts'
     const { exec, execSync } = process.getBuiltinModule('node:child_process')
-    beforeSpawn(({ args, env, isSync }) => ({ SEEN: [args[1], env().GIVEN, isSync].join(' ') }))
+    beforeSpawn(({ args, env, way }) => ({ SEEN: [args[1], env().GIVEN, way].join(' ') }))
     const options = { env: { GIVEN: 'a=b' } }
     console.log(execSync('echo $SEEN', options) + (await promisify(exec)('echo $SEEN', options)).stdout)`)
-  expect(output).toBe('-c a=b true\n-c a=b false')
+  expect(output).toBe('-c a=b sync\n-c a=b async')
 })
 
 test('a server has its loopback port at once', () => {

@@ -40,8 +40,8 @@ export const openaiChat: Wire<'openai-chat'> = {
   },
   vendor: {
     name: 'openai',
-    otherKeyVariables: ['OPENAI_ADMIN_KEY'],
-    neededKeys: ['OPENAI_API_KEY'],
+    otherKeyVariables: ['OPENAI_ADMIN_KEY', 'CODEX_API_KEY'],
+    neededKeys: ['OPENAI_API_KEY', 'CODEX_API_KEY'],
     keyPrefix: /^sk-(?:proj|svcacct|admin)-/,
     versioned: ENDPOINTS,
     claims: (path) => ENDPOINTS.test(withoutV1(path)),
