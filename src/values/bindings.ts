@@ -304,7 +304,7 @@ export class Bindings {
     const [bound, sent] = [this.#bound.get(name), this.#bound.get(source)]
     const kind = this.run.kindOf(name)
     // A fixture may have held the recorded last segment, or the recorded URL, whatever the folder is now.
-    const isFixture = sent?.provisional && form !== undefined && !kind?.spell
+    const isFixture = sent?.provisional && form !== undefined && form !== NUMBER && !kind?.spell
     if (sent && (!bound || isFixture || sent.identity === bound.identity)) return sent.value
     return bound && (kind?.spell ?? inForm)(bound.value, form)
   }

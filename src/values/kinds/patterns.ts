@@ -10,7 +10,7 @@ import { ANY_KEY, offsetsOf, offsetsOfValue, type Place } from '../edit/edits.ts
 import { NUMBER, type Placeholder } from '../placeholders.ts'
 import { type LearntRule, PatternSet, partsOfLearnt, type Rules } from '../rules.ts'
 import { checkVariableName } from './declared.ts'
-import { type Facts, fingerprint, type Guess, type Kind, type Occurrence, occurrence } from './kind.ts'
+import { type Facts, fingerprint, type Guess, type Kind, type Known, type Occurrence, occurrence } from './kind.ts'
 
 const LEARNT = 'learnt.'
 
@@ -73,12 +73,13 @@ export class Patterns implements Kind {
     return place === 'json' ? found : found.concat(this.#knownIds(text, form))
   }
 
-  *guesses({ name, form }: Placeholder, text: string, at: number): Iterable<Guess> {
+  *guesses({ name, form }: Placeholder, text: string, at: number, { marks }: Known): Iterable<Guess> {
     const pattern = this.#patternOf(name)
     if (!pattern?.token || (form !== undefined && form !== NUMBER)) return
     pattern.token.lastIndex = at
     const [value] = pattern.token.exec(text) ?? []
-    if (!value) return
+    // The recorded text itself is no evidence of this run's id: "2000 lines" stays when the process is no longer 2000.
+    if (!value || marks.includes(fingerprint(value, form))) return
     const confirm = () => pattern.isId && this.#remember(value, pattern)
     yield { length: value.length, facts: this.#facts(pattern, value, form), confirm }
   }

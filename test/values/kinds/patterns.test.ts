@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { stubbed } from '../../support/stubbed.ts'
 import { echo, passes, say } from '../say.ts'
@@ -46,4 +47,23 @@ test('the options give masks and values too, and a bad one is refused', async ()
   await record(echo, say('A-1001 in 12ms'), { masks: { took: /\d+ms/ }, variables: { order: 'A-1001' } })
   expect(await replay(say('B-2002 in 7ms'), { variables: { order: 'B-2002' } })).toBe('B-2002 in 12ms')
   await expect(replay(say(''), { masks: [/a/] })).rejects.toThrow('"masks" must be an object of patterns')
+})
+
+test('a constant that happens to equal a learnt id stays as it is when the id changes', async () => {
+  const { record, replay, path, text } = stubbed()
+  const agent =
+    (pid, limit = 2000) =>
+    async ({ post }) => {
+      const body = { limit, system: `Read ${limit} lines.`, output: `Serving as process ${pid}` }
+      await post(body)
+      return (await post({ ...body, turn: 2 })).json()
+    }
+  const kill = () => Response.json({ pid: 2000, command: 'kill 2000' })
+  await record(kill, agent(2000))
+  const rule = 'rules: { learnt: { process: { pattern: "/process ([0-9]+)$/", id: true } } }'
+  writeFileSync(path, text().replace(/^entries:/m, `${rule}\nentries:`))
+  await record(kill, agent(2000))
+  expect(await replay(agent(4711))).toEqual({ pid: 4711, command: 'kill 4711' })
+  expect(await replay(agent(2000))).toEqual({ pid: 2000, command: 'kill 2000' })
+  expect(await passes(replay(agent(4711, 3000)))).toBe(false)
 })
