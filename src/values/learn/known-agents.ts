@@ -1,4 +1,4 @@
-// All that respool knows of particular agents. These values change too seldom for a few quick runs to show it.
+// All that respool knows of particular agents and their tools. These values change too seldom for a few quick runs to show it.
 // `respool learn` adds a rule from here only to a cassette in which it finds something.
 import type { LearntRule } from '../rules.ts'
 
@@ -10,4 +10,9 @@ export const KNOWN_NOISE: Record<string, LearntRule> = {
   token_count: { pattern: '/Original token count: ([0-9]+)$/' },
   // It also times each command to a tenth of a second, which a quick one seldom passes.
   wall_time: { pattern: '/Wall time:? ([0-9.]+) seconds/' },
+  // Python's test runners round a quick suite's time to 0.000s or 0.01s, until the machine is busy.
+  unittest_time: { pattern: '/Ran [0-9]+ tests? in ([0-9]+[.][0-9]+s)$/' },
+  pytest_time: {
+    pattern: '/[0-9] (?:passed|failed|skipped|deselected|warnings?|errors?) in ([0-9]+[.][0-9]{2}s)(?: =|$)/',
+  },
 }

@@ -68,9 +68,9 @@ beforeAll(async () => {
 })
 afterAll(() => server.close())
 
-async function recorded(name, command = (_app) => NODE_TEST) {
+async function recorded(name, command = (_app) => NODE_TEST, env = {}) {
   const app = project(name, FILES)
-  app.env.MODEL_URL = `${server.url}/v1`
+  Object.assign(app.env, env, { MODEL_URL: `${server.url}/v1` })
   const { code, output } = await app.run(command(app), RECORD)
   expect(code, output).toBe(0)
   app.env.MODEL_URL = 'http://127.0.0.1:9/v1'
@@ -119,6 +119,16 @@ test.concurrent('a real change is shown and nothing is written, unless the user 
   const vouched = await learn(app, NODE_TEST, { CHECKSUM: '60303ae' }, ['--unchanged'])
   expect(vouched.code, vouched.output).toBe(0)
   expect((await app.run(NODE_TEST, { CHECKSUM: 'aaa1111' })).code).toBe(0)
+})
+
+test.concurrent("a quick Python suite's time is learnt even though no run shows it to vary", async () => {
+  const summaries = (time, count = 1) => ({
+    EXTRA: `\nRan ${count} test in ${time}0s\n=== 1 failed, 2 passed in ${time}s ===\n2 passed in ${time}s`,
+  })
+  const app = await recorded('python', () => NODE_TEST, summaries('0.00'))
+  expect((await learn(app, NODE_TEST)).code).toBe(0)
+  expect((await app.run(NODE_TEST, summaries('0.25'))).code).toBe(0)
+  expect((await app.run(NODE_TEST, summaries('0.00', 2))).output).toContain('Ran 2 test')
 })
 
 test.concurrent('a strict replay that fails leaves every file as it was', async () => {
