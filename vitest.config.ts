@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config'
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: ['**/node_modules/**', '**/fixtures/**', 'test/{bench,browser,clients,corpus,packed,stress}/**'],
+    exclude: ['**/node_modules/**', '**/fixtures/**', 'test/{agents,bench,browser,clients,corpus,packed,stress}/**'],
     setupFiles: ['test/support/setup.ts'],
     maxWorkers: '100%',
     testTimeout: 60_000,

@@ -37,11 +37,11 @@ export async function serve(reply, tlsOptions?) {
   return { ...(await listen(server, tlsOptions ? 'https' : 'http')), requests }
 }
 
-/** A new self-signed certificate for 127.0.0.1. */
-export function certificate() {
+/** A new self-signed certificate for 127.0.0.1, or for names such as `DNS:a.test,DNS:b.test`. */
+export function certificate(names = 'IP:127.0.0.1') {
   const [key, cert] = ['key.pem', 'cert.pem'].map((name) => join(tempDir(), name))
   const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=respool-test'
-  const rest = ['-addext', 'subjectAltName=IP:127.0.0.1', '-keyout', key, '-out', cert]
+  const rest = ['-addext', `subjectAltName=${names}`, '-keyout', key, '-out', cert]
   execFileSync('openssl', [...request.split(' '), ...rest], { stdio: 'pipe' })
   return { key: readFileSync(key, 'utf8'), cert: readFileSync(cert, 'utf8') }
 }
