@@ -133,7 +133,7 @@ describe('several conversations', () => {
   test('the main one is the first with more than one turn', async () => {
     const title = exchange([user('Title?')], 'T')
     expect(await outline([title, ...agent('Go', a, 'A', 'Hi')])).toEqual(['completed 2 [A] Hi', 'completed 1 [] T'])
-    expect(await outline([title, exchange([go], 'Hi')])).toEqual(['completed 1 [] T', 'completed 1 [] Hi'])
+    expect(await outline([title, exchange([go], 'Hi')])).toEqual(['completed 1 [] Hi', 'completed 1 [] T'])
   })
 
   test.each(WIRES.map(({ name }) => name))('sub-agents with one prompt may race in any order, on %s', async (wire) => {

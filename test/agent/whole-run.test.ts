@@ -38,6 +38,8 @@ describe('compaction by a summary call', () => {
     ['with the last turn kept', [flat], [summary, ...answered(b, 'Output of B')], 'Output of B'],
     ['after an overflow', [exchange(afterB, failure(400), coder), flat], [summary], 'Output of B'],
     ['with the last result lost', [flat], [summary], ''],
+    ['asked by a system prompt', [exchange(afterB, text, { system: 'Summarise this.' })], [summary], 'Output of B'],
+    ['with the question kept', [exchange(onHistory, text)], [user('Sum it up'), said(text), user('On')], 'Output of B'],
   ])('%s', async (_name, between, next, output) => {
     const run = [...work, ...between, exchange(next, 'Repaired.', coder)]
     expect(await outline(run)).toEqual([`completed 3 [Output of A,${output}] Repaired.`, `completed 1 [] ${text}`])
@@ -46,6 +48,11 @@ describe('compaction by a summary call', () => {
     expect(report.conversations[0].role).toBe('side')
     const turns = conversationsOf(run)[0].calls.filter((call) => call.reply)
     expect(turns.map((call) => call.rewrote)).toEqual([false, false, true])
+  })
+
+  test('may be one word, if a summary was asked for', async () => {
+    const run = [...work, exchange(onHistory, 'READ', coder), exchange([user('Earlier: READ')], 'Repaired.', coder)]
+    expect(await outline(run)).toEqual(['completed 3 [Output of A,Output of B] Repaired.', 'completed 1 [] READ'])
   })
 
   test('is not seen in the steps of a pipeline', async () => {
@@ -118,21 +125,25 @@ test("Gemini's continuations are one turn, also with a failed one between", asyn
 })
 
 describe('a handoff', () => {
-  const triage = exchange([go], asks('call_t', 'transfer_to_coder'), {
+  const triage = exchange([go], asks('call_t', 'transfer_to_coder', { task: 'Mend the makefile' }), {
     system: 'Route.',
     ...tools('transfer_to_coder'),
   })
 
   test.each([
     ['without the call', [go]],
+    ['with a task of its own', [user('Mend the makefile')]],
     ['with the history as text', [said('History: Repair the build; transfer_to_coder was called')]],
   ])('%s is one conversation, and no failed call', async (_name, messages) => {
     const report = await reportOf([triage, exchange(messages, 'Repaired.', coder)])
     expect(report).toMatchObject({ final_message: 'Repaired.', tool_calls: [{ ok: true }], conversations: [] })
   })
 
-  test('is not seen where one agent is asked twice', async () => {
-    expect(await outline([exchange([go], a, coder), exchange([go], b, coder)])).toHaveLength(2)
+  test.each([
+    ['one agent is asked twice', exchange([go], b, coder)],
+    ['an agent was stopped, and another is asked', exchange([go], 'No idea.', { system: 'Guess.' })],
+  ])('is not seen where %s', async (_name, next) => {
+    expect(await outline([exchange([go], a, coder), next])).toContain('max_turns 1 [] null')
   })
 })
 
@@ -175,6 +186,105 @@ describe('roles', () => {
     ['the answer, then a title', [answer, question('Give a title.', 'shipping')]],
   ])('%s', async (_name, run) => {
     expect(roles(await reportOf(run))).toEqual(['main: It comes today.', 'side: shipping'])
+  })
+
+  const ask = (prompt, reply, more = {}) => exchange([user(prompt)], reply, more)
+  const work = agent('Repair the build', a, 'Output of A', 'It is repaired.', coder)
+  const afterAnswer = (content, reply, more) =>
+    exchange([...afterA, said('It is repaired.'), user(content)], reply, more)
+  const forced = (name, args) =>
+    exchange([user('Where is my parcel?')], asks('call_c', name, args), {
+      ...tools(name),
+      options: { tool_choice: 'required' },
+    })
+  const verdict = JSON.stringify({ reason: 'It is about a parcel. '.repeat(6), allowed: true })
+
+  test.each([
+    ['two short steps', [ask('Classify: hi', 'greeting'), ask('Answer: hi', 'Hello')], 'Hello', ['side']],
+    [
+      'steps in another language',
+      [ask('Ordne ein: Wo ist mein Paket?', 'Versand'), ask('Antworte: Wo ist mein Paket?', 'Es kommt.')],
+      'Es kommt.',
+      ['side'],
+    ],
+    [
+      'a category as a sentence',
+      [question('Classify it.', 'It is about shipping.'), answer],
+      'It comes today.',
+      ['side'],
+    ],
+    ['a category as a forced call', [forced('label', { kind: 'shipping' }), answer], 'It comes today.', ['side']],
+    ['a verdict that lost a race', [answer, question('Check it.', verdict)], 'It comes today.', ['main']],
+    [
+      'a short answer, then a title',
+      [ask('Who wrote Emma?', 'Austen'), ask('Title: Who wrote Emma?', 'On Emma.')],
+      'Austen',
+      ['side'],
+    ],
+    ['a title that failed', [answer, question('Give a title.', failure(500))], 'It comes today.', ['side']],
+    [
+      'one job twice',
+      [ask('Translate to French: good morning all', 'Bonjour'), ask('Translate to German: good morning all', 'Hallo.')],
+      'Bonjour',
+      ['main'],
+    ],
+    ['an agent, then another question', [...work, ask('What is 2 + 2?', '4')], 'It is repaired.', ['main']],
+    [
+      'an agent, then a summary',
+      [...work, ask('Summarise: It is repaired.', 'All is well.')],
+      'It is repaired.',
+      ['side'],
+    ],
+    [
+      'a title on the whole history',
+      [...work, afterAnswer('Give this a title', 'Repair', { system: coder.system })],
+      'It is repaired.',
+      ['side'],
+    ],
+    [
+      'a summary on the whole history',
+      [...work, afterAnswer('Go', 'All is well.', { system: 'Summarise.' })],
+      'It is repaired.',
+      ['side'],
+    ],
+    ['a user who asks for a title', [...work, afterAnswer('Give this a title', 'Repair', coder)], 'Repair', []],
+  ])('%s', async (_name, run, final, others) => {
+    const report = await reportOf(run)
+    expect([report.final_message, report.conversations.map(({ role }) => role)]).toEqual([final, others])
+  })
+
+  test.each([
+    [
+      'whose answer is inside JSON',
+      'Tell of owls',
+      'They "hunt".\nBy night.',
+      JSON.stringify({ found: 'They "hunt".\nBy night.' }),
+    ],
+    ['whose answer went elsewhere', 'Research the owls', 'They hunt.', 'Saved to notes.md'],
+    ['that failed', 'Research the owls', failure(400), 'No luck'],
+  ])('a sub-agent %s', async (_name, prompt, reply, result) => {
+    const starts = { toolCalls: [task('call_1', 'Research the owls')] }
+    const [start, end] = agent('Write of birds', starts, result, 'Written.', coder)
+    const { conversations } = await reportOf([start, ask(prompt, reply), end])
+    expect(conversations).toMatchObject([{ role: 'sub_agent', started_by: { conversation: null, tool_call: 0 } }])
+  })
+
+  test.each([
+    ['<a-note>x</a-note><a-note>y</a-note>Do it<a-note>z</a-note>', 'Do it'],
+    ['<task>\nDo it\n</task>\n<open_files>a.js</open_files>', 'Do it'],
+    ['<b>Do</b> it', '<b>Do</b> it'],
+  ])('the label of %j', (text, label) => {
+    expect(conversationsOf([exchange([user('Rules of the house'), user(text)], 'Done.')])[0].prompt).toBe(label)
+  })
+
+  test('a title that was abandoned, or given as a call, is no change', async () => {
+    const title = (more) => exchange([user('Title: Repair the build')], 'Repair', more)
+    const left = title({ end: 'aborted' })
+    left.response.frames = []
+    expect(await summaries([title(), ...work], [left, ...work])).toEqual([])
+    expect(await summaries([left, ...work], work)).toEqual([])
+    expect(await summaries([title(), ...work], work)).toEqual([expect.stringContaining('was removed')])
+    expect(await summaries([forced('name', { as: 'a' }), answer], [forced('name', { as: 'b' }), answer])).toEqual([])
   })
 
   test("a side call's wording is no change, and that of a second question is", async () => {
@@ -240,6 +350,12 @@ describe('actions', () => {
     ]) {
       expect([...diffReports(other, busy), ...diffReports(busy, other)]).toEqual([])
     }
+  })
+
+  test('of a known kind must be whole in a file, and others are kept', async () => {
+    const read = async (action) => parseReport(JSON.stringify({ ...(await reportOf([chat])), actions: [action] }))
+    await expect(read({ kind: 'wrapped_tool', ok: true })).rejects.toThrow('"actions[0].name" must be a string')
+    expect((await read({ kind: 'newer', n: 1 })).actions).toEqual([{ kind: 'newer', n: 1 }])
   })
 
   test('totals that nothing else explains are a change', async () => {

@@ -1,4 +1,5 @@
 import type { ToolCall } from '../../wire/model/completion.ts'
+import { replyLimitsOf } from '../../wire/model/reply-limits.ts'
 import type { Message, ToolResult } from '../../wire/model/request.ts'
 import type { Role } from '../schema/report.ts'
 import type { ModelCall } from './model-calls.ts'
@@ -13,6 +14,31 @@ export interface Conversation {
   role: Role
   /** For a sub-agent, the model call whose reply started it, and which of that reply's tool calls did. */
   startedBy?: { conversation: Conversation; call: ModelCall; toolCall: number }
+}
+
+export const first = ({ calls }: Conversation): ModelCall => calls[0] as ModelCall
+export const last = ({ calls }: Conversation): ModelCall => calls.at(-1) as ModelCall
+export const turnsOf = ({ calls }: Conversation): number => calls.filter((call) => call.reply).length
+
+export function answerOf(conversation: Conversation): string {
+  const { reply } = last(conversation)
+  return (reply?.answer ?? reply?.text ?? '').trim()
+}
+
+/** A request that forces a call of one tool only asks for an answer in that tool's form. */
+export function hasTools(conversation: Conversation): boolean {
+  const { tools, options } = first(conversation).request
+  if (tools.length === 0 || turnsOf(conversation) > 1) return tools.length > 0
+  const { mustCall, allowedTools = tools } = replyLimitsOf(options)
+  return !(mustCall && allowedTools.length === 1)
+}
+
+export const isAgent = (conversation: Conversation): boolean => turnsOf(conversation) > 1 || hasTools(conversation)
+
+/** Whether two conversations open with the same question to the same agent. */
+export function hasSameSetup(a: Conversation, b: Conversation): boolean {
+  const [x, y] = [first(a).request, first(b).request]
+  return a.prompt === b.prompt && x.system === y.system && x.tools.length === y.tools.length
 }
 
 /**

@@ -1,9 +1,10 @@
 import type { Exchange } from '../../cassette/log.ts'
 import { canonicalJson, compareText } from '../../core/json/values.ts'
 import type { Conversation } from './conversation.ts'
+import { promptIn } from './instructions.ts'
 import { type Link, linkCalls } from './link-calls.ts'
 import { type ModelCall, modelCallsOf } from './model-calls.ts'
-import { promptIn, toolResults } from './quotes.ts'
+import { toolResults } from './quotes.ts'
 import { rejoin } from './rejoin.ts'
 import { assignRoles } from './roles.ts'
 

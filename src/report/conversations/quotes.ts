@@ -1,5 +1,5 @@
 // Text is often the only tie between two model calls: one is sent what the other said or was told.
-import { isObject, type Json } from '../../core/json/values.ts'
+import { isObject, type Json, parseJson } from '../../core/json/values.ts'
 import type { Message, ModelRequest, ToolResult } from '../../wire/model/request.ts'
 
 /** A shorter text may be found in another by chance. */
@@ -21,6 +21,10 @@ export function stringsIn(value: Json | undefined): string[] {
 export const toolResults = (messages: Message[]): ToolResult[] =>
   messages.flatMap((it) => (it.role === 'tool' ? it.results : []))
 
+/** The strings of a result, also those inside JSON text, where quotes and line ends are escaped. */
+export const stringsInResult = (result: ToolResult | undefined): string[] =>
+  stringsIn(result?.content).flatMap((text) => [text, ...(/^\s*[[{"]/.test(text) ? stringsIn(parseJson(text)) : [])])
+
 export const resultTexts = (messages: Message[]): string[] =>
   toolResults(messages).flatMap((result) => stringsIn(result.content))
 
@@ -32,20 +36,3 @@ export const textsOf = ({ system, messages }: ModelRequest): string[] => [
   system ?? '',
   ...messages.flatMap((it) => (it.role === 'tool' ? [] : (it.content ?? []))),
 ]
-
-/** A block that a harness puts beside the user's words. Its tag has several words, as in `<project_context>`. */
-const INJECTED = /^<([a-z]+(?:[-_][a-z]+)+)(?: [^<>\n]*)?>(.*?)<\/\1>[ \t]*$/gims
-
-/**
- * What the user asked, out of a request's messages: the last of the user's that is more than injected blocks, since
- * those before it are context or examples that many agents share.
- */
-export function promptIn(messages: Message[]): string {
-  const texts = userTexts(messages).filter(Boolean)
-  for (const text of texts.toReversed()) {
-    const own = text.replace(INJECTED, '')
-    if (own.trim()) return own === text ? text : own.trim()
-  }
-  // The user's own words are in a block too.
-  return [...(texts.at(-1) ?? '').matchAll(INJECTED)].at(-1)?.[2]?.trim() ?? ''
-}

@@ -6,9 +6,12 @@
 //
 //   a handoff   call 1  [user "Refund me"]                   replies transfer_to_billing, which nothing answers
 //               call 2  [user "Refund me"], other tools      follows 1
+//
+// The reverse happens too: a request for a title may carry the whole history, and still be no turn of it.
 import type { Message, ModelRequest } from '../../wire/model/request.ts'
+import { asksForLabel, asksForSummary, promptIn } from './instructions.ts'
 import type { Link } from './link-calls.ts'
-import { promptIn, quotes, resultTexts, textsOf, userTexts } from './quotes.ts'
+import { quotes, resultTexts, stringsIn, textsOf, userTexts } from './quotes.ts'
 
 /** How many calls back to look. Only agents that run side by side put any in between. */
 const REACH = 24
@@ -20,6 +23,20 @@ export function rejoin(links: Link[]): void {
     const recent = links.slice(Math.max(0, at - REACH), at).reverse()
     if (!joinBySummary(link, recent)) joinByHandoff(link, recent)
   })
+  for (const link of links) if (isAfterword(link)) follow(link, undefined)
+}
+
+/** Once the answer was given, another model or system prompt was asked for a title or a summary, and that was all. */
+function isAfterword({ call: { request, reply, resumes }, parent, followers }: Link): boolean {
+  if (followers.length > 0 || resumes || reply?.tool_calls.length || parent?.call.reply?.tool_calls.length !== 0)
+    return false
+  const before = parent.call.request
+  // A system prompt that only has a new date or memory in it still starts as it did.
+  const job = ({ system }: ModelRequest) => system?.split(/[\n.]/, 1)[0]
+  const system = job(request) === job(before) ? null : request.system
+  const asksForTitle = [system ?? '', promptIn(request.messages.slice(-1))].some(asksForLabel)
+  if (job(request) !== job(before)) return asksForTitle || asksForSummary({ ...request, system })
+  return asksForTitle && (request.model !== before.model || toolNames(request) !== toolNames(before))
 }
 
 /** It follows nothing, or it goes back to a point that another call has already gone on from. */
@@ -33,14 +50,10 @@ const isSameAgent = (a: ModelRequest, b: ModelRequest) =>
 
 function joinBySummary(link: Link, recent: Link[]): boolean {
   const { request } = link.call
-  const told = textsOf(request)
   for (const [at, summary] of recent.entries()) {
-    const { reply, request: asked } = summary.call
+    const { reply } = summary.call
     if (!reply?.text || reply.tool_calls.length > 0 || summary.followers.length > 0) continue
-    if (asked.messages.findLast(({ role }) => role !== 'system')?.role !== 'user') continue
-    // A chat keeps the question with its answer. The request for a summary is thrown away.
-    if (userTexts(request.messages).includes(userTexts(asked.messages).at(-1) ?? '')) continue
-    const repeated = sentencesOf(reply.text).filter((sentence) => quotes(told, sentence))
+    const repeated = repeatedOf(summary, reply.text, request)
     if (repeated.length === 0) continue
     // An answer that came back as a tool's result is a sub-agent's.
     if (recent.slice(0, at).some(({ call }) => quotes(resultTexts(call.added), reply.text))) continue
@@ -62,6 +75,20 @@ function joinBySummary(link: Link, recent: Link[]): boolean {
     return true
   }
   return false
+}
+
+/** The parts of a reply that `next` repeats, if it may be a summary. A request that says so needs no other sign. */
+function repeatedOf({ call: { request }, parent }: Link, text: string, next: ModelRequest): string[] {
+  const told = textsOf(next)
+  const repeated = sentencesOf(text).filter((sentence) => quotes(told, sentence))
+  const question = request.messages.findLast(({ role }) => role !== 'system')
+  // An agent's own system prompt may speak of summaries too.
+  const system = request.system === parent?.call.request.system ? null : request.system
+  if (asksForSummary({ ...request, system })) {
+    return repeated.length === 0 && told.some((it) => it.includes(text)) ? [text] : repeated
+  }
+  // An agent answers its tools' results, and a chat keeps the question with its answer.
+  return question?.role === 'user' && !userTexts(next.messages).includes(question.content) ? repeated : []
 }
 
 /** A harness may keep only a part of a summary: what is inside some tag, or one member of its JSON. */
@@ -87,19 +114,26 @@ function isSummedUpBy(last: Link, summary: Link, extendsHistory: boolean): boole
   return history.some((text) => quotes(sent, text)) || sent.some((text) => text.includes(`${history[0]}\n`))
 }
 
+/** What the name or the description of a tool says when it passes the conversation on. */
+const HANDS_OVER = /transfer|hand.?(off|over)|escalat|switch|route|delegat|agent|specialist/i
+
 function joinByHandoff(link: Link, recent: Link[]): void {
   const { request } = link.call
   const last = recent.find(({ call, followers }) => {
     const made = call.reply?.tool_calls ?? []
-    if (made.length === 0 || followers.length > 0) return false
     const isOtherAgent = request.system !== call.request.system || toolNames(request) !== toolNames(call.request)
-    // An agent is not offered the tool that hands over to it.
-    const isOffered = made.every(({ name }) => request.tools.some((tool) => tool.name === name))
-    if (!isOtherAgent || isOffered) return false
-    const [prompt, told] = [promptIn(call.request.messages), textsOf(request)]
-    // A title or a check is also sent the prompt, but inside other words, and without the call.
-    const namesCall = made.some(({ name }) => quotes(told, name))
-    return namesCall ? quotes(told, prompt) : prompt !== '' && promptIn(request.messages) === prompt
+    if (made.length === 0 || followers.length > 0 || !isOtherAgent) return false
+    const [prompt, asked, told] = [promptIn(call.request.messages), promptIn(request.messages), textsOf(request)]
+    // Any other call that went unanswered is where the run was stopped.
+    return made.some(({ name, arguments: args }) => {
+      const { description = '' } = call.request.tools.find((tool) => tool.name === name) ?? {}
+      if (!HANDS_OVER.test(`${name} ${description}`)) return false
+      // A title or a check is also sent the prompt, but inside other words, and without the call.
+      if (quotes(told, name)) return quotes(told, prompt)
+      // A sub-agent whose parent was stopped is given its task too, so only a plain handoff may change the prompt.
+      const tasks = /transfer|hand.?(off|over)/i.test(name) ? stringsIn(args) : []
+      return asked !== '' && [prompt, ...tasks].includes(asked)
+    })
   })
   if (last) resume(link, last, [])
 }

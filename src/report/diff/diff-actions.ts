@@ -6,7 +6,7 @@ import type { Action, Report } from '../schema/report.ts'
 import { pairUp } from './align-runs.ts'
 import { callIdPattern, withoutIds } from './behaviour.ts'
 import type { LocalChange } from './change.ts'
-import { brief, diffCounters, diffValues, isWording, type Strictness } from './diff-values.ts'
+import { brief, diffCounters, diffValues, type Strictness } from './diff-values.ts'
 
 /** Only a Report of recorded traffic, which has a `role`, can list more than the tools that the provider ran. */
 const seesTraffic = (report: Report) => report.role !== undefined
@@ -68,31 +68,20 @@ function actionTitle(action: Action): string {
     case 'http':
       return `The request ${excerpt(`${action.method} ${action.url}`, 120)}`
     case 'model_call':
-      return `The model call to ${excerpt(String(action.url), 120)}${action.understood ? '' : ' (not understood)'}`
+      return `The model call to ${excerpt(action.url, 120)}${action.understood ? '' : ' (not understood)'}`
     default:
       return 'An action'
   }
 }
 
-export function diffTotals(a: Report, b: Report, strictness: Strictness): LocalChange[] {
-  if (!a.totals || !b.totals || seesTraffic(a) !== seesTraffic(b)) return []
-  const hasSide = [a, b].some(({ conversations }) => conversations?.some(({ role }) => role === 'side'))
-  const usage = diffCounters('totals.usage', ' of the whole run', a.totals.usage, b.totals.usage, strictness)
+export function diffTotals(first: Report, second: Report, strictness: Strictness): LocalChange[] {
+  const [a, b] = [first.totals, second.totals]
+  if (!a || !b || seesTraffic(first) !== seesTraffic(second)) return []
+  const counts = (key: 'model_calls' | 'tool_calls', subject: string) =>
+    diffValues('totals', ['totals', key], subject, a[key], b[key])
   return [
-    ...diffValues(
-      'totals',
-      ['totals', 'model_calls'],
-      'The number of model calls',
-      a.totals.model_calls,
-      b.totals.model_calls,
-    ),
-    ...diffValues(
-      'totals',
-      ['totals', 'tool_calls'],
-      'The number of tool calls',
-      a.totals.tool_calls,
-      b.totals.tool_calls,
-    ),
-    ...usage.filter((change) => !(hasSide && isWording(change))),
+    ...counts('model_calls', 'The number of model calls'),
+    ...counts('tool_calls', 'The number of tool calls'),
+    ...diffCounters('totals.usage', ' of the whole run', a.usage, b.usage, strictness),
   ]
 }

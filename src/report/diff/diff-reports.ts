@@ -15,7 +15,7 @@ import { alignCalls, alignConversations, alignTurns, haveSameProducer, toolsOf }
 import { type Behaviour, type CallBehaviour, comparableOutput, type TurnBehaviour } from './behaviour.ts'
 import { type Change, type LocalChange, RANKS } from './change.ts'
 import { diffActions, diffTotals } from './diff-actions.ts'
-import { brief, diffCounters, diffValues, isWording, lost, type Strictness } from './diff-values.ts'
+import { brief, diffCounters, diffValues, lost, type Strictness } from './diff-values.ts'
 
 /** The options of `diffReports`. */
 export interface DiffOptions {
@@ -56,20 +56,23 @@ export function diffExactly(first: Report, second: Report, given: Partial<Strict
   // A Report without totals is older than actions and media, so it says nothing about them.
   const isCurrent = a.totals !== undefined && b.totals !== undefined
   const changes = alignConversations(a, b, strictness.countsLosses).flatMap(([x, y]) => {
-    if (x && y)
-      return [...diffConversation(x, y, strictness), ...(isCurrent ? diffMedia(x, y) : [])].map((change) =>
-        placed(change, y),
-      )
-    return x ? placed(conversationChange('removed', x), x) : placed(conversationChange('added', y), y)
+    if (isAbandonedSide(x) || isAbandonedSide(y)) return []
+    if (!x) return placed(conversationChange('added', y), y)
+    if (!y) return placed(conversationChange('removed', x), x)
+    return [...diffConversation(x, y, strictness), ...(isCurrent ? diffMedia(x, y) : [])].map((it) => placed(it, y))
   })
   if (strictness.countsLosses && a.conversations?.length === 0 && !b.conversations) {
-    changes.push(ranked(lost('conversation_removed', 'conversations', [])))
+    changes.push(ranked(lost('conversation_removed', 'conversations', 'the other conversations', [])))
   }
   if (isCurrent) changes.push(...diffActions(a, b, strictness).map(ranked))
-  // The totals would only repeat any other change.
-  if (changes.length === 0) changes.push(...diffTotals(a, b, strictness).map(ranked))
+  // The totals would only repeat any other change, or bring back what does not count in a side call.
+  const hasSide = [a, b].some(({ conversations }) => conversations?.some(({ role }) => role === 'side'))
+  if (changes.length === 0 && !hasSide) changes.push(...diffTotals(a, b, strictness).map(ranked))
   return changes.sort((x, y) => x.rank - y.rank)
 }
+
+/** Whether a title arrives before the agent exits is a race. */
+const isAbandonedSide = (it: Behaviour | undefined) => it?.run.role === 'side' && it.run.status === 'cancelled'
 
 /** Whether a field is compared, given whether each Report has it. */
 const isCompared = (inFirst: boolean, inSecond: boolean, { countsLosses }: Strictness) =>
@@ -127,6 +130,11 @@ function diffConversation(a: Behaviour, b: Behaviour, strictness: Strictness): L
   const isSide = b.run.role === 'side' && (a.run.role ?? 'side') === 'side'
   return isSide ? changes.filter((change) => !isWording(change)) : changes
 }
+
+/** What a side call said, in text or as a tool's arguments, and the tokens that it took to say it. */
+const isWording = ({ kind, where }: LocalChange) =>
+  kind === 'usage' ? /\.(output|reasoning)_tokens$/.test(where) : WORDING.includes(kind)
+const WORDING = ['final_message', 'structured_output', 'turn_text', 'tool_args']
 
 /** Only a sub-agent's role rests on what was done. The others may swap with a race, or with an answer's length. */
 function diffRoles(a: Behaviour, b: Behaviour): LocalChange[] {
@@ -215,7 +223,7 @@ function diffResult(a: CallBehaviour, b: CallBehaviour, strictness: Strictness):
 function diffTurns(a: Behaviour, b: Behaviour, strictness: Strictness): LocalChange[] {
   const { turn_details } = a.run
   if (turn_details && !b.run.turn_details && strictness.countsLosses)
-    return [lost('turns', 'turn_details', turn_details)]
+    return [lost('turns', 'turn_details', 'the details of each turn', turn_details)]
   const pairs = alignTurns(a.turns, b.turns).flatMap(([x, y]): [TurnBehaviour, TurnBehaviour][] =>
     x && y && toolsOf(x) === toolsOf(y) ? [[x, y]] : [],
   )

@@ -12,8 +12,8 @@ export interface Strictness {
 }
 
 /** The loss of a whole list or object is one change. */
-export function lost(kind: LocalChange['kind'], where: string, before: unknown): LocalChange {
-  return { kind, where, before: before as Json, after: null, summary: `The Report no longer has ${where}` }
+export function lost(kind: LocalChange['kind'], where: string, name: string, before: unknown): LocalChange {
+  return { kind, where, before: before as Json, after: null, summary: `The Report no longer has ${name}` }
 }
 
 /** With more differences than this, two values are shown whole. */
@@ -62,21 +62,17 @@ export function diffCounters(
   b: ReportUsage | null,
   strictness: Strictness,
 ): LocalChange[] {
-  if (!a || !b) return a && strictness.countsLosses ? [lost('usage', at, a)] : []
+  if (!a || !b) return a && strictness.countsLosses ? [lost('usage', at, `the tokens${scope}`, a)] : []
   return USAGE_COUNTERS.flatMap((counter): LocalChange[] => {
     const [before, after, where] = [a[counter], b[counter], `${at}.${counter}`]
+    const name = COUNTER_NAMES[counter] + scope
     if (before === null) return []
-    if (after === null) return strictness.countsLosses ? [lost('usage', where, before)] : []
+    if (after === null) return strictness.countsLosses ? [lost('usage', where, `the ${name}`, before)] : []
     // One token more or less comes of a call id, however small the count.
     const allowed = strictness.usageTolerance > 0 ? Math.max(1, strictness.usageTolerance * before) : 0
     if (!(Math.abs(after - before) > allowed)) return []
-    const percent = before ? ` (${after > before ? '+' : ''}${Math.round((after / before - 1) * 100)}%)` : ''
-    const summary = `The ${COUNTER_NAMES[counter]}${scope} changed: ${before} → ${after}${percent}`
+    const percent = before && Math.round((after / before - 1) * 100)
+    const summary = `The ${name} changed: ${before} → ${after}${percent ? ` (${percent > 0 ? '+' : ''}${percent}%)` : ''}`
     return [{ kind: 'usage', where, before, after, summary }]
   })
 }
-
-/** What a model said, and the tokens that it took to say it. */
-export const isWording = ({ kind, where }: LocalChange) =>
-  kind === 'usage' ? /\.(output|reasoning)_tokens$/.test(where) : WORDING.includes(kind)
-const WORDING = ['final_message', 'structured_output', 'turn_text']

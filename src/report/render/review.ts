@@ -6,6 +6,7 @@ import { costsOf, inputTokens } from '../cost.ts'
 import type { Change } from '../diff/change.ts'
 import type { PromptEdit } from '../diff/diff-prompts.ts'
 import type { Report } from '../schema/report.ts'
+import { totalsOf as totalsOfRun } from '../schema/usage.ts'
 import { formatCount, formatDollars } from './format.ts'
 
 /** Most serious first. */
@@ -133,10 +134,10 @@ export function headline({ runs, edits }: Review): string {
 export function outline({ state, before, after }: RunReview): string | undefined {
   const report = state === 'added' ? after : state === 'removed' ? before : undefined
   if (!report) return undefined
-  const { status, turns, tool_calls } = report
-  const { usage } = report.totals ?? report
+  const { status, turns } = report
+  const { tool_calls, usage } = totalsOfRun(report)
   const tokens = `${formatCount(inputTokens(usage) + usage.output_tokens)} tokens`
-  return [status, plural(turns, 'turn'), plural(tool_calls.length, 'tool call'), tokens].join(', ')
+  return [status, plural(turns, 'turn'), plural(tool_calls, 'tool call'), tokens].join(', ')
 }
 
 /** What `--format json` prints. */
@@ -149,6 +150,9 @@ export function reviewData(review: Review) {
 /** Sums over some Reports, sub-agents included. */
 export interface Totals {
   turns: number
+  /** The turns, and calls such as embeddings. */
+  model_calls: number
+  /** With the tools that the provider ran. */
   tool_calls: number
   /** With cached tokens. */
   input_tokens: number
@@ -169,16 +173,17 @@ export function meanTtft(turns: { ttft_ms: number | null }[]): number | null {
 }
 
 async function totalsOf(reports: Report[]): Promise<Totals> {
-  const conversationsOf = (report: Report) => [report, ...(report.conversations ?? [])]
-  const runs = reports.flatMap(conversationsOf)
-  const usages = reports.flatMap((report) => report.totals?.usage ?? conversationsOf(report).map(({ usage }) => usage))
+  const runs = reports.flatMap((report) => [report, ...(report.conversations ?? [])])
+  const totals = reports.map(totalsOfRun)
+  const usages = totals.map(({ usage }) => usage)
   const costs = await costsOf(reports)
   const known = costs.filter((cost) => cost !== null)
   // Rounded, so that the order of the runs cannot show in the last digits.
   const dollars = Number(sum(known).toFixed(9))
   return {
     turns: sum(runs.map((run) => run.turns)),
-    tool_calls: sum(runs.map((run) => run.tool_calls.length)),
+    model_calls: sum(totals.map((it) => it.model_calls)),
+    tool_calls: sum(totals.map((it) => it.tool_calls)),
     input_tokens: sum(usages.map(inputTokens)),
     output_tokens: sum(usages.map((usage) => usage.output_tokens)),
     usd: known.length === costs.length ? dollars : null,
@@ -204,6 +209,7 @@ export function totalsRows(before: Totals, after: Totals): TotalsRow[] {
   }
   return [
     row('turns', 'Turns'),
+    ...([before, after].some((side) => side.model_calls !== side.turns) ? [row('model_calls', 'Model calls')] : []),
     row('tool_calls', 'Tool calls'),
     row('input_tokens', 'Input tokens', { noise: 1 }),
     row('output_tokens', 'Output tokens', { noise: 1 }),

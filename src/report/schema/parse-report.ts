@@ -22,8 +22,8 @@ interface Field {
   type: keyof typeof TYPES
   required?: true
   absent?: Json
-  /** The fields of the object, or of each object in the list. */
-  fields?: Fields
+  /** The fields of the object, or of each object in the list. They may depend on the object's `kind`. */
+  fields?: Fields | ((kind: Json | undefined) => Fields)
 }
 type Fields = Record<string, Field>
 type Complain = (path: JsonPath, expected: string) => void
@@ -40,6 +40,8 @@ const TYPES = {
 const text: Field = { type: 'a string', absent: null }
 const count: Field = { type: 'a count', absent: null }
 const json: Field = { type: 'anything', absent: null }
+const word: Field = { type: 'a string', required: true }
+const flag: Field = { type: 'true or false', required: true }
 
 // Each table lists its keys in the order in which they are written.
 const USAGE: Fields = {
@@ -52,10 +54,10 @@ const USAGE: Fields = {
 
 const TOOL_CALL: Fields = {
   id: { type: 'a string', absent: '' },
-  name: { type: 'a string', required: true },
+  name: word,
   kind: { type: 'a string', absent: 'other' },
   args: json,
-  ok: { type: 'true or false', required: true },
+  ok: flag,
   output: json,
   denial_reason: { type: 'a string' },
 }
@@ -68,13 +70,21 @@ const TURN: Fields = {
   calls: {
     type: 'a list',
     absent: [],
-    fields: { name: { type: 'a string', required: true }, error: { type: 'a string' } },
+    fields: { name: word, error: { type: 'a string' } },
   },
   usage: { type: 'an object', absent: null, fields: USAGE },
-  media: { type: 'a list' },
+  media: { type: 'a list', fields: { kind: word, digest: word } },
 }
 
-const status: Field = { type: 'a string', required: true }
+const request: Fields = { url: word, status: { type: 'a count', required: true } }
+const ACTIONS = new Map<Json | undefined, Fields>([
+  ['provider_tool', { name: word, args: json, ok: flag }],
+  ['wrapped_tool', { name: word, args: { type: 'a list', absent: [] }, ok: flag, output: json }],
+  ['http', { method: word, ...request, body: json }],
+  ['model_call', { ...request, model: text, usage: TURN.usage as Field, understood: flag, digest: word }],
+])
+
+const status = word
 const prompt: Field = { type: 'a string' }
 const turn_details: Field = { type: 'a list', fields: TURN }
 const PLACE: Fields = {
@@ -108,7 +118,7 @@ const REPORT: Fields = {
   ...PLACE,
   turn_details,
   conversations: { type: 'a list', fields: { prompt, ...PLACE, status, ...WORK, ...ENDING, turn_details } },
-  actions: { type: 'a list', fields: { kind: { type: 'a string', required: true } } },
+  actions: { type: 'a list', fields: (kind) => ({ kind: word, ...ACTIONS.get(kind) }) },
   totals: { type: 'an object', fields: TOTALS },
 }
 
@@ -134,8 +144,9 @@ function readField(value: Json | undefined, field: Field, path: JsonPath, compla
   const { fields } = field
   if (value == null ? field.required : !TYPES[field.type](value)) complain(path, field.type)
   if (value == null || !fields) return value
-  if (!Array.isArray(value)) return readObject(value, fields, path, complain)
-  return value.map((item, i) => readObject(item, fields, [...path, i], complain))
+  const read = (item: Json, at: JsonPath) =>
+    readObject(item, typeof fields === 'function' ? fields(asObject(item).kind) : fields, at, complain)
+  return Array.isArray(value) ? value.map((item, i) => read(item, [...path, i])) : read(value, path)
 }
 
 /** The oldest Reports call `api_schema` `provider`. */

@@ -43,7 +43,10 @@ test('a golden that is one token off fails, as it would in its test, and --updat
   const golden = JSON.parse(read(GOLDEN))
   golden.usage.input_tokens++
   write(GOLDEN, JSON.stringify(golden))
-  expect(await respool(['verify'])).toMatchObject({ code: 1, stdout: expect.stringContaining('The input tokens changed') })
+  expect(await respool(['verify'])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('The input tokens changed'),
+  })
   expect((await respool(['verify', '--update'])).code).toBe(0)
   expect(read(GOLDEN)).toBe(sample('tools.report.json'))
 })
