@@ -1,7 +1,7 @@
 import { type HttpHandler, http } from 'msw/http'
 import { passthrough } from 'msw/utils/passthrough'
 import { sessionOf } from '../engine/session.ts'
-import { isUpstream, scopeFor } from '../transport/scope.ts'
+import { headOf, isUpstream, scopeFor } from '../transport/scope.ts'
 import { answerRequest } from '../transport/socket/answer.ts'
 import type { Cassette } from './cassette.ts'
 
@@ -22,7 +22,7 @@ export function handlers(cassette: Cassette): HttpHandler[] {
   const captured = ({ request }: { request: Request }) =>
     request.method !== 'CONNECT' &&
     !request.headers.has('upgrade') &&
-    scopeFor(scope, new URL(request.url)) !== undefined
+    scopeFor(scope, new URL(request.url), headOf(request)) !== undefined
   return [
     http.all(captured, ({ request }) => {
       // `cassette.fetch` has handled this one already, and is now sending it for real.

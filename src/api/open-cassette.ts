@@ -11,6 +11,7 @@ import { Session, sessionOf } from '../engine/session.ts'
 import { stagingJob } from '../engine/stage.ts'
 import { intercept } from '../transport/intercept.ts'
 import { watchMinting } from '../values/kinds/minted.ts'
+import type { Sent } from '../wire/model-traffic.ts'
 import { type Cassette, cassetteOf } from './cassette.ts'
 import { callerOf, claimPath } from './claims.ts'
 import { CASSETTE_OPTIONS, type CassetteOptions, isCaptured, modeOf } from './options.ts'
@@ -95,7 +96,7 @@ async function sessionFor(opener: Opener, given: string | URL, options: Cassette
     hosts,
     root: resolve(root),
     capture: options.capture,
-    captures: (url: URL) => isCaptured(url, options),
+    captures: (url: URL, sent?: Sent) => isCaptured(url, options, sent),
   }
   const [mode, exists] = [modeOf(options), existsSync(path)]
 

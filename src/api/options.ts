@@ -3,7 +3,7 @@ import { checkValue, is, type Rule, rule } from '../core/validate.ts'
 import { isLoopback } from '../engine/match/route.ts'
 import { isSideTrafficPattern } from '../engine/side-traffic.ts'
 import { stagingJob } from '../engine/stage.ts'
-import { isModelPath } from '../wire/registry.ts'
+import { isModelTraffic, type Sent } from '../wire/model-traffic.ts'
 
 const MODES = ['replay', 'record', 'missing', 'live'] as const
 
@@ -74,6 +74,6 @@ export function modeOf(options: Pick<CassetteOptions, 'mode'> = {}): Mode {
 }
 
 /** By default: everything that leaves the machine, and model APIs on loopback. The app's own server passes through. */
-export function isCaptured(url: URL, { capture }: Pick<CassetteOptions, 'capture'> = {}): boolean {
-  return capture?.(url) ?? (!isLoopback(url.hostname) || isModelPath(url.pathname))
+export function isCaptured(url: URL, { capture }: Pick<CassetteOptions, 'capture'> = {}, sent?: Sent): boolean {
+  return capture?.(url) ?? (!isLoopback(url.hostname) || isModelTraffic(url, sent))
 }

@@ -27,6 +27,7 @@ import { formatPattern } from '../values/rules.ts'
 import { RunValues } from '../values/run-values.ts'
 import { credentialsInUrl } from '../values/secrets/credentials.ts'
 import type { Secrets } from '../values/secrets/secrets.ts'
+import type { Sent } from '../wire/model-traffic.ts'
 import { telemetryReply } from '../wire/side-traffic.ts'
 import type { Call, Handle, Upstream } from './call.ts'
 import type { Advice } from './explain/advice.ts'
@@ -58,7 +59,7 @@ export interface SessionSettings {
   /** The commands that failures suggest. */
   advice: Advice
   /** Whether a request is the session's to handle. Any other passes through. */
-  captures(url: URL): boolean
+  captures(url: URL, sent?: Sent): boolean
   /** The user's own part of that, which also applies to child processes. */
   capture?: ((url: URL) => boolean | undefined) | undefined
   /** More HTTPS hosts for a proxy to intercept. */
@@ -117,7 +118,7 @@ export class Session {
   readonly secrets: Secrets
   readonly matcher: Matcher
   readonly order: Order
-  readonly captures: (url: URL) => boolean
+  readonly captures: SessionSettings['captures']
   readonly capture: SessionSettings['capture']
   readonly hosts: readonly string[]
   readonly policy: Policy

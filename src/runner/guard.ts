@@ -6,7 +6,7 @@ import { httpRequestOf } from '../engine/match/live-request.ts'
 import { refusal } from '../engine/replay/miss-reply.ts'
 import { sendUnrecorded } from '../engine/side-traffic.ts'
 import type { Scope } from '../transport/scope.ts'
-import { isModelPath } from '../wire/registry.ts'
+import { isModelCall, type Sent } from '../wire/model-traffic.ts'
 import { isTelemetry, mayBeTelemetry, telemetryReply } from '../wire/side-traffic.ts'
 import { passesThrough, type RunnerOptions } from './settings.ts'
 
@@ -26,8 +26,8 @@ export class Guard implements Scope {
     this.#advice = advice
   }
 
-  captures(url: URL): boolean {
-    return isModelPath(url.pathname) && !passesThrough(this.#options, url)
+  captures(url: URL, sent?: Sent): boolean {
+    return isModelCall(url, sent) && !passesThrough(this.#options, url)
   }
 
   /** An exporter may flush in `afterAll` or at exit, and would then send the traces of replayed calls for real. */

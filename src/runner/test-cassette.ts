@@ -126,7 +126,7 @@ class UnopenedCassette implements RunCassette {
     })
     this.scope = {
       goesLive: false,
-      captures: (url) => isCaptured(url, options),
+      captures: (url, sent) => isCaptured(url, options, sent),
       handle: async () => {
         this.failure = error
         return refusal("this test's cassette could not be opened.")

@@ -12,6 +12,7 @@ import type { Handle } from '../engine/call.ts'
 import { installInterception, intercept, setFallbackScope } from '../transport/intercept.ts'
 import type { Scope } from '../transport/scope.ts'
 import { watchMinting } from '../values/kinds/minted.ts'
+import type { Sent } from '../wire/model-traffic.ts'
 import type { Guard } from './guard.ts'
 
 // At once, since a test file may make its ids before any cassette is opened.
@@ -105,8 +106,8 @@ export class TestRun implements Scope {
     return this.cassette === undefined
   }
 
-  captures(url: URL): boolean {
-    return this.#scope?.captures(url) ?? false
+  captures(url: URL, sent?: Sent): boolean {
+    return this.#scope?.captures(url, sent) ?? false
   }
 
   readonly handle: Handle = (call, upstream) => (this.#scope as Scope).handle(call, upstream)
@@ -122,7 +123,8 @@ export class TestRun implements Scope {
  */
 export async function guardOutsideTests(guard: Guard): Promise<void> {
   setFallbackScope({
-    captures: (url) => (guard.captures(url) ? (onlyRun()?.captures(url) ?? true) : guard.mayBeLateExport(url)),
+    captures: (url, sent) =>
+      guard.captures(url, sent) ? (onlyRun()?.captures(url, sent) ?? true) : guard.mayBeLateExport(url),
     handle: (call, upstream) =>
       guard.mayBeLateExport(call.url)
         ? guard.answerLateExport(call, upstream)

@@ -1,16 +1,18 @@
 // Which cassette a request belongs to. Every transport asks `scopeFor`, and gives the request to that scope's `handle`.
 
 import { AsyncLocalStorage } from 'node:async_hooks'
+import { readRequestBody } from '../cassette/request-body.ts'
 import { RespoolError } from '../core/errors.ts'
-import type { Handle } from '../engine/call.ts'
+import type { Call, Handle } from '../engine/call.ts'
 import type { Session } from '../engine/session.ts'
+import type { Sent } from '../wire/model-traffic.ts'
 import type { ReceivedLink } from './child/link.ts'
 import type { TrustFiles } from './proxy/https/trust.ts'
 
 /** Where intercepted requests go: in practice, one cassette. */
 export interface Scope {
-  /** Whether the request is the scope's to handle. Any other passes through. */
-  captures(url: URL): boolean
+  /** Whether the request is the scope's to handle, or may be, as far as it is known. Any other passes through. */
+  captures(url: URL, sent?: Sent): boolean
   handle: Handle
   /** Told of a request that could not be intercepted safely. The client gets the same error, but may swallow it. */
   refused?(error: RespoolError): void
@@ -75,10 +77,27 @@ export const runAsUpstream = <T>(fn: () => T): T => interception.owner.run('upst
 export const isUpstream = (): boolean => currentOwner() === 'upstream'
 
 /** The scope that takes a request, or `undefined` when it passes through. */
-export function scopeFor(owner: RequestOwner, url: URL): Scope | undefined {
+export function scopeFor(owner: RequestOwner, url: URL, head?: Sent): Scope | undefined {
   const scope = owner === 'upstream' ? undefined : (owner ?? interception.fallback)
   if (!scope) return undefined
-  return scope.captures(url) || interception.redirects.get(scope)?.includes(url.href) ? scope : undefined
+  return scope.captures(url, head) || interception.redirects.get(scope)?.includes(url.href) ? scope : undefined
+}
+
+/** Stands for a request whose head and body will not be seen, so that its URL alone decides. */
+export const UNSEEN: Sent = { method: 'POST', body: () => ({}) }
+
+/** A request's head, for `scopeFor`. */
+export const headOf = ({ method, headers }: Request): Sent => ({ method, headers: () => headers })
+
+/** The whole of a call, for `captures`. */
+export function sentOf({ method, headers, body }: Call): Sent {
+  return { method, headers, body: () => readRequestBody(body, headers) }
+}
+
+/** Whether a request that was taken for its URL and head turns out, by its body, to be the app's own. */
+export function isDeclined(scope: Scope, call: Call): boolean {
+  const { url, method, headers } = call
+  return !scope.captures(url, sentOf(call)) && scope.captures(url, { method, headers })
 }
 
 /** The error for a request that cannot be intercepted safely. It fails the scopes even if the client swallows it. */

@@ -2,6 +2,7 @@
 import { RespoolError } from '../core/errors.ts'
 import { isObject, type Json } from '../core/json/values.ts'
 import type { Wire } from './contract.ts'
+import { DISTINCTIVE_PATHS } from './paid-endpoints.ts'
 import { anthropic } from './providers/anthropic/wire.ts'
 import { bedrockConverse } from './providers/bedrock-converse/wire.ts'
 import { cohere } from './providers/cohere/wire.ts'
@@ -36,14 +37,7 @@ export function withoutBookkeeping(request: { method: string; url: string }, bod
   return (isObject(body) && wireOf(request)?.withoutBookkeeping?.(body)) || body
 }
 
-const EMBEDDINGS = /(\/embeddings|\/api\/embed|:(batchE|e)mbedContents?|\/models\/[^/]+:predict)$/
-const COMPLETIONS = /(\/completions|\/v1\/complete|\/responses\/compact|\/model\/.+\/invoke(-with-response-stream)?)$/
-const TOKEN_COUNTS = /(\/count[_-]tokens|\/responses\/input_tokens|:(count|compute)Tokens)$/
-
-/** Whether a path belongs to a model API: a wire's own call, or embeddings, plain completions or token counting. */
+/** Whether a path alone shows a call to a model's API, on a wire or not. model-traffic.ts knows the others. */
 export function isModelPath(path: string): boolean {
-  return (
-    WIRES.some((wire) => wire.recognises(path)) ||
-    [EMBEDDINGS, COMPLETIONS, TOKEN_COUNTS].some((pattern) => pattern.test(path))
-  )
+  return WIRES.some((wire) => wire.recognises(path)) || DISTINCTIVE_PATHS.some((pattern) => pattern.test(path))
 }

@@ -1,7 +1,7 @@
 // The thread that answers synchronous children. See blocked.ts.
 import { parentPort } from 'node:worker_threads'
 import { refusal } from '../../engine/replay/miss-reply.ts'
-import { isModelPath } from '../../wire/registry.ts'
+import { isModelCall } from '../../wire/model-traffic.ts'
 import { shownUrl } from '../http/message.ts'
 import type { Scope } from '../scope.ts'
 import type { PortsRequest } from './blocked.ts'
@@ -16,7 +16,7 @@ const scopes = new Set<Scope>()
 parentPort?.on('message', ({ env, settings, refusesAll, channel, ready }: PortsRequest) => {
   const scope: Scope = {
     goesLive: false,
-    captures: (url) => refusesAll || isModelPath(url.pathname),
+    captures: (url, sent) => refusesAll || isModelCall(url, sent),
     refused: ({ message }) => channel.postMessage(message),
     async handle({ method, url }) {
       const headline = `A model was called from a synchronous child process: ${method} ${shownUrl(url)}`

@@ -4,11 +4,11 @@ import { getEnvironmentData, isMainThread, setEnvironmentData } from 'node:worke
 import type { RespoolError } from '../../core/errors.ts'
 import type { Call, Handle } from '../../engine/call.ts'
 import { isLoopback } from '../../engine/match/route.ts'
-import { isModelPath } from '../../wire/registry.ts'
+import { isModelTraffic, type Sent } from '../../wire/model-traffic.ts'
 import { headersWithout } from '../http/message.ts'
 import { patchProcess } from '../install.ts'
 import { Routes } from '../proxy/routes.ts'
-import { interception, type Scope } from '../scope.ts'
+import { interception, type Scope, sentOf } from '../scope.ts'
 import {
   DECLINED_HEADER,
   LINK,
@@ -31,16 +31,16 @@ class ParentScope implements Scope {
     this.#routes = new Routes({ ...process.env }, undefined, { hosts: link.hosts })
   }
 
-  captures(url: URL): boolean {
+  captures(url: URL, sent?: Sent): boolean {
     // A shell may have copied a base URL into the program's arguments. That request is on its way already.
-    return url.origin !== this.#link.proxy && (this.#link.offersAll || this.#isForModel(url))
+    return url.origin !== this.#link.proxy && (this.#link.offersAll || this.#isForModel(url, sent))
   }
 
   readonly handle: Handle = async (call, upstream) => {
     const signal = call.signal ?? new AbortController().signal
     const headers = headersWithout(call.headers(), (name) => name === 'host')
     headers.set(URL_HEADER, call.url.href)
-    if (this.#isForModel(call.url)) headers.set(MODEL_HEADER, '1')
+    if (this.#isForModel(call.url, sentOf(call))) headers.set(MODEL_HEADER, '1')
     const response = await this.#send('/', { ...call, headers: () => headers }, signal)
     return response.headers.has(DECLINED_HEADER) ? upstream(signal) : response
   }
@@ -52,9 +52,9 @@ class ParentScope implements Scope {
     this.#send(REFUSED_PATH, call, new AbortController().signal).catch(() => {})
   }
 
-  #isForModel(url: URL): boolean {
+  #isForModel(url: URL, sent: Sent | undefined): boolean {
     if (url.protocol === 'https:' && this.#routes.hosts.has(url)) return true
-    return isModelPath(url.pathname) || (!isLoopback(url.hostname) && this.#routes.reaches(url.href))
+    return isModelTraffic(url, sent) || (!isLoopback(url.hostname) && this.#routes.reaches(url.href))
   }
 
   async #send(path: string, call: Omit<Call, 'url'>, signal: AbortSignal): Promise<Response> {

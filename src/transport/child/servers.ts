@@ -8,7 +8,7 @@ import { lazyHeaders, parseHttpUrl, readBody, withoutEmptyBody } from '../http/m
 import { breakOff, forwardedHeaders, sendError, sendResponse, whyRejected } from '../proxy/messages.ts'
 import { type ProxySettings, patientServer, serveProxy } from '../proxy/server.ts'
 import { sendUpstream } from '../proxy/upstream.ts'
-import { refuse, type Scope, scopeBehind, sessionBehind } from '../scope.ts'
+import { refuse, type Scope, scopeBehind, sentOf, sessionBehind } from '../scope.ts'
 import { DECLINED_HEADER, type Environment, MODEL_HEADER, REFUSED_PATH, URL_HEADER } from './link.ts'
 
 /** Whatever is sent to a base URL or an intercepted host is for a model's vendor. */
@@ -22,7 +22,7 @@ export function childProxyServer(
     captures: () => true,
     refused: (error) => owner.deref()?.refused?.(error),
     handle: (call, upstream) =>
-      takes(alive(owner), call.url, true) ? alive(owner).handle(call, upstream) : upstream(call.signal as AbortSignal),
+      takes(alive(owner), call, true) ? alive(owner).handle(call, upstream) : upstream(call.signal as AbortSignal),
   }
   const sendsUnrecorded = ({ href }: URL) => {
     const secrets = sessionBehind(alive(owner))?.secrets
@@ -48,7 +48,7 @@ export function relayServer(owner: WeakRef<Scope>, env: Environment, port: numbe
         return void outgoing.end()
       }
       const call = await relayedCall(incoming, url, gone.signal)
-      const response = takes(scope, url, MODEL_HEADER in incoming.headers)
+      const response = takes(scope, call, MODEL_HEADER in incoming.headers)
         ? await scope.handle(call, (signal) => sendUpstream(call, env, signal))
         : new Response(null, { headers: { [DECLINED_HEADER]: '1' } })
       await sendResponse(response, outgoing, gone.signal)
@@ -76,9 +76,11 @@ async function relayedCall(incoming: IncomingMessage, url: URL, signal: AbortSig
 }
 
 /** A cassette takes a child's requests for a model, and `capture` overrides that. The guard has a narrower rule. */
-function takes(scope: Scope, url: URL, isForModel: boolean): boolean {
+function takes(scope: Scope, call: Call, isForModel: boolean): boolean {
   const session = sessionBehind(scope)
-  return session ? (session.capture?.(url) ?? isForModel) : scopeBehind(scope)?.captures(url) === true
+  return session
+    ? (session.capture?.(call.url) ?? isForModel)
+    : scopeBehind(scope)?.captures(call.url, sentOf(call)) === true
 }
 
 function alive(owner: WeakRef<Scope>): Scope {

@@ -1,5 +1,7 @@
 // Reads the arguments of `fetch` as a call.
+
 import type { Call } from '../../engine/call.ts'
+import type { Sent } from '../../wire/model-traffic.ts'
 import { callOf, lazyHeaders, parseHttpUrl } from '../http/message.ts'
 
 export type FetchInput = Parameters<typeof fetch>[0]
@@ -14,6 +16,19 @@ export interface FetchArguments {
 /** The URL of a `fetch` call. `null` when it is malformed or not HTTP, which the real `fetch` deals with. */
 export function httpUrlOf(input: FetchInput): URL | null {
   return parseHttpUrl(typeof input === 'object' && 'url' in input ? input.url : String(input))
+}
+
+/** The method and headers of a `fetch` call. Headers that are invalid count as none, and are for `fetch` to reject. */
+export function headOfArguments(input: FetchInput, init?: RequestInit): Sent {
+  const request = typeof input === 'object' && 'url' in input ? input : undefined
+  const headers = () => {
+    try {
+      return new Headers(init?.headers ?? request?.headers)
+    } catch {
+      return new Headers()
+    }
+  }
+  return { method: String(init?.method ?? request?.method ?? 'GET').toUpperCase(), headers }
 }
 
 /**

@@ -8,21 +8,32 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { messageOf } from '../../core/errors.ts'
 import type { Handle } from '../../engine/call.ts'
+import { sendUnrecorded } from '../../engine/side-traffic.ts'
 import { callOf } from '../http/message.ts'
 import { type FetchEvent, interceptedFetch } from '../private-api/msw-fetch.ts'
 import { userServerGoesFirst } from '../private-api/msw-sockets.ts'
-import { currentOwner, refuse, type Scope, scopeFor } from '../scope.ts'
-import { httpUrlOf } from './arguments.ts'
+import { currentOwner, isDeclined, refuse, type Scope, scopeFor } from '../scope.ts'
+import { headOfArguments, httpUrlOf } from './arguments.ts'
 import { handleFetch } from './fetch.ts'
 
 export function wrapGlobalFetch(): void {
   const realFetch = globalThis.fetch
   globalThis.fetch = function fetch(input, init) {
     const url = httpUrlOf(input)
-    const scope = url && scopeFor(currentOwner(), url)
+    const scope = url && scopeFor(currentOwner(), url, headOfArguments(input, init))
     // What the user's own server leaves unanswered comes back to us at the socket.
     if (!url || !scope || userServerGoesFirst(scope, url)) return realFetch(input, init)
-    return handleFetch(scope.goesLive ? throughMsw(scope) : scope.handle, realFetch, url, input, init)
+    return handleFetch(handleOfOneFetch(scope), realFetch, url, input, init)
+  }
+}
+
+/** Redirects go the way that the first request went. */
+function handleOfOneFetch(scope: Scope): Handle {
+  const ours = scope.goesLive ? throughMsw(scope) : scope.handle.bind(scope)
+  let handle: Handle | undefined
+  return (call, upstream) => {
+    handle ??= isDeclined(scope, call) ? sendUnrecorded : ours
+    return handle(call, upstream)
   }
 }
 

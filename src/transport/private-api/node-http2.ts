@@ -10,7 +10,7 @@ import http2 from 'node:http2'
 import { Duplex } from 'node:stream'
 import type { RespoolError } from '../../core/errors.ts'
 import { shownUrl } from '../http/message.ts'
-import { refuse, type Scope, scopeFor } from '../scope.ts'
+import { refuse, type Scope, scopeFor, UNSEEN } from '../scope.ts'
 import { takeOwner } from '../socket/socket-notes.ts'
 import { changedInternal } from './changed.ts'
 import { privateSymbol } from './node-sockets.ts'
@@ -35,7 +35,7 @@ export function guardHttp2(): void {
   prototype.request = function request(this: http2.ClientHttp2Session, ...args: Parameters<typeof realRequest>) {
     const url = urlOf(this, args[0])
     const owner = takeOwner(this.destroyed ? undefined : this.socket)
-    const scope = url && scopeFor(owner === 'unknown' ? undefined : owner, url)
+    const scope = url && scopeFor(owner === 'unknown' ? undefined : owner, url, UNSEEN)
     if (!url || !scope) return realRequest.apply(this, args)
     if (this.connecting) this.destroy()
     throw refuseHttp2(scope, url)

@@ -1,8 +1,9 @@
 import { nextMacrotask } from '../../core/clock.ts'
 import { responseOf } from '../../engine/response-body.ts'
+import { sendUnrecorded } from '../../engine/side-traffic.ts'
 import { callOf, headersWithout, withoutEmptyBody } from '../http/message.ts'
 import { redirectTarget } from '../http/redirect.ts'
-import { expectRedirect, forgetRedirect, type Scope } from '../scope.ts'
+import { expectRedirect, forgetRedirect, isDeclined, type Scope, UNSEEN } from '../scope.ts'
 import { type ConnectionSettings, socketUpstream } from './upstream.ts'
 
 /** Gives a scope a request that MSW has read off a socket, and frames the response for MSW to write back. */
@@ -10,10 +11,12 @@ export async function answerRequest(request: Request, scope: Scope, settings?: C
   const url = new URL(request.url)
   forgetRedirect(scope, url)
   const call = withoutEmptyBody(await callOf(request, url, request.signal))
-  const response = await scope.handle(call, (signal) => socketUpstream(call, settings, signal))
+  const declined = isDeclined(scope, call)
+  const upstream = (signal: AbortSignal) => socketUpstream(call, settings, signal)
+  const response = await (declined ? sendUnrecorded(call, upstream) : scope.handle(call, upstream))
 
   const target = redirectTarget(response, url)
-  if (target && !scope.captures(target)) expectRedirect(scope, target)
+  if (target && !declined && !scope.captures(target, UNSEEN)) expectRedirect(scope, target)
 
   const headers = headersWithout(response.headers, (name) => name === 'connection')
   // Unframed, a body would end when the socket does, and a reset would look like a clean end.

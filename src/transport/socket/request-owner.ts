@@ -9,9 +9,11 @@
 //   3. MSW reads A's request. `takeOwner` takes the note, and A's cassette replies.
 //   4. That reply ends, so in A's async context undici writes B's request to the socket. The note says B.
 //   5. MSW reads B's request, still in A's context. The note sends it to B's cassette.
+
 import { subscribe } from 'node:diagnostics_channel'
 import type { ClientRequest } from 'node:http'
 import { Socket } from 'node:net'
+import type { Sent } from '../../wire/model-traffic.ts'
 import { shownUrl } from '../http/message.ts'
 import { hasSecondCopy } from '../private-api/msw-sockets.ts'
 import { replaceSocket, underlyingSocketOf } from '../private-api/node-sockets.ts'
@@ -66,9 +68,9 @@ export function followRequestsToSockets(): void {
 }
 
 /** The scopes that would capture a request. One whose owner is unknown may be from any open scope, or from none. */
-export function candidateScopes(owner: Owner, url: URL): Scope[] {
+export function candidateScopes(owner: Owner, url: URL, head?: Sent): Scope[] {
   const owners = owner === 'unknown' ? [...Array.from(interception.running, (run) => run.scope), undefined] : [owner]
-  return owners.flatMap((each) => scopeFor(each, url) ?? [])
+  return owners.flatMap((each) => scopeFor(each, url, head) ?? [])
 }
 
 /** Notes the owner on the socket that a request is about to be written to, and sees to it that MSW will read it there. */

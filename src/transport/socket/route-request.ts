@@ -4,7 +4,7 @@ import type { HttpRequestEvent } from '@mswjs/interceptors'
 import { RespoolError } from '../../core/errors.ts'
 import { shownUrl } from '../http/message.ts'
 import { insteadOfPassthrough, userServerGoesFirst } from '../private-api/msw-sockets.ts'
-import { interception, refuse, type Scope } from '../scope.ts'
+import { headOf, interception, refuse, type Scope } from '../scope.ts'
 import { candidateScopes } from './request-owner.ts'
 import { takeOwner } from './socket-notes.ts'
 import type { ConnectionSettings } from './upstream.ts'
@@ -29,7 +29,7 @@ export function routeRequest(event: HttpRequestEvent, connection: Connection | u
   if (request.headers.has('upgrade')) return undefined
 
   const url = new URL(isTunnel ? `https://${request.url}` : request.url)
-  const scopes = candidateScopes(owner, url)
+  const scopes = candidateScopes(owner, url, headOf(request))
   // Even the only open cassette would be a guess: the request may be from a test that has ended, or from none.
   const guessed = owner === 'unknown' ? scopes.filter((scope) => scope !== interception.fallback) : []
   if (guessed.length > 0) return refuseQueued(event, guessed, url)

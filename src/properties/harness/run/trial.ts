@@ -123,7 +123,7 @@ async function watchRun(
     sideTraffic: options.sideTraffic,
     hosts: options.hosts,
     capture: options.capture,
-    captures: (url) => isCaptured(url, options),
+    captures: (url, sent) => isCaptured(url, options, sent),
     speed: varied.timed ? 1 : undefined,
     longestWaitMs,
   })

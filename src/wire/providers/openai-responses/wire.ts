@@ -1,24 +1,14 @@
 import { asArray, asObject, asString } from '../../../core/json/values.ts'
 import type { Wire } from '../../contract.ts'
 import { stopReasonFrom } from '../../model/completion.ts'
+import { afterApiBase } from '../../model/endpoints.ts'
 import { withoutBookkeeping } from './bookkeeping.ts'
 import { disagreement } from './disagreement.ts'
 import { encoder } from './encoder.ts'
 import { fragments, ResponsesAccumulator, readError, readReply } from './reply.ts'
 import { readRequest, writeRequest } from './request.ts'
 
-/**
- * "responses" is an ordinary word in an app's own routes, so what comes before it must look like an API's base:
- * nothing, a version, an Azure deployment, or a gateway's name for a provider.
- */
-const BASES = [
-  '',
-  /.*\/v\d+(?:(?:alpha|beta)\d*)?/.source,
-  /.*\/deployments\/[^/]+/.source,
-  /.*\/[\w-]*(?:openai|azure|openrouter|litellm)[\w-]*/.source,
-  /.*\/(?:ai|codex|compat|deepseek|gateway|grok|groq|inference|llm|proxy|serving-endpoints|xai)/.source,
-]
-const PATH = new RegExp(`^(?:${BASES.join('|')})/+responses/?$`, 'i')
+const PATH = afterApiBase(/responses/)
 
 /** OpenAI's Responses API, direct, on Azure or behind a gateway. */
 export const openaiResponses: Wire<'openai-responses'> = {

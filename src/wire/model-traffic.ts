@@ -1,0 +1,65 @@
+// Tells requests to a model's API from an app's own. Most paths settle that. For one of ordinary words, such as
+// /v1/conversations, there must be evidence: a vendor's host, the headers of a model SDK, or a body that names a model.
+//
+// A transport learns the URL, then the head, then the body. Asked with only a part, these functions say "it may be".
+import { asArray, asObject, type Json } from '../core/json/values.ts'
+import { HOSTED, PLAIN, type PlainEndpoint, RESOURCE_PATH } from './paid-endpoints.ts'
+import { isModelPath } from './registry.ts'
+import { VENDOR_HOSTS } from './vendors.ts'
+
+/** What is known of a request besides its URL. Headers and body are read only if nothing else settles the question. */
+export interface Sent {
+  method: string
+  /** A recording has none. */
+  headers?(): Headers
+  /** Left out while it is still to come. */
+  body?(): { json?: Json; bytes?: Uint8Array }
+}
+
+/** Whether a request is paid for, or counts tokens. */
+export function isModelCall(url: URL, sent?: Sent): boolean {
+  const { hostname, pathname } = url
+  if (isModelPath(pathname)) return true
+  if (sent && sent.method !== 'POST') return false
+  if (HOSTED.some(({ host, path }) => host.test(hostname) && (path?.test(pathname) ?? true))) return true
+  const endpoint = PLAIN.find(({ path }) => path.test(pathname))
+  if (!endpoint || !sent) return endpoint !== undefined
+  const isVendors = isForVendor(url, sent)
+  if (isVendors && !endpoint.needsBody) return true
+  // At /chat or /api/v1/chat, a body that names a model is from a front end that tells its own server which to use.
+  const base = endpoint.path.exec(pathname)?.[1] ?? ''
+  return (isVendors || (base !== '' && !base.startsWith('/api/'))) && namesModel(endpoint, sent)
+}
+
+/** Whether a request is a model call, or one of the uploads and polls without which a call cannot be replayed. */
+export function isModelTraffic(url: URL, sent?: Sent): boolean {
+  if (isModelCall(url, sent)) return true
+  return RESOURCE_PATH.test(url.pathname) && (!sent || isForVendor(url, sent) || VENDORS_ID.test(url.pathname))
+}
+
+/** Whether a body is a chat for a model, whatever address it went to. */
+export function isChatBody(json: Json | undefined): boolean {
+  const { model, messages } = asObject(json)
+  return typeof model === 'string' && asArray(messages).some((message) => asObject(message).role === 'user')
+}
+
+const VENDORS_ID = /\/(?:batch_|msgbatch_|resp_|thread_|video_|file-)[a-zA-Z\d]{20,}(?:\/|$)/
+const VENDORS_HOST = new RegExp(`^(?:${VENDOR_HOSTS.join('|').replaceAll('.', '\\.').replaceAll('*', '[^.]+')})$`)
+/** The AI SDK's providers give their name. Its transport to an app's own server gives only a version. */
+const MODEL_SDK = /openai|anthropic|mistral|cohere|groq|together|google-genai|ai-sdk[/-](?!provider-utils)[a-z]/i
+
+function isForVendor({ hostname }: URL, sent: Sent): boolean {
+  if (VENDORS_HOST.test(hostname)) return true
+  const headers = sent.headers?.()
+  if (!headers) return false
+  return (
+    headers.has('anthropic-version') || MODEL_SDK.test(`${headers.get('user-agent')} ${headers.get('x-fern-sdk-name')}`)
+  )
+}
+
+function namesModel({ members = [] }: PlainEndpoint, sent: Sent): boolean {
+  if (!sent.body) return true
+  const { json, bytes } = sent.body()
+  const form = bytes && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
+  return ['model', ...members].some((name) => asObject(json)[name] != null || form?.includes(`; name="${name}"\r\n`))
+}
