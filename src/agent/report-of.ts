@@ -5,6 +5,8 @@ import { actionsOf } from '../report/actions.ts'
 import { type Conversation, groupCalls, resultsOf } from '../report/conversations/conversations.ts'
 import { type ModelCall, modelCallsOf } from '../report/conversations/model-calls.ts'
 import type { Report, StartedBy } from '../report/schema/report.ts'
+import { contextAfter, sumUsage, totalsOf } from '../report/schema/usage.ts'
+import { isPaidCall, succeeded } from '../report/unread-calls.ts'
 import type { Rules } from '../values/rules.ts'
 import type { ToolResult } from '../wire/model/request.ts'
 import { ProviderError } from '../wire/reply/provider-error.ts'
@@ -15,7 +17,7 @@ import { runLoop } from './loop/run-loop.ts'
 /** Enough of a prompt to tell conversations apart. The cassette has the rest. */
 const PROMPT_LENGTH = 200
 
-/** Traffic with no model call, such as embeddings alone, is a run in which nothing went wrong. */
+/** Traffic with no model call is a run in which nothing went wrong. */
 const NO_CONVERSATION: Run = {
   apiSchema: 'unknown',
   role: 'main',
@@ -41,7 +43,30 @@ export async function reportOf(entries: readonly Entry[], rules?: Rules): Promis
   // A replay need not repeat these, so a golden cannot hold them.
   const optional = new SideTraffic(rules?.sideTraffic).optionalIn(entries)
   const own = entries.filter((entry) => !optional.has(entry))
-  return buildReport(main, { others, actions: actionsOf(own, calls) })
+  const report = buildReport(main, { others, actions: actionsOf(own, calls) })
+  return main === NO_CONVERSATION && exchangesOf({ entries }).some(isPaidCall) ? withCallsAsTurns(report) : report
+}
+
+/** A run that only makes images or embeddings has a turn for each reply, so that it never passes for an idle one. */
+function withCallsAsTurns(report: Report): Report {
+  const calls = (report.actions ?? []).filter((action) => action.kind === 'model_call')
+  const turn_details = calls
+    .filter(succeeded)
+    .map(({ model, usage }) => ({ model, finish_reason: null, ttft_ms: null, text: null, calls: [], usage }))
+  const failed = calls.find(({ status }) => status === 0 || status >= 400)
+  const turned: Report = {
+    ...report,
+    // Calls that the client abandoned are not among the actions.
+    status: failed ? 'model_error' : turn_details.length > 0 ? 'completed' : 'cancelled',
+    error: failed
+      ? `The call to ${failed.url} ${failed.status ? `failed with HTTP ${failed.status}` : 'got no reply'}.`
+      : null,
+    turns: turn_details.length,
+    turn_details,
+    usage: sumUsage(turn_details),
+    context_usage: contextAfter(turn_details),
+  }
+  return { ...turned, totals: totalsOf(turned) }
 }
 
 function startedBy({ startedBy: start }: Conversation, all: Conversation[]): StartedBy | undefined {

@@ -5,25 +5,29 @@ import { hash } from 'node:crypto'
 import { type Entry, type Exchange, isExchange, type RecordedRequest, type ToolEntry } from '../cassette/log.ts'
 import { describeTagged } from '../core/json/tagged.ts'
 import { canonicalJson, type Json } from '../core/json/values.ts'
-import { isEmbeddingPath, isTokenCountPath, readOtherReply } from '../wire/other-calls.ts'
-import { isModelPath } from '../wire/registry.ts'
+import { isEmbeddingPath, type OtherReply, readOtherReply } from '../wire/other-calls.ts'
 import { ProviderError } from '../wire/reply/provider-error.ts'
 import type { ModelCall } from './conversations/model-calls.ts'
 import type { Action } from './schema/report.ts'
 import { reportUsage } from './schema/usage.ts'
+import { countsTokens, succeeded, unreadCallsIn } from './unread-calls.ts'
 
 /** The actions among `entries`, which hold no side traffic. `calls` are the model calls that a wire has read. */
 export function actionsOf(entries: readonly Entry[], calls: ModelCall[]): Action[] {
   const read = new Set<Entry>(calls.flatMap(({ exchange, later }) => [exchange, ...later]))
   const compactions = new Map<Entry, ModelCall>(calls.filter((call) => call.compacts).map((it) => [it.exchange, it]))
+  const unread = unreadCallsIn(entries.filter(isExchange).filter((exchange) => !read.has(exchange)))
+  const fetches = new Set([...unread.values()].flatMap((call) => call.fetches))
   const actions = entries.flatMap((entry) => {
     if (!isExchange(entry)) return toolAction(entry)
     const compaction = compactions.get(entry)
     if (compaction) return compactionAction(compaction)
-    return read.has(entry) ? [] : exchangeAction(entry)
+    const call = unread.get(entry)
+    if (call) return modelCallAction(entry, [...call.replies.values()])
+    return read.has(entry) || fetches.has(entry) || countsTokens(entry) ? [] : httpAction(entry)
   })
   // As in a conversation, a failed try does not count once another has worked.
-  const isGood = (action: Action) => action.kind === 'model_call' && action.status > 0 && action.status < 300
+  const isGood = (action: Action) => action.kind === 'model_call' && succeeded(action)
   const lastGood = new Map(actions.flatMap((it, at) => (it.kind === 'model_call' && isGood(it) ? [[it.url, at]] : [])))
   return actions.filter((it, at) => it.kind !== 'model_call' || isGood(it) || at > (lastGood.get(it.url) ?? -1))
 }
@@ -33,24 +37,32 @@ function toolAction({ name, args, result = null, error, unfinished }: ToolEntry)
   return { kind: 'wrapped_tool', name, args: args.map(describeTagged), ok, output: ok ? describeTagged(result) : null }
 }
 
-function exchangeAction(exchange: Exchange): Action | [] {
-  const { request, response } = exchange
-  const path = URL.parse(request.url)?.pathname ?? ''
-  // Counting tokens is free and has no effect.
-  if (isTokenCountPath(path)) return []
-  if (request.method === 'POST' && isModelPath(path)) return modelCallAction(exchange, isEmbeddingPath(path))
+function httpAction({ request, response }: Exchange): Action {
   const { method, url } = request
   return { kind: 'http', method, url: withoutLocalPort(url), status: response.status, body: bodyOf(request) }
 }
 
-function modelCallAction({ request, response }: Exchange, understood: boolean): Action & { kind: 'model_call' } {
-  const { model, usage, digest } = readOtherReply(new URL(request.url).pathname, request.json, response.frames)
-  const [url, { status }] = [withoutLocalPort(request.url), response]
-  return { kind: 'model_call', url, status, model, usage: usage && reportUsage(usage), understood, digest }
+/** `replies` are the call's own, and those in which its result was fetched. */
+function modelCallAction({ request, response }: Exchange, replies: OtherReply[]): Action & { kind: 'model_call' } {
+  const { usage } = replies.findLast((it) => it.usage) ?? {}
+  const digests = replies.map((it) => it.digest)
+  const ids = new Set(replies.flatMap((it) => it.ids))
+  const segments = withoutLocalPort(request.url).split('/')
+  return {
+    kind: 'model_call',
+    // The id of a thread or a conversation is new in every recording.
+    url: segments.map((segment) => (ids.has(segment) ? '{id}' : segment)).join('/'),
+    status: response.status,
+    model: replies.find((it) => it.model)?.model ?? null,
+    usage: usage ? reportUsage(usage) : null,
+    understood: isEmbeddingPath(new URL(request.url).pathname),
+    digest: hash('sha256', digests.sort().join()).slice(0, 16),
+  }
 }
 
 function compactionAction({ exchange, request, outcome }: ModelCall): Action {
-  const action = modelCallAction(exchange, true)
+  const reply = readOtherReply(new URL(exchange.request.url).pathname, exchange.request.json, exchange.response)
+  const action = { ...modelCallAction(exchange, [reply]), understood: true }
   if (outcome instanceof ProviderError) return action
   return { ...action, model: outcome.model ?? request.model, usage: outcome.usage && reportUsage(outcome.usage) }
 }

@@ -1,6 +1,7 @@
 // What a run cost, by the list prices that @pydantic/genai-prices bundles. Nothing is ever fetched.
 import type { PriceOptions } from '@pydantic/genai-prices'
 import type { Report, ReportUsage, TurnRecord } from './schema/report.ts'
+import { modelCallsApart } from './schema/usage.ts'
 
 /** Everything that the model read, from the cache or not. */
 export const inputTokens = (usage: ReportUsage): number =>
@@ -41,7 +42,7 @@ function paidCalls(report: Report): PaidCall[] {
     // An older Report has no turns to go by, and does not name its model.
     ({ turn_details, turns }): PaidCall[] => turn_details ?? (turns > 0 ? [{ model: null, usage: null }] : []),
   )
-  return [...turns, ...(report.actions ?? []).filter((action) => action.kind === 'model_call')]
+  return [...turns, ...modelCallsApart(report)]
 }
 
 type Listing = [model: string, options: PriceOptions]

@@ -1,22 +1,25 @@
 // What can be told of a call to a model's API that is no turn of a conversation: embeddings, an image, a batch.
+import { isUtf8 } from 'node:buffer'
 import { createHash } from 'node:crypto'
 import { asNumber, asObject, asString, canonicalJson, isObject, type Json, parseJson } from '../core/json/values.ts'
+import { framingOf, splitBody } from './framing/body-splitter.ts'
 import { completionResponse, type Usage } from './model/completion.ts'
+import { EMBEDDING_PATH } from './paid-endpoints.ts'
 
-export const isEmbeddingPath = (path: string): boolean => /(\/embeddings|\/embed|:(batchE|e)mbedContents?)$/.test(path)
-
-export const isTokenCountPath = (path: string): boolean =>
-  /(\/count[_-]tokens|\/responses\/input_tokens|:(count|compute)Tokens)$/.test(path)
+export const isEmbeddingPath = (path: string): boolean => EMBEDDING_PATH.test(path) || path.endsWith('/embed')
 
 export interface OtherReply {
   model: string | null
   usage: Usage | null
   /** A hash of the answer. Two calls that got the same answer have the same one. */
   digest: string
+  /** The ids by which its result may be fetched. */
+  ids: string[]
 }
 
-/** Members that differ between two equal answers: ids, clocks, measurements and token counts. */
-const INCIDENTAL = /^(id|created|usage(Metadata)?|system_fingerprint|timings?)$|(_id|Id|_at|Time|_duration|_ms)$/
+/** Members that differ between two equal answers: ids, clocks, measurements, token counts and random padding. */
+const INCIDENTAL =
+  /^(id|created|usage(Metadata)?|system_fingerprint|timings?|obfuscation)$|(_id|Id|_at|Time|_duration|_ms)$/
 
 function answerIn(value: Json | undefined): Json {
   if (Array.isArray(value)) return value.map(answerIn)
@@ -37,19 +40,43 @@ function usageIn(document: Json | undefined): Usage | null {
   return completionResponse({ usage: { prompt_tokens: input, completion_tokens: output ?? 0 } }).usage
 }
 
-/** Reads a reply by the names that most vendors use. `frames` are its events, or its whole body. */
-export function readOtherReply(path: string, request: Json | undefined, frames: Uint8Array[]): OtherReply {
+/** An id has a digit and some length. Google's is the end of a `name`, such as `batches/8f3k2m1x`. */
+function idsIn(document: Json | undefined): string[] {
+  return Object.entries(asObject(document))
+    .filter(([key]) => /^(?:id|name)$|(?:_id|Id)$/.test(key))
+    .flatMap(([, value]) => /[^/]{5,}$/.exec(asString(value))?.[0] ?? [])
+    .filter((id) => /\d/.test(id))
+}
+
+interface Reply {
+  headers: Record<string, string>
+  frames: Uint8Array[]
+}
+
+/** Each event of a reply as JSON, or else as it came. A body that has no events, such as audio, is one. */
+function documentsIn({ headers, frames }: Reply): (Json | Uint8Array)[] {
+  const [type, body] = [headers['content-type'], Buffer.concat(frames)]
+  const whole = isUtf8(body) ? parseJson(body.toString()) : undefined
+  if (whole !== undefined) return [whole]
+  const parts = /^(?:audio|image|video)\//.test(type ?? '') ? [] : splitBody(type, body, true)
+  const { read } = framingOf(type, parts, true)
+  const events = parts.flatMap((part) => read(part)).flatMap(({ data }) => data.split('\n'))
+  const documents = events.map((data) => parseJson(data) ?? data)
+  return documents.some(isObject) ? documents : [body]
+}
+
+/** Reads a reply by the names that most vendors use. */
+export function readOtherReply(path: string, request: Json | undefined, reply: Reply): OtherReply {
   const hash = createHash('sha256')
-  const documents = frames.map((frame) => {
-    const text = Buffer.from(frame).toString()
-    const document = parseJson(/^data: ?(.*)$/m.exec(text)?.[1] ?? text)
-    hash.update(document === undefined ? frame : canonicalJson(answerIn(document)))
-    return document
+  const documents = documentsIn(reply).map((document) => {
+    hash.update(document instanceof Uint8Array ? document : canonicalJson(answerIn(document)))
+    return document instanceof Uint8Array ? null : document
   })
   const named = [...documents, request].map((body) => asString(asObject(body).model)).find(Boolean)
   return {
     model: named ?? /\/models?\/([^/:]+)/.exec(path)?.[1] ?? null,
     usage: documents.map(usageIn).findLast(Boolean) ?? null,
     digest: hash.digest('hex').slice(0, 16),
+    ids: [...new Set(documents.flatMap(idsIn))],
   }
 }

@@ -4,11 +4,12 @@ import { z } from 'zod'
 import { fallback } from '../../src/agent/providers/fallback.ts'
 import { httpProvider } from '../../src/agent/providers/http-provider.ts'
 import { runAgent } from '../../src/agent/run-agent.ts'
+import { brokenInvariants } from '../../src/report/schema/invariants.ts'
 import { stubbed } from '../support/stubbed.ts'
 import { replying, served, tool } from './doubles.ts'
 
-/** Runs the agent on these reply bodies. `recorded` is the cassette's Report. */
-async function runLive(wire, bodies, options = {}) {
+/** Runs the agent on these reply bodies, and checks that the cassette's Report tells the same. */
+async function run(wire, bodies, options = {}) {
   const sent = []
   const replies = bodies.map((body) => Response.json(body))
   const [report, recorded] = await stubbed(wire).record(replies, async ({ cassette, fetch: stub }) => {
@@ -19,15 +20,10 @@ async function runLive(wire, bodies, options = {}) {
     const provider = httpProvider({ wire, model: 'm', baseUrl: 'http://127.0.0.1/v1', stream: false, fetch })
     return [await runAgent({ provider, prompt: 'Go', ...options }), await cassette.report()]
   })
-  return { ...report, sent, recorded }
-}
-
-/** Also checks that the cassette's Report tells the same. */
-async function run(wire, bodies, options = {}) {
-  const { recorded, ...report } = await runLive(wire, bodies, options)
   const { status, final_message, structured_output, turns, error, usage, context_usage } = report
   expect(recorded).toMatchObject({ status, final_message, structured_output, turns, error, usage, context_usage })
-  return report
+  expect([...brokenInvariants(report), ...brokenInvariants(recorded)]).toEqual([])
+  return { ...report, sent }
 }
 
 const message = (stop_reason, content, more = {}) => ({ type: 'message', stop_reason, content, ...more })
@@ -40,7 +36,7 @@ describe('a paused turn', () => {
     ['pause_turn', search],
     ['compaction', { type: 'compaction', content: 'So far.' }],
   ])('goes back as it is after %s', async (stop, block) => {
-    const { final_message, sent } = await runLive('anthropic', [message(stop, [block]), done])
+    const { final_message, sent } = await run('anthropic', [message(stop, [block]), done])
     expect(final_message).toBe('Done.')
     expect(sent[1].messages.slice(1)).toEqual([{ role: 'assistant', content: [block] }])
   })

@@ -11,7 +11,7 @@ import type {
   ToolKind,
   TurnRecord,
 } from '../../report/schema/report.ts'
-import { reportUsage, sumUsage, totalsOf } from '../../report/schema/usage.ts'
+import { contextAfter, reportUsage, sumUsage, totalsOf } from '../../report/schema/usage.ts'
 import type { CallOutcome, Turn } from './driver.ts'
 
 export interface FinishedTurn extends Turn {
@@ -84,7 +84,7 @@ function conversationReport({ apiSchema, turns, ending, prompt, role, startedBy 
     turns: turns.length,
     tool_calls: turns.flatMap(callRecords),
     usage: sumUsage(details),
-    context_usage: sumUsage(turns.slice(-1).map(contextOf)),
+    context_usage: contextAfter(details),
     stop_reason: turns.at(-1)?.stopReason ?? undefined,
     error: 'error' in ending ? ending.error : null,
     turn_details: details,
@@ -106,16 +106,19 @@ function callRecords({ calls, outcomes, kinds }: FinishedTurn): ToolCallRecord[]
 }
 
 function turnRecord({ completion, calls, outcomes }: FinishedTurn): TurnRecord {
-  const { model, finish_reason, ttft_ms, text, usage, media } = completion
+  const { model, finish_reason, ttft_ms, text, usage, context_usage, media } = completion
   const errors = outcomes.map((outcome) => (outcome.ok ? undefined : outcome.error))
   const made = calls.map(({ name }, i) => ({ name, error: errors[i] }))
-  return { model, finish_reason, ttft_ms, text, calls: made, usage: usage && reportUsage(usage), media }
-}
-
-/** A turn's usage, or that of its last step where the provider took several. */
-function contextOf({ completion }: FinishedTurn): Pick<TurnRecord, 'usage'> {
-  const usage = completion.context_usage ?? completion.usage
-  return { usage: usage && reportUsage(usage) }
+  return {
+    model,
+    finish_reason,
+    ttft_ms,
+    text,
+    calls: made,
+    usage: usage && reportUsage(usage),
+    context_usage: context_usage && reportUsage(context_usage),
+    media,
+  }
 }
 
 /** Made only of what the provider issued, which every replay repeats. Text could hold this run's paths or date. */

@@ -1,5 +1,5 @@
 import { type ConversationReport, isFailure, type Report, STATUSES, TOOL_KINDS } from './report.ts'
-import { sameUsage, sumUsage, USAGE_COUNTERS, zeroUsage } from './usage.ts'
+import { contextAfter, sameUsage, sumUsage, USAGE_COUNTERS, zeroUsage } from './usage.ts'
 
 const isOneOf = (words: readonly string[], word: string) => words.includes(word)
 
@@ -35,7 +35,7 @@ const INVARIANTS: Record<string, (run: ConversationReport) => boolean> = {
     USAGE_COUNTERS.every((counter) => (run.context_usage[counter] ?? 0) <= (run.usage[counter] ?? 0)),
 
   'context_usage must be the usage of the last turn': ({ turns, turn_details, usage, context_usage }) => {
-    if (turn_details) return sameUsage(context_usage, sumUsage(turn_details.slice(-1)))
+    if (turn_details) return sameUsage(context_usage, contextAfter(turn_details))
     // An older Report has no `context_usage`, which reads as zero.
     return turns !== 1 || sameUsage(context_usage, usage) || sameUsage(context_usage, zeroUsage())
   },

@@ -73,6 +73,7 @@ const TURN: Fields = {
     fields: { name: word, error: { type: 'a string' } },
   },
   usage: { type: 'an object', absent: null, fields: USAGE },
+  context_usage: { type: 'an object', fields: USAGE },
   media: { type: 'a list', fields: { kind: word, digest: word } },
 }
 

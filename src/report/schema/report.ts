@@ -52,6 +52,8 @@ export interface TurnRecord {
    */
   calls: { name: string; error?: string }[]
   usage: ReportUsage | null
+  /** The tokens of the last step, where `usage` sums several that the provider took. */
+  context_usage?: ReportUsage
   /** Images, audio, files and requests for approval, each with a hash of its content. Left out when there are none. */
   media?: { kind: string; digest: string }[]
 }

@@ -1,5 +1,5 @@
 import type { Usage } from '../../wire/model/completion.ts'
-import type { Report, ReportUsage, Totals } from './report.ts'
+import type { Report, ReportUsage, Totals, TurnRecord } from './report.ts'
 
 export const USAGE_COUNTERS = [
   'input_tokens',
@@ -36,11 +36,21 @@ export function sumUsage(turns: { usage: ReportUsage | null }[]): ReportUsage {
   return turns.reduce((sum, { usage }) => (usage ? addUsage(sum, usage) : sum), zeroUsage())
 }
 
+/** How full the context was at the last of these turns. */
+export function contextAfter(turns: TurnRecord[]): ReportUsage {
+  return sumUsage(turns.slice(-1).map(({ usage, context_usage }) => ({ usage: context_usage ?? usage })))
+}
+
+/** The model calls that are no turn. A run without a conversation has none, since its calls are given as its turns. */
+export function modelCallsApart({ api_schema, actions = [] }: Report) {
+  return api_schema === 'unknown' ? [] : actions.filter((it) => it.kind === 'model_call')
+}
+
 /** Adds up the conversations and the actions of a Report. */
 export function totalsOf(report: Report): Totals {
   const runs = [report, ...(report.conversations ?? [])]
   const actions = report.actions ?? []
-  const modelCalls = actions.filter((it) => it.kind === 'model_call').filter((it) => it.status > 0 && it.status < 300)
+  const modelCalls = modelCallsApart(report).filter((it) => it.status > 0 && it.status < 300)
   const providerTools = actions.filter((it) => it.kind === 'provider_tool')
   return {
     model_calls: runs.reduce((count, run) => count + run.turns, modelCalls.length),
