@@ -63,7 +63,10 @@ test.each([
   ['anthropic', message('schema_enforcement_failed', use)],
   ['openai-chat', chat('content_filter')],
   ['openai-chat', chat('model_length')],
-  ['gemini', { candidates: [{ finishReason: 'SAFETY', content: { parts: [{ functionCall: { name: 'wipe' } }] } }] }],
+  ...['SAFETY', 'ESCALATION'].map((finishReason) => [
+    'gemini',
+    { candidates: [{ finishReason, content: { parts: [{ functionCall: { name: 'wipe' } }] } }] },
+  ]),
 ])('no call runs after a refusal or an overflow on %s (%#)', async (wire, body) => {
   const wipe = tool('wipe')
   const report = await run(wire, [body], { tools: [wipe] })

@@ -223,7 +223,7 @@ export function readReply(body: JsonObject): CompletionResponse | undefined {
   return accumulator.completion()
 }
 
-const REFUSALS = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|MODEL_ARMOR/
+const REFUSALS = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|MODEL_ARMOR|ESCALATION|PUP_LIMITED/
 
 export function stopReason({ finish_reason, tool_calls, refusal }: CompletionResponse): string | null {
   if (finish_reason === 'STOP') return tool_calls.length > 0 ? 'tool_use' : 'end_turn'
