@@ -6,7 +6,7 @@ import { diffReports } from '../../src/report/diff/diff-reports.ts'
 import { brokenInvariants } from '../../src/report/schema/invariants.ts'
 import { formatReport, parseReport } from '../../src/report/schema/parse-report.ts'
 import { splitBody } from '../../src/wire/framing/body-splitter.ts'
-import { bodyBytes, CORPUS, conversations } from './corpus.ts'
+import { bodyBytes, CORPUS, conversations, exchanges } from './corpus.ts'
 
 const reportText = (name) => readFileSync(join(CORPUS, '../reports', `${name}.json`), 'utf8')
 
@@ -52,6 +52,12 @@ function sentResults({ messages, input, contents }) {
     })
   })
 }
+
+test.each(exchanges())('$id never passes for an idle run', async (exchange) => {
+  const report = await reportOf([exchangeOf(exchange)])
+  expect([report.status, report.turns]).not.toEqual(['completed', 0])
+  expect(brokenInvariants(report)).toEqual([])
+})
 
 test('the corpus has its 26 conversations', () => expect(conversations()).toHaveLength(26))
 

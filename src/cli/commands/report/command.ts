@@ -13,7 +13,7 @@ export function addReport(program: Command): void {
       const report = await reportOfRecording(readWithoutSecrets(path, warn))
       if (report.api_schema === 'unknown') {
         const notice =
-          'there is no conversation with a model here, so the Report is empty. `respool show` lists the traffic.'
+          'there is no conversation with a model here, so the Report has no answer. `respool show` lists the traffic.'
         warn(`${path}: ${notice}`)
       }
       process.stdout.write(formatReport(report))
