@@ -4,10 +4,13 @@ import { type Media, mediaOf, type ProviderCall, type ToolCall, toolArguments } 
 import { assistantMessage, compact, jsonText, omit, readCallId } from '../../model/messages.ts'
 import type { AssistantMessage } from '../../model/request.ts'
 
-/** `clock.sleep` for the tool `sleep` in the namespace `clock`. A call need not name the default one, `functions`. */
+/**
+ * `clock.sleep` for the tool `sleep` in the namespace `clock`. A call need not name the default one, `functions`.
+ * A tool that is in none, and was loaded by a tool search, is called with its own name as the namespace.
+ */
 export function qualifiedName(namespace: Json | undefined, name: Json | undefined): string {
   const prefix = asString(namespace)
-  return prefix && prefix !== 'functions' ? `${prefix}.${asString(name)}` : asString(name)
+  return prefix && prefix !== 'functions' && prefix !== name ? `${prefix}.${asString(name)}` : asString(name)
 }
 
 /** The call that an item asks the client to run. `undefined` for any other item, server-side tools included. */

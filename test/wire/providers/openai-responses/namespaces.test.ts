@@ -40,6 +40,11 @@ test('tools in an input item have the names that their calls have', () => {
   expect([system, messages.length]).toEqual([null, 1])
 })
 
+test('a tool that is its own namespace keeps its plain name', () => {
+  const { tool_calls } = readItems([{ type: 'function_call', call_id: 'a', namespace: 'find', name: 'find' }])
+  expect(tool_calls).toMatchObject([{ name: 'find' }])
+})
+
 test('a custom tool is written as it was read', () => {
   const tools = [{ type: 'custom', name: 'run', description: 'Runs code.', format: { type: 'text' } }]
   const request = readRequest(ENDPOINT, { model: 'm', input: 'Go', tools })
