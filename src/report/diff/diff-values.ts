@@ -67,7 +67,9 @@ export function diffCounters(
     const [before, after, where] = [a[counter], b[counter], `${at}.${counter}`]
     const name = COUNTER_NAMES[counter] + scope
     if (before === null) return []
-    if (after === null) return strictness.countsLosses ? [lost('usage', where, `the ${name}`, before)] : []
+    // Older Reports wrote 0 for a counter that the provider did not send.
+    if (after === null)
+      return strictness.countsLosses && before > 0 ? [lost('usage', where, `the ${name}`, before)] : []
     // One token more or less comes of a call id, however small the count.
     const allowed = strictness.usageTolerance > 0 ? Math.max(1, strictness.usageTolerance * before) : 0
     if (!(Math.abs(after - before) > allowed)) return []
