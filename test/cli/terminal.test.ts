@@ -3,6 +3,8 @@ import { MAIN, run, sampleProject } from '../support/respool.ts'
 
 const ON_PTY = 'import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))'
 const ESCAPE = '\x1b['
+// A slow run also draws its progress, with escapes that are no colours.
+const COLOUR = /\p{Cc}\[\d+m/u
 
 /** Both of the command's streams come back as stdout. */
 function onTerminal(command, { cwd, env = {} }) {
@@ -19,8 +21,8 @@ test.each([
   const [coloured, plain] = await Promise.all(
     [{}, { NO_COLOR: '1' }].map((env) => onTerminal([MAIN, ...args], { cwd, env })),
   )
-  expect(coloured).toMatchObject({ code, stdout: expect.stringContaining(ESCAPE) })
-  expect(plain).toMatchObject({ code, stdout: expect.not.stringContaining(ESCAPE) })
+  expect(coloured).toMatchObject({ code, stdout: expect.stringMatching(COLOUR) })
+  expect(plain).toMatchObject({ code, stdout: expect.not.stringMatching(COLOUR) })
 })
 
 test('a long job redraws one line on a terminal, and takes it away at the end', async () => {

@@ -32,8 +32,7 @@ def cassette(request, monkeypatch):
     print(messages)
 
 
-@pytest.hookimpl(wrapper=True)
+@pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_call(item):
-    result = yield
-    item.passed = True
-    return result
+    outcome = yield
+    item.passed = outcome.excinfo is None
