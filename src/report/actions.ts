@@ -9,8 +9,8 @@ import { isEmbeddingPath, type OtherReply, readOtherReply } from '../wire/other-
 import { ProviderError } from '../wire/reply/provider-error.ts'
 import type { ModelCall } from './conversations/model-calls.ts'
 import type { Action } from './schema/report.ts'
-import { reportUsage } from './schema/usage.ts'
-import { countsTokens, succeeded, unreadCallsIn } from './unread-calls.ts'
+import { reportUsage, succeeded } from './schema/usage.ts'
+import { countsTokens, unreadCallsIn } from './unread-calls.ts'
 
 /** The actions among `entries`, which hold no side traffic. `calls` are the model calls that a wire has read. */
 export function actionsOf(entries: readonly Entry[], calls: ModelCall[]): Action[] {

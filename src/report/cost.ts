@@ -1,7 +1,7 @@
 // What a run cost, by the list prices that @pydantic/genai-prices bundles. Nothing is ever fetched.
 import type { PriceOptions } from '@pydantic/genai-prices'
-import type { Report, ReportUsage, TurnRecord } from './schema/report.ts'
-import { modelCallsApart } from './schema/usage.ts'
+import { type PaidCall, type Report, type ReportUsage, runsOf } from './schema/report.ts'
+import { otherPaidCalls } from './schema/usage.ts'
 
 /** Everything that the model read, from the cache or not. */
 export const inputTokens = (usage: ReportUsage): number =>
@@ -35,14 +35,12 @@ export async function costsOf(reports: Report[]): Promise<(number | null)[]> {
   })
 }
 
-type PaidCall = Pick<TurnRecord, 'model' | 'usage'>
-
 function paidCalls(report: Report): PaidCall[] {
-  const turns = [report, ...(report.conversations ?? [])].flatMap(
+  const turns = runsOf(report).flatMap(
     // An older Report has no turns to go by, and does not name its model.
     ({ turn_details, turns }): PaidCall[] => turn_details ?? (turns > 0 ? [{ model: null, usage: null }] : []),
   )
-  return [...turns, ...modelCallsApart(report)]
+  return [...turns, ...otherPaidCalls(report)]
 }
 
 type Listing = [model: string, options: PriceOptions]

@@ -10,6 +10,7 @@ import type { Exchange } from '../cassette/log.ts'
 import { isChatBody, isModelCall } from '../wire/model-traffic.ts'
 import { type OtherReply, readOtherReply } from '../wire/other-calls.ts'
 import { TOKEN_COUNT_PATH } from '../wire/paid-endpoints.ts'
+import { succeeded } from './schema/usage.ts'
 
 export interface UnreadCall {
   /** The last good reply from each path, starting with the call's own. */
@@ -17,8 +18,6 @@ export interface UnreadCall {
   /** The GETs that belong to it. */
   fetches: Exchange[]
 }
-
-export const succeeded = ({ status }: { status: number }): boolean => status > 0 && status < 300
 
 /** Counting tokens is free and has no effect. */
 export const countsTokens = ({ request }: Exchange): boolean =>

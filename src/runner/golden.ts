@@ -195,7 +195,7 @@ export function goldenOfTraffic(
   if (!old) return traffic
   // What a harness wrote under its own name may say more than traffic can, so it stays while it is true.
   if (old.harness !== traffic.harness && diff(old, traffic).length === 0) return old
-  const { stop_reason, prompt, actions, differs_from_traffic, ...kept }: StoredReport = old
+  const { stop_reason, prompt, actions, empty_replies, differs_from_traffic, ...kept }: StoredReport = old
   return { ...kept, ...traffic, harness: old.harness }
 }
 

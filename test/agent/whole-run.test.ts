@@ -305,6 +305,24 @@ describe('roles', () => {
   })
 })
 
+test('an empty reply is no turn and no change, and its tokens are in the totals', async () => {
+  const burnt = exchange([go], { text: '', stop: 'max_tokens', usage: { prompt_tokens: 5, completion_tokens: 9000 } })
+  const reply = exchange([go], { text: 'Hi', usage: { prompt_tokens: 5, completion_tokens: 1 } })
+  expect(await reportOf([burnt, reply])).toMatchObject({
+    turns: 1,
+    usage: { output_tokens: 1 },
+    totals: { model_calls: 2, usage: { input_tokens: 10, output_tokens: 9001 } },
+  })
+  expect(await summaries([reply], [burnt, reply])).toEqual([])
+})
+
+test('one job on many inputs is many main conversations, led by the first', async () => {
+  const questions = Array.from({ length: 300 }, (_, i) => exchange([user(`Grade essay ${i}`)], 'good'))
+  const report = await reportOf(questions)
+  expect(new Set(roles(report))).toEqual(new Set(['main: good']))
+  expect(report).toMatchObject({ prompt: 'Grade essay 0', totals: { model_calls: 300 } })
+})
+
 describe('actions', () => {
   const chat = exchange([go], 'Hi')
   const tool = (args, more) => ({ name: 'sql', args, ...more })

@@ -92,7 +92,7 @@ test('a Report may gain a field, and may not lose one, whichever harness it name
   const { record, problems } = goldenTest(ask)
   const older = ({ turn_details, conversations, ...report }) => ({ ...report, harness: 'mine' })
   await record(100)
-  expect(await problems(older)).toEqual([expect.stringContaining('The Report no longer has turn_details')])
+  expect(await problems(older)).toEqual([expect.stringContaining('The Report no longer has the details of each turn')])
   await record(100, older)
   expect([await problems(older), await problems()]).toEqual([[], []])
 })

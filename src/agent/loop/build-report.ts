@@ -12,6 +12,7 @@ import type {
   TurnRecord,
 } from '../../report/schema/report.ts'
 import { contextAfter, reportUsage, sumUsage, totalsOf } from '../../report/schema/usage.ts'
+import type { CompletionResponse } from '../../wire/model/completion.ts'
 import type { CallOutcome, Turn } from './driver.ts'
 
 export interface FinishedTurn extends Turn {
@@ -30,6 +31,7 @@ export type RunEnd =
 export interface Run {
   apiSchema: string
   turns: FinishedTurn[]
+  emptyReplies?: CompletionResponse[]
   ending: RunEnd
   prompt?: string
   role?: Role
@@ -71,8 +73,12 @@ function byContent(actions: Action[]): Action[] {
     .map(({ action }) => action)
 }
 
-function conversationReport({ apiSchema, turns, ending, prompt, role, startedBy }: Run): ConversationReport {
+function conversationReport(run: Run): ConversationReport {
+  const { apiSchema, turns, emptyReplies = [], ending, prompt, role, startedBy } = run
   const details = turns.map(turnRecord)
+  const paidFor = emptyReplies.flatMap(({ model, usage }) =>
+    usage?.total_tokens ? { model, usage: reportUsage(usage) } : [],
+  )
   return {
     prompt,
     role,
@@ -88,6 +94,7 @@ function conversationReport({ apiSchema, turns, ending, prompt, role, startedBy 
     stop_reason: turns.at(-1)?.stopReason ?? undefined,
     error: 'error' in ending ? ending.error : null,
     turn_details: details,
+    empty_replies: paidFor.length > 0 ? paidFor : undefined,
   }
 }
 

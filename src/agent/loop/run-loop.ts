@@ -12,9 +12,10 @@ import type { CallOutcome, Driver, Turn } from './driver.ts'
 /** Runs one conversation to its end. Failures become its `ending`. */
 export async function runLoop(driver: Driver): Promise<Run> {
   const turns: FinishedTurn[] = []
-  const end = (ending: RunEnd): Run => ({ apiSchema: driver.apiSchema, turns, ending })
+  const emptyReplies: CompletionResponse[] = []
+  const end = (ending: RunEnd): Run => ({ apiSchema: driver.apiSchema, turns, emptyReplies, ending })
   for (;;) {
-    const sampled = await sample(driver)
+    const sampled = await sample(driver, emptyReplies)
     if ('ending' in sampled) return end(sampled.ending)
     const turn = turnOf(sampled.completion, turns.length + 1, driver.apiSchema)
     const { outcomes, ending } = await dispatch(driver, turn)
@@ -25,13 +26,18 @@ export async function runLoop(driver: Driver): Promise<Run> {
   }
 }
 
-async function sample(driver: Driver): Promise<{ completion: CompletionResponse } | { ending: RunEnd }> {
+/** Tries until there is a turn. Each reply that is none is added to `empty`. */
+async function sample(
+  driver: Driver,
+  empty: CompletionResponse[],
+): Promise<{ completion: CompletionResponse } | { ending: RunEnd }> {
   for (let tries = 1; !driver.cancelled(); tries++) {
     let failure: { error: unknown } | undefined
     let error: string
     try {
       const completion = await driver.sample()
       if (!isEmptyReply(completion)) return { completion }
+      empty.push(completion)
       error = emptyReplyError(completion)
     } catch (thrown) {
       failure = { error: thrown }

@@ -1,7 +1,7 @@
 // Reduces a Report to what counts as behaviour. Call ids differ on every recording, so wherever a text quotes one
 // ("see call_8fKq2"), it is replaced ("see <call id>"). Each call and turn also gets a key to be aligned by.
 import { canonicalJson, isObject, type Json, parseJson } from '../../core/json/values.ts'
-import type { ConversationReport, Report, ToolCallRecord, TurnRecord } from '../schema/report.ts'
+import { type ConversationReport, type Report, runsOf, type ToolCallRecord, type TurnRecord } from '../schema/report.ts'
 
 export interface CallBehaviour extends ToolCallRecord {
   index: number
@@ -32,8 +32,6 @@ export interface Behaviour {
 
 /** Shorter ids could be ordinary words or numbers. */
 const SHORTEST_ID = 5
-
-const runsOf = (report: Report): ConversationReport[] => [report, ...(report.conversations ?? [])]
 
 /** Matches the call ids of these Reports where a tool, a model or an error quotes them. */
 export function callIdPattern(reports: Report[]): RegExp | undefined {

@@ -3,6 +3,7 @@
 import { canonicalJson, type JsonObject, keysOfBoth } from '../../core/json/values.ts'
 import { excerpt } from '../../core/text/printable.ts'
 import type { Action, Report } from '../schema/report.ts'
+import { totalsOf } from '../schema/usage.ts'
 import { pairUp } from './align-runs.ts'
 import { callIdPattern, withoutIds } from './behaviour.ts'
 import type { LocalChange } from './change.ts'
@@ -74,9 +75,11 @@ function actionTitle(action: Action): string {
   }
 }
 
+/** Totals that are the sum of their Report's parts say nothing new, and hold what is no change, such as a title's length. */
 export function diffTotals(first: Report, second: Report, strictness: Strictness): LocalChange[] {
   const [a, b] = [first.totals, second.totals]
   if (!a || !b || seesTraffic(first) !== seesTraffic(second)) return []
+  if (canonicalJson([a, b]) === canonicalJson([first, second].map(totalsOf))) return []
   const counts = (key: 'model_calls' | 'tool_calls', subject: string) =>
     diffValues('totals', ['totals', key], subject, a[key], b[key])
   return [

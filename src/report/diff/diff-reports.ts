@@ -65,9 +65,8 @@ export function diffExactly(first: Report, second: Report, given: Partial<Strict
     changes.push(ranked(lost('conversation_removed', 'conversations', 'the other conversations', [])))
   }
   if (isCurrent) changes.push(...diffActions(a, b, strictness).map(ranked))
-  // The totals would only repeat any other change, or bring back what does not count in a side call.
-  const hasSide = [a, b].some(({ conversations }) => conversations?.some(({ role }) => role === 'side'))
-  if (changes.length === 0 && !hasSide) changes.push(...diffTotals(a, b, strictness).map(ranked))
+  // The totals would only repeat any other change.
+  if (changes.length === 0) changes.push(...diffTotals(a, b, strictness).map(ranked))
   return changes.sort((x, y) => x.rank - y.rank)
 }
 

@@ -88,6 +88,7 @@ const ACTIONS = new Map<Json | undefined, Fields>([
 const status = word
 const prompt: Field = { type: 'a string' }
 const turn_details: Field = { type: 'a list', fields: TURN }
+const empty_replies: Field = { type: 'a list', fields: { model: text, usage: TURN.usage as Field } }
 const PLACE: Fields = {
   role: { type: 'a string' },
   started_by: { type: 'an object', fields: { conversation: count, tool_call: { type: 'a count', required: true } } },
@@ -118,7 +119,11 @@ const REPORT: Fields = {
   prompt,
   ...PLACE,
   turn_details,
-  conversations: { type: 'a list', fields: { prompt, ...PLACE, status, ...WORK, ...ENDING, turn_details } },
+  empty_replies,
+  conversations: {
+    type: 'a list',
+    fields: { prompt, ...PLACE, status, ...WORK, ...ENDING, turn_details, empty_replies },
+  },
   actions: { type: 'a list', fields: (kind) => ({ kind: word, ...ACTIONS.get(kind) }) },
   totals: { type: 'an object', fields: TOTALS },
 }

@@ -58,6 +58,9 @@ export interface TurnRecord {
   media?: { kind: string; digest: string }[]
 }
 
+/** What the price of a model call depends on. */
+export type PaidCall = Pick<TurnRecord, 'model' | 'usage'>
+
 /**
  * A `side` conversation is housekeeping, such as a title, a routing decision or a summary. A run that does several
  * unrelated things has several `main` ones.
@@ -74,7 +77,7 @@ export interface StartedBy {
 
 /** The whole run: every conversation and every action. */
 export interface Totals {
-  /** The turns of every conversation, and the `model_call` actions that succeeded. */
+  /** The turns and `empty_replies` of every conversation, and the `model_call` actions that succeeded. */
   model_calls: number
   /** The tool calls of every conversation, and the tools that the provider ran. */
   tool_calls: number
@@ -130,6 +133,8 @@ export interface ConversationReport {
   started_by?: StartedBy
   /** One for each turn. Older Reports have none. */
   turn_details?: TurnRecord[]
+  /** Replies that used tokens and said nothing, as when reasoning takes them all. Left out when there are none. */
+  empty_replies?: PaidCall[]
 }
 
 /** One run of an agent. The top level describes the main conversation. */
@@ -151,3 +156,6 @@ export interface Report extends ConversationReport {
 export function isFailure(status: string): boolean {
   return status === 'model_error' || status === 'error'
 }
+
+/** The main conversation, then the others. */
+export const runsOf = (report: Report): ConversationReport[] => [report, ...(report.conversations ?? [])]

@@ -1,5 +1,5 @@
 import type { Usage } from '../../wire/model/completion.ts'
-import type { Report, ReportUsage, Totals, TurnRecord } from './report.ts'
+import { type PaidCall, type Report, type ReportUsage, runsOf, type Totals, type TurnRecord } from './report.ts'
 
 export const USAGE_COUNTERS = [
   'input_tokens',
@@ -41,21 +41,24 @@ export function contextAfter(turns: TurnRecord[]): ReportUsage {
   return sumUsage(turns.slice(-1).map(({ usage, context_usage }) => ({ usage: context_usage ?? usage })))
 }
 
-/** The model calls that are no turn. A run without a conversation has none, since its calls are given as its turns. */
-export function modelCallsApart({ api_schema, actions = [] }: Report) {
-  return api_schema === 'unknown' ? [] : actions.filter((it) => it.kind === 'model_call')
+/** The model calls of a run that were answered, and are no turns. */
+export function otherPaidCalls(report: Report): PaidCall[] {
+  // A run without a conversation already has these as its turns.
+  const actions = report.api_schema === 'unknown' ? [] : (report.actions ?? [])
+  const calls = actions.filter((action) => action.kind === 'model_call')
+  return [...runsOf(report).flatMap((run) => run.empty_replies ?? []), ...calls.filter(succeeded)]
 }
+
+export const succeeded = ({ status }: { status: number }): boolean => status > 0 && status < 300
 
 /** Adds up the conversations and the actions of a Report. */
 export function totalsOf(report: Report): Totals {
-  const runs = [report, ...(report.conversations ?? [])]
-  const actions = report.actions ?? []
-  const modelCalls = modelCallsApart(report).filter((it) => it.status > 0 && it.status < 300)
-  const providerTools = actions.filter((it) => it.kind === 'provider_tool')
+  const [runs, others] = [runsOf(report), otherPaidCalls(report)]
+  const providerTools = (report.actions ?? []).filter((action) => action.kind === 'provider_tool')
   return {
-    model_calls: runs.reduce((count, run) => count + run.turns, modelCalls.length),
+    model_calls: runs.reduce((count, run) => count + run.turns, others.length),
     tool_calls: runs.reduce((count, run) => count + run.tool_calls.length, providerTools.length),
-    usage: sumUsage([...runs, ...modelCalls]),
+    usage: sumUsage([...runs, ...others]),
   }
 }
 
