@@ -3,7 +3,7 @@ import { type Json, parseJson } from '../core/json/values.ts'
 import { searchable } from '../values/edit/rewrite.ts'
 import { credentialsInSignedUrls, credentialsInUrl } from '../values/secrets/credentials.ts'
 import type { Secrets } from '../values/secrets/secrets.ts'
-import { framingOf } from '../wire/framing/body-splitter.ts'
+import { framingOf, searchableBody } from '../wire/framing/body-splitter.ts'
 import { wireOf } from '../wire/registry.ts'
 import { type Entry, type Exchange, isExchange, type RecordedRequest } from './log.ts'
 import { rewriteResponse } from './rewrite.ts'
@@ -32,7 +32,7 @@ export function learnFromOutcome(secrets: Secrets, entry: Entry): void {
   }
   const { headers, frames } = entry.response
   secrets.learnJson(Object.values(headers), 'text')
-  const { text } = searchable(Buffer.concat(frames))
+  const { text } = searchable(searchableBody(entry.response))
   if (wireOf(entry.request)) {
     // What a model says is never taken for a credential, but its provider may hand out a link to a file.
     if (/sig(?:nature)?=/i.test(text)) secrets.learn(textsOfReply(entry).flatMap(credentialsInSignedUrls))

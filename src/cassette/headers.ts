@@ -14,6 +14,7 @@ export const isWaitHint = (name: string): boolean => /(?:^|-)(?:retry|poll)-(?:a
 const ACTED_ON = named(
   'content-type content-disposition content-range link location operation-location www-authenticate',
   'mcp-protocol-version mcp-session-id x-amzn-errortype x-goog-upload-status x-goog-upload-url x-should-retry',
+  'x-amzn-bedrock-(?:content-type|.*-token-count)',
 )
 
 /** These describe one connection, and end with it. */
@@ -30,7 +31,7 @@ const PRIVATE = named(
 /** These tell of one delivery, such as its time, its id and the quota that is left, and not of what was delivered. */
 const PER_DELIVERY = named(
   'date age expires via server-timing report-to reporting-endpoints nel content-security-policy(?:-report-only)?',
-  '.*(?:request|req|correlation|transaction|activity|trace|span)-?id .*rate-?limit.* .*quota.*',
+  '.*(?:request|req|correlation|transaction|activity|trace|span)-?id .*rate-?limit.* .*quota.* .*-token-count',
   'traceparent tracestate traceresponse x-cloud-trace-context x-b3-.*',
   '.*-(?:time|timer|timing|runtime|duration|latency|elapsed|processing)(?:-ms)?',
   'cf-ray .*cache-status x-cache(?:-.*)? x-served-by x-amz-cf-.* x-amz-id-2 x-amz-apigw-id x-azure-ref x-msedge-ref',

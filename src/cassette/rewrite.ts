@@ -6,7 +6,7 @@ import { jsonRewriter, rewriteBytes, rewriteText } from '../values/edit/rewrite.
 import { rewriteFrames } from '../values/edit/rewrite-frames.ts'
 import { forReaders } from '../values/placeholders.ts'
 import { withoutUrlCredentials } from '../values/secrets/secrets.ts'
-import { framingOf } from '../wire/framing/body-splitter.ts'
+import { framingOf, searchableBody } from '../wire/framing/body-splitter.ts'
 import { wireOf } from '../wire/registry.ts'
 import {
   type Entry,
@@ -92,7 +92,7 @@ export function entriesAsWritten({ entries, variables }: Recording): Entry[] {
   return entries.map((entry) => {
     if (!isExchange(entry)) return rewriteTool(entry)
     if (entry.verbatim) return entry
-    const response = Buffer.concat(entry.response.frames).includes('{{') ? rewriteResponse(entry, find) : entry.response
+    const response = searchableBody(entry.response).includes('{{') ? rewriteResponse(entry, find) : entry.response
     return edited(entry, { request: rewriteRequest(entry.request), response })
   })
 }

@@ -16,6 +16,8 @@ export interface Wire<Name extends string = string> {
   name: Name
   /** Whether a URL's path (no query) is this wire's model call, under any prefix or gateway. */
   recognises(path: string): boolean
+  /** Where other formats share that path, whether a request's body is this wire's. */
+  recognisesBody?(body: Json): boolean
   /** Forgiving: never throws, whatever the body holds. Some wires name the model in `headers`, whose names are in lower case. */
   readRequest(url: URL, body: JsonObject, headers?: Record<string, string>): ModelRequest
   /** The inverse of `readRequest`: what to send to `target`. */

@@ -5,6 +5,7 @@ import type { Wire } from './contract.ts'
 import { DISTINCTIVE_PATHS } from './paid-endpoints.ts'
 import { anthropic } from './providers/anthropic/wire.ts'
 import { bedrockConverse } from './providers/bedrock-converse/wire.ts'
+import { bedrockInvoke } from './providers/bedrock-invoke/wire.ts'
 import { cohere } from './providers/cohere/wire.ts'
 import { gemini } from './providers/gemini/wire.ts'
 import { ollama } from './providers/ollama/wire.ts'
@@ -12,7 +13,17 @@ import { openaiChat } from './providers/openai-chat/wire.ts'
 import { openaiResponses } from './providers/openai-responses/wire.ts'
 import { vercelGateway } from './providers/vercel-gateway/wire.ts'
 
-const ALL = [openaiChat, openaiResponses, anthropic, gemini, bedrockConverse, ollama, vercelGateway, cohere] as const
+const ALL = [
+  openaiChat,
+  openaiResponses,
+  anthropic,
+  gemini,
+  bedrockConverse,
+  bedrockInvoke,
+  ollama,
+  vercelGateway,
+  cohere,
+] as const
 
 /** The name of a vendor's protocol, such as `openai-chat` or `anthropic`. */
 export type WireName = (typeof ALL)[number]['name']
@@ -25,16 +36,26 @@ export function wireNamed(name: string): Wire<WireName> {
   throw new RespoolError('usage', `Unknown wire "${name}". Use one of: ${WIRES.map((w) => w.name).join(', ')}.`)
 }
 
-/** The wire of a model call. `undefined` for any other request, such as a GET that lists stored completions. */
-export function wireOf(request: { method: string; url: string | URL }): Wire<WireName> | undefined {
+interface Asked {
+  method: string
+  url: string | URL
+  json?: Json | undefined
+}
+
+/**
+ * The wire of a model call. `undefined` for any other request, such as a GET that lists stored completions.
+ * Where no `json` is given, the path alone decides.
+ */
+export function wireOf(request: Asked): Wire<WireName> | undefined {
   if (request.method !== 'POST') return undefined
   const path = (typeof request.url === 'string' ? URL.parse(request.url) : request.url)?.pathname ?? ''
-  return WIRES.find((wire) => wire.recognises(path))
+  const wire = WIRES.find((candidate) => candidate.recognises(path))
+  return request.json === undefined || wire?.recognisesBody?.(request.json) !== false ? wire : undefined
 }
 
 /** A request's JSON body with a mark in place of each value that the model never sees. */
-export function withoutBookkeeping(request: { method: string; url: string }, body: Json): Json {
-  return (isObject(body) && wireOf(request)?.withoutBookkeeping?.(body)) || body
+export function withoutBookkeeping({ method, url }: Asked, body: Json): Json {
+  return (isObject(body) && wireOf({ method, url, json: body })?.withoutBookkeeping?.(body)) || body
 }
 
 /** Whether a path alone shows a call to a model's API, on a wire or not. model-traffic.ts knows the others. */

@@ -18,6 +18,7 @@ const STOPS = {
   anthropic: ['end_turn', 'tool_use', 'max_tokens'],
   gemini: ['STOP', 'STOP', 'MAX_TOKENS'],
   'bedrock-converse': ['end_turn', 'tool_use', 'max_tokens'],
+  'bedrock-invoke': ['end_turn', 'tool_use', 'max_tokens'],
   ollama: ['stop', 'stop', 'length'],
   'vercel-gateway': ['stop', 'tool-calls', 'length'],
   cohere: ['COMPLETE', 'TOOL_CALL', 'MAX_TOKENS'],

@@ -1,5 +1,6 @@
 // Frameworks, each with its own tool loop where it has one. Each function gives the answer.
 import { createAmazonBedrock } from '@ai-sdk/amazon-bedrock'
+import { createBedrockAnthropic } from '@ai-sdk/amazon-bedrock/anthropic'
 import { createAnthropic } from '@ai-sdk/anthropic'
 import { createGateway } from '@ai-sdk/gateway'
 import { createGoogleGenerativeAI } from '@ai-sdk/google'
@@ -68,6 +69,11 @@ export const FRAMEWORKS = [
     'ai, Bedrock',
     'bedrock-converse',
     aiSdk((baseURL) => createAmazonBedrock({ baseURL, apiKey, region: 'us-east-1' })(model)),
+  ],
+  [
+    'ai, Anthropic on Bedrock',
+    'bedrock-invoke',
+    aiSdk((baseURL) => createBedrockAnthropic({ baseURL, apiKey, region: 'us-east-1' })(model)),
   ],
   ['@openai/agents, chat', 'openai-chat', agents(false)],
   ['@openai/agents, Responses', 'openai-responses', agents(true)],

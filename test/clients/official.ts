@@ -1,7 +1,15 @@
 // The vendors' own SDKs. Each `ask` makes one model call, and adds what the SDK's documentation says to the history.
 import { createGateway } from '@ai-sdk/gateway'
+import { AnthropicBedrock } from '@anthropic-ai/bedrock-sdk'
 import Anthropic from '@anthropic-ai/sdk'
-import { BedrockRuntimeClient, ConverseCommand, ConverseStreamCommand } from '@aws-sdk/client-bedrock-runtime'
+import { MessageStream } from '@anthropic-ai/sdk/lib/MessageStream'
+import {
+  BedrockRuntimeClient,
+  ConverseCommand,
+  ConverseStreamCommand,
+  InvokeModelCommand,
+  InvokeModelWithResponseStreamCommand,
+} from '@aws-sdk/client-bedrock-runtime'
 import { GoogleGenAI } from '@google/genai'
 import { NodeHttpHandler } from '@smithy/node-http-handler'
 import { generateText, jsonSchema, streamText } from 'ai'
@@ -53,14 +61,13 @@ function responsesSession(client, prompt, stream, chained = false) {
   }
 }
 
-function anthropicSession({ baseUrl, prompt, stream }) {
-  const client = new Anthropic({ baseURL: baseUrl, apiKey })
+/** `send` gives the message that answers a body. */
+function messagesSession(prompt, send) {
   const messages = [{ role: 'user', content: prompt }]
   return {
     async ask() {
       const body = { model, max_tokens: 99, system, messages, tools: [{ name, description, input_schema: parameters }] }
-      const reply = await (stream ? client.messages.stream(body).finalMessage() : client.messages.create(body))
-      const { content, stop_reason: stop, usage } = reply
+      const { content, stop_reason: stop, usage } = await send(body)
       messages.push({ role: 'assistant', content })
       const calls = content.filter((block) => block.type === 'tool_use').map((c) => [c.id, c.name, c.input])
       const text = content.map((block) => block.text ?? '').join('')
@@ -69,6 +76,14 @@ function anthropicSession({ baseUrl, prompt, stream }) {
     answer: (tool_use_id, content) =>
       messages.push({ role: 'user', content: [{ type: 'tool_result', tool_use_id, content }] }),
   }
+}
+
+const anthropicSession = ({ messages }, { prompt, stream }) =>
+  messagesSession(prompt, (body) => (stream ? messages.stream(body).finalMessage() : messages.create(body)))
+
+export function anthropicBedrockSession(run) {
+  const credentials = { awsRegion: 'us-east-1', awsAccessKey: 'test', awsSecretKey: 'test' }
+  return anthropicSession(new AnthropicBedrock({ baseURL: run.baseUrl, fetch: run.fetch, ...credentials }), run)
 }
 
 function geminiSession({ baseUrl, prompt, stream }, vertexai = false) {
@@ -113,9 +128,25 @@ async function foldConverse({ stream }) {
   return { output: { message: { role: 'assistant', content: content.flat() } }, ...messageStop, ...metadata }
 }
 
-export function bedrockSession({ baseUrl, prompt, stream }, options = { requestHandler: new NodeHttpHandler() }) {
+function bedrockClient(endpoint, options = { requestHandler: new NodeHttpHandler() }) {
   const credentials = { accessKeyId: 'test', secretAccessKey: 'test' }
-  const client = new BedrockRuntimeClient({ endpoint: baseUrl, region: 'us-east-1', credentials, ...options })
+  return new BedrockRuntimeClient({ endpoint, region: 'us-east-1', credentials, ...options })
+}
+
+/** The AWS SDK passes on the model's own bytes, so Anthropic's SDK assembles the events. */
+function invokeSession({ baseUrl, prompt, stream }) {
+  const client = bedrockClient(baseUrl)
+  return messagesSession(prompt, async ({ model: modelId, ...members }) => {
+    const input = { modelId, body: JSON.stringify({ anthropic_version: 'bedrock-2023-05-31', ...members }) }
+    if (!stream) return JSON.parse((await client.send(new InvokeModelCommand(input))).body.transformToString())
+    const { body } = await client.send(new InvokeModelWithResponseStreamCommand(input))
+    const lines = await Array.fromAsync(body, ({ chunk }) => Buffer.concat([chunk.bytes, Buffer.from('\n')]))
+    return MessageStream.fromReadableStream(ReadableStream.from(lines)).finalMessage()
+  })
+}
+
+export function bedrockSession({ baseUrl, prompt, stream }, options) {
+  const client = bedrockClient(baseUrl, options)
   const messages = [{ role: 'user', content: [{ text: prompt }] }]
   const toolConfig = { tools: [{ toolSpec: { name, description, inputSchema: { json: parameters } } }] }
   return {
@@ -235,13 +266,15 @@ export function cohereSession({ baseUrl, prompt, stream, fetch }) {
 const openai = (baseURL) => new OpenAI({ baseURL, apiKey })
 const azure = (baseUrl) => new AzureOpenAI({ endpoint: new URL(baseUrl).origin, apiKey, apiVersion: '2025-04-01' })
 
-/** One for each wire. */
+/** At least one for each wire. */
 export const SDKS = [
   ['openai, chat', 'openai-chat', (run) => chatSession(openai(run.baseUrl), run.prompt, run.stream)],
   ['openai, Responses', 'openai-responses', (run) => responsesSession(openai(run.baseUrl), run.prompt, run.stream)],
-  ['@anthropic-ai/sdk', 'anthropic', anthropicSession],
+  ['@anthropic-ai/sdk', 'anthropic', (run) => anthropicSession(new Anthropic({ baseURL: run.baseUrl, apiKey }), run)],
   ['@google/genai', 'gemini', geminiSession],
   ['@aws-sdk/client-bedrock-runtime', 'bedrock-converse', bedrockSession],
+  ['@anthropic-ai/bedrock-sdk', 'bedrock-invoke', anthropicBedrockSession],
+  ['@aws-sdk/client-bedrock-runtime, InvokeModel', 'bedrock-invoke', invokeSession],
   ['ollama', 'ollama', ollamaSession],
   ['@ai-sdk/gateway', 'vercel-gateway', gatewaySession],
   ['cohere-ai', 'cohere', cohereSession],

@@ -68,8 +68,8 @@ describe.each(modelCalls)('$wire $id', (exchange) => {
 })
 
 test('traffic in other formats belongs to no wire', () => {
-  // The corpus has no expected results for Cohere. vendor-sdks.test.ts takes them from its SDK.
-  const others = exchanges().filter(({ wire, id }) => wire === 'other' && !id.includes('cohere'))
+  // The corpus has no expected results for Cohere and InvokeModel. vendor-sdks.test.ts takes them from the SDKs.
+  const others = exchanges().filter(({ wire, id }) => wire === 'other' && !/cohere|bedrock/.test(id))
   const claimed = others.filter(({ request }) => wireOf(request))
   expect(claimed.map(({ id }) => id)).toEqual([])
 })

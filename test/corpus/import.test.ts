@@ -39,9 +39,11 @@ describe.each(INDEX)('$file', ({ file, format, interactions }) => {
     }
   })
 
-  const calls = interactions.filter((interaction) => wireOf(interaction))
-  test.runIf(calls.length > 0)('gives a Report', async () => {
-    const report = await reportOf(imported(source))
+  test.runIf(interactions.some(wireOf))('gives a Report', async ({ skip }) => {
+    const exchanges = imported(source)
+    const calls = exchanges.filter(({ request }) => wireOf(request)).map(({ response }) => response)
+    skip(calls.length === 0, 'its model has a format of its own')
+    const report = await reportOf(exchanges)
     if (calls.every(({ status }) => status !== 200)) {
       expect(report).toMatchObject({ status: 'model_error', final_message: null, error: expect.any(String) })
       return

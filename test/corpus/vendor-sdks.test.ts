@@ -14,6 +14,11 @@ import { CORPUS } from './corpus.ts'
 const filesOf = (prefix, count) => Array.from({ length: count }, (_, i) => `more-wires/${prefix}-${i + 1}.yaml`)
 
 const FILES = {
+  'bedrock-invoke': [
+    ...filesOf('bedrock-invoke', 2),
+    'foreign/go-vcr/fantasy-08a686-simple-streaming.yaml',
+    'foreign/nock-json/oteljs-ed1455-bedrock-invokemodelwithstreams-adds-claude-model.json',
+  ],
   cohere: [
     ...filesOf('cohere', 4),
     'foreign/ruby-vcr/rubyllm-24ff20-chat-function-calling-cohere-command-a-03-2025-c.yml',
@@ -29,7 +34,7 @@ function replayed(source) {
     const replies = []
     for (const { method, url, requestBody } of traffic) {
       const response = await cassette.fetch(url, { method, body: requestBody })
-      replies.push({ headers: response.headers, body: Buffer.from(await response.arrayBuffer()) })
+      replies.push({ ok: response.ok, headers: response.headers, body: Buffer.from(await response.arrayBuffer()) })
     }
     return { traffic, replies, report: await cassette.report() }
   })
@@ -45,15 +50,15 @@ describe.each(Object.entries(FILES).flatMap(([wire, files]) => files.map((file) 
 
     test('gives the Report that the SDK implies', async () => {
       const { replies, report } = await replayed(join(CORPUS, file))
-      const seen = await Promise.all(replies.map(READERS[wire]))
-      const { text, calls } = seen.at(-1)
+      const seen = await Promise.all(replies.filter(({ ok }) => ok).map(READERS[wire]))
+      const { text, calls, stop } = seen.at(-1)
       const answered = calls.length === 0
       expect(report).toMatchObject({
         status: answered ? 'completed' : 'max_turns',
         api_schema: wire,
         turns: seen.length,
         final_message: answered ? text : null,
-        stop_reason: answered ? 'end_turn' : 'tool_use',
+        stop_reason: { COMPLETE: 'end_turn', TOOL_CALL: 'tool_use' }[stop] ?? stop,
       })
       expect(report.tool_calls.map(({ id, name, args }) => [id, name, args])).toEqual(seen.flatMap((it) => it.calls))
       expect(report.tool_calls.filter(({ ok }) => !ok)).toHaveLength(calls.length)

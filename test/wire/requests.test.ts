@@ -9,6 +9,8 @@ test.each([
   ['/anthropic/v1/messages', 'anthropic'],
   ['/v1/projects/p/locations/l/publishers/anthropic/models/claude@1:rawPredict', 'anthropic'],
   ['/v1/projects/p/locations/l/publishers/anthropic/models/count-tokens:rawPredict', undefined],
+  ['/model/arn:aws:bedrock:us-east-1:1:inference-profile/p/invoke-with-response-stream', 'bedrock-invoke'],
+  ['/model/m/count-tokens', undefined],
   ['/ollama/api/generate', 'ollama'],
   ['/v4/ai/language-model', 'vercel-gateway'],
   ['/v4/ai/embedding-model', undefined],
@@ -24,7 +26,7 @@ test.each([
   expect(wireOf({ method: 'POST', url: `http://localhost${path}` })?.name).toBe(name)
 })
 
-describe.each(['openai-chat', 'anthropic', 'ollama', 'vercel-gateway', 'cohere'])('%s', (name) => {
+describe.each(['openai-chat', 'anthropic', 'bedrock-invoke', 'ollama', 'vercel-gateway', 'cohere'])('%s', (name) => {
   const wire = wireNamed(name)
 
   test.each([

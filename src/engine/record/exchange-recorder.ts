@@ -69,7 +69,7 @@ export class ExchangeRecorder {
     }
 
     this.#announcedLength = Number(headers.find(([name]) => name === 'content-length')?.[1])
-    this.#splitter = new BodySplitter(response.headers['content-type'], wireOf(this.#call) !== undefined)
+    this.#splitter = new BodySplitter(response.headers['content-type'], wireOf(this.exchange.request) !== undefined)
     const body = new ResponseBodyQueue(this.#call.signal)
     this.#body = body
     this.#listener.opened(body)
@@ -96,7 +96,7 @@ export class ExchangeRecorder {
   }
 
   #isWhole(): boolean {
-    const wire = wireOf(this.#call)
+    const wire = wireOf(this.exchange.request)
     return this.#received === this.#announcedLength || (wire !== undefined && isSettled(wire, this.exchange.response))
   }
 

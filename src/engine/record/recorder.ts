@@ -65,7 +65,7 @@ export class Recorder {
       },
     })
     // A model's reply matters as a whole, while each event of another stream may answer a request of its own.
-    const track = this.#timeline.begin(recorder.exchange, wireOf(call) === undefined)
+    const track = this.#timeline.begin(recorder.exchange, wireOf(recorder.exchange.request) === undefined)
     this.#listener.began(recorder.exchange)
     this.#underWay.add(recorder)
     this.#bodies.set(recorder.exchange, undefined)

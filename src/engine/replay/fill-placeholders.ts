@@ -3,7 +3,7 @@ import { rewriteHeaders, rewriteResponse } from '../../cassette/rewrite.ts'
 import type { Bindings } from '../../values/bindings.ts'
 import { applyEdits } from '../../values/edit/edits.ts'
 import { searchable } from '../../values/edit/rewrite.ts'
-import { BINARY_FRAMINGS } from '../../wire/framing/body-splitter.ts'
+import { BINARY_FRAMINGS, framingOf, searchableBody } from '../../wire/framing/body-splitter.ts'
 import { asBuffer } from '../../wire/framing/framing.ts'
 
 /** A recorded response with this run's values in place of its placeholders. */
@@ -11,17 +11,16 @@ export function filledResponse(exchange: Exchange, bindings: Bindings): Recorded
   const { response } = exchange
   if (exchange.verbatim) return response
   if (!bindings.encoded.isEmpty) return rewriteResponse(exchange, bindings.fill)
-  const hasChecksums = BINARY_FRAMINGS.some(({ contentType }) =>
-    response.headers['content-type']?.includes(contentType),
-  )
+  // A binary frame has checksums, so it cannot be edited in place.
+  const isBinary = BINARY_FRAMINGS.includes(framingOf(response.headers['content-type'], response.frames, true))
+  if (isBinary && searchableBody(response).includes('{{')) return rewriteResponse(exchange, bindings.fill)
   let frames = response.frames
   for (const i of framesWithBraces(response.frames)) {
     const { text, encoding } = searchable(frames[i] as Uint8Array)
     const edits = bindings.fill(text, 'text')
     if (edits.length === 0) continue
     // A value that JSON must escape, such as a Windows path, needs to know how deep in strings it stands.
-    if (hasChecksums || edits.some((edit) => /["\\\x00-\x1f]/.test(edit.text())))
-      return rewriteResponse(exchange, bindings.fill)
+    if (edits.some((edit) => /["\\\x00-\x1f]/.test(edit.text()))) return rewriteResponse(exchange, bindings.fill)
     if (frames === response.frames) frames = [...frames]
     frames[i] = Buffer.from(applyEdits(text, edits), encoding)
   }

@@ -56,7 +56,9 @@ export class RecordedUrls {
 
   #find(method: string, endpoint: string) {
     const wire = wireOf({ method, url: `http://localhost${endpoint}` })
-    const similar = this.#exchanges.filter(({ request }) => request.method === method && wireOf(request) === wire)
+    const similar = this.#exchanges.filter(
+      ({ request }) => request.method === method && wireOf({ method, url: request.url }) === wire,
+    )
     const before = (offsetIn: (path: string) => number) =>
       similar.flatMap((exchange) => {
         const path = decoded(exchange.request.url.replace(/^\w+:\/\/[^/?#]*|[?#].*$/g, ''))

@@ -89,7 +89,7 @@ function piecesOnWire(name: string | null, data: Json | undefined, wire: Wire): 
 const PAYLOADS: Framing = { ...whole, name: 'ndjson', read: (frame) => [{ name: null, data: searchable(frame).text }] }
 
 /**
- * Where each piece is base64 of its own, as in Bedrock's `invoke`, the fragments are inside the payloads.
+ * Where each piece is base64 of its own, as in the answer of a Bedrock agent, the fragments are inside the payloads.
  * Says whether that is so, and they hold a secret.
  */
 function editPayloads(channel: Piece[], find: HidingFinder): boolean {

@@ -2,6 +2,7 @@
 // A frame: total length, headers length, CRC of those 8 bytes, headers, payload, CRC of all before it.
 import { crc32 } from 'node:zlib'
 import { asObject, asString, parseJson } from '../../core/json/values.ts'
+import { CHUNK, chunkOf, closeChunk, openChunk } from './aws-chunks.ts'
 import { asBuffer, type FrameEndFinder, type Framing, splitterOf } from './framing.ts'
 
 const PRELUDE = 12
@@ -64,7 +65,8 @@ const decodeHeaders = rememberingLast((latin1) => {
 /** The text form of a frame is its headers as a JSON object, a newline, and its payload. */
 function fromText(text: string): Buffer {
   const newline = text.indexOf('\n')
-  const [head, payload] = [encodeHeaders(text.slice(0, newline)), text.slice(newline + 1)]
+  const [headers, written] = [text.slice(0, newline), text.slice(newline + 1)]
+  const [head, payload] = [encodeHeaders(headers), headers.includes(`"${CHUNK}"`) ? closeChunk(written) : written]
   const frame = Buffer.allocUnsafe(PRELUDE + head.length + Buffer.byteLength(payload) + CHECKSUM)
   frame.writeUInt32BE(frame.length, 0)
   frame.writeUInt32BE(head.length, 4)
@@ -75,14 +77,24 @@ function fromText(text: string): Buffer {
   return frame
 }
 
+interface Message {
+  headers: ReadonlyMap<string, string>
+  /** The event that the payload holds. */
+  event: string
+  /** The payload in its text form. It differs from the event only in a chunk: see aws-chunks.ts. */
+  text: string
+}
+
 /** `undefined` for a frame that is cut short or damaged. */
-function decode(bytes: Uint8Array): { headers: ReadonlyMap<string, string>; payload: string } | undefined {
+function decode(bytes: Uint8Array): Message | undefined {
   const frame = asBuffer(bytes)
   const payloadEnd = frame.length - CHECKSUM
   if (payloadEnd < PRELUDE || frame.readUInt32BE(payloadEnd) !== crc32(frame.subarray(0, payloadEnd))) return undefined
   const headersEnd = Math.min(PRELUDE + frame.readUInt32BE(4), payloadEnd)
   const headers = decodeHeaders(frame.toString('latin1', PRELUDE, headersEnd))
-  return headers && { headers, payload: frame.toString('utf8', headersEnd, payloadEnd) }
+  const payload = frame.toString('utf8', headersEnd, payloadEnd)
+  const opened = headers?.get(':event-type') === CHUNK ? openChunk(payload) : undefined
+  return headers && { headers, event: payload, text: payload, ...opened }
 }
 
 /** An event's name is its `:event-type`. Failures are named by their `:exception-type`, which ends in `Exception`. */
@@ -98,17 +110,17 @@ export const awsEventStream: Framing = {
       const name = `${headers.get(':error-code')?.replace(/Exception$/, '') ?? 'unknown'}Exception`
       return [{ name, data: JSON.stringify({ message: headers.get(':error-message') }) }]
     }
-    return [{ name: headers.get(':exception-type') ?? headers.get(':event-type') ?? null, data: message.payload }]
+    return [{ name: headers.get(':exception-type') ?? headers.get(':event-type') ?? null, data: message.event }]
   },
   write: (events) =>
     events.map(({ name, data }) => {
       const type = name?.endsWith('Exception') ? 'exception' : 'event'
       const headers = { [`:${type}-type`]: name ?? '', ':content-type': 'application/json', ':message-type': type }
-      return fromText(`${JSON.stringify(headers)}\n${data}`)
+      return fromText(`${JSON.stringify(headers)}\n${name === CHUNK ? chunkOf(data) : data}`)
     }),
   toText(frame) {
     const message = decode(frame)
-    const text = message && `${JSON.stringify(Object.fromEntries(message.headers))}\n${message.payload}`
+    const text = message && `${JSON.stringify(Object.fromEntries(message.headers))}\n${message.text}`
     return text !== undefined && fromText(text).equals(frame) ? text : undefined
   },
   fromText,

@@ -71,3 +71,10 @@ export function splitBody(
 
 /** Framings whose text form is not their bytes, so that a stored stream has to name them. */
 export const BINARY_FRAMINGS: readonly Framing[] = [awsEventStream]
+
+/** A body's bytes for a quick search. A binary framing may encode its events, so it gives its text form. */
+export function searchableBody({ headers, frames }: { headers: Record<string, string>; frames: Uint8Array[] }): Buffer {
+  const framing = framingOf(headers['content-type'], frames, true)
+  if (!BINARY_FRAMINGS.includes(framing)) return Buffer.concat(frames)
+  return Buffer.concat(frames.map((frame) => Buffer.from(framing.toText(frame) ?? frame)))
+}

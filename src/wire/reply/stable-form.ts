@@ -26,7 +26,7 @@ const IDS = names(`id item_id call_id tool_use_id toolUseId responseId previous_
   generationId`)
 const NOISE = names(`created created_at completed_at createTime system_fingerprint sequence_number obfuscation p usage
   usageMetadata metrics timings time_info x_groq prompt_eval_count eval_count total_duration load_duration
-  prompt_eval_duration eval_duration timestamp routing cost marketCost`)
+  prompt_eval_duration eval_duration timestamp routing cost marketCost amazon-bedrock-invocationMetrics`)
 const ENCRYPTED_BLOCKS = names('redacted_thinking reasoning.encrypted')
 
 export function stableFormOf(wire: Wire, contentType: string | undefined, frames: Uint8Array[]): StableForm {

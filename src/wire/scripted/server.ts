@@ -102,7 +102,7 @@ async function answer(
 ): Promise<EncodedReply> {
   const url = new URL(origin + incoming.url)
   const body = parseJson(Buffer.concat(await incoming.toArray()).toString())
-  const wire = wireOf({ method: incoming.method ?? '', url })
+  const wire = wireOf({ method: incoming.method ?? '', url, json: body })
   if (!wire) return refusal(openaiChat, 404, `${incoming.method} ${url.pathname} is not a model call on any wire.`)
   if (!isObject(body)) return refusal(wire, 400, 'the request body is not a JSON object.')
   const headers = Object.fromEntries(Object.entries(incoming.headers).map(([name, value]) => [name, String(value)]))

@@ -2,6 +2,7 @@
 // Its type makes the compiler ask for a line for each wire.
 import { anthropicVariations } from '../providers/anthropic/variations.ts'
 import { converseVariations } from '../providers/bedrock-converse/variations.ts'
+import { invokeVariations } from '../providers/bedrock-invoke/variations.ts'
 import { cohereVariations } from '../providers/cohere/variations.ts'
 import { geminiVariations } from '../providers/gemini/variations.ts'
 import { ollamaVariations } from '../providers/ollama/variations.ts'
@@ -17,6 +18,7 @@ export const VARIATIONS: Record<WireName, WireVariations> = {
   anthropic: anthropicVariations,
   gemini: geminiVariations,
   'bedrock-converse': converseVariations,
+  'bedrock-invoke': invokeVariations,
   ollama: ollamaVariations,
   'vercel-gateway': gatewayVariations,
   cohere: cohereVariations,

@@ -168,10 +168,10 @@ test.each([
   expect(text()).not.toContain(pieces(SAID)[2])
 })
 
-test("a secret is taken out of the payloads of Bedrock's event stream", async () => {
+test('a secret is taken out of the base64 payloads of an event stream', async () => {
   const { record, replay } = stubbed()
   const chunk = (text) => ({
-    name: 'chunk',
+    name: 'part',
     data: JSON.stringify({ bytes: base64(JSON.stringify({ delta: { text } })) }),
   })
   const body = Buffer.concat(awsEventStream.write(pieces(SAID).map(chunk)))

@@ -71,6 +71,34 @@ test.each([
   expect(framingOf(contentType, [Buffer.from(body)], isModelCall).name).toBe(name)
 })
 
+describe("the chunks of Bedrock's InvokeModel", () => {
+  const HEAD = '{":event-type":"chunk"}\n'
+  const base64 = (event) => Buffer.from(event).toString('base64')
+  const dataOf = (payload) => awsEventStream.read(awsEventStream.fromText(HEAD + payload))[0].data
+
+  test('show their event in the text form, from which the very bytes come back', () => {
+    const layout = fc.constantFrom('{"bytes":"$"}', '{"bytes":"$","p":"abc"}', '{"p": "a}", "bytes": "$"}')
+    const object = fc.dictionary(fc.constantFrom('p', 'bytes', 'é'), fc.jsonValue()).map((it) => JSON.stringify(it))
+    const property = fc.property(layout, object, fc.constantFrom('', ' \n'), (around, json, padding) => {
+      const event = json + padding
+      const frame = awsEventStream.fromText(HEAD + around.replace('$', base64(event)))
+      const text = awsEventStream.toText(frame)
+      expect(awsEventStream.read(frame)).toEqual([{ name: 'chunk', data: event }])
+      expect(text).toBe(HEAD + around.replace('"$"', () => event))
+      expect(awsEventStream.fromText(text)).toEqual(frame)
+    })
+    fc.assert(property, { seed: 1 })
+  })
+
+  test.each([
+    ['plain text', base64('Hello.')],
+    ['bytes that are no UTF-8', base64([0x7b, 0xff, 0x7d])],
+    ['base64 without its padding', 'e30'],
+  ])('stay closed around %s', (_, bytes) => {
+    expect(dataOf(JSON.stringify({ bytes }))).toBe(JSON.stringify({ bytes }))
+  })
+})
+
 describe('AWS checksums', () => {
   const [frame] = awsEventStream.write([{ name: 'delta', data: '{"text":"secret"}' }])
 

@@ -1,5 +1,6 @@
 // Mutations of the bytes that carry a reply's events, such as a chunk that ends between the two bytes of "é".
 import { excerpt } from '../../../core/text/printable.ts'
+import { searchableBody } from '../../../wire/framing/body-splitter.ts'
 import { asBuffer, type FramingName } from '../../../wire/framing/framing.ts'
 import { type CutAim, type Mutated, type Rechunking, type Span, within } from '../plan/variation.ts'
 import { anyPlaceholdersIn } from './recorded-reply.ts'
@@ -21,7 +22,8 @@ export function rechunk(
   rules: ChunkRules,
 ): Mutated<Uint8Array[]> | undefined {
   const chunks = frames.map(asBuffer)
-  const isFree = (chunk: Buffer | undefined) => !(rules.pinsPlaceholders && chunk?.includes('{{'))
+  const isFree = (chunk: Buffer | undefined) =>
+    !(rules.pinsPlaceholders && chunk && searchableBody({ headers: {}, frames: [chunk] }).includes('{{'))
   switch (change.kind) {
     case 'comments':
       return rules.framing === 'sse' ? withComments(chunks, change.span) : undefined

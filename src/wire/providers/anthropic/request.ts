@@ -77,9 +77,10 @@ function readTool(tool: JsonObject): ToolSpec {
   return { name: asString(tool.name), description: asString(tool.description), parameters: tool.input_schema }
 }
 
-export function writeRequest(request: ModelRequest, { baseUrl, apiKey }: Target): HttpRequest {
-  const { model, stream, options, outputSchema: schema } = request
-  const body = {
+/** All but the model and the API's version, which each host wants in a place of its own. */
+export function writeBody(request: ModelRequest): JsonObject {
+  const { stream, options, outputSchema: schema } = request
+  return {
     max_tokens: MAX_TOKENS,
     ...compact({ system: request.system }),
     messages: withCallIds(request.messages).map(writeMessage),
@@ -89,6 +90,11 @@ export function writeRequest(request: ModelRequest, { baseUrl, apiKey }: Target)
       output_config: { ...asObject(options.output_config), format: { type: 'json_schema', schema } },
     }),
   }
+}
+
+export function writeRequest(request: ModelRequest, { baseUrl, apiKey }: Target): HttpRequest {
+  const { model, stream } = request
+  const body = writeBody(request)
   const json = { 'content-type': 'application/json' }
   if (VERTEX_BASE.test(URL.parse(baseUrl)?.pathname ?? '')) {
     return {

@@ -1,6 +1,6 @@
 import { asArray, asObject, type Json, type JsonObject } from '../../../core/json/values.ts'
 import { omit } from '../../model/messages.ts'
-import type { JsonEvent, StreamEvent, WireVariations } from '../../variations/contract.ts'
+import type { JsonEvent, Quirk, StreamEvent, WireVariations } from '../../variations/contract.ts'
 import { fed, isJsonEvent, overlaid, plainDeltas, signed } from '../../variations/stream-edits.ts'
 import { AnthropicAccumulator } from './reply.ts'
 
@@ -14,7 +14,15 @@ function withEmptyInput(event: StreamEvent): StreamEvent[] {
   if (!isJsonEvent(event) || asObject(event.data.content_block).type !== 'tool_use') return [event]
   const type = 'content_block_delta'
   const delta = { type: 'input_json_delta', partial_json: '' }
-  return [event, { name: event.name && type, data: { type, index: event.data.index, delta } }]
+  const name = event.name === event.data.type ? type : event.name
+  return [event, { name, data: { type, index: event.data.index, delta } }]
+}
+
+export const emptyFirstInput: Quirk = {
+  name: 'empty-first-input',
+  says: "a tool's input starts with an empty delta",
+  providers: ['anthropic', 'vertex'],
+  apply: (events) => events.flatMap(withEmptyInput),
 }
 
 const padded = (event: StreamEvent, i: number): StreamEvent =>
@@ -52,12 +60,7 @@ export const anthropicVariations: WireVariations = {
     document,
   },
   quirks: [
-    {
-      name: 'empty-first-input',
-      says: "a tool's input starts with an empty delta",
-      providers: ['anthropic', 'vertex'],
-      apply: (events) => events.flatMap(withEmptyInput),
-    },
+    emptyFirstInput,
     {
       name: 'padded-json',
       says: 'the JSON of each event is padded with spaces',
