@@ -79,14 +79,14 @@ test('latencies are no part of the stable form', () => {
   expect(formOf(1)).toEqual(formOf(2))
 })
 
-test("a call in another model's format is no turn, and still counts", async () => {
+test("a call in another model's format is not read, and still counts", async () => {
   const reportOn = (generation) =>
     stubbed().record([new Response(Buffer.concat(framesOf([{ generation }])), { headers })], async (run) => {
       await (await run.post({ prompt: 'Hi' }, url)).bytes()
       return run.cassette.report()
     })
   const [yes, no] = [await reportOn('Yes.'), await reportOn('No.')]
-  expect(yes).toMatchObject({ turns: 0, actions: [{ kind: 'model_call' }] })
+  expect(yes).toMatchObject({ final_message: null, actions: [{ kind: 'model_call' }] })
   expect(diffReports(yes, no)).not.toEqual([])
 })
 
