@@ -12,6 +12,7 @@ await build({
   input: Object.fromEntries(entries.map((name) => [name, `./src/${name}.ts`])),
   platform: 'node',
   external: (id) => !id.startsWith('.') && !isAbsolute(id),
+  checks: { bundlerTimings: false },
   // Its progress notes would end up in the output of `npm pack --json`.
   plugins: [dts({ dtsOnly: true, logger: { info() {}, warn() {}, error: console.error } })],
   output: { dir: process.argv[2] ?? 'dist', chunkFileNames: 'chunks/[name].js', minifyInternalExports: false },
