@@ -15,8 +15,10 @@ import { ANY } from '../../wire/model/bookkeeping.ts'
 import { replyLimitsOf } from '../../wire/model/reply-limits.ts'
 import type { Message } from '../../wire/model/request.ts'
 import { withoutBookkeeping } from '../../wire/registry.ts'
+import type { Conversation } from '../conversations/conversation.ts'
 import { conversationsOf } from '../conversations/conversations.ts'
 import type { ModelCall } from '../conversations/model-calls.ts'
+import { Outputs, withoutOutputs } from './earlier-output.ts'
 import { reconciler } from './varying-text.ts'
 
 /** One difference in what the model is told. All of its text may come from a file. */
@@ -44,17 +46,17 @@ interface Told {
 /** The distinct edits from `before` to `after`. `scrub` takes the secrets out of a text. */
 export function diffPrompts(before: Recording, after: Recording, scrub: (text: string) => string): PromptEdit[] {
   const ignored = new Ignored([before, after].flatMap(({ rules }) => rules?.ignore ?? []))
-  const [a, b] = [turnsOf(before, ignored), turnsOf(after, ignored)]
-  const differing = pairConversations(a, b).flatMap(([x, y]) => [...settingsOf(x, y, ignored), ...messagesOf(x, y)])
+  const [a, b] = [conversationsIn(before, ignored), conversationsIn(after, ignored)]
+  const differing = pairConversations(a.map(turnsOf), b.map(turnsOf)).flatMap(([x, y]) => [
+    ...settingsOf(x, y, ignored),
+    ...messagesOf(x, y),
+  ])
   if (differing.length === 0) return []
 
   const reconcile = reconciler(before, after)
-  const [outputsA, outputsB] = [outputsOf(a), outputsOf(b)]
+  const [outputsA, outputsB] = [new Outputs(a), new Outputs(b)]
   const edits = differing.flatMap((told) => {
-    const earlier = [
-      ...outputsA.filter(({ at }) => at < told.calls[0].index),
-      ...outputsB.filter(({ at }) => at < told.calls[1].index),
-    ].map(({ text }) => text)
+    const earlier = [outputsA.before(told.calls[0]), outputsB.before(told.calls[1])]
     const isProse = told.kind === 'system' || told.kind === 'message'
     const own = (text: string) => scrub(isProse ? withoutOutputs(text, earlier) : text)
     return editsOf(told, (x, y) => reconcile(own(x), own(y))).map((edit) => ({ ...edit, summary: scrub(edit.summary) }))
@@ -62,17 +64,19 @@ export function diffPrompts(before: Recording, after: Recording, scrub: (text: s
   return [...new Map(edits.map((edit) => [JSON.stringify(edit), edit])).values()]
 }
 
-function turnsOf(recording: Recording, ignored: Ignored): Turns[] {
+function conversationsIn(recording: Recording, ignored: Ignored): Conversation[] {
   const exchanges = exchangesAsWritten(recording).map((exchange) => {
     const { json } = exchange.request
     return json === undefined
       ? exchange
       : { ...exchange, request: { ...exchange.request, json: ignored.removed(json) } }
   })
-  return conversationsOf(exchanges).map(({ calls }) => {
-    const answered = calls.filter((call) => call.reply)
-    return (answered.length > 0 ? answered : calls.slice(0, 1)) as Turns
-  })
+  return conversationsOf(exchanges)
+}
+
+function turnsOf({ calls }: Conversation): Turns {
+  const answered = calls.filter((call) => call.reply)
+  return (answered.length > 0 ? answered : calls.slice(0, 1)) as Turns
 }
 
 /** Those that open alike, and then the rest from the most alike down. One with no partner is a change in behaviour. */
@@ -169,8 +173,11 @@ function messagesOf(before: Turns, after: Turns): Told[] {
   const written = (turns: Turns) => {
     const seen = new Set<string>()
     return turns.flatMap((call, turn) => {
-      const messages =
-        turn === 0 ? call.request.messages : call.added.filter(({ role }) => role === 'user' || role === 'system')
+      // A request for a summary opens with another conversation's history, which is compared there.
+      const isOpening = turn === 0 && call.added.length === call.request.messages.length
+      const messages = isOpening
+        ? call.request.messages
+        : call.added.filter(({ role }) => role === 'user' || role === 'system')
       const all = messages.map((message) => ({ role: message.role, text: textOf(message), call, turn }))
       // A harness may send an earlier message again, or the same reminder on every turn.
       const fresh = all.filter(({ text }) => !seen.has(text))
@@ -190,34 +197,6 @@ function messagesOf(before: Turns, after: Turns): Told[] {
     if (!callA || !callB || (a && b && a.text === b.text)) return []
     return [{ kind: 'message', subject: MESSAGE_NAMES[role], values: [a?.text, b?.text], calls: [callA, callB] }]
   })
-}
-
-/** What the model and the tools said, each with the place in the recording after which a prompt can quote it. */
-function outputsOf(conversations: Turns[]): { text: string; at: number }[] {
-  const stringsIn = (value: Json | undefined): string[] =>
-    typeof value === 'string'
-      ? [value.trim()]
-      : value && typeof value === 'object'
-        ? Object.values(value).flatMap(stringsIn)
-        : []
-  return conversations.flatMap((turns) =>
-    turns.flatMap(({ reply, added, index }, turn) => {
-      const results = turn > 0 ? added.flatMap((it) => (it.role === 'tool' ? it.results : [])) : []
-      const said = [reply?.text ?? null, ...(reply?.tool_calls ?? []).map((call) => call.arguments)]
-      return stringsIn([...said, ...results.map(({ content }) => content)]).map((text) => ({ text, at: index }))
-    }),
-  )
-}
-
-/** A shorter output could be in a prompt by chance. */
-const SHORTEST_QUOTE = 12
-const QUOTE = '[earlier output]'
-
-/** A sub-agent's task is the model's own words. When they differ, that is behaviour, and nobody edited a prompt. */
-function withoutOutputs(text: string, outputs: string[]): string {
-  if (text !== '' && outputs.includes(text.trim())) return QUOTE
-  const quoted = outputs.filter((it) => it.length >= SHORTEST_QUOTE && text.includes(it))
-  return quoted.sort((a, b) => b.length - a.length).reduce((rest, it) => rest.replaceAll(it, QUOTE), text)
 }
 
 /** Items may have shifted in a list of another length. */

@@ -178,3 +178,21 @@ describe('values that vary', () => {
     expect(edits(before, after)).toEqual([])
   })
 })
+
+test('a summary and the history that it sums up are no edits, and the words around them are', () => {
+  const call = { id: 'call_1', type: 'function', function: { name: 'f', arguments: '{}' } }
+  const asked = { role: 'assistant', content: null, tool_calls: [call] }
+  const run = (output, summary, frame = 'Go on.') => {
+    const history = [user('Repair the build'), asked, { role: 'tool', tool_call_id: 'call_1', content: output }]
+    return recording([
+      exchange({ messages: history.slice(0, 1) }, asked),
+      exchange({ messages: [...history, user('Sum it up')] }, assistant(`Hm.\n<summary>${summary}</summary>`)),
+      exchange({ messages: [user(`So far: ${summary}\n${frame}`)] }),
+    ])
+  }
+  const before = run('1 ms', 'The test was run once.\n\nIt passed.')
+  expect(edits(before, run('2 ms', 'All of the tests pass.'))).toEqual([])
+  expect(edits(before, run('2 ms', 'All of the tests pass.', 'Stop.'))).toEqual([
+    ['A user message changed', 'Go on.', 'Stop.'],
+  ])
+})
