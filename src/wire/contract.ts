@@ -44,6 +44,10 @@ export interface Wire<Name extends string = string> {
   trimsCutCalls?: boolean
   /** The finish reasons of a reply that the provider is still working on. It is polled at `<the call's path>/<its id>`. */
   pendingReasons?: string[]
+  /** Whether a path polls or cancels a reply. Left out on a wire where an app's own route could look the same. */
+  recognisesPoll?(path: string): boolean
+  /** The query parameter with which a poll names the last event that it has, and gets only those after it. */
+  resumeParameter?: string
   /** A reply that ends for one of these `reasons` goes on when the request is sent again with a token. */
   continuation?: { reasons: string[]; tokenOf(request: ModelRequest): string }
   /** How the provider puts a compact form in place of a history. */

@@ -4,7 +4,7 @@
 // A transport learns the URL, then the head, then the body. Asked with only a part, these functions say "it may be".
 import { asArray, asObject, type Json } from '../core/json/values.ts'
 import { HOSTED, PLAIN, type PlainEndpoint, RESOURCE_PATH } from './paid-endpoints.ts'
-import { isModelPath } from './registry.ts'
+import { isModelPath, WIRES } from './registry.ts'
 import { VENDOR_HOSTS } from './vendors.ts'
 
 /** What is known of a request besides its URL. Headers and body are read only if nothing else settles the question. */
@@ -33,7 +33,7 @@ export function isModelCall(url: URL, sent?: Sent): boolean {
 
 /** Whether a request is a model call, or one of the uploads and polls without which a call cannot be replayed. */
 export function isModelTraffic(url: URL, sent?: Sent): boolean {
-  if (isModelCall(url, sent)) return true
+  if (isModelCall(url, sent) || WIRES.some((wire) => wire.recognisesPoll?.(url.pathname))) return true
   return RESOURCE_PATH.test(url.pathname) && (!sent || isForVendor(url, sent) || VENDORS_ID.test(url.pathname))
 }
 

@@ -8,6 +8,7 @@ import { bedrockConverse } from './providers/bedrock-converse/wire.ts'
 import { bedrockInvoke } from './providers/bedrock-invoke/wire.ts'
 import { cohere } from './providers/cohere/wire.ts'
 import { gemini } from './providers/gemini/wire.ts'
+import { geminiInteractions } from './providers/gemini-interactions/wire.ts'
 import { ollama } from './providers/ollama/wire.ts'
 import { openaiChat } from './providers/openai-chat/wire.ts'
 import { openaiResponses } from './providers/openai-responses/wire.ts'
@@ -23,6 +24,7 @@ const ALL = [
   ollama,
   vercelGateway,
   cohere,
+  geminiInteractions,
 ] as const
 
 /** The name of a vendor's protocol, such as `openai-chat` or `anthropic`. */

@@ -22,6 +22,7 @@ const STOPS = {
   ollama: ['stop', 'stop', 'length'],
   'vercel-gateway': ['stop', 'tool-calls', 'length'],
   cohere: ['COMPLETE', 'TOOL_CALL', 'MAX_TOKENS'],
+  'gemini-interactions': ['completed', 'requires_action', 'incomplete'],
 }
 
 const statusOf = (error) => error.status ?? error.status_code ?? error.statusCode ?? error.$metadata.httpStatusCode

@@ -63,6 +63,11 @@ export const FRAMEWORKS = [
   ['ai, AI Gateway', 'vercel-gateway', aiSdk((baseURL) => createGateway({ baseURL, apiKey })(model))],
   ['ai, OpenAI chat', 'openai-chat', aiSdk((baseURL) => createOpenAI({ baseURL, apiKey }).chat(model))],
   ['ai, OpenAI Responses', 'openai-responses', aiSdk((baseURL) => createOpenAI({ baseURL, apiKey }).responses(model))],
+  [
+    'ai, Gemini Interactions',
+    'gemini-interactions',
+    aiSdk((url) => createGoogleGenerativeAI({ baseURL: `${url}/v1beta`, apiKey }).interactions(model)),
+  ],
   ['ai, Anthropic', 'anthropic', aiSdk((url) => createAnthropic({ baseURL: `${url}/v1`, apiKey })(model))],
   ['ai, Google', 'gemini', aiSdk((url) => createGoogleGenerativeAI({ baseURL: `${url}/v1beta`, apiKey })(model))],
   [

@@ -111,6 +111,49 @@ function geminiSession({ baseUrl, prompt, stream }, vertexai = false) {
   }
 }
 
+/** The SDK has no accumulator for interactions, and leaves an error in a stream to its caller. */
+async function foldInteraction(events) {
+  const steps = []
+  let end = {}
+  for await (const { event_type: type, index, step, delta, interaction, error } of events) {
+    if (type === 'error') throw new Error(error.message)
+    if (type === 'interaction.completed') end = interaction
+    else if (type === 'step.start') steps[index] = { ...step, ...(step.arguments && { arguments: '' }) }
+    else if (type !== 'step.delta') continue
+    else if (delta.type === 'arguments_delta') steps[index].arguments += delta.arguments
+    else if (delta.type === 'thought_signature') steps[index].signature = delta.signature
+    else {
+      const list = delta.type === 'text' ? 'content' : 'summary'
+      steps[index][list] = [
+        { type: 'text', text: (steps[index][list]?.[0].text ?? '') + (delta.content ?? delta).text },
+      ]
+    }
+  }
+  for (const step of steps) if (step.type === 'function_call') step.arguments = JSON.parse(step.arguments || '{}')
+  const output_text = steps.map((step) => step.content?.[0].text ?? '').join('')
+  return { ...end, steps, output_text }
+}
+
+export function interactionsSession({ baseUrl, prompt, stream, fetch }, chained = false) {
+  const { interactions } = new GoogleGenAI({ apiKey, httpOptions: { baseUrl, fetch } })
+  const tools = [{ type: 'function', name, description, parameters }]
+  let input = [{ type: 'user_input', content: [{ type: 'text', text: prompt }] }]
+  let previous_interaction_id: string | undefined
+  return {
+    async ask() {
+      const body = { model, system_instruction: system, input, tools, previous_interaction_id, store: chained, stream }
+      const reply = await interactions.create(body)
+      const { id, steps, output_text: text = '', status: stop, usage } = stream ? await foldInteraction(reply) : reply
+      if (chained) previous_interaction_id = id
+      input = chained ? [] : [...input, ...steps]
+      const calls = steps.filter(({ type }) => type === 'function_call').map((c) => [c.id, c.name, c.arguments])
+      const output = usage.total_output_tokens + (usage.total_thought_tokens ?? 0)
+      return { text, calls, stop, tokens: [usage.total_input_tokens, output] }
+    },
+    answer: (call_id, result) => input.push({ type: 'function_result', call_id, name, result }),
+  }
+}
+
 /** The AWS SDK has no accumulator. */
 async function foldConverse({ stream }) {
   const events = await Array.fromAsync(stream)
@@ -278,6 +321,7 @@ export const SDKS = [
   ['ollama', 'ollama', ollamaSession],
   ['@ai-sdk/gateway', 'vercel-gateway', gatewaySession],
   ['cohere-ai', 'cohere', cohereSession],
+  ['@google/genai, interactions', 'gemini-interactions', interactionsSession],
 ]
 
 /** The same SDKs on other paths, or keeping their history another way. */
@@ -293,6 +337,7 @@ export const VARIANTS = [
     'openai-responses',
     (run) => responsesSession(openai(run.baseUrl), run.prompt, run.stream, true),
   ],
+  ['@google/genai, previous_interaction_id', 'gemini-interactions', (run) => interactionsSession(run, true)],
   ['@google/genai, Vertex', 'gemini', (run) => geminiSession(run, true)],
 ]
 

@@ -1,5 +1,5 @@
 // What a vendor's own SDK makes of a reply that is already at hand. Nothing is sent anywhere.
-import { anthropicBedrockSession, cohereSession } from './official.ts'
+import { anthropicBedrockSession, cohereSession, interactionsSession } from './official.ts'
 
 const reading =
   (session) =>
@@ -9,4 +9,8 @@ const reading =
     return session({ baseUrl: 'http://127.0.0.1', prompt: 'Hi', stream, fetch }).ask()
   }
 
-export const READERS = { cohere: reading(cohereSession), 'bedrock-invoke': reading(anthropicBedrockSession) }
+export const READERS = {
+  cohere: reading(cohereSession),
+  'bedrock-invoke': reading(anthropicBedrockSession),
+  'gemini-interactions': reading(interactionsSession),
+}

@@ -14,6 +14,7 @@ import { CORPUS } from './corpus.ts'
 const filesOf = (prefix, count) => Array.from({ length: count }, (_, i) => `more-wires/${prefix}-${i + 1}.yaml`)
 
 const FILES = {
+  'gemini-interactions': filesOf('gemini-interactions', 4),
   'bedrock-invoke': [
     ...filesOf('bedrock-invoke', 2),
     'foreign/go-vcr/fantasy-08a686-simple-streaming.yaml',
@@ -58,7 +59,9 @@ describe.each(Object.entries(FILES).flatMap(([wire, files]) => files.map((file) 
         api_schema: wire,
         turns: seen.length,
         final_message: answered ? text : null,
-        stop_reason: { COMPLETE: 'end_turn', TOOL_CALL: 'tool_use' }[stop] ?? stop,
+        stop_reason:
+          { COMPLETE: 'end_turn', TOOL_CALL: 'tool_use', completed: 'end_turn', incomplete: 'max_tokens' }[stop] ??
+          stop,
       })
       expect(report.tool_calls.map(({ id, name, args }) => [id, name, args])).toEqual(seen.flatMap((it) => it.calls))
       expect(report.tool_calls.filter(({ ok }) => !ok)).toHaveLength(calls.length)

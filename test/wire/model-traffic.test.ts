@@ -67,6 +67,9 @@ test.each([
 
 test("a poll is known by the vendor's form of id", () => {
   expect(kindOf(`GET /v1/responses/resp_${'0a'.repeat(24)}`)).toBe('traffic')
+  expect(kindOf('GET /v1beta1/projects/p/locations/l/interactions/a')).toBe('traffic')
+  expect(kindOf('/v1beta/interactions/a/cancel')).toBe('traffic')
+  expect(kindOf('GET /api/v1/interactions/7')).toBe('own')
   expect(kindOf('GET /v1/batches/batch_7')).toBe('own')
 })
 

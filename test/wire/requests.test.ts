@@ -15,6 +15,13 @@ test.each([
   ['/v4/ai/language-model', 'vercel-gateway'],
   ['/v4/ai/embedding-model', undefined],
   ['/v1/account/gateway/cohere/v2/chat', 'cohere'],
+  ['/v1beta/interactions', 'gemini-interactions'],
+  ['/v1/interactions', 'gemini-interactions'],
+  ['/v1/account/gateway/google-ai-studio/v1/interactions', 'gemini-interactions'],
+  ['/v1beta1/projects/p/locations/global/interactions', 'gemini-interactions'],
+  ['/v1beta/interactions/v1_a/cancel', undefined],
+  ['/api/v1/interactions', undefined],
+  ['/interactions', undefined],
   ['/api/v2/chat', undefined],
   ['/v1/chat', undefined],
   ['/api/messages', undefined],
@@ -26,7 +33,9 @@ test.each([
   expect(wireOf({ method: 'POST', url: `http://localhost${path}` })?.name).toBe(name)
 })
 
-describe.each(['openai-chat', 'anthropic', 'bedrock-invoke', 'ollama', 'vercel-gateway', 'cohere'])('%s', (name) => {
+const NAMES = 'openai-chat anthropic bedrock-invoke ollama vercel-gateway cohere gemini-interactions'.split(' ')
+
+describe.each(NAMES)('%s', (name) => {
   const wire = wireNamed(name)
 
   test.each([
@@ -69,7 +78,7 @@ describe.each(['openai-chat', 'anthropic', 'bedrock-invoke', 'ollama', 'vercel-g
 
   test('reads a document of any shape without throwing', async () => {
     const words =
-      'messages role content tool_calls function arguments type choices delta message index usage tools error thinking reasoning_details logprobs assistant tool tool_use tool_result text content_block_delta content_block_start content_block prompt output input delta providerOptions providerMetadata tool-call tool-result tool-approval-request file text-delta finish finishReason tool-call-start tool_plan'
+      'messages role content tool_calls function arguments type choices delta message index usage tools error thinking reasoning_details logprobs assistant tool tool_use tool_result text content_block_delta content_block_start content_block prompt output input delta providerOptions providerMetadata tool-call tool-result tool-approval-request file text-delta finish finishReason tool-call-start tool_plan step steps outputs interaction event_type step.start step.delta function_call function_result model_output user_input thought summary'
     const word = fc.constantFrom(...words.split(' '))
     const { object } = fc.letrec((tie) => ({
       value: fc.oneof(
@@ -88,7 +97,7 @@ describe.each(['openai-chat', 'anthropic', 'bedrock-invoke', 'ollama', 'vercel-g
         choices: [{ delta: inner, message: inner }],
       }
       const accumulator = wire.accumulator()
-      accumulator.push(body, { name: null, data: '' })
+      accumulator.push(body, null)
       for (const read of [wire.readReply, wire.readError, wire.fragments]) read(body, null)
       expect(accumulator.completion().tool_calls).toBeInstanceOf(Array)
       expect(wire.readRequest(new URL('http://localhost/'), body).messages).toBeInstanceOf(Array)

@@ -29,6 +29,8 @@ export class SplitReplies {
   readonly #pending = new Map<string, AnsweredCall>()
   /** With what each has said so far. */
   readonly #paused = new Map<AnsweredCall, CompletionResponse>()
+  /** The events so far of those that were streamed by a poll. */
+  readonly #streamed = new Map<AnsweredCall, Uint8Array[]>()
 
   /** Notes a call, in case more of its reply follows. */
   watch(call: AnsweredCall): void {
@@ -53,15 +55,30 @@ export class SplitReplies {
     call.later.push(exchange)
     const { status } = exchange.response
     // A poll that fails says nothing about the reply.
-    if (status > 0 && status < 300) call.outcome = outcomeOf(call.wire, exchange.response)
+    if (status > 0 && status < 300) call.outcome = outcomeOf(call.wire, this.#wholeReply(call, exchange))
     return true
+  }
+
+  /** A poll's reply. One that resumes a stream has only the rest of it, so the events before are put in front. */
+  #wholeReply(call: AnsweredCall, { request, response }: Exchange): Exchange['response'] {
+    const { resumeParameter } = call.wire
+    const lastEvent = resumeParameter && new URL(request.url).searchParams.get(resumeParameter)
+    const earlier = lastEvent ? (this.#streamed.get(call) ?? call.exchange.response.frames) : []
+    const end = earlier.findLastIndex((frame) => Buffer.from(frame).includes(JSON.stringify(lastEvent))) + 1
+    const frames = [...earlier.slice(0, end), ...response.frames]
+    if (response.headers['content-type']?.includes('event-stream')) this.#streamed.set(call, frames)
+    return end === 0 ? response : { ...response, frames, delays: null }
   }
 
   /** Whether the call asks for the rest of a reply that was paused. If so, its outcome is now part of that one's. */
   takeContinuation({ wire, request, exchange, outcome }: AnsweredCall): boolean {
     const token = wire.continuation?.tokenOf(request)
     if (!token) return false
-    const alike = [...this.#paused].filter(([call]) => jsonEqual(call.request.messages as [], request.messages as []))
+    // It sends the same messages again, or names the paused reply in their place.
+    const alike = [...this.#paused].filter(
+      ([call, { id }]) =>
+        (id !== null && id === request.previous) || jsonEqual(call.request.messages as [], request.messages as []),
+    )
     const gaveToken = (call: AnsweredCall) =>
       [call.exchange, ...call.later].some(({ response }) => Buffer.concat(response.frames).includes(token))
     const [call, soFar] = alike.find(([it]) => gaveToken(it)) ?? alike.at(-1) ?? []
@@ -81,6 +98,7 @@ function joined(first: CompletionResponse, next: CompletionResponse): Completion
   return {
     ...next,
     text: (first.text ?? '') + (next.text ?? '') || null,
+    ...(first.answer !== undefined && { answer: next.answer ?? first.answer + (next.text ?? '') }),
     reasoning: (first.reasoning ?? '') + (next.reasoning ?? '') || null,
     tool_calls: [...first.tool_calls, ...next.tool_calls],
     ttft_ms: first.ttft_ms,

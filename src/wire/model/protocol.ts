@@ -3,15 +3,15 @@
 const ROLES = /^(?:user|assistant|system|developer|tool|model|function)$/
 const TYPES = new RegExp(
   `[_.]|^(?:${`text message function thinking reasoning image document refusal error ping custom ephemeral enabled auto any
-    tool none response list embedding base64 url object string number integer boolean array null finish json
+    tool none response list embedding base64 url object string number integer boolean array null finish json thought
     (?:text|reasoning|tool|stream|response|message|content|citation|error)(?:-[a-z]+){1,2}`.replace(/\s+/g, '|')})$`,
   'i',
 )
 const VOCABULARY: [key: RegExp, values: RegExp][] = [
   [/^role$/, ROLES],
-  [/^(?:type|object|tool_choice|phase)$/, TYPES],
+  [/^(?:type|event_type|object|tool_choice|phase)$/, TYPES],
   [/^(?:finish|stop|done)_?reason$|^service_tier$|^unified$/i, /^/],
-  [/^status$/, /^(?:completed|in_progress|incomplete|failed|success|error)$/],
+  [/^status$/, /^(?:completed|in_progress|incomplete|requires_action|failed|success|error)$/],
 ]
 
 /** Whether a member holds one of the protocol's own words, as `"role": "user"` does. */

@@ -25,7 +25,7 @@ const GROUPS = names(`generationconfig inferenceconfig options toolconfig functi
   additionalmodelrequestfields streamoptions text reasoning toolchoice`)
 const MAX_TOKENS = names('maxtokens maxcompletiontokens maxoutputtokens numpredict')
 const FORM = names(`n candidatecount logprobs toplogprobs responselogprobs modalities responsemodalities include
-  includeusage includethoughts summary think background`)
+  includeusage includethoughts thinkingsummaries summary think background`)
 const HISTORY = names('conversation cachedcontent context container')
 
 export function replyLimitsOf(body: Json | undefined): ReplyLimits {
@@ -40,7 +40,9 @@ export function replyLimitsOf(body: Json | undefined): ReplyLimits {
     stops: [options.stop ?? options.stopsequences ?? []].flat().map(asString).filter(Boolean),
     ...toolChoiceOf(options),
     oneCall: options.paralleltoolcalls === false || options.disableparalleltooluse === true,
-    json: /json/.test(asString(isObject(format) ? format.type : format)),
+    json: /json/.test(
+      asString(isObject(format) ? (format.mime_type ?? options.responsemimetype ?? format.type) : format),
+    ),
     form: { n: 1, candidatecount: 1, ...only(FORM), thinks },
     history: only(HISTORY),
   }

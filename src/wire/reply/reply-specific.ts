@@ -11,7 +11,7 @@ const ECHOES = /^(?:tools|instructions|format|prompt|metadata)$/
 const ARGUMENTS = /^(?:args|arguments|input)$/
 const SAID = /^(?:text|content|delta|thinking|reasoning|reasoning_content|refusal|partial_json|name|response|data|p)$/
 const ISSUED =
-  /^(?:id|created|obfuscation)$|(?:_id|Id|_at|Time|Ms|Latency|_number|_duration)$|[tT]oken|[cC]ount|[sS]ignature|encrypted/
+  /^(?:id|created|updated|obfuscation)$|(?:_id|Id|_at|Time|Ms|Latency|_number|_duration)$|[tT]oken|[cC]ount|[sS]ignature|encrypted/
 
 /** `keys` lead to `literal`, which is a JSON string or number as it is written. */
 export function isReplySpecific(keys: string[], literal: string): boolean {

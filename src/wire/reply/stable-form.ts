@@ -21,12 +21,13 @@ const names = (list: string) => new Set(list.split(/\s+/))
 /** The members that lead to more protocol. Below any other, such as a tool's `input`, an `id` is data. */
 const PROTOCOL = names(`response message item output choices delta tool_calls content content_block candidates parts
   functionCall toolUse start reasoningContent reasoningText reasoning_details thinking_blocks extra_content google error
-  providerMetadata gateway anthropic openai`)
+  providerMetadata gateway anthropic openai interaction steps step`)
 const IDS = names(`id item_id call_id tool_use_id toolUseId responseId previous_response_id request_id toolCallId itemId
-  generationId`)
+  generationId interaction_id previous_interaction_id event_id continuation_token`)
 const NOISE = names(`created created_at completed_at createTime system_fingerprint sequence_number obfuscation p usage
   usageMetadata metrics timings time_info x_groq prompt_eval_count eval_count total_duration load_duration
-  prompt_eval_duration eval_duration timestamp routing cost marketCost amazon-bedrock-invocationMetrics`)
+  prompt_eval_duration eval_duration timestamp routing cost marketCost amazon-bedrock-invocationMetrics updated
+  step_usage`)
 const ENCRYPTED_BLOCKS = names('redacted_thinking reasoning.encrypted')
 
 export function stableFormOf(wire: Wire, contentType: string | undefined, frames: Uint8Array[]): StableForm {

@@ -5,6 +5,7 @@ import { converseVariations } from '../providers/bedrock-converse/variations.ts'
 import { invokeVariations } from '../providers/bedrock-invoke/variations.ts'
 import { cohereVariations } from '../providers/cohere/variations.ts'
 import { geminiVariations } from '../providers/gemini/variations.ts'
+import { interactionsVariations } from '../providers/gemini-interactions/variations.ts'
 import { ollamaVariations } from '../providers/ollama/variations.ts'
 import { chatVariations } from '../providers/openai-chat/variations.ts'
 import { responsesVariations } from '../providers/openai-responses/variations.ts'
@@ -22,6 +23,7 @@ export const VARIATIONS: Record<WireName, WireVariations> = {
   ollama: ollamaVariations,
   'vercel-gateway': gatewayVariations,
   cohere: cohereVariations,
+  'gemini-interactions': interactionsVariations,
 }
 
 const QUIRKS = Object.values(VARIATIONS).flatMap(({ quirks }) => quirks)

@@ -167,7 +167,7 @@ function pathTo(model: string, baseUrl: string): string {
   return `${version}${isVertex && !path.includes('/publishers/') ? '/publishers/google' : ''}/models/${model}`
 }
 
-function credentials(apiKey: string | undefined): Record<string, string> {
+export function credentials(apiKey: string | undefined): Record<string, string> {
   if (!apiKey) return {}
   const isAccessToken = apiKey.startsWith('ya29.')
   return isAccessToken ? bearer(apiKey) : { 'x-goog-api-key': apiKey }
