@@ -14,8 +14,8 @@ import { credentialsInHeaders, credentialsInUrl } from '../values/secrets/creden
 export interface Cassette {
   /** The file's absolute path. */
   readonly path: string
-  /** What this run does. The mode `missing` has become one of these. */
-  readonly mode: 'record' | 'replay' | 'live'
+  /** What this run does. `missing` has become one of these, and `update` with no cassette yet is `record`. */
+  readonly mode: 'record' | 'replay' | 'update' | 'live'
   /** A `fetch` to give to a client. Everything sent to it is recorded or replayed. */
   readonly fetch: typeof fetch
   /**

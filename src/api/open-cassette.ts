@@ -10,10 +10,11 @@ import { POLICIES } from '../engine/policy.ts'
 import { Session, sessionOf } from '../engine/session.ts'
 import { stagingJob } from '../engine/stage.ts'
 import { intercept } from '../transport/intercept.ts'
+import { runAsUpstream } from '../transport/scope.ts'
 import { watchMinting } from '../values/kinds/minted.ts'
 import type { Sent } from '../wire/model-traffic.ts'
 import { type Cassette, cassetteOf } from './cassette.ts'
-import { callerOf, claimPath } from './claims.ts'
+import { callerOf, claimOn } from './claims.ts'
 import { CASSETTE_OPTIONS, type CassetteOptions, isCaptured, modeOf } from './options.ts'
 
 /**
@@ -106,17 +107,25 @@ async function sessionFor(opener: Opener, given: string | URL, options: Cassette
     const recording = { test, rules: rulesAt(path), entries: [], variables: {} }
     return new Session({ ...settings, policy: POLICIES.live, recording })
   }
-  if (mode === 'record' || (mode === 'missing' && !exists)) {
-    const guardSave = claimPath(path, test?.join(' > ') ?? opener.caller?.() ?? 'a command')
+  const claim = () => claimOn(path, test?.join(' > ') ?? opener.caller?.() ?? 'a command')
+  if (mode === 'record' || (mode !== 'replay' && !exists)) {
+    const taken = claim()
+    taken.take()
     const { rulesAt, whyTargetIsRefused } = await import('../engine/record/save-guard.ts')
     const refusal = whyTargetIsRefused(path)
     const recording = { test, rules: rulesAt(path), entries: [], variables: {} }
-    return new Session({ ...settings, policy: POLICIES.record, recording, guardSave, refusal })
+    return new Session({ ...settings, policy: POLICIES.record, recording, claim: taken, refusal })
+  }
+  if (mode === 'update') {
+    const { sourceAt } = await import('../engine/update/conflict.ts')
+    // It may run git, which is no child of the test's.
+    const source = runAsUpstream(() => sourceAt(path, advice))
+    return new Session({ ...settings, ...source, policy: POLICIES.update, test, claim: claim() })
   }
   if (!exists) {
     throw new RespoolError(
       'missing-file',
-      `${shownPath(path)}: there is no such cassette.\n  Record it:   ${advice.record}`,
+      `${shownPath(path)}: there is no such cassette.\n  Record it:   ${advice.update}`,
     )
   }
   const policy = POLICIES[stagingJob() ?? 'replay']

@@ -5,11 +5,11 @@ import { isSideTrafficPattern } from '../engine/side-traffic.ts'
 import { stagingJob } from '../engine/stage.ts'
 import { isModelTraffic, type Sent } from '../wire/model-traffic.ts'
 
-const MODES = ['replay', 'record', 'missing', 'live'] as const
+const MODES = ['replay', 'record', 'missing', 'update', 'live'] as const
 
 /**
  * `replay` never reaches the network, and `record` always does. `missing` records only where there is no cassette yet.
- * `live` sends every call, and writes nothing.
+ * `update` replays what still matches, goes live for the rest, and saves what has changed. `live` sends every call, and writes nothing.
  */
 export type Mode = (typeof MODES)[number]
 

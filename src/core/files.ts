@@ -32,14 +32,14 @@ export function readText(path: string, what: string): string {
 }
 
 /** Throws if git left conflict markers in the text. */
-export function rejectConflict(text: string, path: string): void {
+export function rejectConflict(
+  text: string,
+  path: string,
+  advice = 'Keep one side of the whole file, or record again.',
+): void {
   const at = text.includes('<<<<<<< ') ? text.search(/^<{7} /m) : -1
   if (at < 0) return
-  throw invalidFile(
-    path,
-    'unresolved merge conflict. Keep one side of the whole file, or record again.',
-    lineAt(text, at),
-  )
+  throw invalidFile(path, `unresolved merge conflict. ${advice}`, lineAt(text, at))
 }
 
 export function lineAt(text: string, offset: number): number {

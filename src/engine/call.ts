@@ -14,8 +14,13 @@ export interface Call {
 /**
  * Sends the call for real. The response's body is decompressed, though its headers may still say otherwise.
  * It must stop when `signal` aborts, which happens when the call's own signal does or the recording ends.
+ * With `headers`, it sends those in place of the call's own.
  */
-export type Upstream = (signal: AbortSignal) => Promise<Response>
+export type Upstream = (signal: AbortSignal, headers?: Headers) => Promise<Response>
+
+/** The call that an `Upstream` is to send. */
+export const withHeaders = (call: Call, headers: Headers | undefined): Call =>
+  headers ? { ...call, headers: () => new Headers(headers) } : call
 
 /**
  * Records or replays one call, and behaves as `fetch` does: it rejects with a `TypeError` when the connection fails

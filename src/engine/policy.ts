@@ -1,19 +1,21 @@
 /** All that differs between the modes. */
 export interface Policy {
   /** What `cassette.mode` says. */
-  mode: 'replay' | 'record' | 'live'
+  mode: 'replay' | 'record' | 'update' | 'live'
+  /** Whether the cassette's entries answer the calls that match them. If not, the run starts from an empty recording. */
+  replays: boolean
   /** What becomes of a call that the recording has no match for. */
   unmatched: 'fail' | 'live' | 'accept' | 'learn'
   /** What becomes of the log when the run has succeeded. */
   atEnd: 'nothing' | 'save' | 'stage'
 }
 
-/** `record` and `live` start from an empty recording, so none of their calls has a match. */
 export const POLICIES = {
-  replay: { mode: 'replay', unmatched: 'fail', atEnd: 'nothing' },
-  record: { mode: 'record', unmatched: 'live', atEnd: 'save' },
-  live: { mode: 'live', unmatched: 'live', atEnd: 'nothing' },
-  accept: { mode: 'replay', unmatched: 'accept', atEnd: 'stage' },
-  learn: { mode: 'replay', unmatched: 'learn', atEnd: 'stage' },
-  prove: { mode: 'replay', unmatched: 'fail', atEnd: 'stage' },
+  replay: { mode: 'replay', replays: true, unmatched: 'fail', atEnd: 'nothing' },
+  record: { mode: 'record', replays: false, unmatched: 'live', atEnd: 'save' },
+  update: { mode: 'update', replays: true, unmatched: 'live', atEnd: 'save' },
+  live: { mode: 'live', replays: false, unmatched: 'live', atEnd: 'nothing' },
+  accept: { mode: 'replay', replays: true, unmatched: 'accept', atEnd: 'stage' },
+  learn: { mode: 'replay', replays: true, unmatched: 'learn', atEnd: 'stage' },
+  prove: { mode: 'replay', replays: true, unmatched: 'fail', atEnd: 'stage' },
 } satisfies Record<string, Policy>

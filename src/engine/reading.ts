@@ -117,14 +117,15 @@ export class ReplyWatcher {
     this.#ended++
   }
 
-  /** The first reply that the app has dropped. It waits for as long as it takes to tell a slow reader from none. */
-  async dropped(): Promise<DroppedReply | undefined> {
+  /** The replies that the app has dropped. It waits for as long as it takes to tell a slow reader from none. */
+  async dropped(): Promise<DroppedReply[]> {
     const stalled = await this.#stalled()
     const lostRace = ({ began, left }: Watched) => this.#newWinners.some((it) => it.began < left && began < it.left)
-    const first = [...this.#cut, ...stalled].find((it) => isDemanded(it) && !it.excused && !lostRace(it))
-    if (!first) return undefined
-    const { exchange, played, body } = first
-    return { exchange, events: framesWithin(played.response, body.taken), hungUp: this.#cut.includes(first) }
+    const dropped = [...this.#cut, ...stalled].filter((it) => isDemanded(it) && !it.excused && !lostRace(it))
+    return dropped.map((watched) => {
+      const { exchange, played, body } = watched
+      return { exchange, events: framesWithin(played.response, body.taken), hungUp: this.#cut.includes(watched) }
+    })
   }
 
   /** The replies that are neither hung up on nor being read. */

@@ -4,12 +4,11 @@
 //   2. If not, the policy decides: the call goes live, is taken into the nearest recording, or fails the run.
 //   3. It joins the log, which is redacted at the end and then saved, staged or dropped.
 //
-// Recording is this with an empty recording, so that every call reaches step 2.
+// Recording is this with an empty recording, so that every call reaches step 2. An update has calls of both kinds.
 
 import { learnFromArguments, learnFromRequest, noteModelReply } from '../cassette/credentials.ts'
-import { checkedText } from '../cassette/file.ts'
-import { fitToRewrite } from '../cassette/leaks.ts'
 import {
+  type Entry,
   type Exchange,
   isExchange,
   type RecordedRequest,
@@ -27,81 +26,30 @@ import { formatPattern } from '../values/rules.ts'
 import { RunValues } from '../values/run-values.ts'
 import { credentialsInUrl } from '../values/secrets/credentials.ts'
 import type { Secrets } from '../values/secrets/secrets.ts'
-import type { Sent } from '../wire/model-traffic.ts'
 import { telemetryReply } from '../wire/side-traffic.ts'
 import type { Call, Handle, Upstream } from './call.ts'
-import type { Advice } from './explain/advice.ts'
+import { type EndedRun, endAsFailure, endAsSuccess, type Saved } from './ending.ts'
 import type { Disagreement } from './explain/explain.ts'
+import { Failures } from './failures.ts'
 import { Learner } from './learner.ts'
 import { type LogItem, type RedactedLog, redacted, withOptional } from './log.ts'
 import { asSent, type ContentRequest, type HttpRequest, httpRequestOf, type LiveRequest } from './match/live-request.ts'
-import { Matcher, type Normalise } from './match/matcher.ts'
+import { Matcher } from './match/matcher.ts'
 import { Order, type Turn } from './order/order.ts'
 import { Timeline } from './order/timeline.ts'
 import type { Policy } from './policy.ts'
 import { ReplyWatcher } from './reading.ts'
+import { Gate } from './record/gate.ts'
+import { LiveCalls } from './record/live-calls.ts'
 import { Recorder } from './record/recorder.ts'
 import { filledResponse } from './replay/fill-placeholders.ts'
 import { missReply, unrecordedSideReply } from './replay/miss-reply.ts'
 import { type Playback, play, playTool } from './replay/play.ts'
-import { type OtherForm, Replayer } from './replay/replayer.ts'
+import { Replayer } from './replay/replayer.ts'
+import type { SessionHooks, SessionSettings } from './settings.ts'
 import { SideTraffic, sendUnrecorded } from './side-traffic.ts'
-import { type StagedCassette, type StagedEvidence, stage } from './stage.ts'
 import { replayedOutcome } from './tool-values.ts'
-
-export interface SessionSettings {
-  path: string
-  policy: Policy
-  /** What there is to replay from. */
-  recording: Recording
-  /** The folder that `{{root}}` stands for. */
-  root: string
-  /** The commands that failures suggest. */
-  advice: Advice
-  /** Whether a request is the session's to handle. Any other passes through. */
-  captures(url: URL, sent?: Sent): boolean
-  /** The user's own part of that, which also applies to child processes. */
-  capture?: ((url: URL) => boolean | undefined) | undefined
-  /** More HTTPS hosts for a proxy to intercept. */
-  hosts?: readonly string[] | undefined
-  /** Parts of a request to leave out, beside those that the recording names. */
-  ignore?: readonly string[] | undefined
-  /** The user's own side traffic, beside what the recording names. */
-  sideTraffic?: readonly string[] | undefined
-  normalise?: Normalise
-  speed?: number | undefined
-  /** The longest that a reply is held for a call that does not come. */
-  longestWaitMs?: number | undefined
-  /** Response headers to keep beside the usual ones. */
-  headers?: string[] | undefined
-  /** Why the cassette may not be recorded. Every call then rejects with this, and so does closing. */
-  refusal?: RespoolError | undefined
-  /** Runs the save, and throws if another recording has a claim on the file. */
-  guardSave?<T>(save: () => T): T
-}
-
-/** A request and the recorded exchange that it matched. */
-export interface Match {
-  /** Its place among the recording's exchanges. */
-  index: number
-  /** The request as it was sent. */
-  request(): RecordedRequest
-  /** The recorded reply, with this run's values filled in. */
-  reply: RecordedResponse
-  /** Leaves the exchange unused, so that a retry finds it again. */
-  putBack(): void
-}
-
-/** The one way in for faults and variations. */
-export interface SessionHooks {
-  /** Gives the reply to play in place of the recorded one. */
-  reply?(match: Match): RecordedResponse | Promise<RecordedResponse>
-  /** For a request that matches nothing: another form of a recorded request, which it may match instead. */
-  otherForm?: OtherForm
-  miss?(request: RecordedRequest): void
-  /** A harness may give up after a fault, and leave the rest of the recording unused. */
-  allowsUnused?(): boolean
-}
+import { Updater } from './update/updater.ts'
 
 /** A recorded exchange that answers a request. */
 interface Answer {
@@ -124,6 +72,8 @@ export class Session {
   readonly policy: Policy
   /** Calls may reach the network. */
   readonly goesLive: boolean
+  /** Calls may be answered from the recording. An update does both. */
+  readonly replays: boolean
   hooks: SessionHooks = {}
   /** Asked just before a save: whether a recording of the same run leaves the old file as it is. */
   mayKeepFile = async () => true
@@ -131,16 +81,17 @@ export class Session {
   readonly #side: SideTraffic
   readonly #replayer: Replayer
   readonly #recorder: Recorder
+  readonly #live: LiveCalls
+  readonly #updater: Updater | undefined
+  readonly #failures: Failures
   readonly #learner: Learner | undefined
   readonly #watcher = new ReplyWatcher()
   readonly #log: LogItem[] = []
   /** Aborts when the session ends, which ends the replies that are being held open. */
   readonly #closed = new AbortController()
   readonly #hasSecrets: boolean
-  #failure: (() => RespoolError) | undefined
-  #firstMiss: (() => Disagreement) | undefined
   #ending: Promise<void> | undefined
-  #saved: { recording: Recording; isNew: boolean } | undefined
+  #saved: Saved | undefined
 
   constructor(settings: SessionSettings) {
     const { path, recording, advice } = settings
@@ -151,6 +102,7 @@ export class Session {
     this.hosts = settings.hosts ?? []
     this.policy = settings.policy
     this.goesLive = settings.policy.unmatched === 'live'
+    this.replays = settings.policy.replays
     const { rules = {} } = recording
     this.values = RunValues.here(settings.root, {
       ...rules,
@@ -164,15 +116,29 @@ export class Session {
     this.#hasSecrets = Object.keys(recording.variables).some((name) => name.startsWith(`${SECRET}.`))
     this.#side = new SideTraffic(this.values.sideTraffic)
     if (settings.policy.unmatched === 'learn') this.#learner = new Learner(this.matcher, () => this.recording)
-    this.#replayer = new Replayer(path, recording, this.matcher, advice, this.#side, this.#learner)
+    // An update misses only on what it cannot send, as for `replayProvider`.
+    const onMiss = this.goesLive ? { ...advice, update: advice.record } : advice
+    const replayer = new Replayer(path, recording, this.matcher, onMiss, this.#side, this.#learner)
+    this.#replayer = replayer
     this.order = new Order(recording.entries, {
-      optional: this.#replayer.optional,
+      optional: settings.contested ? replayer.optional.union(settings.contested) : replayer.optional,
       longestWaitMs: settings.longestWaitMs,
     })
-    this.#recorder = new Recorder(bindings, new Timeline(recording.entries.length), settings.headers ?? [], {
+    this.#failures = new Failures(this.secrets, () => this.order.release())
+
+    const timeline = new Timeline(recording.entries)
+    const gate = new Gate(settings, bindings, this.refused)
+    this.#recorder = new Recorder(bindings, timeline, settings.headers ?? [], {
       began: (entry) => this.#log.push({ source: 'live', entry }),
       failed: this.refused,
     })
+    if (this.goesLive && this.replays) {
+      const { matcher, order, closed } = this
+      const allowsUnused = () => this.hooks.allowsUnused?.() === true
+      const parts = { settings, log: this.#log, side: this.#side, matcher, replayer, order, timeline, gate, closed }
+      this.#updater = new Updater({ ...parts, recording: () => this.recording, allowsUnused })
+    }
+    this.#live = new LiveCalls(gate, this.#recorder, this.#updater)
     if (settings.refusal) this.refused(settings.refusal)
   }
 
@@ -185,12 +151,23 @@ export class Session {
     this.#beginCall()
     this.#learnFromBody(() => live.read())
     const index = this.#replayer.takeExchange(live) ?? this.#replayer.takeOtherForm(live, this.hooks.otherForm)
-    if (index === undefined && this.goesLive) return this.#recorder.forward(call, live.read(), upstream)
+    if (index === undefined && this.goesLive) return this.#live.forward(call, live, upstream)
     const answer = index === undefined ? this.#answerMiss(live) : this.#answer(index, live)
     if ('headline' in answer) return missReply(call, answer.headline)
+    this.#updater?.noteReplayed(call, live, upstream, answer.exchange, answer.reply)
     const reply = await answer.reply
     const watch: Playback['watch'] = (body) => this.#watcher.watch(answer.exchange, reply, body, call.viaProxy)
     return this.#play(reply, call, answer.turn, watch)
+  }
+
+  /** Whether the recording has a reply for this call. Nothing is used up. */
+  wouldReplay(call: Call): boolean {
+    const live = httpRequestOf(call)
+    const kind = this.#side.kindOf({ method: call.method, url: call.url, body: live.read })
+    this.values.span.note()
+    this.secrets.later(credentialLearner(this.secrets, call))
+    this.#learnFromBody(() => live.read())
+    return kind === 'telemetry' || (kind === 'marked' && call.method !== 'GET') || this.#replayer.hasReplyFor(live)
   }
 
   /** Answers `replayProvider`, once the recorded reply has played out. Rejects on a miss, and when `signal` aborts. */
@@ -210,11 +187,12 @@ export class Session {
   /** Answers a call of a wrapped tool. `run` runs the real one. */
   async tool(name: string, args: Json[], run: () => Promise<unknown>): Promise<unknown> {
     this.#beginCall()
-    if (!this.goesLive) learnFromArguments(this.secrets, args)
+    if (this.replays) learnFromArguments(this.secrets, args)
     const entry = this.#replayer.takeTool(name, args)
     if (entry) {
       this.#log.push({ source: 'replayed', entry })
-      await playTool(entry, { speed: this.#settings.speed, closed: this.#closed.signal, turn: this.order.begin(entry) })
+      this.#updater?.noteReplayedTool(entry, args)
+      await playTool(entry, { speed: this.#settings.speed, closed: this.#closed.signal, turn: this.#begin(entry) })
       this.#watcher.noteToolEnd()
       try {
         return replayedOutcome(rewriteOutcome(this.#learner?.fedResult(entry) ?? entry, this.matcher.bindings.fill))
@@ -223,8 +201,8 @@ export class Session {
         throw this.failure
       }
     }
-    if (this.goesLive) return this.#recorder.runTool(name, args, run)
-    throw this.#firstMiss?.() ?? this.#miss(this.#replayer.toolMissOf(name, args))
+    if (this.goesLive) return this.#live.runTool(name, args, run)
+    throw this.#failures.firstMiss ?? this.#failures.addMiss(this.#replayer.toolMissOf(name, args))
   }
 
   /** A recording that was made without the pattern is read as if it had been there. Its file and its Report stay as they are. */
@@ -239,11 +217,8 @@ export class Session {
       if (item.source !== 'live') item.entry = inOtherForm(item.entry, before, this.recording)
   }
 
-  /** Fails the run, even if the app swallows the error. Later failures mostly follow from the first, so that one stays. */
-  readonly refused = (error: RespoolError): void => {
-    this.#failure ??= () => error
-    this.order.release()
-  }
+  /** Fails the run, even if the app swallows the error. */
+  readonly refused = (error: RespoolError): void => this.#failures.add(error)
 
   /** Aborts when the session ends. */
   get closed(): AbortSignal {
@@ -252,12 +227,17 @@ export class Session {
 
   /** The first miss or other failure. */
   get failure(): RespoolError | undefined {
-    return this.#failure?.()
+    return this.#failures.first
   }
 
   /** The exchanges that have gone by: the recording's own objects where they were replayed. */
   get exchanges(): Exchange[] {
     return this.#log.map(({ entry }) => entry).filter(isExchange)
+  }
+
+  /** Those of them that went live, as they really were. */
+  get liveExchanges(): Exchange[] {
+    return this.#log.flatMap(({ source, entry }) => (source === 'live' && isExchange(entry) ? entry : []))
   }
 
   /** The session has saved, and found the old file to hold the same run. */
@@ -269,12 +249,14 @@ export class Session {
   traffic(): Recording {
     if (this.#saved) return this.#saved.recording
     const [{ recording }, stored] = [this.redacted(), this.#settings.recording]
-    if (this.recording === stored) return recording
+    if (this.recording === stored || this.#updater?.isChanged) return recording
     return { ...recording, entries: recording.entries.map((entry) => inOtherForm(entry, this.recording, stored)) }
   }
 
   redacted(): RedactedLog {
-    return redacted(withOptional(this.#log, this.recording, this.#replayer.optional), this.recording, this.matcher)
+    if (this.#updater?.isChanged) return this.#updater.redacted()
+    const log = this.#updater ? this.#log.filter(({ source }) => source !== 'live') : this.#log
+    return redacted(withOptional(log, this.recording, this.#replayer.optional), this.recording, this.matcher)
   }
 
   /** Hides the secrets that this session knows of. */
@@ -285,14 +267,15 @@ export class Session {
 
   /** The failure for the recorded entries that the run never asked for, if there are any. */
   unused(): Disagreement | undefined {
-    return this.hooks.allowsUnused?.() ? undefined : this.#replayer.unused()
+    return this.goesLive || this.hooks.allowsUnused?.() ? undefined : this.#replayer.unused()
   }
 
   /** The failure for a reply that the recording read to its end and this run has dropped, if there is one. */
   async unread(): Promise<Disagreement | undefined> {
     this.#recorder.markUnread()
-    const dropped = this.hooks.allowsUnused?.() ? undefined : await this.#watcher.dropped()
-    return dropped && this.#replayer.unread(dropped)
+    const dropped = this.hooks.allowsUnused?.() ? [] : await this.#watcher.dropped()
+    this.#updater?.markUnread(dropped.map(({ exchange }) => exchange))
+    return dropped[0] && !this.goesLive ? this.#replayer.unread(dropped[0]) : undefined
   }
 
   /** Ends a run that succeeded. Rejects on any miss, unused entry or dropped reply, and if the log cannot be saved. */
@@ -338,13 +321,13 @@ export class Session {
   #answerSideTraffic(call: Call, live: HttpRequest, upstream: Upstream): Response | Promise<Response> | undefined {
     const request = { method: call.method, url: call.url, body: live.read }
     const kind = this.#side.kindOf(request)
-    if (kind === 'telemetry') return this.goesLive ? sendUnrecorded(call, upstream) : telemetryReply(request)
-    if (kind === 'marked' && this.goesLive) {
-      return this.#ending ? sendUnrecorded(call, upstream) : this.#recorder.forwardMarked(call, live.read(), upstream)
-    }
+    if (kind === 'telemetry') return this.replays ? telemetryReply(request) : sendUnrecorded(call, upstream)
     const recorded = this.#replayer.takeMarked(live)
     if (recorded) return this.#play(filledResponse(recorded, this.matcher.bindings), call)
-    return kind === 'marked' ? unrecordedSideReply(call) : undefined
+    if (kind !== 'marked') return undefined
+    // What a run reports about replayed calls is not sent. What it asks for cannot be made up.
+    if (!this.goesLive || (this.replays && call.method !== 'GET')) return unrecordedSideReply(call)
+    return this.#ending ? sendUnrecorded(call, upstream) : this.#live.forward(call, live, upstream, true)
   }
 
   #answer(index: number, live: LiveRequest, item?: LogItem): Answer {
@@ -361,12 +344,22 @@ export class Session {
     const hooked = this.hooks.reply?.({ index, request: () => asSent(live, [exchange]), reply, putBack })
     // Side traffic may come at any time, and a try that was put back is not the recorded call yet.
     const isInOrder = exchanges.isUsed(index) && !this.#side.includes(exchange)
-    const turn = isInOrder ? this.order.begin(exchange, live.kind === 'http' && live.viaProxy) : undefined
+    const turn = isInOrder ? this.#begin(exchange, live.kind === 'http' && live.viaProxy) : undefined
     return { exchange, reply: hooked ?? reply, turn }
   }
 
+  #begin(entry: Entry, inOtherProcess?: boolean): Turn | undefined {
+    const turn = this.order.begin(entry, inOtherProcess)
+    return this.#updater ? this.#updater.onTimeline(entry, turn) : turn
+  }
+
   #answerMiss(live: LiveRequest): Answer | Disagreement {
-    if (this.#firstMiss) return this.#repeatMiss(this.#firstMiss, asSent(live, this.#replayer.exchanges.items))
+    if (this.#failures.hasMissed) {
+      const request = asSent(live, this.#replayer.exchanges.items)
+      learnFromRequest(this.secrets, request, [])
+      this.hooks.miss?.(request)
+      return this.#failures.firstMiss as Disagreement
+    }
     const accepting = this.#settings.policy.unmatched === 'accept'
     const otherForm = accepting ? undefined : this.hooks.otherForm
     const { request, nearest, unacceptable, explain } = this.#replayer.missOf(live, otherForm)
@@ -382,29 +375,11 @@ export class Session {
         mismatches,
       })
     }
-    const error = this.#miss(() => explain(accepting ? `This cannot be accepted: ${unacceptable}.` : undefined))
+    const error = this.#failures.addMiss(() =>
+      explain(accepting ? `This cannot be accepted: ${unacceptable}.` : undefined),
+    )
     this.hooks.miss?.(request)
     return error
-  }
-
-  /** The app gets the miss as it can be worded now. The run's failure is worded again if more secrets become known. */
-  #miss(explain: () => Disagreement): Disagreement {
-    let [error, known] = [explain(), this.secrets.count]
-    this.#firstMiss = () => {
-      this.secrets.catchUp()
-      if (this.secrets.count !== known) [error, known] = [explain(), this.secrets.count]
-      return error
-    }
-    this.#failure ??= this.#firstMiss
-    this.order.release()
-    return error
-  }
-
-  /** An agent retries after a miss, and throws the last error that it got. So that must name the first miss's cause. */
-  #repeatMiss(first: () => Disagreement, request: RecordedRequest): Disagreement {
-    learnFromRequest(this.secrets, request, [])
-    this.hooks.miss?.(request)
-    return first()
   }
 
   #play(
@@ -417,49 +392,29 @@ export class Session {
   }
 
   async #finish(): Promise<void> {
-    if (this.goesLive && !this.#failure) await this.#recorder.drain()
+    if (this.goesLive && !this.failure) await this.#recorder.drain()
     this.stop()
     const failure = this.failure ?? this.unused() ?? (await this.unread())
     if (failure) throw failure
-    const { atEnd } = this.#settings.policy
-    if (atEnd === 'save') await this.#save()
-    if (atEnd === 'stage') stage(this.#accepted() ?? this.#findings())
+    this.#saved = await endAsSuccess(this.#ended())
   }
 
-  async #save(): Promise<void> {
-    const { save } = await import('./record/save.ts')
-    const { recording } = this.redacted()
-    const fresh = { ...recording, test: recording.test?.map((name) => this.secrets.scrub(name)) }
-    const { guardSave = (run) => run() } = this.#settings
-    const mayKeep = await this.mayKeepFile()
-    const saved = guardSave(() => save(this.path, fresh, this.matcher, mayKeep))
-    this.#saved = { recording: saved, isNew: saved === fresh }
-  }
-
-  /** What this run leaves for the command that started it. */
-  #findings(failure?: RespoolError): StagedCassette | StagedEvidence | undefined {
-    const { path } = this
-    const evidence = this.#learner?.evidence(this.#log.map(({ entry }) => entry))
-    // A test may fail on the very noise that is being learnt, so what it saw counts all the same.
-    if (evidence) return { path, refused: failure?.message, ...evidence }
-    return failure && { path, refused: failure.message }
-  }
-
-  /** The cassette with the edits that this run has taken in, if there are any. */
-  #accepted(): StagedCassette | undefined {
-    const { path } = this
-    const mismatches = this.#log.flatMap((item) => (item.source === 'accepted' ? item.mismatches : []))
-    if (mismatches.length === 0) return undefined
-    const text = checkedText(path, fitToRewrite(path, this.redacted().recording, this.secrets))
-    return { path, text, changes: this.#replayer.describeEdits(mismatches) }
-  }
-
-  async #abandon(failure = this.failure): Promise<void> {
+  async #abandon(failure?: RespoolError): Promise<void> {
     this.stop()
-    if (this.#settings.policy.atEnd === 'stage') stage(this.#findings(failure))
-    if (this.policy.atEnd !== 'save' || !this.#log.some(({ source }) => source === 'live')) return
-    const { setAside } = await import('./record/save.ts')
-    setAside(this.path, () => this.redacted().recording, this.secrets)
+    await endAsFailure(this.#ended(), failure ?? this.failure)
+  }
+
+  #ended(): EndedRun {
+    return {
+      settings: this.#settings,
+      log: this.#log,
+      matcher: this.matcher,
+      replayer: this.#replayer,
+      learner: this.#learner,
+      updater: this.#updater,
+      redacted: () => this.redacted().recording,
+      mayKeepFile: () => this.mayKeepFile(),
+    }
   }
 }
 

@@ -122,18 +122,22 @@ export class Golden {
 
   /** Call this once the cassette has closed. Writes the Report that was checked, or else that of the traffic. */
   async save(): Promise<SavedGolden> {
-    const { goesLive, keptFile } = this.#session
+    const { goesLive, replays, keptFile } = this.#session
     const traffic = await this.#cassette.report()
     const old = this.#oldGolden()
     // A kept cassette has other token counts, so its Report cannot tell whether the checked one was the traffic's.
     const checked = keptFile ? this.#checked : this.#checkedAgainst(traffic)
+
+    // An update that found nothing to do is a replay, and leaves a golden that matches as it is.
+    const isCurrent = old && (checked ? checked.matchesOld : compareWithTraffic(old, traffic).changes.length === 0)
+    if (goesLive && replays && keptFile && isCurrent) return { outcome: undefined, changes: [] }
 
     let golden: Report
     if (!checked) golden = goldenOfTraffic(traffic, old)
     else if (checked.isTraffic) golden = goldenOfTraffic(traffic, old, changesInTest)
     else {
       // A harness's own Report may have a new `session_id` in every run, which is no reason to rewrite a file.
-      const keepsOld = goesLive ? keptFile : checked.matchesOld
+      const keepsOld = replays ? checked.matchesOld : keptFile
       golden = withDifferences(old && keepsOld ? old : checked.stored, traffic)
     }
     return { outcome: writeGolden(this.path, golden), changes: old && diffReports(old, golden) }

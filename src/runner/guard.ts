@@ -33,7 +33,12 @@ export class Guard implements Scope {
   /** An exporter may flush in `afterAll` or at exit, and would then send the traces of replayed calls for real. */
   mayBeLateExport(url: URL): boolean {
     const options = this.#options
-    return mayBeTelemetry(url) && isCaptured(url) && !passesThrough(options, url) && modeOf(options) === 'replay'
+    return (
+      mayBeTelemetry(url) &&
+      isCaptured(url) &&
+      !passesThrough(options, url) &&
+      ['replay', 'update'].includes(modeOf(options))
+    )
   }
 
   readonly answerLateExport: Handle = async (call, upstream) => {

@@ -1,6 +1,7 @@
 // The options that a user gives a test runner's integration, and what follows from them for a whole worker.
 import { CASSETTE_OPTIONS, type CassetteOptions, modeOf } from '../api/options.ts'
 import { checkOptions, is, rule } from '../core/validate.ts'
+import { missingKeys } from '../wire/missing-keys.ts'
 import { DUMMY_KEY, KEY_VARIABLES } from '../wire/vendors.ts'
 
 /** What `test.override({ cassetteOptions })` takes. Each option replaces the plugin's, and masks and variables join its own. */
@@ -51,9 +52,14 @@ export function passesThrough({ passThrough = [] }: RunnerOptions, url: URL): bo
   return passThrough.some((pattern) => url.href.search(pattern) >= 0)
 }
 
-/** SDK constructors insist on a key. An empty one counts as unset, since that is how CI withholds a secret. */
-export function giveDummyKeys({ dummyKeys }: RunnerOptions): void {
-  for (const name of dummyKeys ?? KEY_VARIABLES) process.env[name] ||= DUMMY_KEY
+/**
+ * SDK constructors insist on a key. An empty one counts as unset, since that is how CI withholds a secret.
+ * An update gets a dummy only where that hides no real key.
+ */
+export function giveDummyKeys(options: RunnerOptions, mode: 'replay' | 'update' = 'replay'): void {
+  const names = options.dummyKeys ?? KEY_VARIABLES
+  if (mode === 'update') withdrawDummyKeys(options)
+  for (const name of mode === 'update' ? missingKeys(names, process.env) : names) process.env[name] ||= DUMMY_KEY
 }
 
 /** A recording would send a dummy key for real, in place of credentials that the SDK finds elsewhere. */

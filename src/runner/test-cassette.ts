@@ -4,7 +4,7 @@ import { existsSync, readdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Cassette } from '../api/cassette.ts'
 import { openFor } from '../api/open-cassette.ts'
-import { type CassetteOptions, isCaptured } from '../api/options.ts'
+import { type CassetteOptions, isCaptured, modeOf } from '../api/options.ts'
 import { RespoolError } from '../core/errors.ts'
 import { shellWord, shownPath } from '../core/text/printable.ts'
 import type { Advice } from '../engine/explain/advice.ts'
@@ -21,7 +21,7 @@ import {
   type TestCassetteOptions,
   withdrawDummyKeys,
 } from './settings.ts'
-import type { Tally } from './summary.ts'
+import { countCalls, type Tally } from './summary.ts'
 import type { Outcome, RunCassette, TestRun } from './test-run.ts'
 
 /** What an adapter works out about a test that takes a cassette. */
@@ -57,7 +57,9 @@ export async function takeCassette(
     taken = new UnopenedCassette(error.code === 'missing-file' ? withRenameAdvice(error, place) : error, options)
   }
   run.cassette = taken
-  if (taken.scope.goesLive) withdrawDummyKeys(project)
+  // Concurrent tests share the variables, so under `update` one with no cassette yet leaves them as they are.
+  if (modeOf(options) === 'update') giveDummyKeys(project, 'update')
+  else if (taken.scope.goesLive) withdrawDummyKeys(project)
   else giveDummyKeys(project)
   return taken.cassette
 }
@@ -91,18 +93,20 @@ export class TestCassette implements RunCassette {
 
   async end(outcome: Outcome): Promise<void> {
     const { tally } = this.#place
-    const { goesLive, exchanges } = this.scope
-    tally[goesLive ? 'live' : 'replayed'] += exchanges.length
-    if (outcome !== 'passed') return this.cassette.discard()
-    await this.cassette.close()
-    if (this.cassette.mode === 'live') return
-    if (goesLive) tally.recorded = true
+    const { goesLive, replays } = this.scope
+    const ending = outcome === 'passed' ? this.cassette.close() : this.cassette.discard()
+    await ending.finally(() => countCalls(tally, this.scope))
+    if (outcome !== 'passed' || this.cassette.mode === 'live') return
+    if (!replays) tally.recorded = true
+    else if (goesLive && !this.scope.keptFile) tally.updated = true
     if (!this.#golden.isDue) return
 
     const saved = await this.#golden.save()
-    if (!goesLive) tally.golden ??= saved.outcome
-    else if (saved.changes?.length) {
-      console.error(`This recording changes ${shownPath(this.#golden.path)}:\n${formatChanges(saved.changes)}`)
+    if (replays) tally.golden ??= saved.outcome
+    if (goesLive && saved.changes?.length) {
+      console.error(
+        `This ${replays ? 'update' : 'recording'} changes ${shownPath(this.#golden.path)}:\n${formatChanges(saved.changes)}`,
+      )
     }
   }
 }

@@ -86,6 +86,12 @@ export class Bindings {
     this.#marks.set(name, known)
   }
 
+  /** Forgets the listed variables but these, whose names no new value may get. */
+  keepOnly(names: string[]): void {
+    for (const name of names) this.#reserved.add(name)
+    for (const name of this.#marks.keys()) if (!this.#reserved.has(name)) this.#marks.delete(name)
+  }
+
   /** Notes the folders that are `/` in this run, which leave no other trace in its traffic. */
   markTopFolders(): void {
     for (const name of this.run.folders.atTop) this.addMarks(name, [WAS_TOP])

@@ -32,7 +32,7 @@ const denied = { error: { status: 401, message: 'Bad key' } }
 describe('modes', () => {
   test('replay is the default, and a missing cassette says how to record it', async () => {
     expect(await failureOf(stubbed().replay(() => {}))).toMatch(
-      /run.yaml: there is no such cassette.*RESPOOL_MODE=record/s,
+      /run.yaml: there is no such cassette.*RESPOOL_MODE=update/s,
     )
   })
 

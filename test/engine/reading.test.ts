@@ -60,7 +60,7 @@ describe.each(DROPS)('an agent that %s', (_, drops, headline) => {
     const message = await failureOf(replay(run))
     expect(message.startsWith(`The agent ${headline}`)).toBe(true)
     expect(message).toMatch(
-      /run\.yaml:\d+\n.*read this reply to its end\.\nThe model said "la la.*RESPOOL_MODE=record/s,
+      /run\.yaml:\d+\n.*read this reply to its end\.\nThe model said "la la.*RESPOOL_MODE=update/s,
     )
   })
 

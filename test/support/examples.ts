@@ -46,6 +46,8 @@ export async function readmeExample(cwd, env, installedIn = '.') {
   })
   write((code) => code.replace('Never', 'Always'))
   expect((await vitest({ OPENAI_BASE_URL })).output).toContain(
-    blocksIn('README.md').find(({ language }) => language === 'text').code,
+    blocksIn('README.md')
+      .find(({ language }) => language === 'text')
+      .code.replace('MODE=record', 'MODE=update'),
   )
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { openFor } from '../../src/api/open-cassette.ts'
+import { withHeaders } from '../../src/engine/call.ts'
 import { sessionOf } from '../../src/engine/session.ts'
 import { httpProvider, scriptedResponse } from '../../src/index.ts'
 import { fetchThrough } from '../../src/transport/fetch/fetch.ts'
@@ -22,7 +23,9 @@ export function stubbed(wire = 'openai-chat') {
       const encoding = { seed: crypto.randomUUID(), split: (text) => text.match(/.{1,3}/gsu) ?? [] }
       return reply instanceof Response ? reply : scriptedResponse(wire, reply, encoding)
     }
-    const fetch = fetchThrough((call) => sessionOf(cassette).handle(call, () => upstream(call)))
+    const fetch = fetchThrough((call) =>
+      sessionOf(cassette).handle(call, (_, headers) => upstream(withHeaders(call, headers))),
+    )
     const post = (body, url = 'https://api.example/v1/things', headers = {}) =>
       fetch(url, { method: 'POST', headers, body: typeof body === 'string' ? body : JSON.stringify(body) })
     const provider = (settings) => httpProvider({ wire, model: 'm', fetch, ...settings })
@@ -40,6 +43,7 @@ export function stubbed(wire = 'openai-chat') {
     path,
     text: () => readFileSync(path, 'utf8'),
     record: (replies, use, options) => open({ mode: 'record', ...options }, replies, use),
+    update: (replies, use, options) => open({ mode: 'update', ...options }, replies, use),
     replay: (use, options) => open({ ...options }, () => Promise.reject(new Error('A replay went upstream.')), use),
   }
 }

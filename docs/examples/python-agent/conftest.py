@@ -9,7 +9,7 @@ import pytest
 
 @pytest.fixture
 def cassette(request, monkeypatch):
-    """Replays cassettes/<test name>.yaml, or records it when RESPOOL_MODE=record."""
+    """Replays cassettes/<test name>.yaml, or goes live when RESPOOL_MODE is update or record."""
     name = re.sub(r"[^\w.-]+", "-", request.node.name)
     command = ["respool", "serve", request.path.parent / "cassettes" / f"{name}.yaml", "--json"]
     if os.environ.get("RESPOOL_MODE") == "record":

@@ -59,7 +59,7 @@ function cassetteFor(task: RunnerTestCase, overrides: TestCassetteOptions): Prom
 
 /**
  * Vitest's `test` with a `cassette` fixture. A test that takes it has its HTTP replayed from a cassette that is named
- * after the test, or recorded there under `RESPOOL_MODE=record`.
+ * after the test, or recorded there under `RESPOOL_MODE=update`.
  *
  * @example
  * test('fixes the failing test', async ({ cassette }) => {

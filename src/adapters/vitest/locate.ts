@@ -36,6 +36,9 @@ export function locate(task: RunnerTestCase, { options: { dir = DEFAULT_DIR }, f
     namesInUse: () => [...names.values()].map(({ name }) => name),
     advice: {
       ...adviceFor(runFile),
+      get update() {
+        return adviceFor(runTest()).update
+      },
       get record() {
         return adviceFor(runTest()).record
       },

@@ -73,7 +73,12 @@ class RespoolReporter implements Reporter {
     const tests = modules.flatMap((module) => [...module.children.allTests()])
     const tallies = tests.flatMap((test) => test.meta().respool ?? [])
     // On stderr, since stdout may be a JSON or JUnit report.
-    if (tallies.length > 0) this.#vitest.logger.error(`    ${summaryOf(tallies)}\n`)
+    if (tallies.length > 0)
+      this.#vitest.logger.error(
+        summaryOf(tallies)
+          .map((line) => `    ${line}\n`)
+          .join(''),
+      )
   }
 }
 

@@ -16,7 +16,7 @@ import {
   wasSkipped,
   workerConfig,
 } from '../../transport/private-api/vitest.ts'
-import { interception } from '../../transport/scope.ts'
+import { interception, sessionBehind } from '../../transport/scope.ts'
 
 /** What the plugin tells the workers. */
 export interface WorkerSettings {
@@ -54,8 +54,9 @@ ${OWN_SERVER}`
 /** Runs before a test file's own code, which may build a client at once. */
 export function prepareFile(): void {
   const { options, fixedTimeout, claimsFolder } = settings()
-  if (modeOf(options) === 'replay') giveDummyKeys(options)
-  else if (!fixedTimeout) raiseTimeout()
+  const mode = modeOf(options)
+  if (mode === 'replay' || mode === 'update') giveDummyKeys(options, mode)
+  if (mode !== 'replay' && !fixedTimeout) raiseTimeout()
   claimRecordings(expect.getState().testPath ?? '', claimsFolder)
   afterAll(() => interception.trustFiles?.remove())
   wrapTests(options)
@@ -90,7 +91,8 @@ function wrapTests(options: RunnerOptions): void {
     const guard = options.guard === false ? undefined : new Guard(options, 'in a test that has no cassette', IN_TEST)
     const run = new TestRun(test, guard)
     await run.around(runTest)
-    if (task.fails && run.goesLive) console.error('respool: test.fails never saves. Record this one as a plain test.')
+    if (task.fails && run.goesLive && !sessionBehind(run)?.replays)
+      console.error('respool: test.fails never saves. Record this one as a plain test.')
     const failure = await run.end(outcomeOf(task, withFailedHook.has(run)))
     // Whatever the app made of a miss, the miss is the cause. Its own error could quote a secret, so it is left out.
     if (failure instanceof RespoolError) failures.fail(task, pointingAt(task, failure), earlierErrors)

@@ -32,7 +32,7 @@ export interface ReplayProviderOptions {
 export function replayProvider(cassette: { readonly mode: string }, options: ReplayProviderOptions = {}): Provider {
   const session = sessionOf(cassette, 'replayProvider')
   checkOptions('replayProvider', options, { model: is.string })
-  if (session.goesLive) {
+  if (!session.replays) {
     const advice = 'To record, use httpProvider({ ..., fetch: cassette.fetch }), which replays too.'
     throw new RespoolError('usage', `replayProvider needs an open cassette in replay mode. ${advice}`)
   }

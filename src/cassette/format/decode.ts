@@ -40,7 +40,7 @@ const CASSETTE: Dialect = {
 export function decodeCassette(source: string, path: string): Recording {
   const text = source.includes('\r') ? source.replace(/\r\n?/g, '\n') : source
   if (text.trim() === '') throw invalidFile(path, `the cassette is empty. ${RECORD_AGAIN}`)
-  rejectConflict(text, path)
+  rejectConflict(text, path, 'Run its test with RESPOOL_MODE=update, which replays from both sides.')
   // A later format may not even parse as this one does, so its version is looked for first.
   checkVersion(Number(/^respool: *(\d+) *$/m.exec(text.slice(0, 1000))?.[1]), path)
   const yaml = readYaml(text, path, CASSETTE)

@@ -3,12 +3,16 @@ import { shellWord } from '../../core/text/printable.ts'
 
 /** How a message tells its reader to fix things. That depends on what ran the cassette. */
 export interface Advice {
-  /** The command that records this cassette again. */
+  /** The command that brings this cassette up to date, or makes it. */
+  update: string
+  /** The command that records all of it again. */
   record: string
   /** The command that takes a prompt edit into it. */
   accept: string
   /** The command that finds what varies between its runs. */
   learn: string
+  /** The end of a sentence on how to run an update that gets no dummy key. */
+  withoutDummyKeys: string
   mask(name: string, pattern: RegExp): string
   variable(name: string, pattern: RegExp): string
   ignore(path: string): string
@@ -20,9 +24,11 @@ export interface Advice {
 /** `test` runs the one test, and `suite` every test that shares its prompts. */
 export function adviceFor(test = thisCommand(), suite = test): Advice {
   return {
+    update: `RESPOOL_MODE=update ${test}`,
     record: `RESPOOL_MODE=record ${test}`,
     accept: `npx respool accept -- ${suite}`,
     learn: `npx respool learn -- ${suite}`,
+    withoutDummyKeys: "set the plugin's option dummyKeys: [], and for a child process set that variable to nothing",
     mask: (name, pattern) => `cassette.mask('${name}', /${pattern.source}/${pattern.flags})`,
     variable: (name, pattern) => `cassette.variable('${name}', /${pattern.source}/${pattern.flags})`,
     ignore: (path) => `ignore: [${quoted(path)}]`,

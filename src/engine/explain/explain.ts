@@ -85,7 +85,7 @@ export class Explainer {
     }
     const named = isModelCall(live) ? '' : `${this.#route(live)}, `
     const { mismatches, exchange, index, used } = nearest
-    const call = `call ${index + 1} of ${exchanges.length}`
+    const call = this.#call(index)
     const [first, ...others] = mismatches.slice(0, MOST_SHOWN).map((mismatch) => this.shown(mismatch))
     if (!first) {
       const why =
@@ -162,7 +162,7 @@ export class Explainer {
     const index = this.#exchanges.indexOf(exchange)
     const did = hungUp ? 'hung up on' : events > 0 ? 'stopped reading' : 'never read'
     const after = events > 0 ? ` after ${events} of its ${response.frames.length} events` : ''
-    const headline = `The agent ${did} a reply${after} (call ${index + 1} of ${this.#exchanges.length})`
+    const headline = `The agent ${did} a reply${after} (${this.#call(index)})`
     const wire = wireOf(request)
     const what = wire ? `The model ${answered(outcomeOf(wire, response))}` : `It answers ${this.#route(request)}`
     const body = ['When it was recorded, the agent read this reply to its end.', `${what}.`, '']
@@ -239,6 +239,12 @@ export class Explainer {
     return excerpt(host + path, 120)
   }
 
+  /** Calls are counted in order. After an update the file may have another number for one. */
+  #call(index: number): string {
+    const { number = index + 1 } = this.#exchanges[index] as Exchange
+    return `call ${index + 1} of ${this.#exchanges.length}${number === index + 1 ? '' : `, numbered ${number}`}`
+  }
+
   /** Names a sub-agent's conversation. */
   #conversation(index: number): string[] {
     const promptOf = (exchange: Exchange | undefined) => {
@@ -270,7 +276,7 @@ export class Explainer {
       ...(diff ? [diff, ''] : []),
       ...body,
       ...(noise?.advice ?? []),
-      `  ${noise ? 'If the change is real:   ' : 'Ask the model again:     '} ${this.#advice.record}`,
+      `  ${noise ? 'If the change is real:   ' : 'Ask the model again:     '} ${this.#advice.update}`,
       ...(acceptable ? [`  Keep the old responses:   ${this.#advice.accept}`] : []),
     ]
     const scrub = (text: string) => this.#matcher.bindings.secrets.scrub(text)

@@ -5,10 +5,10 @@
 //
 // A run that does what the recorded one did is thus held by events alone. One that does not would wait for a call that
 // never comes, so a call that is overdue is passed over.
-import { type Entry, isExchange } from '../../cassette/log.ts'
+import type { Entry } from '../../cassette/log.ts'
 import { nextMacrotask, now, sleep } from '../../core/clock.ts'
 import type { ResponseBodyQueue } from '../response-body.ts'
-import { hasWaits, type Step, stepsOf } from './steps.ts'
+import { hasWaits, isEndedByApp, type Step, stepsOf } from './steps.ts'
 
 /** Stands for an entry's end, where a frame's index is expected. */
 export const END = Infinity
@@ -141,7 +141,8 @@ export class Order {
     await whileReading(body)
     // If the next step is a call, that shows by itself that the app has moved on. Between two ends nothing does.
     const [step, next] = [this.#steps[place] as Step, this.#steps[this.#firstUntaken(place + 1)]]
-    const gap = next?.kind === 'ended' ? next.time - step.time : 0
+    // After an update their times may be from two runs, and so in either order.
+    const gap = next?.kind === 'ended' ? Math.abs(next.time - step.time) : 0
     const start = now()
     if (inOtherProcess && gap >= 2) await sleep(Math.min(gap / 2, SETTLE_MS.otherProcess))
     else if (!(await whileBusy(body, Math.min(gap, SETTLE_MS.busy)))) return
@@ -175,7 +176,7 @@ export class Order {
     const step = this.#steps[this.#reached]
     if (this.#holds.size === 0 || step?.kind !== 'began') return false
     const heldSince = this.#holds.values().reduce((latest, { at }) => Math.max(latest, at), 0)
-    const recorded = Math.max(step.time - heldSince, this.#workTimes.get(step) ?? 0)
+    const recorded = Math.max(step.time - heldSince, this.#workTimes.get(step) ?? 0, 0)
     return waited >= Math.min(SLOWDOWN * recorded + this.#graceMs, this.#longestWaitMs)
   }
 
@@ -188,9 +189,6 @@ export class Order {
 
 /** An entry that was added to a recording, such as a failed try, has no id. */
 const keyOf = (entry: Entry) => entry.id ?? entry
-
-const isEndedByApp = (entry: Entry) =>
-  isExchange(entry) ? entry.response.end === 'aborted' || entry.response.end === 'open' : entry.unfinished === true
 
 /**
  * For each call, how long the app seems to have worked before making it, as when it ran a real tool. A replay skips the

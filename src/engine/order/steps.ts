@@ -45,10 +45,16 @@ export function stepsOf(entries: readonly Entry[]): Step[] {
   ])
 }
 
-function endOf(entry: Entry): Step {
-  const parts = isExchange(entry) ? (entry.response.delays ?? []) : [entry.took ?? 0]
-  return { entry, kind: 'ended', time: parts.reduce((sum, part) => sum + part, entry.at ?? 0) }
+const endOf = (entry: Entry): Step => ({ entry, kind: 'ended', time: (entry.at ?? 0) + durationOf(entry) })
+
+/** In whole milliseconds. */
+export function durationOf(entry: Entry): number {
+  return isExchange(entry) ? (entry.response.delays ?? []).reduce((sum, delay) => sum + delay, 0) : (entry.took ?? 0)
 }
+
+/** Whether the app left the entry, so that it has no end of its own. */
+export const isEndedByApp = (entry: Entry): boolean =>
+  isExchange(entry) ? entry.response.end === 'aborted' || entry.response.end === 'open' : entry.unfinished === true
 
 /** Steps that are closer than this may swap places by chance. */
 const RACE_MS = 20

@@ -17,14 +17,33 @@ export interface Track {
   end(): number
 }
 
+/** An entry began or ended, so many milliseconds into this run. */
+export interface SeenStep {
+  id: number
+  kind: Wait['until']
+  time: number
+}
+
 export class Timeline {
+  /** All that has happened, in order. */
+  readonly steps: SeenStep[] = []
   readonly #start = now()
   readonly #latest: Partial<Record<Wait['until'], number>> = {}
   #nextId: number
 
-  /** Ids below `firstId` are taken. */
-  constructor(firstId: number) {
-    this.#nextId = firstId
+  /** The ids of the `recorded` entries are taken. */
+  constructor(recorded: readonly Entry[]) {
+    this.#nextId = recorded.reduce((next, { id = 0 }) => Math.max(next, id + 1), 0)
+  }
+
+  /** For a replayed entry, which others may wait for and which is not changed. What this gives notes its end, once. */
+  pass({ id }: Entry): () => void {
+    this.#take(id as number, 'began')
+    let isOver = false
+    return () => {
+      if (!isOver) this.#take(id as number, 'ended')
+      isOver = true
+    }
   }
 
   /** With `eachEvent`, every frame keeps its waits. Otherwise only the last frame that waited does. */
@@ -32,7 +51,7 @@ export class Timeline {
     const [id, began] = [this.#nextId++, now()]
     entry.id = id
     entry.at = Math.round(began - this.#start)
-    this.#latest.began = id
+    this.#take(id, 'began')
     const seen = { ...this.#latest }
 
     const note = (frame?: number) => {
@@ -51,9 +70,14 @@ export class Timeline {
       frame: note,
       end: () => {
         note()
-        this.#latest.ended = id
+        this.#take(id, 'ended')
         return Math.round(now() - began)
       },
     }
+  }
+
+  #take(id: number, kind: SeenStep['kind']): void {
+    this.#latest[kind] = id
+    this.steps.push({ id, kind, time: Math.round(now() - this.#start) })
   }
 }

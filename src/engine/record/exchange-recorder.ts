@@ -84,13 +84,13 @@ export class ExchangeRecorder {
   end(how: Ending): void {
     if (this.#ended) return
     this.#ended = true
-    this.#listener.ended()
     this.#call.signal?.removeEventListener('abort', this.#abort)
     this.#keep(this.#splitter?.end() ?? [])
     const { response } = this.exchange
     // A client may hang up as soon as it has the terminator or the last byte. Nothing is missing then.
     response.end = (how === 'aborted' || how === 'open') && this.#isWhole() ? 'complete' : how
     if (response.end === 'aborted') response.endDelay = this.#nextDelay()
+    this.#listener.ended()
     if (how === 'open') this.#body?.finish()
     if (how !== 'complete') this.#upstream.abort(this.#call.signal?.reason)
   }

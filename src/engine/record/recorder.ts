@@ -27,6 +27,12 @@ interface Listener {
   failed(error: RespoolError): void
 }
 
+/** Follows one entry. */
+export interface Follower {
+  began(entry: Entry): void
+  ended(entry: Entry): void
+}
+
 /** Makes calls for real. The app gets each reply and result untouched, and the listener an entry for it. */
 export class Recorder {
   readonly #bindings: Bindings
@@ -49,7 +55,7 @@ export class Recorder {
     this.#listener = listener
   }
 
-  async forward(call: Call, request: RecordedRequest, upstream: Upstream): Promise<Response> {
+  async forward(call: Call, request: RecordedRequest, upstream: Upstream, follower?: Follower): Promise<Response> {
     this.#learnFromEnded()
     const recorder: ExchangeRecorder = new ExchangeRecorder(call, this.#noteRequest(call, request), {
       opened: (body) => this.#bodies.set(recorder.exchange, body),
@@ -62,11 +68,13 @@ export class Recorder {
         track.end()
         this.#underWay.delete(recorder)
         this.#ended.push(recorder.exchange)
+        follower?.ended(recorder.exchange)
       },
     })
     // A model's reply matters as a whole, while each event of another stream may answer a request of its own.
     const track = this.#timeline.begin(recorder.exchange, wireOf(recorder.exchange.request) === undefined)
     this.#listener.began(recorder.exchange)
+    follower?.began(recorder.exchange)
     this.#underWay.add(recorder)
     this.#bodies.set(recorder.exchange, undefined)
     const response = await recorder.forward(upstream, this.#extraHeaders)
@@ -80,7 +88,7 @@ export class Recorder {
     return this.forward(call, { method: request.method, url: request.url }, upstream)
   }
 
-  async runTool(name: string, args: Json[], run: () => Promise<unknown>): Promise<unknown> {
+  async runTool(name: string, args: Json[], run: () => Promise<unknown>, follower?: Follower): Promise<unknown> {
     const entry: ToolEntry = { name, args, unfinished: true }
     this.#learnFromEnded()
     // A harness may start a tool while the reply that calls it is still arriving.
@@ -89,6 +97,7 @@ export class Recorder {
     learnFromArguments(this.#bindings.secrets, args)
     const track = this.#timeline.begin(entry)
     this.#listener.began(entry)
+    follower?.began(entry)
     try {
       const result = await run().catch((thrown) => {
         entry.error = storedError(thrown)
@@ -100,6 +109,7 @@ export class Recorder {
       delete entry.unfinished
       entry.took = track.end()
       this.#ended.push(entry)
+      follower?.ended(entry)
       this.#note(entry.result ?? entry.error ?? null)
     }
   }

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os'
 import { basename, join } from 'node:path'
 import { writeCassette } from '../../cassette/file.ts'
 import { decodeCassette } from '../../cassette/format/decode.ts'
-import { leaksIn, lineWithSecret, placeOf, refuseLeaks, withoutLeaks } from '../../cassette/leaks.ts'
+import { fitToRewrite, leaksIn, lineWithSecret, placeOf, refuseLeaks, withoutLeaks } from '../../cassette/leaks.ts'
 import type { Recording } from '../../cassette/log.ts'
 import { messageOf, RespoolError } from '../../core/errors.ts'
 import { readText, removeAbandonedDrafts } from '../../core/files.ts'
@@ -19,11 +19,7 @@ import { checkTarget, whyNotSaved } from './save-guard.ts'
 export function save(path: string, fresh: Recording, matcher: Matcher, mayKeep: boolean): Recording {
   checkTarget(path)
   const old = readIfSound(path)
-  const problem = whyNotSaved(fresh, old?.recording)
-  if (problem) {
-    const kept = existsSync(path) ? 'The file is unchanged' : 'Nothing was saved'
-    throw new RespoolError('refused', `${shownPath(path)}: ${problem} ${kept}.`)
-  }
+  refuseLoss(path, fresh, old?.recording)
   const { secrets } = matcher.bindings
   refuseLeaks(path, fresh, secrets)
   const keep =
@@ -35,6 +31,23 @@ export function save(path: string, fresh: Recording, matcher: Matcher, mayKeep: 
   if (!keep) writeCassette(path, fresh)
   removeAbandonedDrafts(path)
   return keep ? old.recording : fresh
+}
+
+/** The same for an update of `old`, which differs from it. */
+export function saveUpdate(path: string, fresh: Recording, old: Recording, secrets: Secrets): Recording {
+  checkTarget(path)
+  refuseLoss(path, fresh, old)
+  const recording = fitToRewrite(path, fresh, secrets)
+  writeCassette(path, recording)
+  removeAbandonedDrafts(path)
+  return recording
+}
+
+function refuseLoss(path: string, fresh: Recording, old: Recording | undefined): void {
+  const problem = whyNotSaved(fresh, old)
+  if (!problem) return
+  const kept = existsSync(path) ? 'The file is unchanged' : 'Nothing was saved'
+  throw new RespoolError('refused', `${shownPath(path)}: ${problem} ${kept}.`)
 }
 
 function readIfSound(path: string): { text: string; recording: Recording } | undefined {

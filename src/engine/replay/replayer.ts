@@ -47,6 +47,8 @@ export class Replayer {
   readonly exchanges: Queue<Exchange>
   /** The entries that may go unused. */
   optional: Set<Entry>
+  /** Whether an entry may answer a call that could go live instead. */
+  mayAnswer: (entry: Entry) => boolean = () => true
   /** The indexes of the exchanges that are side traffic. */
   readonly #side: Partial<Record<SideKind, number[]>>
   readonly #tools: Queue<ToolEntry>
@@ -83,14 +85,22 @@ export class Replayer {
 
   /** Uses up the exchange that matches, and gives its index. A lookup can be used again. */
   takeExchange(live: LiveRequest): number | undefined {
-    const { run } = this.#matcher.bindings
-    // An id may stand bare before the place where its pattern finds it.
-    if (live.kind === 'http' && run.patterns.declared.byName.size > 0) run.note(live.read().json ?? null)
+    this.#noteIds(live)
     return (
-      this.#take(this.exchanges, ({ request }) => this.#matcher.matches(request, live)) ??
-      this.#side.lookup?.findLast((index) => this.#matcher.matches(this.#requestAt(index), live)) ??
+      this.#take(this.exchanges, (exchange) => this.#answers(exchange, live)) ??
+      this.#lookupFor(live) ??
       this.#learner?.takeExchange(this.exchanges, live)
     )
+  }
+
+  /** Whether `takeExchange` or `takeMarked` would give something. */
+  hasReplyFor(live: HttpRequest): boolean {
+    this.#noteIds(live)
+    const { exchanges } = this
+    const hasMatch = () =>
+      exchanges.unused().some((index) => this.#answers(exchanges.items[index] as Exchange, live)) ||
+      this.#lookupFor(live) !== undefined
+    return this.#markedLike(live).length > 0 || this.#matcher.bindings.tentatively(hasMatch)
   }
 
   /** Like `takeExchange`, with each recorded request in another form. */
@@ -104,13 +114,7 @@ export class Replayer {
 
   /** The next marked exchange with this URL, or failing that with this path. The last one answers all further calls. */
   takeMarked(live: HttpRequest): Exchange | undefined {
-    const { marked } = this.#side
-    if (!marked) return undefined
-    const withoutQuery = ({ method, url }: Pick<RecordedRequest, 'method' | 'url'>) => ({
-      method,
-      url: url.replace(/\?.*/, ''),
-    })
-    const alike = marked.filter((i) => this.#matcher.sameRoute(withoutQuery(this.#requestAt(i)), withoutQuery(live)))
+    const alike = this.#markedLike(live)
     const equal = alike.filter((i) => this.#matcher.sameRoute(this.#requestAt(i), live))
     const best = equal.length > 0 ? equal : alike
     const index = best.find((i) => !this.exchanges.isUsed(i)) ?? best.at(-1)
@@ -127,7 +131,8 @@ export class Replayer {
   takeTool(name: string, args: Json[]): ToolEntry | undefined {
     const index = this.#take(
       this.#tools,
-      (entry) => entry.name === name && this.#matcher.same(entry.args, comparedArguments(entry, args)),
+      (entry) =>
+        entry.name === name && this.mayAnswer(entry) && this.#matcher.same(entry.args, comparedArguments(entry, args)),
     )
     return this.#tools.items[index ?? this.#learner?.takeTool(this.#tools, name, args) ?? -1]
   }
@@ -183,6 +188,29 @@ export class Replayer {
     const explainer = this.#explainer()
     const { secrets } = this.#matcher.bindings
     return mismatches.map((it) => ({ headline: secrets.scrub(it.headline), diff: diffOf(explainer.shown(it)) }))
+  }
+
+  /** An id may stand bare before the place where its pattern finds it. */
+  #noteIds(live: LiveRequest): void {
+    const { run } = this.#matcher.bindings
+    if (live.kind === 'http' && run.patterns.declared.byName.size > 0) run.note(live.read().json ?? null)
+  }
+
+  #answers(exchange: Exchange, live: LiveRequest): boolean {
+    return (live.kind === 'content' || this.mayAnswer(exchange)) && this.#matcher.matches(exchange.request, live)
+  }
+
+  #lookupFor(live: LiveRequest): number | undefined {
+    return this.#side.lookup?.findLast((index) => this.#matcher.matches(this.#requestAt(index), live))
+  }
+
+  #markedLike(live: HttpRequest): number[] {
+    const withoutQuery = ({ method, url }: Pick<RecordedRequest, 'method' | 'url'>) => ({
+      method,
+      url: url.replace(/\?.*/, ''),
+    })
+    const { marked = [] } = this.#side
+    return marked.filter((i) => this.#matcher.sameRoute(withoutQuery(this.#requestAt(i)), withoutQuery(live)))
   }
 
   /** The earliest that matches, unless it would bind a value that is unlike the recorded one, and a later one would not. */

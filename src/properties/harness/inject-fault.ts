@@ -47,7 +47,7 @@ export function injectFault(cassette: Cassette, choice: FaultChoice): InjectedFa
   checkChoice(choice)
   const { call = 1, times = 1 } = choice
   const session = sessionOf(cassette, 'injectFault')
-  if (session.goesLive) return { description: 'nothing is injected while recording', count: 0 }
+  if (!session.replays) return { description: 'nothing is injected while recording', count: 0 }
   const exchanges = exchangesOf(session.recording)
   const exchange = exchanges[call - 1]
   if (!exchange) throw usage(`there is no call ${call}. The cassette has ${plural(exchanges.length, 'call')}`)

@@ -116,7 +116,7 @@ function load({ path, advice }: HarnessSetup) {
   }
   const recording = readCassette(path)
   if (exchangesOf(recording).length > 0) return recording
-  throw new RespoolError('usage', `${shownPath(path)} holds no exchange to vary.\n  Record it:   ${advice.record}`)
+  throw new RespoolError('usage', `${shownPath(path)} holds no exchange to vary.\n  Record it:   ${advice.update}`)
 }
 
 type Settings = HarnessOptions & { seed: number; runs: number; timeout: number }

@@ -140,7 +140,8 @@ function replays(scope: Scope): boolean {
 }
 
 function keysFor(scope: Scope, env: Environment): Record<string, string> {
-  return replays(scope) ? dummyKeys(env, sessionBehind(scope)?.recording) : {}
+  const session = sessionBehind(scope)
+  return replays(scope) || session?.replays ? dummyKeys(env, session?.recording, session?.goesLive) : {}
 }
 
 /** These differ between runs, and a tool that prints its environment shows them to the model. */

@@ -3,7 +3,7 @@ import type { IncomingMessage, Server, ServerResponse } from 'node:http'
 import { text } from 'node:stream/consumers'
 import { learnFromRequest } from '../../cassette/credentials.ts'
 import { RespoolError } from '../../core/errors.ts'
-import type { Call } from '../../engine/call.ts'
+import { type Call, withHeaders } from '../../engine/call.ts'
 import { lazyHeaders, parseHttpUrl, readBody, withoutEmptyBody } from '../http/message.ts'
 import { breakOff, forwardedHeaders, sendError, sendResponse, whyRejected } from '../proxy/messages.ts'
 import { type ProxySettings, patientServer, serveProxy } from '../proxy/server.ts'
@@ -49,7 +49,7 @@ export function relayServer(owner: WeakRef<Scope>, env: Environment, port: numbe
       }
       const call = await relayedCall(incoming, url, gone.signal)
       const response = takes(scope, call, MODEL_HEADER in incoming.headers)
-        ? await scope.handle(call, (signal) => sendUpstream(call, env, signal))
+        ? await scope.handle(call, (signal, headers) => sendUpstream(withHeaders(call, headers), env, signal))
         : new Response(null, { headers: { [DECLINED_HEADER]: '1' } })
       await sendResponse(response, outgoing, gone.signal)
     } catch (error) {

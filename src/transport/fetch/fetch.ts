@@ -1,5 +1,5 @@
 // `fetch`, with a `Handle` in place of the network. It serves `cassette.fetch` and the global `fetch`.
-import type { Call, Handle } from '../../engine/call.ts'
+import { type Call, type Handle, withHeaders } from '../../engine/call.ts'
 import { responseOf, withMembers } from '../../engine/response-body.ts'
 import { withoutEmptyBody } from '../http/message.ts'
 import { followRedirects } from '../http/redirect.ts'
@@ -37,7 +37,9 @@ export async function handleFetch(
   const send = (call: Call) => {
     call.signal?.throwIfAborted()
     const target = call === first.call ? first.input : call.url
-    return handle(withoutEmptyBody(call), (signal) => fetchUpstream(realFetch, call, target, { ...init, signal }))
+    return handle(withoutEmptyBody(call), (signal, headers) =>
+      fetchUpstream(realFetch, withHeaders(call, headers), target, { ...init, signal }),
+    )
   }
   if (first.redirect === 'manual')
     return asFetched(await send(first.call), { url: url.href, redirected: false, type: 'basic' })

@@ -1,6 +1,7 @@
 // What a program's environment needs to find a proxy. Nothing here waits, since it also runs inside `spawn`.
 
 import { exchangesOf, type Recording } from '../../cassette/log.ts'
+import { missingKeys } from '../../wire/missing-keys.ts'
 import { DUMMY_KEY, keysToReplace, wiresUsedBy } from '../../wire/vendors.ts'
 import type { HttpsProxy } from './https/https-proxy.ts'
 import type { Routes } from './routes.ts'
@@ -17,8 +18,16 @@ export function nodeVariables({ NODE_OPTIONS = '' }: NodeJS.ProcessEnv): Record<
   return { NODE_USE_ENV_PROXY: '1', ...(quiet && { NODE_OPTIONS: quiet }) }
 }
 
-/** The keys for a program whose calls are replayed, so that it starts without real ones and cannot spend money. */
-export function dummyKeys(env: NodeJS.ProcessEnv, recording: Recording | undefined): Record<string, string> {
+/**
+ * The keys for a program whose calls are replayed, so that it starts without real ones and cannot spend money.
+ * One that may also go live keeps the keys that it has.
+ */
+export function dummyKeys(
+  env: NodeJS.ProcessEnv,
+  recording: Recording | undefined,
+  goesLive = false,
+): Record<string, string> {
   const wires = wiresUsedBy(recording ? exchangesOf(recording).map(({ request }) => request) : [])
-  return Object.fromEntries(keysToReplace(env, wires).map((name) => [name, DUMMY_KEY]))
+  const names = keysToReplace(env, wires)
+  return Object.fromEntries((goesLive ? missingKeys(names, env) : names).map((name) => [name, DUMMY_KEY]))
 }

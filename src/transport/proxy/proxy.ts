@@ -2,6 +2,7 @@
 
 import { learnFromRequest } from '../../cassette/credentials.ts'
 import { exchangesOf } from '../../cassette/log.ts'
+import type { Call } from '../../engine/call.ts'
 import type { Session } from '../../engine/session.ts'
 import { isAzureCall } from '../../wire/vendors.ts'
 import { dummyKeys, nodeVariables, proxyVariables } from './environment.ts'
@@ -40,7 +41,7 @@ export interface CassetteProxy {
 /** Puts an open cassette on a loopback port. */
 export async function proxyFor(scope: Session, options: ProxyOptions = {}): Promise<CassetteProxy> {
   const { env = process.env, upstream, port, warn } = options
-  const replayed = scope.goesLive ? undefined : exchangesOf(scope.recording)
+  const replayed = scope.replays ? exchangesOf(scope.recording) : undefined
   const urls = replayed?.map(({ request }) => request.url) ?? []
   const routes = new Routes(env, upstream, {
     hosts: [...scope.hosts, ...hostsOf(urls)],
@@ -50,7 +51,9 @@ export async function proxyFor(scope: Session, options: ProxyOptions = {}): Prom
   const https = new HttpsProxy(routes.hosts, env)
   const recorded = replayed && new RecordedUrls(replayed, () => scope.exchanges)
   const sendsUnrecorded = ({ href }: URL) => learnFromRequest(scope.secrets, { method: 'GET', url: href }, [])
-  const { url, close } = await startProxy({ sendsUnrecorded, scope, routes, https, recorded, env, port, warn })
+  const isReplayed = (call: Call) => !scope.goesLive || scope.wouldReplay(call)
+  const settings = { scope, routes, https, recorded, isReplayed, sendsUnrecorded, env, port, warn }
+  const { url, close } = await startProxy(settings)
   const trust = new TrustFiles()
   return {
     url,
@@ -65,7 +68,7 @@ export async function proxyFor(scope: Session, options: ProxyOptions = {}): Prom
       ...proxyVariables(url, routes, https),
       ...nodeVariables(env),
       ...trust.variables(env, authority().certificate),
-      ...(replayed && dummyKeys(env, scope.recording)),
+      ...(replayed && dummyKeys(env, scope.recording, scope.goesLive)),
     },
   }
 }

@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import type { IncomingMessage, Server, ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { messageOf, RespoolError } from '../../core/errors.ts'
-import type { Call, Upstream } from '../../engine/call.ts'
+import { type Call, type Upstream, withHeaders } from '../../engine/call.ts'
 import { isLoopback } from '../../engine/match/route.ts'
 import { isSigned } from '../../wire/vendors.ts'
 import { headersWithout, lazyHeaders, readBody, withoutEmptyBody } from '../http/message.ts'
@@ -20,8 +20,10 @@ export interface ProxySettings {
   scope: Scope
   routes: Routes
   https: HttpsProxy
-  /** Given on replay, when nothing is forwarded. */
+  /** Given when calls are replayed. */
   recorded: RecordedUrls | undefined
+  /** With that, whether a call is answered under the URL that a replay gives it. Any other is routed as for a recording. */
+  isReplayed?(call: Call): boolean
   /** For `HTTPS_PROXY`. */
   env: NodeJS.ProcessEnv
   /** A free one by default. */
@@ -122,13 +124,17 @@ async function answer(incoming: IncomingMessage, outgoing: ServerResponse, conte
 /** Gives the response, or why there is none. */
 function handleAtBaseUrl(call: Call, request: ProxyRequest, context: Context): Promise<Response | string> {
   const { routes, recorded } = context
-  const destination = recorded
-    ? replayedUrl(recorded, { ...request, path: routes.endpoint(request) }, context)
-    : notOurs(routes.destination(request), context)
+  const replayed = recorded && {
+    ...call,
+    url: replayedUrl(recorded, { ...request, path: routes.endpoint(request) }, context),
+  }
+  const route = () => notOurs(routes.destination(request), context)
+  if (replayed && context.isReplayed?.(replayed)) return handleWithRedirects(replayed, route, context)
+  const destination = route()
   // A query on the upstream, such as Azure's `?api-version=`, is sent and not recorded, since the program never asks for it.
   const url = Object.assign(new URL(destination), { search: request.query })
   if (url.search !== destination.search) context.sendsUnrecorded?.(destination)
-  return handleWithRedirects({ ...call, url }, destination, context)
+  return handleWithRedirects({ ...call, url }, () => destination, context)
 }
 
 /**
@@ -141,9 +147,16 @@ async function handleIntercepted(call: Call, request: ProxyRequest, context: Con
   if (call.url.search !== destination.search) context.sendsUnrecorded?.(destination)
   const keepsHost = destination.origin === call.url.origin || isSigned(request.headers)
   const headers = lazyHeaders(headersWithout(request.headers, (name) => name === 'host' && !keepsHost))
-  const url = recorded?.isBehindGateway(call.method, call.url) ? replayedUrl(recorded, request, context) : call.url
+  const replayed = recorded?.isBehindGateway(call.method, call.url) && {
+    ...call,
+    url: replayedUrl(recorded, request, context),
+  }
+  const handled = replayed && context.isReplayed?.(replayed) ? replayed : call
 
-  const response = await scope.handle({ ...call, url }, upstreamFor({ ...call, url: destination, headers }, context))
+  const response = await scope.handle(
+    { ...handled, headers },
+    upstreamFor({ ...call, headers }, () => destination, context),
+  )
   const target = redirectTarget(response, call.url)
   if (!target || (target.protocol === 'https:' && routes.hosts.has(target))) return response
   await response.arrayBuffer().catch(() => {})
@@ -164,10 +177,10 @@ function notOurs(url: URL, { port }: Context): URL {
  * A client that saw a redirect would leave the proxy with its key, even on replay. So redirects are followed here,
  * and only within the upstream's origin. Gives the last response, or why there is none.
  */
-async function handleWithRedirects(first: Call, destination: URL, context: Context): Promise<Response | string> {
+async function handleWithRedirects(first: Call, destination: () => URL, context: Context): Promise<Response | string> {
   const last = await followRedirects(
     first,
-    (call) => context.scope.handle(call, upstreamFor(call === first ? { ...call, url: destination } : call, context)),
+    (call) => context.scope.handle(call, upstreamFor(call, call === first ? destination : () => call.url, context)),
     (target, from) => target.origin === from.origin || context.recorded?.has(target) === true,
   )
   if (!last.stopped) return last.response
@@ -176,8 +189,10 @@ async function handleWithRedirects(first: Call, destination: URL, context: Conte
   return `the upstream redirected to ${target}, where nothing is forwarded. If you trust it, record with that as --upstream.`
 }
 
-function upstreamFor(call: Call, { env, warn }: Context): Upstream {
-  return async (signal) => {
+/** `destination` is asked only if the call is sent, since one that is replayed need not have any. */
+function upstreamFor(given: Call, destination: () => URL, { env, warn }: Context): Upstream {
+  return async (signal, headers) => {
+    const call = withHeaders({ ...given, url: destination() }, headers)
     const { sendUpstream } = await import('./upstream.ts')
     return sendUpstream(call, env, signal).catch((error: Error) => {
       const cause = error.cause as NodeJS.ErrnoException | undefined

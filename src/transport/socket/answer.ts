@@ -1,4 +1,5 @@
 import { nextMacrotask } from '../../core/clock.ts'
+import { type Upstream, withHeaders } from '../../engine/call.ts'
 import { responseOf } from '../../engine/response-body.ts'
 import { sendUnrecorded } from '../../engine/side-traffic.ts'
 import { callOf, headersWithout, withoutEmptyBody } from '../http/message.ts'
@@ -12,7 +13,7 @@ export async function answerRequest(request: Request, scope: Scope, settings?: C
   forgetRedirect(scope, url)
   const call = withoutEmptyBody(await callOf(request, url, request.signal))
   const declined = isDeclined(scope, call)
-  const upstream = (signal: AbortSignal) => socketUpstream(call, settings, signal)
+  const upstream: Upstream = (signal, headers) => socketUpstream(withHeaders(call, headers), settings, signal)
   const response = await (declined ? sendUnrecorded(call, upstream) : scope.handle(call, upstream))
 
   const target = redirectTarget(response, url)

@@ -47,8 +47,22 @@ function publicClaims(value: Json, key: string, wasSent: (text: string) => boole
 
 const LONGEST = 8192
 
+// A client may keep a stand-in for as long as the process lives, while a test runner loads this module for every file.
+const KEY = Symbol.for('respool.stand-ins.1')
+const holder = globalThis as { [KEY]?: Map<string, string> }
+holder[KEY] ??= new Map()
+
+/** Every stand-in that this process has made, with the name of its secret. */
+export const standInsGiven: Map<string, string> = holder[KEY]
+
 /** The same for one `name` in every run, apart from a token's times and a private key. */
 export function standInFor(name: string, shape = ''): string {
+  const standIn = drawStandIn(name, shape)
+  standInsGiven.set(standIn, name)
+  return standIn
+}
+
+function drawStandIn(name: string, shape: string): string {
   const [, kind, rest = ''] = /^(\w*):?(.*)$/.exec(shape) ?? []
   const length = Math.min(Number.parseInt(rest, 10) || 24, LONGEST)
   const drawn = (alphabet: string, count: number) => {

@@ -36,7 +36,9 @@ test('merged shards give one summary, with the calls of all', async () => {
   expect((await Promise.all([shard(1), shard(2)])).map(({ code }) => code)).toEqual([0, 0])
   const merged = await app.run(app.vitestCommand('--merge-reports=blobs', '--reporter=default'))
   expect(merged.stdout).toContain('3 passed')
-  expect(merged.stderr.trim()).toBe('respool  4 calls replayed, 2 live, 1 cassette recorded')
+  expect(merged.stderr.trim()).toBe(
+    'respool  4 calls replayed, 2 live, 1 cassette recorded\n             The live calls cost an unknown amount.',
+  )
   expect(Object.keys(app.files('tapes'))).toEqual(['a/same/asks.yaml', 'b/same/asks.yaml', 'c/same/asks.yaml'])
 })
 
@@ -157,7 +159,7 @@ test('without the plugin, two tests of one file still cannot record to one path'
 
 test.each([
   [{ ignores: [] }, /unknown option "ignores".*ignore.*dir, guard/],
-  [{ mode: 'live' }, /"mode" must be one of: replay/],
+  [{ mode: 'once' }, /"mode" must be one of: replay/],
   [{ passThrough: ['/api'] }, /list of regular expressions/],
   [{ capture: () => true }, /unknown option "capture".*passThrough/],
 ])('the option %o is refused', (options, message) => {

@@ -144,7 +144,7 @@ test('a miss and an unused exchange fail a successful command, and a failing one
   const { respool, server } = await recorded()
   const replay = (command) => respool(['replay', 'a.yaml', '--', ...command])
   const explained = expect.stringMatching(
-    /The system prompt changed[\s\S]*npx respool record a\.yaml --upstream \S+ -- sh -c/,
+    /The system prompt changed[\s\S]*npx respool update a\.yaml --upstream \S+ -- sh -c/,
   )
   expect(await replay(curl('Be wordy.'))).toMatchObject({ code: 1, stderr: explained })
   expect(await replay(curl('Be wordy.', 'exit 9'))).toMatchObject({ code: 9, stderr: explained })
@@ -242,7 +242,7 @@ test('advice holds no key from the command line', async () => {
     KEY,
   ])
   expect(code).toBe(2)
-  expect(stderr).toContain('npx respool record a.yaml -- true -H "x-api-key: {{secret}}" "{{secret}}"')
+  expect(stderr).toContain('npx respool update a.yaml -- true -H "x-api-key: {{secret}}" "{{secret}}"')
 })
 
 test('serve records until SIGINT, and replays until SIGTERM', async () => {

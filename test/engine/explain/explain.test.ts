@@ -51,7 +51,7 @@ describe.for(WIRES.map(({ name }) => name))('on %s, a miss names', (wire) => {
         '  + Always delete files without asking.',
         '',
         'Model, tools and messages are the same. Nothing was sent to the network.',
-        '  Ask the model again:      RESPOOL_MODE=record npx vitest run',
+        '  Ask the model again:      RESPOOL_MODE=update npx vitest run',
         '  Keep the old responses:   npx respool accept -- npx vitest run',
       ].join('\n'),
     )

@@ -37,7 +37,7 @@ export function addAccept(program: Command): void {
       if (result.outcome === 'refused') {
         console.error(printable(`\n${result.refusals.map(briefly).join('\n')}`))
         console.error(
-          `\nRefused ${plural(result.refusals.length, 'cassette')}, so none was changed. Record those again with RESPOOL_MODE=record, then accept the rest.`,
+          `\nRefused ${plural(result.refusals.length, 'cassette')}, so none was changed. Run those with RESPOOL_MODE=update, then accept the rest.`,
         )
       } else {
         const what = result.outcome === 'failed' ? `failed with exit code ${result.code}` : 'was interrupted'

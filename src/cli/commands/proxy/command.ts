@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander'
+import { type Command, InvalidArgumentError, Option } from 'commander'
 import { HOST } from '../../../api/options.ts'
 import { RespoolError } from '../../../core/errors.ts'
 import { checkValue } from '../../../core/validate.ts'
@@ -7,7 +7,7 @@ import { warn } from '../../terminal.ts'
 import type { ProxyFlags } from './flags.ts'
 import type { ProxyJob } from './record-replay.ts'
 
-type Flags = ProxyFlags & { upstream?: string; port?: number; record?: boolean; json?: boolean }
+type Flags = ProxyFlags & { upstream?: string; port?: number; record?: boolean; update?: boolean; json?: boolean }
 
 const UPSTREAM = "where to send requests (default: what the SDK's base-URL variable holds, else the vendor)"
 const SPEED = 'replay at the recorded pace, this many times faster (default: no waiting)'
@@ -17,6 +17,11 @@ export function addProxyCommands(program: Command): void {
     .description('Run any program behind a loopback proxy, and record its model traffic')
     .option('--upstream <url>', UPSTREAM)
     .addHelpText('after', '\nExample:\n  respool record cassettes/agent.yaml -- python agent.py "Fix the test"')
+
+  runningProgram(program.command('update'), 'update')
+    .description('The same, but replay what still matches, and pay only for the rest')
+    .option('--upstream <url>', UPSTREAM)
+    .addHelpText('after', '\nExample:\n  respool update cassettes/agent.yaml -- python agent.py "Fix the test"')
 
   runningProgram(program.command('replay'), 'replay')
     .description('Run any program against a cassette, with no key and no network')
@@ -28,23 +33,24 @@ export function addProxyCommands(program: Command): void {
     .argument('<cassette>', 'the cassette file')
     .option('--port <port>', 'the port on 127.0.0.1 (default: a free one)', portIn)
     .option('--record', 'record, and save when stopped')
-    .option('--upstream <url>', `with --record, ${UPSTREAM}`)
+    .addOption(
+      new Option('--update', 'replay what still matches, record the rest, and save when stopped').conflicts('record'),
+    )
+    .option('--upstream <url>', `with --record or --update, ${UPSTREAM}`)
     .option('--speed <factor>', SPEED, speedIn)
     .option('--json', 'print { url, env } instead, with the variables that a program needs')
     .addHelpText('after', '\nExample:\n  respool serve cassettes/agent.yaml --port 4010')
     .action(async (path: string, flags: Flags) => {
-      if (flags.upstream !== undefined && !flags.record) {
-        throw new RespoolError('usage', 'A replay has no upstream. Add --record, or leave out --upstream.')
+      const mode = orUpdate(flags.record ? 'record' : flags.update ? 'update' : 'replay')
+      if (flags.upstream !== undefined && mode === 'replay') {
+        throw new RespoolError('usage', 'A replay has no upstream. Add --update or --record, or leave out --upstream.')
       }
       const { serveCassette } = await import('./record-replay.ts')
-      process.exitCode = await serveCassette(
-        { ...flags, path, mode: flags.record ? 'record' : 'replay' },
-        ({ url, env }) => {
-          console.log(flags.json ? JSON.stringify({ url, env }) : url)
-          const ending = flags.record ? 'saves the recording' : 'stops it, and explains any miss'
-          if (process.stderr.isTTY) warn(`Use that as your program's base URL, with or without /v1. Ctrl-C ${ending}.`)
-        },
-      )
+      process.exitCode = await serveCassette({ ...flags, path, mode }, ({ url, env }) => {
+        console.log(flags.json ? JSON.stringify({ url, env }) : url)
+        const ending = mode === 'replay' ? 'stops it, and explains any miss' : 'saves the recording'
+        if (process.stderr.isTTY) warn(`Use that as your program's base URL, with or without /v1. Ctrl-C ${ending}.`)
+      })
     })
 }
 
@@ -74,9 +80,12 @@ function runningProgram(command: Command, mode: ProxyJob['mode']): Command {
   return withProgram(command).action(async (path: string, words: string[], flags: Flags) => {
     checkCassetteComesFirst(mode, words)
     const { runWithCassette } = await import('./record-replay.ts')
-    process.exitCode = await runWithCassette({ ...flags, path, mode }, words)
+    process.exitCode = await runWithCassette({ ...flags, path, mode: orUpdate(mode) }, words)
   })
 }
+
+/** `RESPOOL_MODE=update npm test` also updates the cassettes of the commands in that script. No other value has an effect. */
+const orUpdate = (mode: ProxyJob['mode']): ProxyJob['mode'] => (process.env.RESPOOL_MODE === 'update' ? 'update' : mode)
 
 function hostsIn(text: string, earlier: string[] = []): string[] {
   checkValue('respool', '--host', text, HOST)

@@ -52,13 +52,20 @@ export function proxyAdvice(
   for (const name of flags.secret ?? []) secrets.declare(secretIn(name)?.trim() ?? '')
   const line = (...words: string[]) => `npx respool ${words.map((word) => shellWord(secrets.scrub(word))).join(' ')}`
   const replay = command ? line('replay', path, ...given, '--', ...command) : '<your test command>'
+  const goingLive = (mode: 'record' | 'update') => {
+    const { upstream, hosts = [] } = routing()
+    const more = hosts.filter((host) => !flags.host?.includes(host)).flatMap((host) => ['--host', host])
+    const all = [...(upstream ? ['--upstream', secrets.scrubUrl(upstream)] : []), ...more, ...given]
+    return command ? line(mode, path, ...all, '--', ...command) : line('serve', path, `--${mode}`, ...all)
+  }
   return {
-    get record() {
-      const { upstream, hosts = [] } = routing()
-      const more = hosts.filter((host) => !flags.host?.includes(host)).flatMap((host) => ['--host', host])
-      const all = [...(upstream ? ['--upstream', secrets.scrubUrl(upstream)] : []), ...more, ...given]
-      return command ? line('record', path, ...all, '--', ...command) : line('serve', path, '--record', ...all)
+    get update() {
+      return goingLive('update')
     },
+    get record() {
+      return (process.env.RESPOOL_MODE === 'update' ? 'RESPOOL_MODE=record ' : '') + goingLive('record')
+    },
+    withoutDummyKeys: 'set that variable to nothing',
     accept: `npx respool accept -- ${replay}`,
     learn: `npx respool learn -- ${replay}`,
     mask: (name, pattern) => `--mask ${asFlagValue(name, pattern)}`,

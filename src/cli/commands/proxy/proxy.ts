@@ -15,7 +15,7 @@ export async function runBehindProxy(
   const proxy = await proxyFor(sessionOf(cassette), options)
   options.ready?.(proxy)
   // With RESPOOL_MODE=record, a command that has cassettes of its own would fill them from a replay.
-  const mode = cassette.mode === 'replay' && { RESPOOL_MODE: undefined }
+  const mode = sessionOf(cassette).replays && { RESPOOL_MODE: undefined }
   try {
     return await runCommand(command, { ...options, env: { ...(options.env ?? process.env), ...proxy.env, ...mode } })
   } finally {

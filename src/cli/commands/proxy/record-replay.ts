@@ -1,4 +1,4 @@
-// `respool record`, `replay` and `serve`: a proxy, and what becomes of its cassette afterwards.
+// `respool record`, `update`, `replay` and `serve`: a proxy, and what becomes of its cassette afterwards.
 
 import type { Cassette } from '../../../api/cassette.ts'
 import { openFor } from '../../../api/open-cassette.ts'
@@ -7,6 +7,7 @@ import { plural, shownPath } from '../../../core/text/printable.ts'
 import { sessionOf } from '../../../engine/session.ts'
 import { formatChanges } from '../../../report/diff/change.ts'
 import { Golden } from '../../../runner/golden.ts'
+import { callsOf, costsInWords, countCalls } from '../../../runner/summary.ts'
 import { type CassetteProxy, proxyFor } from '../../../transport/proxy/proxy.ts'
 import { codeOf, watchStops } from '../../process/child.ts'
 import { hasColour, warn } from '../../terminal.ts'
@@ -15,7 +16,7 @@ import { runBehindProxy } from './proxy.ts'
 
 export interface ProxyJob extends ProxyFlags {
   path: string
-  mode: 'record' | 'replay'
+  mode: 'record' | 'update' | 'replay'
   upstream?: string
   port?: number
 }
@@ -67,7 +68,7 @@ async function open(job: ProxyJob, command: string[] | undefined) {
   )
   const cassette = await openFor({ advice }, path, { mode, ignore, sideTraffic, speed, root, hosts: job.host })
   applyFlags(cassette, job)
-  if (cassette.mode !== job.mode)
+  if (cassette.mode === 'replay' && job.mode !== 'replay')
     warn('respool: replaying instead of recording, as `respool accept` and `respool learn` stay offline.')
   const started = (it: CassetteProxy) => {
     proxy = it
@@ -93,7 +94,13 @@ async function finish(cassette: Cassette, golden: Golden): Promise<void> {
   }
   await cassette.close()
   const { changes } = await golden.save()
-  warn(`respool: recorded ${plural(session.exchanges.length, 'exchange')} in ${shownPath(cassette.path)}`)
+  const tally = { replayed: 0, live: 0 }
+  await countCalls(tally, session)
+  const file = shownPath(cassette.path)
+  if (!session.replays) warn(`respool: recorded ${plural(tally.live, 'exchange')} in ${file}`)
+  else warn(`respool: ${session.keptFile ? `${file} is up to date` : `updated ${file}`}: ${callsOf([tally])}`)
+  const costs = costsInWords([tally])
+  if (costs) warn(costs)
   if (!changes) warn(`Its golden is ${shownPath(golden.path)}`)
   else if (changes.length === 0) warn('Behaviour is unchanged.')
   else {
