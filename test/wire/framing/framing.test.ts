@@ -76,7 +76,7 @@ describe("the chunks of Bedrock's InvokeModel", () => {
   const base64 = (event) => Buffer.from(event).toString('base64')
   const dataOf = (payload) => awsEventStream.read(awsEventStream.fromText(HEAD + payload))[0].data
 
-  test('show their event in the text form, from which the very bytes come back', () => {
+  test('show their event in the text form, from which the very bytes come back', async () => {
     const layout = fc.constantFrom('{"bytes":"$"}', '{"bytes":"$","p":"abc"}', '{"p": "a}", "bytes": "$"}')
     const object = fc.dictionary(fc.constantFrom('p', 'bytes', 'é'), fc.jsonValue()).map((it) => JSON.stringify(it))
     const property = fc.property(layout, object, fc.constantFrom('', ' \n'), (around, json, padding) => {
@@ -87,7 +87,7 @@ describe("the chunks of Bedrock's InvokeModel", () => {
       expect(text).toBe(HEAD + around.replace('"$"', () => event))
       expect(awsEventStream.fromText(text)).toEqual(frame)
     })
-    fc.assert(property, { seed: 1 })
+    await fc.assert(property, { seed: 1 })
   })
 
   test.each([

@@ -72,7 +72,7 @@ test('arguments that were cut short are not mistaken for their inner object', ()
   expect(joinArguments(['{"filter":', '{"id":1}'])).toBe('{"filter":{"id":1}')
 })
 
-test('any JSON comes back from its growing copies', () => {
+test('any JSON comes back from its growing copies', async () => {
   const property = fc.property(
     fc.dictionary(fc.string(), fc.jsonValue()),
     fc.integer({ min: 1, max: 9 }),
@@ -82,7 +82,7 @@ test('any JSON comes back from its growing copies', () => {
       expect(joinArguments(copies)).toBe(text)
     },
   )
-  fc.assert(property, { seed: 1 })
+  await fc.assert(property, { seed: 1 })
 })
 
 const DOCUMENTS = {
