@@ -8,10 +8,10 @@ import type { Report, StartedBy } from '../report/schema/report.ts'
 import { contextAfter, succeeded, sumUsage, totalsOf } from '../report/schema/usage.ts'
 import { isPaidCall } from '../report/unread-calls.ts'
 import type { Rules } from '../values/rules.ts'
-import type { ToolResult } from '../wire/model/request.ts'
+import { errorIn, type ToolResult } from '../wire/model/request.ts'
 import { ProviderError } from '../wire/reply/provider-error.ts'
 import { buildReport, type Run } from './loop/build-report.ts'
-import { type CallOutcome, type Driver, FAILURE_PREFIX } from './loop/driver.ts'
+import type { CallOutcome, Driver } from './loop/driver.ts'
 import { runLoop } from './loop/run-loop.ts'
 
 /** Enough of a prompt to tell conversations apart. The cassette has the rest. */
@@ -126,8 +126,6 @@ const LOST = ['cut', 'transport', 'timeout']
 
 function outcomeOfResult(result: ToolResult | undefined): CallOutcome {
   if (!result) return { ok: false }
-  const { ok, content } = result
-  const text = typeof content === 'string' ? content : undefined
-  if (text?.startsWith(FAILURE_PREFIX)) return { ok: false, error: text.slice(FAILURE_PREFIX.length) }
-  return ok ? { ok, output: content } : { ok, error: text ?? JSON.stringify(content) }
+  const error = errorIn(result)
+  return error === undefined ? { ok: true, output: result.content } : { ok: false, error }
 }

@@ -68,7 +68,8 @@ function compactionAction({ exchange, request, outcome }: ModelCall): Action {
 }
 
 /** A test's server has a new port in every run. */
-const withoutLocalPort = (url: string) => url.replace(/^(\w+:\/\/(?:localhost|127(?:\.\d+){3}|\[::1\])):\d+/, '$1')
+export const withoutLocalPort = (url: string) =>
+  url.replace(/^(\w+:\/\/(?:localhost|127(?:\.\d+){3}|\[::1\])):\d+/, '$1')
 
 /** A longer body is given by its hash, so that a golden stays readable. */
 const LONGEST_BODY = 2000

@@ -1,47 +1,7 @@
-import { pathToFileURL } from 'node:url'
-import { afterAll, expect, onTestFinished, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { recordHostile } from '../support/hostile.ts'
-import { calling, recordRun } from '../support/record-script.ts'
 import { sampleProject } from '../support/respool.ts'
-import { launchChromium } from './chromium.ts'
-
-const browser = await launchChromium()
-afterAll(() => browser.close())
-
-/** Opens what a command prints. `noise` gathers every other request, and every complaint of the browser's. */
-async function open(project, args, options = {}) {
-  project.write('page.html', (await project.respool(args)).stdout)
-  const url = pathToFileURL(project.path('page.html')).href
-  const page = await browser.newPage(options)
-  onTestFinished(() => page.close())
-  const noise = []
-  page.on('request', (request) => request.url() !== url && noise.push(request.url()))
-  page.on('console', (message) => noise.push(message.text()))
-  page.on('pageerror', (error) => noise.push(error.message))
-  await page.goto(url)
-  return { page, noise }
-}
-
-const DIFF = ['diff', 'a.yaml', 'b.yaml', '--format', 'html']
-const SHOW = ['show', 'a.yaml', '--html']
-
-/** Two runs that read `turns` files, of which the second reads others at the turns in `changed`. */
-async function twoRuns(turns, changed) {
-  const project = sampleProject()
-  const script = (moved) => [
-    ...Array.from({ length: turns - 1 }, (_, i) => ({
-      ...calling('read', { path: `${moved.includes(i + 1) ? 'lib' : 'src'}/file${i + 1}.js` }, `Reading ${i + 1}.`),
-      usage: { prompt_tokens: 100 * (i + 1), completion_tokens: 0 },
-    })),
-    'Done.',
-  ]
-  await recordRun(project.path('a.yaml'), script([]), { delayMs: turns < 10 ? 2 : 0 })
-  await recordRun(project.path('b.yaml'), script(changed))
-  return project
-}
-
-const focused = (page) => page.evaluate(() => document.activeElement.textContent)
-const overflows = (page) => page.evaluate(() => document.documentElement.scrollWidth > innerWidth)
+import { DIFF, focused, open, overflows, SHOW, twoRuns } from './open-page.ts'
 
 test('a diff puts the runs side by side, marks the words and folds the rest', async () => {
   const { page, noise } = await open(await twoRuns(6, [3]), DIFF)
@@ -79,8 +39,8 @@ test('folds work without scripts', async () => {
 
 test('a transcript plots the calls and the context, and its bars lead to their turns', async () => {
   const { page, noise } = await open(await twoRuns(4, []), SHOW)
-  expect(await page.getByRole('img', { name: 'Timeline' }).locator('title').allTextContents()).toEqual(
-    [1, 2, 3, 4].map((call) => expect.stringMatching(new RegExp(`^Call ${call}: first token \\d+ ms`))),
+  expect(await page.getByRole('figure', { name: 'Timeline' }).locator('title').allTextContents()).toEqual(
+    [1, 2, 3, 4].map((call) => expect.stringMatching(new RegExp(`^Model call ${call}: .*first token \\d+ ms`))),
   )
   const bars = page.getByRole('img', { name: 'Context size' }).locator('a')
   const [first, third] = [await bars.nth(0).boundingBox(), await bars.nth(2).boundingBox()]
@@ -97,7 +57,7 @@ test.each([[DIFF], [SHOW]])('hostile text stays text in %j, even on a phone', as
   const { page, noise } = await open(project, args, { viewport: { width: 360, height: 700 } })
   await page.keyboard.press('e')
   expect(await page.locator('main').textContent()).toContain('<script>window.pwned = 1</script>')
-  expect(await page.locator('main :is(script, img, i, style)').count()).toBe(0)
+  expect(await page.locator('main :is(script, img, i, style, a:not([href^="#"]))').count()).toBe(0)
   expect([await page.evaluate(() => window.pwned), await overflows(page), noise]).toEqual([undefined, false, []])
 })
 

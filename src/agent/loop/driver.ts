@@ -40,6 +40,3 @@ export interface Driver {
   /** The structured output in a final answer: `null` if none was asked for. */
   structure(answer: string): Promise<Checked<Json>>
 }
-
-/** Starts the result of a failed call. Several wires have no flag for that, so a recording shows it by this text. */
-export const FAILURE_PREFIX = 'The tool call failed: '

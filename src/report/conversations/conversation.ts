@@ -41,6 +41,8 @@ export function hasSameSetup(a: Conversation, b: Conversation): boolean {
   return a.prompt === b.prompt && x.system === y.system && x.tools.length === y.tools.length
 }
 
+export const UNKNOWN_RESULT: ToolResult = { id: null, name: null, ok: true, content: null }
+
 /**
  * For each tool call of the turn at `calls[at]`, the result that the harness sent back, if it sent one.
  * A call that the conversation went on from by a summary or a handoff did not fail, though its output is unknown.
@@ -54,7 +56,7 @@ export function resultsOf({ calls }: Conversation, at: number): (ToolResult | un
     if (toolResults(next.added).length > 0) added = next.added
     if (next.reply) break
   }
-  const unknown = resumed ? { id: null, name: null, ok: true, content: null } : undefined
+  const unknown = resumed ? UNKNOWN_RESULT : undefined
   return pairResults(calls[at]?.reply?.tool_calls ?? [], added).map((result) => result ?? unknown)
 }
 

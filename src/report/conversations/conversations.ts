@@ -34,9 +34,11 @@ export function groupCalls(modelCalls: ModelCall[]): Conversation[] {
 
 /** The tool results that only a compaction was sent pass to the call after it. */
 function withoutCompactions(chain: ModelCall[]): ModelCall[] {
-  chain.forEach(({ compacts, added }, at) => {
+  chain.forEach((call, at) => {
     const next = chain[at + 1]
-    if (compacts && next) next.added = [...added.filter(({ role }) => role === 'tool'), ...next.added]
+    if (!call.compacts || !next) return
+    next.added = [...call.added.filter(({ role }) => role === 'tool'), ...next.added]
+    next.summedUpBy = call
   })
   return chain.filter((call) => !call.compacts)
 }

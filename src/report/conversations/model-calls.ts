@@ -23,6 +23,8 @@ export interface ModelCall extends AnsweredCall {
   rewrote: boolean
   /** It takes up its conversation after a summary or a handoff, so the results of the turn before may be unknown. */
   resumes?: true
+  /** The call that summed up or compacted the history from which this one goes on. */
+  summedUpBy?: ModelCall
   /** Its reply is the summary from which another conversation goes on. */
   summarises?: true
   /** The provider only compacted the history. Such a call is no turn, and is in no conversation's `calls`. */

@@ -71,6 +71,7 @@ function joinBySummary(link: Link, recent: Link[]): boolean {
     const carried = tries[0]?.parent === last ? summary.call.added : []
     follow(tries[0] as Link, undefined)
     summary.call.summarises = true
+    link.call.summedUpBy = summary.call
     resume(link, last, carried)
     return true
   }

@@ -1,5 +1,6 @@
 // The changes in what a Report says of the whole run: its actions and its totals.
 
+import type { Pair } from '../../core/align.ts'
 import { canonicalJson, type JsonObject, keysOfBoth } from '../../core/json/values.ts'
 import { excerpt } from '../../core/text/printable.ts'
 import type { Action, Report } from '../schema/report.ts'
@@ -12,21 +13,31 @@ import { brief, diffCounters, diffValues, type Strictness } from './diff-values.
 /** Only a Report of recorded traffic, which has a `role`, can list more than the tools that the provider ran. */
 const seesTraffic = (report: Report) => report.role !== undefined
 
+export interface ListedAction {
+  action: Action
+  index: number
+  /** The members that count. */
+  content: JsonObject
+}
+
 /** Actions have no order, so equal ones pair up first, and then those with the same name or URL. */
-export function diffActions(a: Report, b: Report, strictness: Strictness): LocalChange[] {
-  const ids = callIdPattern([a, b])
-  const [before = [], after = []] = [a, b].map(({ actions = [] }) =>
-    actions
-      .map((action, index) => ({ action, index, content: withoutIds(comparableAction(action), ids) }))
-      .filter(({ action }) => action.kind === 'provider_tool' || (seesTraffic(a) && seesTraffic(b))),
+export function alignActions(a: Report | undefined, b: Report | undefined): Pair<ListedAction>[] {
+  const reports = [a, b].filter((report) => report !== undefined)
+  const ids = callIdPattern(reports)
+  const [before = [], after = []] = [a, b].map((report) =>
+    report?.actions
+      ?.map((action, index) => ({ action, index, content: withoutIds(comparableAction(action), ids) }))
+      .filter(({ action }) => action.kind === 'provider_tool' || reports.every(seesTraffic)),
   )
-  type Listed = (typeof before)[number]
-  const keys = [
-    ({ action, content }: Listed) => canonicalJson([content, 'usage' in action && action.usage]),
-    ({ content }: Listed) => canonicalJson(content),
-    ({ action }: Listed) => actionTitle(action),
-  ]
-  return pairUp(before, after, keys).flatMap(([x, y]): LocalChange[] => {
+  return pairUp<ListedAction>(before, after, [
+    ({ action, content }) => canonicalJson([content, 'usage' in action && action.usage]),
+    ({ content }) => canonicalJson(content),
+    ({ action }) => actionTitle(action),
+  ])
+}
+
+export function diffActions(a: Report, b: Report, strictness: Strictness): LocalChange[] {
+  return alignActions(a, b).flatMap(([x, y]): LocalChange[] => {
     const { action, index, content } = y ?? x
     const [title, where] = [actionTitle(action), `actions[${index}]`]
     if (!x || !y) {

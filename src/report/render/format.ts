@@ -1,6 +1,17 @@
 // How values read to a person, in every format.
 import { isObject, type Json } from '../../core/json/values.ts'
 import { printable } from '../../core/text/printable.ts'
+import type { Media } from '../../wire/model/completion.ts'
+import type { Role } from '../schema/report.ts'
+
+export const ROLE_NAMES: Record<Role, string> = { main: 'Conversation', sub_agent: 'Sub-agent', side: 'Side call' }
+
+export const MEDIA_NAMES: Record<Media['kind'], string> = {
+  image: 'image',
+  audio: 'audio',
+  file: 'file',
+  approval: 'request for approval',
+}
 
 /** A name or a message, whole, on one printable line. */
 export const oneLine = (text: string): string => printable(text).replaceAll('\n', '\\n')

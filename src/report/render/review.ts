@@ -167,12 +167,12 @@ export interface Totals {
 
 export const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0)
 
-export function meanTtft(turns: { ttft_ms: number | null }[]): number | null {
+function meanTtft(turns: { ttft_ms: number | null }[]): number | null {
   const waits = turns.flatMap((turn) => turn.ttft_ms ?? [])
   return waits.length > 0 ? Math.round(sum(waits) / waits.length) : null
 }
 
-async function totalsOf(reports: Report[]): Promise<Totals> {
+export async function totalsOf(reports: Report[]): Promise<Totals> {
   const runs = reports.flatMap((report) => [report, ...(report.conversations ?? [])])
   const totals = reports.map(totalsOfRun)
   const usages = totals.map(({ usage }) => usage)

@@ -3,83 +3,182 @@
 //   [user]            [call read_file]      [result]
 //     Fix the bug.      path: "sum.js"        export const sum = …
 import { isUtf8 } from 'node:buffer'
-import type { Exchange, ToolEntry } from '../../cassette/log.ts'
+import { type Entry, type Exchange, exchangesOf, type ToolEntry, toolEntriesOf } from '../../cassette/log.ts'
 import { describeTagged } from '../../core/json/tagged.ts'
 import { type Json, jsonEqual, keysOfBoth, own } from '../../core/json/values.ts'
 import { paint, type Style } from '../../core/text/paint.ts'
 import { plural } from '../../core/text/printable.ts'
-import type { ToolCall } from '../../wire/model/completion.ts'
-import type { Message, ModelRequest, ToolResult, ToolSpec } from '../../wire/model/request.ts'
+import type { ProviderCall, ToolCall } from '../../wire/model/completion.ts'
+import { errorIn, type Message, type ModelRequest, type ToolResult, type ToolSpec } from '../../wire/model/request.ts'
+import { isEmbeddingPath } from '../../wire/other-calls.ts'
+import { wireOf } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
-import { type Conversation, conversationsOf, resultsOf } from '../conversations/conversations.ts'
-import type { ModelCall } from '../conversations/model-calls.ts'
-import { formatCount, formatValue, indent, manyLines, oneLine } from './format.ts'
+import { withoutLocalPort } from '../actions.ts'
+import { type Conversation, resultsOf, UNKNOWN_RESULT } from '../conversations/conversation.ts'
+import { groupCalls } from '../conversations/conversations.ts'
+import { type ModelCall, modelCallsOf } from '../conversations/model-calls.ts'
+import { unreadCallsIn } from '../unread-calls.ts'
+import { formatCount, formatValue, indent, MEDIA_NAMES, manyLines, oneLine, ROLE_NAMES } from './format.ts'
 
 /** One thing that was sent, said or done. */
 export interface Passage {
-  role: 'setup' | 'user' | 'reasoning' | 'assistant' | 'call' | 'result' | 'failure' | 'note'
+  role: 'setup' | 'history' | 'user' | 'reasoning' | 'assistant' | 'call' | 'result' | 'failure' | 'note'
   label: string
   text: string
+  /** For a tool call and its result: the tool, and the call's number in its conversation, from 1. A provider's has none. */
+  toolCall?: { name: string; number: number | null }
 }
 
 /** One model call: what was new in its request, its reply, and the results of its tool calls. */
 export interface Step {
   call: ModelCall
+  /** Its place among all the model calls of the run, from 1. */
+  number: number
   /** From 1. `null` for a try that failed or came back empty. */
   turn: number | null
+  /** How many tries in a row went wrong just before it. */
+  retry: number
   passages: Passage[]
 }
 
 export interface ConversationTranscript {
   title: string
   prompt: string
+  /** For a sub-agent: the index of the conversation that started it, and the number and name of the tool call there. */
+  startedBy: { conversation: number; toolCall: number; tool: string } | undefined
   steps: Step[]
+}
+
+/** An entry that is part of no conversation. */
+export interface Aside {
+  entry: Entry
+  passages: Passage[]
 }
 
 /** Its passages hold no ids, timings, token counts or ports, which differ on every recording. */
 export interface Transcript {
   conversations: ConversationTranscript[]
-  /** Traffic that is no model call, and wrapped tools. */
-  asides: { title: string; passages: Passage[] }[]
+  /** Model calls that are no turns, other traffic, and wrapped tools. */
+  asides: { title: string; entries: Aside[] }[]
 }
 
 const passage = (role: Passage['role'], label: string, text = ''): Passage => ({ role, label, text })
 
-export function transcriptOf(exchanges: Exchange[], tools: ToolEntry[]): Transcript {
-  const conversations = conversationsOf(exchanges)
-  const told = new Set(conversations.flatMap(({ calls }) => calls.map((call) => call.exchange)))
-  const asides = [
-    { title: 'Other traffic', passages: exchanges.filter((it) => !told.has(it)).flatMap(trafficPassages) },
-    { title: 'Recorded tools', passages: tools.flatMap(toolPassages) },
-  ]
+/**
+ * The main conversation is first. The others are in order of `content`, which no race changes, or of `time`.
+ */
+export function transcriptOf(entries: Entry[], order: 'content' | 'time'): Transcript {
+  const exchanges = exchangesOf({ entries })
+  const calls = modelCallsOf(exchanges)
+  const grouped = groupCalls(calls)
+  const began = (it: Conversation) => (it === grouped[0] ? -1 : (it.calls[0]?.index ?? 0))
+  const conversations = order === 'time' ? grouped.toSorted((a, b) => began(a) - began(b)) : grouped
+  const numbers = new Map(exchanges.filter(({ request }) => wireOf(request)).map((it, i) => [it, i + 1]))
   return {
     conversations: conversations.map((conversation, i) => ({
-      title: i === 0 ? 'Main conversation' : 'Other conversation',
+      title: i === 0 ? 'Main conversation' : titleOf(conversation),
       prompt: conversation.prompt,
-      steps: stepsOf(conversation),
+      startedBy: originOf(conversation, conversations),
+      steps: stepsOf(conversation, numbers),
     })),
-    asides: asides.filter(({ passages }) => passages.length > 0),
+    asides: asidesOf(entries, calls),
   }
 }
 
-function stepsOf(conversation: Conversation): Step[] {
-  let turns = 0
+const titleOf = ({ role, calls }: Conversation) => (calls.at(-1)?.summarises ? 'Summary' : ROLE_NAMES[role])
+
+function originOf({ startedBy }: Conversation, all: Conversation[]): ConversationTranscript['startedBy'] {
+  if (!startedBy) return undefined
+  const { conversation, call, toolCall } = startedBy
+  const earlier = conversation.calls.slice(0, conversation.calls.indexOf(call))
+  const madeBefore = earlier.flatMap(({ reply }) => reply?.tool_calls ?? []).length
+  const tool = call.reply?.tool_calls[toolCall]?.name ?? ''
+  return { conversation: all.indexOf(conversation), toolCall: madeBefore + toolCall + 1, tool }
+}
+
+function asidesOf(entries: Entry[], calls: ModelCall[]): Transcript['asides'] {
+  const told = new Set(calls.flatMap(({ exchange, later, compacts }) => (compacts ? later : [exchange, ...later])))
+  const compactions = new Set(calls.filter((call) => call.compacts).map((call) => call.exchange))
+  const [paid, traffic]: [Aside[], Aside[]] = [[], []]
+  const others = exchangesOf({ entries }).filter((it) => !told.has(it))
+  const unread = unreadCallsIn(others)
+  const fetches = new Set([...unread.values()].flatMap((call) => call.fetches))
+  for (const entry of others) {
+    const [sent, received] = trafficPassages(entry)
+    // Vectors and compacted histories are unreadable, and differ on every recording.
+    const brief = received.role === 'result' ? { ...received, text: '' } : received
+    if (compactions.has(entry)) {
+      paid.push({ entry, passages: [{ ...sent, text: '' }, passage('note', 'compacted the history'), brief] })
+    } else if (unread.has(entry)) {
+      const isEmbedding = isEmbeddingPath(new URL(entry.request.url).pathname)
+      paid.push({ entry, passages: isEmbedding ? [sent, brief] : [sent, received, NOT_UNDERSTOOD] })
+    } else (fetches.has(entry) ? paid : traffic).push({ entry, passages: [sent, received] })
+  }
+  const tools = toolEntriesOf({ entries }).map((entry) => ({ entry, passages: toolPassages(entry) }))
+  return [
+    { title: 'Other model calls', entries: paid },
+    { title: 'Other traffic', entries: traffic },
+    { title: 'Wrapped tools', entries: tools },
+  ].filter((group) => group.entries.length > 0)
+}
+
+const NOT_UNDERSTOOD = passage(
+  'note',
+  'not understood',
+  'No wire reads this call, so its reply is compared as a whole.',
+)
+
+function stepsOf(conversation: Conversation, numbers: Map<Exchange, number>): Step[] {
+  let [turns, toolCalls, failedTries] = [0, 0, 0]
   let servedBy: string | null = null
   // A retry repeats the messages of the try before it, and tool results are told with their calls.
   let told = new Set<string>()
   return conversation.calls.map((call, at) => {
     const sent = call.added.filter(({ role }) => turns === 0 || role !== 'assistant').flatMap(messagePassages)
     const passages = [
+      ...historyPassages(call),
       ...setupPassages(call.request, conversation.calls[at - 1]?.request),
+      ...(at === 0 ? branchPassages(call) : []),
       ...sent.filter((it) => !told.has(it.label + it.text)),
     ]
     const model = call.reply?.model
     if (model && model !== (servedBy ?? call.request.model)) passages.push(passage('note', `served by ${model}`))
     servedBy = model ?? servedBy
-    const answered = replyPassages(call, resultsOf(conversation, at))
+    const answered = replyPassages(call, resultsOf(conversation, at), toolCalls)
+    toolCalls += call.reply?.tool_calls.length ?? 0
+    const retry = failedTries
+    failedTries = call.reply ? 0 : retry + 1
     told = new Set((call.reply ? answered : sent).map((it) => it.label + it.text))
-    return { call, turn: call.reply ? ++turns : null, passages: [...passages, ...answered] }
+    return {
+      call,
+      number: numbers.get(call.exchange) ?? 0,
+      turn: call.reply ? ++turns : null,
+      retry,
+      passages: [...passages, ...answered],
+    }
   })
+}
+
+function historyPassages({ rewrote, resumes, summedUpBy }: ModelCall): Passage[] {
+  if (summedUpBy) {
+    return [
+      passage(
+        'history',
+        'compacted',
+        `The history was ${summedUpBy.compacts ? 'compacted by the provider' : 'replaced by a summary'}.`,
+      ),
+    ]
+  }
+  if (resumes) return [passage('history', 'handoff', 'Another agent takes over.')]
+  return rewrote ? [passage('history', 'history rewritten', 'Earlier messages were changed or left out.')] : []
+}
+
+/** The first call of a summary or a second try starts from a history that is told elsewhere. */
+function branchPassages({ request, added }: ModelCall): Passage[] {
+  const isBranch = request.messages.length > added.length
+  return isBranch
+    ? [passage('note', 'branches off', 'It is sent the history of another conversation, which ends:')]
+    : []
 }
 
 /** The settings, tools and system prompt at the start, and from then on only what changes. */
@@ -113,39 +212,76 @@ function toolChanges(tools: ToolSpec[], old: ToolSpec[]): string {
   return [...described, ...gone.map(({ name }) => `${name} (removed)`)].join('\n')
 }
 
-const callPassage = (call: ToolCall) => passage('call', `call ${call.name}`, formatValue(call.arguments))
+const callPassage = (call: ToolCall, when = '') =>
+  passage('call', `call ${call.name}${when}`, formatValue(call.arguments))
 
-const resultPassage = ({ ok, content }: ToolResult) =>
-  ok ? passage('result', 'result', formatValue(content)) : passage('failure', 'failed', formatValue(content))
+function resultPassage(result: ToolResult): Passage {
+  const error = errorIn(result)
+  return error === undefined
+    ? passage('result', 'result', formatValue(result.content))
+    : passage('failure', 'failed', error)
+}
 
 function messagePassages(message: Message): Passage[] {
   if (message.role === 'tool') return message.results.map(resultPassage)
   if (message.role === 'assistant') {
     const said = message.content ? [passage('assistant', 'assistant (earlier)', message.content)] : []
-    return [...said, ...(message.tool_calls ?? []).map(callPassage)]
+    const made = (message.tool_calls ?? []).map((call) => callPassage(call, ' (earlier)'))
+    return [...said, ...made]
   }
   const attached = message.attachments?.length ? `[${plural(message.attachments.length, 'attachment')}]` : ''
   const text = [message.content, attached].filter(Boolean).join('\n')
   return [passage(message.role === 'user' ? 'user' : 'setup', message.role, text)]
 }
 
-function replyPassages({ outcome, reply, exchange }: ModelCall, results: (ToolResult | undefined)[]): Passage[] {
+export const FAILURE_NAMES: Record<ProviderError['kind'], string> = {
+  transport: 'connection failed',
+  timeout: 'timeout',
+  cut: 'reply cut off',
+  rate_limit: 'rate limit',
+  overloaded: 'overloaded',
+  server: 'server error',
+  auth: 'not authorised',
+  quota: 'out of quota',
+  context_overflow: 'context overflow',
+  request: 'bad request',
+  miss: 'no recorded reply',
+}
+
+function replyPassages(
+  { outcome, reply, exchange }: ModelCall,
+  results: (ToolResult | undefined)[],
+  madeBefore: number,
+): Passage[] {
   const accepted = exchange.accepted ? [passage('note', 'accepted: this reply answers an older prompt')] : []
   if (outcome instanceof ProviderError) {
     const partial = outcome.partial?.text ? [passage('assistant', 'assistant (cut off)', outcome.partial.text)] : []
-    return [...accepted, ...partial, passage('failure', `failed: ${outcome.kind}`, outcome.message)]
+    return [...accepted, ...partial, passage('failure', `failed: ${FAILURE_NAMES[outcome.kind]}`, outcome.message)]
   }
-  const texts = [
-    passage('reasoning', 'reasoning', outcome.reasoning ?? ''),
-    passage('assistant', 'assistant', outcome.text ?? ''),
-    passage('failure', 'refusal', outcome.refusal ?? ''),
+  const said = (role: Passage['role'], label: string, text: string | null) => (text ? [passage(role, label, text)] : [])
+  const content = [
+    ...said('reasoning', 'reasoning', outcome.reasoning),
+    ...(outcome.provider_calls ?? []).flatMap(providerPassages),
+    ...said('assistant', 'assistant', outcome.text),
+    ...(outcome.media ?? []).map(({ kind, digest }) => passage('result', MEDIA_NAMES[kind], `hash ${digest}`)),
+    ...said('failure', 'refusal', outcome.refusal),
   ]
   const calls = outcome.tool_calls.flatMap((call, i) => {
     const result = results[i]
-    return [callPassage(call), result ? resultPassage(result) : passage('note', 'no result was sent')]
+    const missing = passage('note', result ? 'went on without this result' : 'no result was sent')
+    const told = [callPassage(call), result && result !== UNKNOWN_RESULT ? resultPassage(result) : missing]
+    return told.map((it) => ({ ...it, toolCall: { name: call.name, number: madeBefore + i + 1 } }))
   })
   const empty = reply || outcome.refusal ? [] : [passage('failure', 'empty reply')]
-  return [...accepted, ...texts.filter(({ text }) => text), ...calls, ...empty]
+  return [...accepted, ...content, ...calls, ...empty]
+}
+
+function providerPassages({ name, args, ok }: ProviderCall): Passage[] {
+  const told = [
+    passage('call', `provider ran ${name}`, formatValue(args)),
+    ...(ok ? [] : [passage('failure', 'failed')]),
+  ]
+  return told.map((it) => ({ ...it, toolCall: { name, number: null } }))
 }
 
 /** Enough to recognise a body. `--json` has all of it. */
@@ -163,8 +299,8 @@ function bodyText(parts: Uint8Array[], json?: Json): string {
   return `${text.slice(0, BODY_LENGTH).toWellFormed()}… [${formatCount(text.length)} characters in all]`
 }
 
-function trafficPassages({ request, response: { status, end, frames } }: Exchange): Passage[] {
-  const url = request.url.replace(/^(\w+:\/\/(?:localhost|127(?:\.\d+){3}|\[::1\])):\d+/, '$1')
+function trafficPassages({ request, response: { status, end, frames } }: Exchange): [Passage, Passage] {
+  const url = withoutLocalPort(request.url)
   const ending = [status > 0 ? `HTTP ${status}` : 'no response', ...(end === 'complete' ? [] : [end])].join(', ')
   return [
     passage('call', `${request.method} ${url}`, bodyText(request.bytes ? [request.bytes] : [], request.json)),
@@ -182,6 +318,7 @@ function toolPassages({ name, args, result, error }: ToolEntry): Passage[] {
 
 const STYLES: Record<Passage['role'], Style[]> = {
   setup: ['dim'],
+  history: ['bold', 'yellow'],
   user: ['bold', 'green'],
   reasoning: ['dim'],
   assistant: ['bold'],
@@ -205,13 +342,13 @@ export function transcriptText({ conversations, asides }: Transcript, colour: bo
     ...groups.map((passages) => passages.map(passageText).join('\n')),
   ]
   const blocks = [
-    ...conversations.flatMap(({ title, steps }) =>
+    ...conversations.flatMap(({ title, startedBy, steps }) =>
       section(
-        `${title} (${steps[0]?.call.wire.name})`,
+        `${title}${startedBy ? ` of ${oneLine(startedBy.tool)}` : ''} (${steps[0]?.call.wire.name})`,
         steps.map((step) => step.passages),
       ),
     ),
-    ...asides.flatMap(({ title, passages }) => section(title, [passages])),
+    ...asides.flatMap(({ title, entries }) => section(title, [entries.flatMap((it) => it.passages)])),
   ]
   return blocks.join('\n\n') || 'The cassette holds no traffic.'
 }

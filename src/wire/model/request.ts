@@ -34,6 +34,16 @@ export interface ToolResult {
   content: Json
 }
 
+/** Starts the result of a failed call. Several wires have no flag for that, so a recording shows it by this text. */
+export const FAILURE_PREFIX = 'The tool call failed: '
+
+/** Why a call failed, or `undefined` if it did not. */
+export function errorIn({ ok, content }: ToolResult): string | undefined {
+  if (typeof content !== 'string') return ok ? undefined : JSON.stringify(content)
+  if (content.startsWith(FAILURE_PREFIX)) return content.slice(FAILURE_PREFIX.length)
+  return ok ? undefined : content
+}
+
 /** All the results that follow one assistant turn. */
 export interface ToolMessage {
   role: 'tool'

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest'
 import { runAgent } from '../../../src/index.ts'
 import { calling, recordRun, recordScript } from '../../support/record-script.ts'
 import { MAIN, run, sampleProject } from '../../support/respool.ts'
+import { writeWholeRun } from '../../support/whole-run.ts'
 
 const labels = (text) => text.match(/^[[#].*/gm)
 
@@ -12,12 +13,14 @@ test('tells sub-agents, tool calls, results and failures', async () => {
   const [agents, tools, retry] = await Promise.all(
     ['sub-agents', 'tools', 'retry'].map(async (name) => (await respool(['show', `cassettes/${name}.yaml`])).stdout),
   )
-  expect(agents.match(/^# .*/gm)).toEqual(['Main', 'Other', 'Other'].map((it) => `# ${it} conversation (anthropic)`))
+  expect(agents.match(/^# .*/gm)).toEqual(
+    ['Main conversation', 'Sub-agent of delegate', 'Sub-agent of delegate'].map((it) => `# ${it} (anthropic)`),
+  )
   expect(agents).toContain(
     '[call delegate]\n  task: "Review src/retry.js"\n[result]\n  The delay has no upper limit.\n',
   )
   expect(tools.match(/src\/backoff.js does not exist/g)).toHaveLength(1)
-  expect(labels(retry).slice(1)).toEqual(['[settings]', '[user]', '[failed: rate_limit]', '[assistant]'])
+  expect(labels(retry).slice(1)).toEqual(['[settings]', '[user]', '[failed: rate limit]', '[assistant]'])
 })
 
 test('tells what changes in mid-conversation, other traffic and wrapped tools', async () => {
@@ -38,8 +41,26 @@ test('tells what changes in mid-conversation, other traffic and wrapped tools', 
   expect(stdout).toContain(
     '[tools changed]\n  old (removed)\n[system changed]\n  Be kind.\n[user]\n  Second\n[assistant]\n  Two.',
   )
-  expect(stdout).toContain('# Other traffic\n\n[POST http://127.0.0.1/v1/embeddings]\n  input: "x"\n[HTTP 404]\n')
-  expect(stdout).toMatch(/# Recorded tools\n\n\[call clock\]\n\[result\]\n {2}noon\n$/)
+  expect(stdout).toContain('# Other model calls\n\n[POST http://127.0.0.1/v1/embeddings]\n  input: "x"\n[HTTP 404]\n')
+  expect(stdout).toMatch(/# Wrapped tools\n\n\[call clock\]\n\[result\]\n {2}noon\n$/)
+})
+
+test('tells a handoff, a summary, polls, media, and calls that no wire reads', async () => {
+  const { path, respool } = sampleProject()
+  writeWholeRun(path('a.yaml'))
+  const told = labels((await respool(['show', 'a.yaml'])).stdout).filter(
+    (it) => !/^\[(settings|tools|system|user)/.test(it),
+  )
+  expect(told).toEqual([
+    '# Main conversation (openai-responses)',
+    ...['[call transfer_to_painter]', '[went on without this result]'],
+    ...['[handoff]', '[call look]', '[result]'],
+    ...['[compacted]', '[provider ran web_search]', '[provider ran image_generation]', '[assistant]', '[image]'],
+    ...['# Side call (openai-responses)', '[assistant]'],
+    ...['# Summary (openai-responses)', '[branches off]', '[call look (earlier)]', '[result]', '[assistant]'],
+    ...['# Other model calls', '[POST https://api.test/v1/completions]', '[HTTP 200]', '[not understood]'],
+    ...['# Other traffic', '[GET https://api.test/logs]', '[HTTP 200]'],
+  ])
 })
 
 test('--json has whole requests, exact bodies and completions', async () => {

@@ -29,12 +29,12 @@ test('a Report with no turns is aligned by its calls', () => {
   const aligned = sideBySide(older, report({ conversations: [subAgent('Review')] }))
   expect(aligned).toHaveLength(1)
   expect(layout(aligned)).toEqual([
-    ['Call 1', 'Call 1', true],
+    ['Tool call 1', 'Tool call 1', true],
     ['Outcome', 'Outcome', true],
   ])
 })
 
 test('a run with no counterpart keeps its sub-agents', () => {
   const aligned = sideBySide(undefined, report({ conversations: [subAgent('Review')] }))
-  expect(aligned.map(({ prompt }) => prompt)).toEqual([undefined, 'Review'])
+  expect(aligned.map(({ title }) => title)).toEqual([undefined, 'Conversation “Review”'])
 })

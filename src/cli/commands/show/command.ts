@@ -1,5 +1,4 @@
 import { type Command, Option } from 'commander'
-import { toolEntriesOf } from '../../../cassette/log.ts'
 import { hasColour, warn } from '../../terminal.ts'
 
 export function addShow(program: Command): void {
@@ -14,19 +13,18 @@ export function addShow(program: Command): void {
       '\nExamples:\n  respool show cassettes/agent.yaml\n  respool show cassettes/agent.yaml --html > agent.html',
     )
     .action(async (path: string, { json, html }: { json?: boolean; html?: boolean }) => {
-      const { readWithoutSecrets } = await import('../../read-run.ts')
-      const { exchangesAsWritten } = await import('../../../cassette/rewrite.ts')
+      const { readWithoutSecrets, reportOfRecording } = await import('../../read-run.ts')
+      const { entriesAsWritten, exchangesAsWritten } = await import('../../../cassette/rewrite.ts')
       const recording = readWithoutSecrets(path, warn)
-      const exchanges = exchangesAsWritten(recording)
       if (json) {
         const { exchangesJson } = await import('../../../report/render/exchanges-json.ts')
-        return writeAll(exchangesJson(exchanges))
+        return writeAll(exchangesJson(exchangesAsWritten(recording)))
       }
-      const { transcriptOf } = await import('../../../report/render/transcript.ts')
-      const transcript = transcriptOf(exchanges, toolEntriesOf(recording))
-      const output = html
-        ? (await import('../../../report/render/html/transcript-page.ts')).transcriptPage(transcript, path)
-        : (await import('../../../report/render/transcript.ts')).transcriptText(transcript, hasColour(process.stdout))
+      const { transcriptOf, transcriptText } = await import('../../../report/render/transcript.ts')
+      const transcript = transcriptOf(entriesAsWritten(recording), html ? 'time' : 'content')
+      if (!html) return writeAll([`${transcriptText(transcript, hasColour(process.stdout))}\n`])
+      const { transcriptPage } = await import('../../../report/render/html/transcript-page.ts')
+      const output = await transcriptPage(transcript, await reportOfRecording(recording), path)
       return writeAll([`${output}\n`])
     })
 }

@@ -1,11 +1,11 @@
 import { excerpt, plural } from '../../../core/text/printable.ts'
 import type { Segment } from '../../../core/text/word-diff.ts'
 import { type LinePair, lineDiff, visible } from '../../../core/text/word-diff.ts'
-import type { Report } from '../../schema/report.ts'
 import { manyLines, oneLine } from '../format.ts'
-import { type Block, type Cell, cellText, type Row, sideBySide } from '../side-by-side.ts'
+import { type Aligned, type Block, type Cell, cellText, type Row } from '../side-by-side.ts'
 import { type Content, h } from './element.ts'
-import { fold, label, longText, STOP } from './page.ts'
+import { markdown } from './markdown.ts'
+import { aside, badge, fold, label, longText, STOP, shortened, splitLines } from './page.ts'
 
 /** Unchanged lines that stay in view on each side of a change. */
 const CONTEXT = 2
@@ -13,72 +13,109 @@ const CONTEXT = 2
 const pair = (kind: string, before: Content, after: Content) =>
   h('div', { class: `pair ${kind}` }, before || h('div', { class: 'gap' }), after || h('div', { class: 'gap' }))
 
-/** Two runs side by side, with their turns aligned and the unchanged ones folded. */
-export function comparison(before: Report | undefined, after: Report | undefined, sides: [string, string]) {
-  const heading = (kind: string, name: string) => h('div', { class: kind }, oneLine(name))
-  const conversations = sideBySide(before, after).map(({ prompt, blocks }) => {
-    if (prompt === undefined) return foldedBlocks(blocks)
-    const title = `Conversation “${excerpt(prompt, 100)}”`
-    if (blocks.every((block) => block.same)) return fold(`${title} is unchanged`, blocks.map(blockView))
-    return [h('h3', null, title), foldedBlocks(blocks)]
-  })
-  return h(
-    'div',
-    { class: 'comparison' },
-    pair('sides', heading('old', sides[0]), heading('new', sides[1])),
-    conversations,
-  )
+/** The ids of the rows and blocks that something links to. */
+export type Targets = Map<Row | Block, string>
+
+function targetAt(place: Row | Block, targets: Targets) {
+  const id = targets.get(place)
+  return id && { id, tabIndex: -1 }
 }
 
-function foldedBlocks(blocks: Block[]) {
+/** The names of the two columns. */
+function sideNames([before, after]: [string, string]) {
+  return pair('sides', h('div', { class: 'old' }, oneLine(before)), h('div', { class: 'new' }, oneLine(after)))
+}
+
+/** Two runs side by side, with their turns aligned and the unchanged ones folded. */
+export function comparison(conversations: Aligned[], sides: [string, string], targets: Targets) {
+  const views = conversations.map(({ title, remark, blocks }) => {
+    if (title === undefined) return foldedBlocks(blocks, targets)
+    const remarked = remark && aside(oneLine(remark))
+    const heading = h('h3', null, title, remarked)
+    if (!blocks.every((block) => block.same)) return [heading, foldedBlocks(blocks, targets)]
+    return fold(
+      [`${title}: no change`, remarked],
+      heading,
+      blocks.map((block) => blockView(block, targets)),
+    )
+  })
+  return h('div', { class: 'comparison' }, sideNames(sides), views)
+}
+
+function foldedBlocks(blocks: Block[], targets: Targets) {
   const groups: Block[][] = []
   for (const [i, block] of blocks.entries()) {
     // The outcome stays in view even when it is the same, since that is worth knowing.
-    if (block.same && blocks[i - 1]?.same && i < blocks.length - 1) groups.at(-1)?.push(block)
+    if (block.same && blocks[i - 1]?.same && !block.facts) groups.at(-1)?.push(block)
     else groups.push([block])
   }
   return groups.map((group) => {
-    if (!group[0]?.same || group === groups.at(-1)) return group.map(blockView)
+    const views = group.map((block) => blockView(block, targets))
+    if (!group[0]?.same || group[0].facts) return views
     const calls = group.flatMap(({ rows }) => rows.flatMap(({ after }) => (after?.role === 'call' ? after.label : [])))
-    const names = h('span', { class: 'aside' }, excerpt([...new Set(calls)].join(', ')))
-    return fold([plural(group.length, 'unchanged turn'), names], group.map(blockView))
+    const names = aside(excerpt([...new Set(calls)].join(', ')))
+    return fold([plural(group.length, group[0].action ? 'unchanged action' : 'unchanged turn'), names], views)
   })
 }
 
-function blockView({ titles: [before, after], rows, same }: Block) {
-  const title = (text: string | undefined, other: string | undefined, kind: string, verb: string) =>
-    text &&
-    (other ? h('div', null, text) : h('div', { class: kind }, text, h('span', { class: `badge ${verb}` }, verb)))
-  const head = pair(
-    before && after ? 'turn both' : 'turn',
-    title(before, after, 'old', 'removed'),
-    title(after, before, 'new', 'added'),
-  )
-  return h('section', { class: 'block', ...(!same && STOP) }, head, rows.map(rowView))
+function blockView(block: Block, targets: Targets) {
+  const { titles, facts, rows, same } = block
+  const title = (side: 0 | 1, kind: string, verb: string) => {
+    const [text, paired, figures] = [titles[side], titles[1 - side], facts?.[side]]
+    return (
+      text && h('div', { class: paired ? '' : kind }, text, !paired && badge(verb), figures && aside(oneLine(figures)))
+    )
+  }
+  const alike = titles.every(Boolean) && facts?.[0] === facts?.[1]
+  const head = pair(alike ? 'turn both' : 'turn', title(0, 'old', 'removed'), title(1, 'new', 'added'))
+  const views = rows.map((row) => h('div', { class: 'row', ...targetAt(row, targets) }, rowView(row)))
+  return h('section', { class: 'block', ...(!same && STOP), ...targetAt(block, targets) }, head, views)
+}
+
+function cellLabel({ role, label: name, call }: Cell) {
+  return label(role, name, role === 'call' && call !== undefined && aside(`tool call ${call + 1}`))
 }
 
 function rowView({ before, after, same }: Row) {
-  const whole = (kind: string, cell: Cell | undefined) =>
-    cell && h('div', { class: kind }, label(cell.role, cell.label), longText(cell.role, cellText(cell)))
+  const whole = (kind: string, cell: Cell | undefined) => {
+    if (!cell) return undefined
+    const text = cellText(cell)
+    return h(
+      'div',
+      { class: kind },
+      cellLabel(cell),
+      cell.role === 'assistant' ? markdown(text) : longText(cell.role, text),
+    )
+  }
   if (same) return pair('both', whole('', before), whole('', after))
   if (!before || !after) return pair('', whole('old', before), whole('new', after))
   const alike = before.label === after.label
-  const named = (kind: string, cell: Cell) => h('div', { class: alike ? '' : kind }, label(cell.role, cell.label))
-  const lines = lineDiff(cellText(before), cellText(after))
+  const named = (kind: string, cell: Cell) => h('div', { class: alike ? '' : kind }, cellLabel(cell))
   return [
     pair(alike ? 'both head' : 'head', named('old', before), named('new', after)),
-    h(
-      'div',
-      { class: `text ${after.role} lines` },
-      lines.map((line, i) => lineView(line, i === 0, i === lines.length - 1)),
-    ),
+    textDiff(after.role, cellText(before), cellText(after)),
   ]
+}
+
+/** Two texts as they were written, line beside line. All but the first few changed lines are folded. */
+export function textDiff(role: string, before: string, after: string) {
+  const lines = lineDiff(before, after)
+  const views = lines.map((line, i) => lineView(line, i === 0, i === lines.length - 1))
+  const [, folded] = splitLines(lines.filter((line) => !('common' in line)))
+  const cut = folded[0] ? lines.indexOf(folded[0]) : lines.length
+  const rest = folded.length > 0 && fold(plural(folded.length, 'more changed line'), views.slice(cut))
+  return h('div', { class: `text ${role} lines` }, views.slice(0, cut), rest)
 }
 
 function lineView(line: LinePair, first: boolean, last: boolean) {
   if (!('common' in line)) return pair('', words('old', 'del', line.before), words('new', 'ins', line.after))
   const both = (lines: string[]) => {
-    const side = () => h('div', null, manyLines(`${lines.join('\n')}\n`))
+    const side = () =>
+      h(
+        'div',
+        null,
+        lines.map((text) => shortened(manyLines(`${text}\n`))),
+      )
     return lines.length > 0 && pair('both', side(), side())
   }
   const { common } = line
@@ -90,7 +127,7 @@ function lineView(line: LinePair, first: boolean, last: boolean) {
 
 function words(kind: string, tag: 'del' | 'ins', segments: Segment[] | undefined) {
   const shown = segments?.map((segment, i) => {
-    const text = visible(segment, i === segments.length - 1, false)
+    const text = shortened(visible(segment, i === segments.length - 1, false), 150)
     return segment.changed ? h(tag, null, text) : text
   })
   return shown && h('div', { class: kind }, shown)

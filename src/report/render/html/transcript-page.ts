@@ -1,129 +1,150 @@
 import { basename } from 'node:path'
+import { type Entry, isExchange } from '../../../cassette/log.ts'
 import { excerpt, plural } from '../../../core/text/printable.ts'
-import type { ModelCall } from '../../conversations/model-calls.ts'
-import { reportUsage } from '../../schema/usage.ts'
-import { formatCount, manyLines, oneLine } from '../format.ts'
-import { meanTtft, sum } from '../review.ts'
+import type { Report } from '../../schema/report.ts'
+import { manyLines, oneLine } from '../format.ts'
 import type { ConversationTranscript, Passage, Step, Transcript } from '../transcript.ts'
-import { type Bar, columns, duration, waterfall } from './charts.ts'
-import { h } from './element.ts'
-import { fold, label, longText, page, STOP, tiles } from './page.ts'
+import { type Content, h } from './element.ts'
+import { markdown } from './markdown.ts'
+import { aside, badge, FAILURE, fold, label, link, longText, page, STOP, section } from './page.ts'
+import {
+  contextPlot,
+  factsOf,
+  failureList,
+  failureOf,
+  figures,
+  ID,
+  isFailure,
+  namesOf,
+  runTimeline,
+} from './run-overview.ts'
 
-const idOf = ({ index }: ModelCall) => `call-${index + 1}`
-const timeOf = ({ exchange: { response } }: ModelCall) => response.delays && sum(response.delays)
-
-export function transcriptPage({ conversations, asides }: Transcript, path: string): string {
-  const calls = conversations.flatMap(({ steps }) => steps.map((step) => step.call)).sort((a, b) => a.index - b.index)
-  const models = new Set(calls.flatMap(({ reply, request }) => reply?.model ?? request.model ?? []))
-  const wires = new Set(calls.map((call) => call.wire.name))
-  const subtitle = oneLine([plural(conversations.length, 'conversation'), ...wires, ...models].join(' · '))
+export async function transcriptPage(transcript: Transcript, report: Report, path: string): Promise<string> {
+  const { conversations, asides } = transcript
+  const steps = conversations.flatMap((it) => it.steps).sort((a, b) => a.number - b.number)
+  const models = new Set(steps.flatMap(({ call }) => call.reply?.model ?? call.request.model ?? []))
+  const wires = new Set(steps.map(({ call }) => call.wire.name))
+  const facts = oneLine([plural(conversations.length, 'conversation'), ...wires, ...models].join(' · '))
+  const [main, failures] = [conversations[0], failureList(transcript)]
+  const last = main?.steps.at(-1)
+  const subtitle = [last && [link(ID.step(last), report.status.replace('_', ' ')), ' · '], facts]
   return page(
-    { title: basename(path), subtitle, stop: 'turn' },
-    conversations[0] && [
-      overview(calls),
-      h('div', { class: 'charts' }, timeline(calls), contextPlot(conversations[0])),
-    ],
-    conversations.map(conversationView),
-    asides.map(({ title, passages }) =>
-      h(
-        'details',
-        { class: 'card run', open: true },
-        h('summary', null, h('h2', null, title)),
-        h('div', { class: 'step' }, passages.map(passageView)),
-      ),
-    ),
+    { title: basename(path), subtitle, stop: 'turn', hasFailures: failures !== undefined },
+    await figures(report),
+    failures,
+    runTimeline(transcript),
+    main && contextPlot(main),
+    conversationViews(transcript),
+    asides.map(asidesView),
   )
 }
 
-function overview(calls: ModelCall[]) {
-  const replies = calls.flatMap((call) => call.reply ?? [])
-  const wait = meanTtft(replies)
-  return tiles([
-    { label: 'Turns', value: formatCount(replies.length) },
-    { label: 'Tool calls', value: formatCount(sum(replies.map((reply) => reply.tool_calls.length))) },
-    { label: 'Input tokens', value: formatCount(sum(replies.map((reply) => reply.usage?.prompt_tokens ?? 0))) },
-    { label: 'Output tokens', value: formatCount(sum(replies.map((reply) => reply.usage?.completion_tokens ?? 0))) },
-    { label: 'Mean time to first token', value: wait === null ? 'n/a' : duration(wait) },
+function conversationViews({ conversations, asides }: Transcript) {
+  const names = namesOf(conversations)
+  const steps = conversations.flatMap((it) => it.steps)
+  const startedAt = Map.groupBy(conversations.keys(), (c) => {
+    const origin = conversations[c]?.startedBy
+    return origin && ID.toolCall(origin.conversation, origin.toolCall)
+  })
+  const places = new Map<Entry | undefined, string>([
+    ...steps.map((step) => [step.call.exchange, ID.step(step)] as const),
+    ...asides.flatMap(({ entries }, group) => entries.map(({ entry }, i) => [entry, ID.aside(group, i)] as const)),
   ])
-}
+  const goesOnFrom = new Map(steps.map((step) => [step.call.summedUpBy, step]))
+  const jump = (id: string, text: string) => h('p', { class: 'jump' }, link(id, text))
 
-/** The time and the tokens of a call, as far as they are known. */
-function factsOf(call: ModelCall): string[] {
-  const [time, wait, usage] = [timeOf(call), call.reply?.ttft_ms, call.reply?.usage]
-  return [
-    ...(wait ? [`first token ${duration(wait)}`] : []),
-    ...(time ? [`${duration(time)} in all`] : []),
-    ...(usage ? [`${formatCount(usage.prompt_tokens)} tokens in, ${formatCount(usage.completion_tokens)} out`] : []),
-  ]
-}
+  const placedPassage = (passage: Passage, at: number, step: Step, c: number) => {
+    const { role, toolCall } = passage
+    const summary = role === 'history' && places.get(step.call.summedUpBy?.exchange)
+    if (summary) return passageView(passage, {}, jump(summary, 'See the call that did it'))
+    if (toolCall && isFailure(passage)) return passageView(passage, { id: ID.passage(step, at), ...FAILURE })
+    if (role !== 'call' || !toolCall?.number) return passageView(passage)
+    const id = ID.toolCall(c, toolCall.number)
+    const started = startedAt.get(id)?.map((sub) => jump(ID.conversation(sub), `Started ${names[sub]?.toLowerCase()}`))
+    return passageView(passage, { id, tabIndex: -1 }, started)
+  }
 
-const barOf = (call: ModelCall, parts: Record<string, number>): Bar => ({
-  target: idOf(call),
-  title: `Call ${call.index + 1}: ${factsOf(call).join(' · ')}`,
-  parts: Object.entries(parts).map(([kind, size]) => ({ kind, size })),
-})
+  const sequelView = (summary: Step | undefined) => {
+    const next = summary && goesOnFrom.get(summary.call)
+    return (
+      next && h('div', { class: 'step' }, jump(ID.step(next), `Model call ${next.number} goes on from this summary`))
+    )
+  }
 
-/** With more rows than this, a call is too small to show its wait, so each gets a column instead. */
-const MOST_ROWS = 24
+  const originView = ({ conversation, toolCall }: NonNullable<ConversationTranscript['startedBy']>) => {
+    const text = `Started by tool call ${toolCall} of ${conversation === 0 ? 'the ' : ''}${names[conversation]?.toLowerCase()}`
+    return h('div', { class: 'step' }, jump(ID.toolCall(conversation, toolCall), text))
+  }
 
-function timeline(calls: ModelCall[]) {
-  const bars = calls.map((call) => {
-    const [time, wait] = [timeOf(call) ?? 0, call.reply?.ttft_ms ?? 0]
-    return barOf(call, call.reply ? { light: wait, strong: Math.max(0, time - wait) } : { failed: time })
+  return conversations.map(({ prompt, startedBy, steps }, c) => {
+    const remark = `${plural(steps.filter((step) => step.turn).length, 'turn')} · ${excerpt(prompt)}`
+    return section(
+      { id: ID.conversation(c), name: names[c] ?? '', open: true, remark },
+      startedBy && originView(startedBy),
+      sequelView(steps.at(-1)),
+      steps.map((step) =>
+        stepView(
+          step,
+          step.passages.map((passage, at) => placedPassage(passage, at, step, c)),
+        ),
+      ),
+    )
   })
-  const legend = { light: 'to first token', strong: 'reply', failed: 'failed' }
-  const chart = { title: 'Timeline', legend, bars, empty: 'This cassette has no timing.' }
-  return bars.length > MOST_ROWS ? columns(chart, duration, 'call') : waterfall(chart)
 }
 
-function contextPlot({ steps }: ConversationTranscript) {
-  const bars = steps.flatMap(({ call }) => {
-    if (!call.reply) return []
-    const usage = call.reply.usage && reportUsage(call.reply.usage)
-    const fresh = usage && usage.input_tokens + (usage.cache_creation_tokens ?? 0)
-    return barOf(call, { light: usage?.cache_read_tokens ?? 0, strong: fresh ?? 0, output: usage?.output_tokens ?? 0 })
-  })
-  const legend = { light: 'cached', strong: 'input', output: 'output' }
-  const chart = { title: 'Context size', legend, bars, empty: 'The provider reported no usage.' }
-  return columns(chart, (size) => `${formatCount(size)} tokens`, 'turn')
-}
-
-function conversationView({ title, prompt, steps }: ConversationTranscript) {
-  const size = plural(steps.filter((step) => step.turn).length, 'turn')
-  const summary = h(
-    'summary',
-    null,
-    h('h2', null, title),
-    h('span', { class: 'aside' }, `${size} · ${excerpt(prompt)}`),
-  )
-  return h('details', { class: 'card run', open: true }, summary, steps.map(stepView))
-}
-
-function stepView({ call, turn, passages }: Step) {
-  const name = turn ? `Turn ${turn}` : h('span', { class: 'badge failed' }, 'no reply')
+function stepView(step: Step, passages: Content) {
+  const [id, failure] = [ID.step(step), failureOf(step)]
   const head = h(
     'h3',
     null,
-    h('a', { href: `#${idOf(call)}`, tabIndex: -1 }, name),
-    h('span', { class: 'aside' }, factsOf(call).join(' · ')),
+    h('a', { href: `#${id}`, tabIndex: -1 }, step.turn ? `Turn ${step.turn}` : 'Failed'),
+    failure && badge('failed', failure),
+    step.retry > 0 && badge('retry', `retry ${step.retry}`),
+    step.call.rewrote && badge('rewrote', 'rewrote earlier history'),
+    aside([`model call ${step.number}`, ...factsOf(step)].join(' · ')),
   )
   return h(
     'section',
-    { id: idOf(call), class: 'block', ...STOP },
+    { id, class: 'block', ...STOP, ...(failure && FAILURE) },
     head,
-    h('div', { class: 'step' }, passages.map(passageView)),
+    h('div', { class: 'step' }, passages),
   )
 }
 
-function passageView({ role, label: name, text }: Passage) {
-  const isBackground = (role === 'setup' || role === 'reasoning') && (text.length > 200 || text.split('\n').length > 3)
-  const content = isBackground
-    ? fold(excerpt(text, 90), h('div', { class: `text ${role}` }, manyLines(text)))
-    : longText(role, text)
+function asidesView({ title, entries }: Transcript['asides'][number], group: number) {
+  const views = entries.map(({ entry, passages }, i) =>
+    h(
+      'section',
+      { id: ID.aside(group, i), class: 'block step', ...STOP, ...(passages.some(isFailure) && FAILURE) },
+      passages.map((passage, at) => passageView(at === 0 && isExchange(entry) ? withUrlAsText(passage) : passage)),
+    ),
+  )
+  return section({ id: `other-${group + 1}`, name: title, open: true, remark: plural(entries.length, 'call') }, views)
+}
+
+/** The column of labels has room for a request's method, but not for its URL. */
+function withUrlAsText({ role, label: request, text }: Passage): Passage {
+  const [method = '', ...url] = request.split(' ')
+  return { role, label: method, text: `${url.join(' ')}\n${text}` }
+}
+
+function passageView(passage: Passage, attributes = {}, links?: Content) {
+  const { role, label: name, toolCall } = passage
+  const number =
+    role === 'call' && toolCall && aside(toolCall.number ? `tool call ${toolCall.number}` : 'run by the provider')
   return h(
     'div',
-    { class: `entry ${role}` },
-    label(role, role === 'call' ? name.replace(/^call /, '') : name),
-    h('div', null, content),
+    { class: `entry ${role}`, ...attributes },
+    label(role, role === 'call' ? name.replace(/^(call|provider ran) /, '') : name, number),
+    h('div', null, passageText(passage), links),
   )
+}
+
+function passageText({ role, label: name, text }: Passage): Content {
+  const isBackground = (role === 'setup' || role === 'reasoning') && (text.length > 200 || text.split('\n').length > 3)
+  const isProse = role === 'assistant' || role === 'reasoning'
+  if (!isBackground) return isProse ? markdown(text) : longText(role, text)
+  // Only the names of tools start at the margin.
+  const gist = name.startsWith('tools') ? (text.match(/^\S.*/gm) ?? []).join(', ') : text
+  return fold(excerpt(gist, 90), isProse ? markdown(text) : h('div', { class: `text ${role}` }, manyLines(text)))
 }
