@@ -1,8 +1,10 @@
-respool: 1
-exchanges:
+respool: 2
+entries:
 - call: 1
+  at: 9
   request:
-    url: http://127.0.0.1:42223/v1beta/models/scripted:streamGenerateContent?alt=sse
+    url: http://127.0.0.1:43191/v1beta/models/scripted:streamGenerateContent?alt=sse
+    headers: {}
     body:
       contents:
       - role: user
@@ -21,18 +23,20 @@ exchanges:
   response:
     status: 200
     type: text/event-stream
-    shapes: |
-      data: {"candidates":[{"content":{"parts":[{"text":§}],"role":"model"},"index":0}],"modelVersion":"scripted","responseId":"resp_etipscywkymKFBxbddnhHp1w"}¶¶
-      data: {"candidates":[{"content":{"parts":[{"text":""}],"role":"model"},"finishReason":"STOP","index":0}],"usageMetadata":{"promptTokenCount":58,"candidatesTokenCount":11,"totalTokenCount":69,"cachedContentTokenCount":0},"modelVersion":"scripted","responseId":"resp_etipscywkymKFBxbddnhHp1w"}¶¶
     events: |
-      9 0 "{\""
-      5 0 "label"
-      5 0 "\":\""
-      5 0 "bug"
-      5 0 "\",\""
-      5 0 "urgent"
-      5 0 "\":"
-      5 0 "true"
-      7 0 "}"
-      6 1
+      responseId = "resp_etipscywkymKFBxbddnhHp1w"
+      text-7fa6:
+      44 "{\""
+      5 "label"
+      6 "\":\""
+      8 "bug"
+      5 "\",\""
+      6 "urgent"
+      5 "\":"
+      5 "true"
+      7 "}"
+      6 promptTokenCount-2c05 58 11 69
+shapes: |
+  promptTokenCount-2c05 data: {"candidates":[{"content":{"parts":[{"text":""}],"role":"model"},"finishReason":"STOP","index":0}],"usageMetadata":{"promptTokenCount":§,"candidatesTokenCount":§,"totalTokenCount":§,"cachedContentTokenCount":0},"modelVersion":"scripted","responseId":¤$responseId;}¶¶
+  text-7fa6 data: {"candidates":[{"content":{"parts":[{"text":§}],"role":"model"},"index":0}],"modelVersion":"scripted","responseId":¤$responseId;}¶¶
 complete: true

@@ -1,8 +1,10 @@
-respool: 1
-exchanges:
+respool: 2
+entries:
 - call: 1
+  at: 239
   request:
-    url: http://127.0.0.1:44563/v1/chat/completions
+    url: http://127.0.0.1:41253/v1/chat/completions
+    headers: {}
     body:
       model: scripted
       messages:
@@ -22,38 +24,35 @@ exchanges:
   response:
     status: 200
     type: text/event-stream
-    shapes: |
-      data: {"id":"chatcmpl-etipscywkymKFBxbddnhHp1w","object":"chat.completion.chunk","created":1767225600,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"role":"assistant","content":"","refusal":null},"logprobs":null,"finish_reason":null}],"usage":null}¶¶
-      data: {"id":"chatcmpl-etipscywkymKFBxbddnhHp1w","object":"chat.completion.chunk","created":1767225600,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"content":§},"logprobs":null,"finish_reason":null}],"usage":null}¶¶
-      data: {"id":"chatcmpl-etipscywkymKFBxbddnhHp1w","object":"chat.completion.chunk","created":1767225600,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"tool_calls":[{"index":0,"id":"call_kzMFYe89ftsJQAY41pu7hUo8","type":"function","function":{"name":"read_file","arguments":""}}]},"logprobs":null,"finish_reason":null}],"usage":null}¶¶
-      data: {"id":"chatcmpl-etipscywkymKFBxbddnhHp1w","object":"chat.completion.chunk","created":1767225600,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"tool_calls":[{"index":0,"function":{"arguments":§}}]},"logprobs":null,"finish_reason":null}],"usage":null}¶¶
-      data: {"id":"chatcmpl-etipscywkymKFBxbddnhHp1w","object":"chat.completion.chunk","created":1767225600,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{},"logprobs":null,"finish_reason":"tool_calls"}],"usage":null}¶¶
-      data: {"id":"chatcmpl-etipscywkymKFBxbddnhHp1w","object":"chat.completion.chunk","created":1767225600,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[],"usage":{"prompt_tokens":180,"completion_tokens":24,"total_tokens":204,"prompt_tokens_details":{"cached_tokens":0,"audio_tokens":0},"completion_tokens_details":{"audio_tokens":0}}}¶¶
-      data: [DONE]¶¶
     events: |
-      36 0
-      6 1 "I"
-      4 1 " will"
-      6 1 " look"
-      4 1 " for"
-      5 1 " the"
-      6 1 " retry"
-      4 1 " code"
-      5 1 "."
-      6 2
-      5 3 "{\""
-      6 3 "path"
-      5 3 "\":\""
-      6 3 "src"
-      6 3 "/"
-      6 3 "backoff"
-      5 3 "."
-      5 3 "js"
-      6 3 "\"}"
-      4 4
-      6 5
-      6 6
+      id = "chatcmpl-etipscywkymKFBxbddnhHp1w"
+      created = 1767225600
+      107 assistant-8e89
+      content-a136:
+      5 "I"
+      5 " will"
+      8 " look"
+      5 " for"
+      11 " the"
+      6 " retry"
+      14 " code"
+      13 "."
+      1 id-ffd9 "call_kzMFYe89ftsJQAY41pu7hUo8" "read_file"
+      arguments-c7ac:
+      6 "{\""
+      8 "path"
+      6 "\":\""
+      6 "src"
+      10 "/"
+      7 "backoff"
+      5 "."
+      9 "js"
+      18 "\"}"
+      18 tool_calls-f2fe
+      0 prompt_tokens-0dc0 180 24 204
+      8 DONE-dd66
 - call: 2
+  at: 632
   request:
     continues: 1
     append:
@@ -68,45 +67,44 @@ exchanges:
   response:
     status: 200
     type: text/event-stream
-    shapes: |
-      data: {"id":"chatcmpl-eRqPZhfU6ilAHtDuZHNuDexz","object":"chat.completion.chunk","created":1767225600,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"role":"assistant","content":"","refusal":null},"logprobs":null,"finish_reason":null}],"usage":null}¶¶
-      data: {"id":"chatcmpl-eRqPZhfU6ilAHtDuZHNuDexz","object":"chat.completion.chunk","created":1767225600,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"content":§},"logprobs":null,"finish_reason":null}],"usage":null}¶¶
-      data: {"id":"chatcmpl-eRqPZhfU6ilAHtDuZHNuDexz","object":"chat.completion.chunk","created":1767225600,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"tool_calls":[{"index":§,"id":§,"type":"function","function":{"name":"read_file","arguments":""}}]},"logprobs":null,"finish_reason":null}],"usage":null}¶¶
-      data: {"id":"chatcmpl-eRqPZhfU6ilAHtDuZHNuDexz","object":"chat.completion.chunk","created":1767225600,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"tool_calls":[{"index":§,"function":{"arguments":§}}]},"logprobs":null,"finish_reason":null}],"usage":null}¶¶
-      data: {"id":"chatcmpl-eRqPZhfU6ilAHtDuZHNuDexz","object":"chat.completion.chunk","created":1767225600,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{},"logprobs":null,"finish_reason":"tool_calls"}],"usage":null}¶¶
-      data: {"id":"chatcmpl-eRqPZhfU6ilAHtDuZHNuDexz","object":"chat.completion.chunk","created":1767225600,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[],"usage":{"prompt_tokens":236,"completion_tokens":41,"total_tokens":277,"prompt_tokens_details":{"cached_tokens":128,"audio_tokens":0},"completion_tokens_details":{"audio_tokens":0}}}¶¶
-      data: [DONE]¶¶
     events: |
-      16 0
-      5 1 "It"
-      5 1 " has"
-      6 1 " another"
-      5 1 " name"
+      id = "chatcmpl-eRqPZhfU6ilAHtDuZHNuDexz"
+      created = 1767225600
+      name = "read_file"
+      123 assistant-8e89
+      content-a136:
+      18 "It"
+      20 " has"
+      24 " another"
+      22 " name"
+      1 "."
+      6 index-be8b 0 "call_XMOmVRYFoLTpwzNPXrVVTEBJ"
+      index-9e9e:
+      6 0 "{\""
+      24 0 "path"
+      11 0 "\":\""
+      17 0 "src"
+      37 0 "/"
+      7 0 "retry"
+      19 0 "."
+      21 0 "js"
+      16 0 "\"}"
+      24 index-be8b 1 "call_Agp8keMHJbsZGBiYc0DexgQK"
+      index-9e9e:
+      5 1 "{\""
+      6 1 "path"
+      9 1 "\":\""
+      18 1 "src"
+      5 1 "/"
+      11 1 "client"
       6 1 "."
-      5 2 0 "call_XMOmVRYFoLTpwzNPXrVVTEBJ"
-      5 3 0 "{\""
-      6 3 0 "path"
-      5 3 0 "\":\""
-      5 3 0 "src"
-      6 3 0 "/"
-      4 3 0 "retry"
-      5 3 0 "."
-      6 3 0 "js"
-      4 3 0 "\"}"
-      5 2 1 "call_Agp8keMHJbsZGBiYc0DexgQK"
-      6 3 1 "{\""
-      6 3 1 "path"
-      4 3 1 "\":\""
-      5 3 1 "src"
-      6 3 1 "/"
-      5 3 1 "client"
-      6 3 1 "."
-      5 3 1 "js"
-      5 3 1 "\"}"
-      6 4
-      4 5
-      5 6
+      5 1 "js"
+      11 1 "\"}"
+      1 tool_calls-f2fe
+      11 prompt_tokens-92aa 236 41 277 128
+      6 DONE-dd66
 - call: 3
+  at: 1141
   request:
     continues: 2
     append:
@@ -128,29 +126,38 @@ exchanges:
   response:
     status: 200
     type: text/event-stream
-    shapes: |
-      data: {"id":"chatcmpl-conOA5jmXQ8JszaDVq56aBh3","object":"chat.completion.chunk","created":1767225600,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"role":"assistant","content":"","refusal":null},"logprobs":null,"finish_reason":null}],"usage":null}¶¶
-      data: {"id":"chatcmpl-conOA5jmXQ8JszaDVq56aBh3","object":"chat.completion.chunk","created":1767225600,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"content":§},"logprobs":null,"finish_reason":null}],"usage":null}¶¶
-      data: {"id":"chatcmpl-conOA5jmXQ8JszaDVq56aBh3","object":"chat.completion.chunk","created":1767225600,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{},"logprobs":null,"finish_reason":"stop"}],"usage":null}¶¶
-      data: {"id":"chatcmpl-conOA5jmXQ8JszaDVq56aBh3","object":"chat.completion.chunk","created":1767225600,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[],"usage":{"prompt_tokens":331,"completion_tokens":18,"total_tokens":349,"prompt_tokens_details":{"cached_tokens":192,"audio_tokens":0},"completion_tokens_details":{"audio_tokens":0}}}¶¶
-      data: [DONE]¶¶
     events: |
-      9 0
-      4 1 "It"
-      6 1 " tries"
-      4 1 " 3"
-      5 1 " times"
-      6 1 ","
-      4 1 " and"
-      5 1 " waits"
-      6 1 " 100"
-      5 1 " ms"
-      6 1 " and"
-      4 1 " then"
-      6 1 " 200"
-      5 1 " ms"
-      6 1 "."
-      5 2
-      5 3
-      6 4
+      id = "chatcmpl-conOA5jmXQ8JszaDVq56aBh3"
+      created = 1767225600
+      26 assistant-8e89
+      content-a136:
+      6 "It"
+      8 " tries"
+      6 " 3"
+      10 " times"
+      7 ","
+      8 " and"
+      5 " waits"
+      5 " 100"
+      14 " ms"
+      1 " and"
+      8 " then"
+      5 " 200"
+      7 " ms"
+      5 "."
+      5 stop-ab24
+      8 prompt_tokens-92aa 331 18 349 192
+      7 DONE-dd66
+shapes: |
+  DONE-dd66 data: [DONE]¶¶
+  arguments-c7ac data: {"id":¤$id;,"object":"chat.completion.chunk","created":¤$created;,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"tool_calls":[{"index":0,"function":{"arguments":§}}]},"logprobs":null,"finish_reason":null}]}¶¶
+  assistant-8e89 data: {"id":¤$id;,"object":"chat.completion.chunk","created":¤$created;,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"role":"assistant","content":"","refusal":null},"logprobs":null,"finish_reason":null}]}¶¶
+  content-a136 data: {"id":¤$id;,"object":"chat.completion.chunk","created":¤$created;,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"content":§},"logprobs":null,"finish_reason":null}]}¶¶
+  id-ffd9 data: {"id":¤$id;,"object":"chat.completion.chunk","created":¤$created;,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"tool_calls":[{"index":0,"id":§,"type":"function","function":{"name":§,"arguments":""}}]},"logprobs":null,"finish_reason":null}]}¶¶
+  index-9e9e data: {"id":¤$id;,"object":"chat.completion.chunk","created":¤$created;,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"tool_calls":[{"index":§,"function":{"arguments":§}}]},"logprobs":null,"finish_reason":null}]}¶¶
+  index-be8b data: {"id":¤$id;,"object":"chat.completion.chunk","created":¤$created;,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"tool_calls":[{"index":§,"id":§,"type":"function","function":{"name":¤$name;,"arguments":""}}]},"logprobs":null,"finish_reason":null}]}¶¶
+  prompt_tokens-0dc0 data: {"id":¤$id;,"object":"chat.completion.chunk","created":¤$created;,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[],"usage":{"prompt_tokens":§,"completion_tokens":§,"total_tokens":§,"prompt_tokens_details":{"cached_tokens":0,"audio_tokens":0},"completion_tokens_details":{"audio_tokens":0}}}¶¶
+  prompt_tokens-92aa data: {"id":¤$id;,"object":"chat.completion.chunk","created":¤$created;,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[],"usage":{"prompt_tokens":§,"completion_tokens":§,"total_tokens":§,"prompt_tokens_details":{"cached_tokens":§,"audio_tokens":0},"completion_tokens_details":{"audio_tokens":0}}}¶¶
+  stop-ab24 data: {"id":¤$id;,"object":"chat.completion.chunk","created":¤$created;,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{},"logprobs":null,"finish_reason":"stop"}]}¶¶
+  tool_calls-f2fe data: {"id":¤$id;,"object":"chat.completion.chunk","created":¤$created;,"model":"scripted","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{},"logprobs":null,"finish_reason":"tool_calls"}]}¶¶
 complete: true

@@ -1,10 +1,12 @@
-respool: 1
+respool: 2
 variables:
-  tmp1: "16:e9a08d2b"
-exchanges:
+  tmp1: "16:63199434"
+entries:
 - call: 1
+  at: 669
   request:
-    url: http://127.0.0.1:33113/v1/chat/completions
+    url: http://127.0.0.1:35377/v1/chat/completions
+    headers: {}
     body:
       model: gpt-5
       messages:
@@ -20,38 +22,35 @@ exchanges:
   response:
     status: 200
     type: text/event-stream
-    shapes: |
-      data: {"id":"chatcmpl-etipscywkymKFBxbddnhHp1w","object":"chat.completion.chunk","created":1767225600,"model":"gpt-5","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"role":"assistant","content":"","refusal":null},"logprobs":null,"finish_reason":null}],"usage":null}¶¶
-      data: {"id":"chatcmpl-etipscywkymKFBxbddnhHp1w","object":"chat.completion.chunk","created":1767225600,"model":"gpt-5","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"content":§},"logprobs":null,"finish_reason":null}],"usage":null}¶¶
-      data: {"id":"chatcmpl-etipscywkymKFBxbddnhHp1w","object":"chat.completion.chunk","created":1767225600,"model":"gpt-5","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"tool_calls":[{"index":0,"id":"call_kzMFYe89ftsJQAY41pu7hUo8","type":"function","function":{"name":"read_file","arguments":""}}]},"logprobs":null,"finish_reason":null}],"usage":null}¶¶
-      data: {"id":"chatcmpl-etipscywkymKFBxbddnhHp1w","object":"chat.completion.chunk","created":1767225600,"model":"gpt-5","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"tool_calls":[{"index":0,"function":{"arguments":§}}]},"logprobs":null,"finish_reason":null}],"usage":null}¶¶
-      data: {"id":"chatcmpl-etipscywkymKFBxbddnhHp1w","object":"chat.completion.chunk","created":1767225600,"model":"gpt-5","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{},"logprobs":null,"finish_reason":"tool_calls"}],"usage":null}¶¶
-      data: {"id":"chatcmpl-etipscywkymKFBxbddnhHp1w","object":"chat.completion.chunk","created":1767225600,"model":"gpt-5","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[],"usage":{"prompt_tokens":10,"completion_tokens":17,"total_tokens":27,"prompt_tokens_details":{"audio_tokens":0},"completion_tokens_details":{"audio_tokens":0}}}¶¶
-      data: [DONE]¶¶
     events: |
-      26 0
-      4 1 "I"
-      6 1 " will"
-      5 1 " read"
-      5 1 " the"
-      5 1 " list"
-      6 1 "."
-      5 2
-      5 3 "{\""
-      6 3 "path"
-      5 3 "\":\"{{tmp1}}"
-      5 3 ""
-      5 3 ""
-      5 3 ""
-      5 3 "/"
-      6 3 "todo"
-      5 3 "."
-      5 3 "txt"
-      5 3 "\"}"
-      5 4
-      6 5
-      6 6
+      id = "chatcmpl-etipscywkymKFBxbddnhHp1w"
+      created = 1767225600
+      109 assistant-c2f1
+      content-0de1:
+      5 "I"
+      0 " will"
+      2 " read"
+      5 " the"
+      8 " list"
+      6 "."
+      8 id-5e0c "call_kzMFYe89ftsJQAY41pu7hUo8" "read_file"
+      arguments-7f85:
+      6 "{\""
+      7 "path"
+      3 "\":\"{{tmp1}}"
+      5 ""
+      5 ""
+      8 ""
+      4 "/"
+      6 "todo"
+      9 "."
+      7 "txt"
+      5 "\"}"
+      6 tool_calls-0aad
+      6 prompt_tokens-0537 10 17 27
+      12 DONE-dd66
 - call: 2
+  at: 925
   request:
     continues: 1
     append:
@@ -68,27 +67,33 @@ exchanges:
   response:
     status: 200
     type: text/event-stream
-    shapes: |
-      data: {"id":"chatcmpl-eRqPZhfU6ilAHtDuZHNuDexz","object":"chat.completion.chunk","created":1767225600,"model":"gpt-5","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"role":"assistant","content":"","refusal":null},"logprobs":null,"finish_reason":null}],"usage":null}¶¶
-      data: {"id":"chatcmpl-eRqPZhfU6ilAHtDuZHNuDexz","object":"chat.completion.chunk","created":1767225600,"model":"gpt-5","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"content":§},"logprobs":null,"finish_reason":null}],"usage":null}¶¶
-      data: {"id":"chatcmpl-eRqPZhfU6ilAHtDuZHNuDexz","object":"chat.completion.chunk","created":1767225600,"model":"gpt-5","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{},"logprobs":null,"finish_reason":"stop"}],"usage":null}¶¶
-      data: {"id":"chatcmpl-eRqPZhfU6ilAHtDuZHNuDexz","object":"chat.completion.chunk","created":1767225600,"model":"gpt-5","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[],"usage":{"prompt_tokens":10,"completion_tokens":14,"total_tokens":24,"prompt_tokens_details":{"audio_tokens":0},"completion_tokens_details":{"audio_tokens":0}}}¶¶
-      data: [DONE]¶¶
     events: |
-      14 0
-      5 1 "Two"
-      5 1 " things"
-      5 1 ":"
-      5 1 " water"
-      6 1 " the"
-      5 1 " plants"
-      5 1 ","
-      5 1 " and"
-      5 1 " renew"
-      6 1 " the"
-      5 1 " passport"
-      5 1 "."
-      5 2
-      4 3
-      6 4
+      id = "chatcmpl-eRqPZhfU6ilAHtDuZHNuDexz"
+      created = 1767225600
+      27 assistant-c2f1
+      content-0de1:
+      0 "Two"
+      8 " things"
+      11 ":"
+      6 " water"
+      5 " the"
+      5 " plants"
+      6 ","
+      10 " and"
+      6 " renew"
+      9 " the"
+      9 " passport"
+      15 "."
+      0 stop-3973
+      3 prompt_tokens-0537 10 14 24
+      9 DONE-dd66
+shapes: |
+  DONE-dd66 data: [DONE]¶¶
+  arguments-7f85 data: {"id":¤$id;,"object":"chat.completion.chunk","created":¤$created;,"model":"gpt-5","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"tool_calls":[{"index":0,"function":{"arguments":§}}]},"logprobs":null,"finish_reason":null}]}¶¶
+  assistant-c2f1 data: {"id":¤$id;,"object":"chat.completion.chunk","created":¤$created;,"model":"gpt-5","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"role":"assistant","content":"","refusal":null},"logprobs":null,"finish_reason":null}]}¶¶
+  content-0de1 data: {"id":¤$id;,"object":"chat.completion.chunk","created":¤$created;,"model":"gpt-5","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"content":§},"logprobs":null,"finish_reason":null}]}¶¶
+  id-5e0c data: {"id":¤$id;,"object":"chat.completion.chunk","created":¤$created;,"model":"gpt-5","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{"tool_calls":[{"index":0,"id":§,"type":"function","function":{"name":§,"arguments":""}}]},"logprobs":null,"finish_reason":null}]}¶¶
+  prompt_tokens-0537 data: {"id":¤$id;,"object":"chat.completion.chunk","created":¤$created;,"model":"gpt-5","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[],"usage":{"prompt_tokens":§,"completion_tokens":§,"total_tokens":§,"prompt_tokens_details":{"audio_tokens":0},"completion_tokens_details":{"audio_tokens":0}}}¶¶
+  stop-3973 data: {"id":¤$id;,"object":"chat.completion.chunk","created":¤$created;,"model":"gpt-5","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{},"logprobs":null,"finish_reason":"stop"}]}¶¶
+  tool_calls-0aad data: {"id":¤$id;,"object":"chat.completion.chunk","created":¤$created;,"model":"gpt-5","service_tier":"default","system_fingerprint":"fp_scripted00","choices":[{"index":0,"delta":{},"logprobs":null,"finish_reason":"tool_calls"}]}¶¶
 complete: true

@@ -1,15 +1,19 @@
-respool: 1
+respool: 2
 test:
 - agent.test.ts
 - anthropic
 - fixes the failing test
 variables:
-  tmp1: "16:7e00303d"
-  today: "20270102"
-exchanges:
+  tmp1: "16:ed60c63b"
+  today: "20270104"
+entries:
 - call: 1
+  at: 40
   request:
-    url: http://127.0.0.1:36597/v1/messages
+    url: http://127.0.0.1:38039/v1/messages
+    headers:
+      anthropic-beta: structured-outputs-2025-11-13
+      anthropic-version: "2023-06-01"
     body:
       model: claude-sonnet-4-5
       max_tokens: 64000
@@ -48,83 +52,76 @@ exchanges:
   response:
     status: 200
     type: text/event-stream
-    shapes: |
-      event: message_start¶data: {"type":"message_start","message":{"id":"msg_NF60pmhOgiIQhwRAumJALGXf","type":"message","role":"assistant","model":"claude-sonnet-4-5","content":[],"stop_reason":null,"stop_sequence":null,"usage":{"input_tokens":10,"cache_creation_input_tokens":null,"cache_read_input_tokens":null,"output_tokens":1,"service_tier":"standard"}}}¶¶
-      event: ping¶data: {"type":"ping"}¶¶
-      event: content_block_start¶data: {"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}¶¶
-      event: content_block_delta¶data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":§}}¶¶
-      event: content_block_stop¶data: {"type":"content_block_stop","index":§}¶¶
-      event: content_block_start¶data: {"type":"content_block_start","index":1,"content_block":{"type":"tool_use","id":"toolu_nLR96PTMy4bEJ94bSaKAfNLG","name":"list_files","input":{}}}¶¶
-      event: content_block_delta¶data: {"type":"content_block_delta","index":1,"delta":{"type":"input_json_delta","partial_json":"{}"}}¶¶
-      event: message_delta¶data: {"type":"message_delta","delta":{"stop_reason":"tool_use","stop_sequence":null},"usage":{"input_tokens":10,"cache_creation_input_tokens":null,"cache_read_input_tokens":null,"output_tokens":10}}¶¶
-      event: message_stop¶data: {"type":"message_stop"}¶¶
     events: |
-      3 0
-      0 1
-      0 2
-      0 3 "I"
-      0 3 " will"
-      0 3 " look"
-      0 3 " around"
-      0 3 " first"
-      0 3 "."
-      0 4 0
-      0 5
-      0 6
-      0 4 1
-      0 7
-      0 8
+      18 message_start-dd96 "msg_G6UHT9BpNLPl1VtJvJkjDBxN" 10 1
+      0 ping-f3e8
+      0 content_block_start-639f
+      content_block_delta-d5ab:
+      0 "I"
+      0 " will"
+      0 " look"
+      0 " around"
+      0 " first"
+      0 "."
+      0 content_block_stop-1814 0
+      0 content_block_start-b2c9 "toolu_ChwHDpsWLLh5XPKjPHLAmHkW" "list_files"
+      0 content_block_delta-aa06 "{}"
+      0 content_block_stop-1814 1
+      0 message_delta-5b7c 10 10
+      0 message_stop-8f2f
 - call: 2
+  at: 105
+  waits: |
+    end after call 4 began
   request:
     continues: 1
     append:
       messages:
       - role: assistant
-        content: [{"type":"text","text":"I will look around first."},{"type":"tool_use","id":"toolu_nLR96PTMy4bEJ94bSaKAfNLG","name":"list_files","input":{}}]
+        content: [{"type":"text","text":"I will look around first."},{"type":"tool_use","id":"toolu_ChwHDpsWLLh5XPKjPHLAmHkW","name":"list_files","input":{}}]
       - role: user
-        content: [{"type":"tool_result","tool_use_id":"toolu_nLR96PTMy4bEJ94bSaKAfNLG","content":"check.js\nsum.js"}]
+        content: [{"type":"tool_result","tool_use_id":"toolu_ChwHDpsWLLh5XPKjPHLAmHkW","content":"check.js\nsum.js"}]
   # -> delegate({"question":"What does check.js expect?"}), delegate({"question":"What does sum.js compute?"})
   response:
     status: 200
     type: text/event-stream
-    shapes: |
-      event: message_start¶data: {"type":"message_start","message":{"id":"msg_VuURd72JZUhEcmFwdxtgH5UW","type":"message","role":"assistant","model":"claude-sonnet-4-5","content":[],"stop_reason":null,"stop_sequence":null,"usage":{"input_tokens":10,"cache_creation_input_tokens":null,"cache_read_input_tokens":null,"output_tokens":1,"service_tier":"standard"}}}¶¶
-      event: ping¶data: {"type":"ping"}¶¶
-      event: content_block_start¶data: {"type":"content_block_start","index":§,"content_block":{"type":"tool_use","id":§,"name":"delegate","input":{}}}¶¶
-      event: content_block_delta¶data: {"type":"content_block_delta","index":§,"delta":{"type":"input_json_delta","partial_json":§}}¶¶
-      event: content_block_stop¶data: {"type":"content_block_stop","index":§}¶¶
-      event: message_delta¶data: {"type":"message_delta","delta":{"stop_reason":"tool_use","stop_sequence":null},"usage":{"input_tokens":10,"cache_creation_input_tokens":null,"cache_read_input_tokens":null,"output_tokens":25}}¶¶
-      event: message_stop¶data: {"type":"message_stop"}¶¶
     events: |
-      3 0
-      0 1
-      0 2 0 "toolu_wUR6KggZ3eEluPsAcNtHDhqW"
-      0 3 0 "{\""
-      0 3 0 "question"
-      0 3 0 "\":\""
-      0 3 0 "What"
-      0 3 0 " does"
-      0 3 0 " check"
-      0 3 0 "."
-      0 3 0 "js"
-      0 3 0 " expect"
-      0 3 0 "?\"}"
-      0 4 0
-      0 2 1 "toolu_IKkTtJAcajfPljREnxts1Sfq"
-      0 3 1 "{\""
-      0 3 1 "question"
-      0 3 1 "\":\""
-      0 3 1 "What"
-      0 3 1 " does"
-      0 3 1 " sum"
-      0 3 1 "."
-      0 3 1 "js"
-      0 3 1 " compute"
-      0 3 1 "?\"}"
-      0 4 1
-      0 5
-      0 6
+      name = "delegate"
+      15 message_start-dd96 "msg_QHhF1AS4EJu9qsHvIOHeNESl" 10 1
+      0 ping-f3e8
+      0 content_block_start-541c 0 "toolu_Zk2hlahmEkfQavoMSAcbBmwf"
+      content_block_delta-644b:
+      0 0 "{\""
+      0 0 "question"
+      0 0 "\":\""
+      0 0 "What"
+      0 0 " does"
+      0 0 " check"
+      0 0 "."
+      0 0 "js"
+      0 0 " expect"
+      0 0 "?\"}"
+      0 content_block_stop-1814 0
+      0 content_block_start-541c 1 "toolu_onmwbA6cciybLvkL5CCHQl8B"
+      content_block_delta-644b:
+      0 1 "{\""
+      0 1 "question"
+      0 1 "\":\""
+      0 1 "What"
+      0 1 " does"
+      0 1 " sum"
+      0 1 "."
+      0 1 "js"
+      0 1 " compute"
+      0 1 "?\"}"
+      0 content_block_stop-1814 1
+      0 message_delta-5b7c 10 25
+      0 message_stop-8f2f
 - call: 3
+  at: 161
+  waits: |
+    event 1 after call 4 began
+    event 1 after call 2 ended
   request:
     continues: 2
     changes:
@@ -153,10 +150,13 @@ exchanges:
   response:
     status: 200
     type: application/json
-    delay: 4
+    delay: 37
     text: |-
-      {"id":"msg_D1i3joefnZmJgtpqYNpfe9su","type":"message","role":"assistant","model":"claude-sonnet-4-5","content":[{"type":"tool_use","id":"toolu_T0PWw6eTBTYPariyuDQLEwxb","name":"read_file","input":{"path":"{{tmp1}}/check.js"}}],"stop_reason":"tool_use","stop_sequence":null,"usage":{"input_tokens":10,"cache_creation_input_tokens":null,"cache_read_input_tokens":null,"output_tokens":12,"service_tier":"standard"}}
+      {"id":"msg_SgpU0UlkySrQcArq3jFfwf2W","type":"message","role":"assistant","model":"claude-sonnet-4-5","content":[{"type":"tool_use","id":"toolu_AtBzLml458oh7uJQ2AROXZvR","name":"read_file","input":{"path":"{{tmp1}}/check.js"}}],"stop_reason":"tool_use","stop_sequence":null,"usage":{"input_tokens":10,"cache_creation_input_tokens":null,"cache_read_input_tokens":null,"output_tokens":12,"service_tier":"standard"}}
 - call: 4
+  at: 163
+  waits: |
+    event 1 after call 3 ended
   request:
     continues: 3
     changes:
@@ -170,177 +170,187 @@ exchanges:
   response:
     status: 200
     type: application/json
-    delay: 9
+    delay: 70
     text: |-
-      {"id":"msg_Eu2oNCC30ALE2LTx3AAPun6Z","type":"message","role":"assistant","model":"claude-sonnet-4-5","content":[{"type":"tool_use","id":"toolu_UcxlJDEmzQfe36h8HwgTSvX2","name":"read_file","input":{"path":"{{tmp1}}/sum.js"}}],"stop_reason":"tool_use","stop_sequence":null,"usage":{"input_tokens":10,"cache_creation_input_tokens":null,"cache_read_input_tokens":null,"output_tokens":11,"service_tier":"standard"}}
+      {"id":"msg_WMDQSl9ooxBKAlQiBkPQJj5U","type":"message","role":"assistant","model":"claude-sonnet-4-5","content":[{"type":"tool_use","id":"toolu_7Vbeqof2nQj9aMnY7ohmshyP","name":"read_file","input":{"path":"{{tmp1}}/sum.js"}}],"stop_reason":"tool_use","stop_sequence":null,"usage":{"input_tokens":10,"cache_creation_input_tokens":null,"cache_read_input_tokens":null,"output_tokens":11,"service_tier":"standard"}}
 - call: 5
+  at: 247
+  waits: |
+    event 1 after call 6 began
   request:
     continues: 3
     append:
       messages:
       - role: assistant
-        content: [{"type":"tool_use","id":"toolu_T0PWw6eTBTYPariyuDQLEwxb","name":"read_file","input":{"path":"{{tmp1}}/check.js"}}]
+        content: [{"type":"tool_use","id":"toolu_AtBzLml458oh7uJQ2AROXZvR","name":"read_file","input":{"path":"{{tmp1}}/check.js"}}]
       - role: user
-        content: [{"type":"tool_result","tool_use_id":"toolu_T0PWw6eTBTYPariyuDQLEwxb","content":"import { sum } from './sum.js'\nconsole.assert(sum(2, 3) === 5)\n"}]
+        content: [{"type":"tool_result","tool_use_id":"toolu_AtBzLml458oh7uJQ2AROXZvR","content":"import { sum } from './sum.js'\nconsole.assert(sum(2, 3) === 5)\n"}]
   # "It expects sum(2, 3) to be 5."
   response:
     status: 200
     type: application/json
-    delay: 6
+    delay: 26
     text: |-
-      {"id":"msg_xU5fBobzGnLB5C7J3dzeY06X","type":"message","role":"assistant","model":"claude-sonnet-4-5","content":[{"type":"text","text":"It expects sum(2, 3) to be 5."}],"stop_reason":"end_turn","stop_sequence":null,"usage":{"input_tokens":10,"cache_creation_input_tokens":null,"cache_read_input_tokens":null,"output_tokens":8,"service_tier":"standard"}}
+      {"id":"msg_uS32UhEaDkfK0dS5WN1WgXRH","type":"message","role":"assistant","model":"claude-sonnet-4-5","content":[{"type":"text","text":"It expects sum(2, 3) to be 5."}],"stop_reason":"end_turn","stop_sequence":null,"usage":{"input_tokens":10,"cache_creation_input_tokens":null,"cache_read_input_tokens":null,"output_tokens":8,"service_tier":"standard"}}
 - call: 6
+  at: 261
+  waits: |
+    event 1 after call 5 ended
   request:
     continues: 4
     append:
       messages:
       - role: assistant
-        content: [{"type":"tool_use","id":"toolu_UcxlJDEmzQfe36h8HwgTSvX2","name":"read_file","input":{"path":"{{tmp1}}/sum.js"}}]
+        content: [{"type":"tool_use","id":"toolu_7Vbeqof2nQj9aMnY7ohmshyP","name":"read_file","input":{"path":"{{tmp1}}/sum.js"}}]
       - role: user
-        content: [{"type":"tool_result","tool_use_id":"toolu_UcxlJDEmzQfe36h8HwgTSvX2","content":"export const sum = (a, b) => a - b\n"}]
+        content: [{"type":"tool_result","tool_use_id":"toolu_7Vbeqof2nQj9aMnY7ohmshyP","content":"export const sum = (a, b) => a - b\n"}]
   # "It subtracts b from a."
   response:
     status: 200
     type: application/json
-    delay: 5
+    delay: 23
     text: |-
-      {"id":"msg_LkYQcebNUQYSKfrc6RdghDu2","type":"message","role":"assistant","model":"claude-sonnet-4-5","content":[{"type":"text","text":"It subtracts b from a."}],"stop_reason":"end_turn","stop_sequence":null,"usage":{"input_tokens":10,"cache_creation_input_tokens":null,"cache_read_input_tokens":null,"output_tokens":6,"service_tier":"standard"}}
+      {"id":"msg_QzBPp4Es0SsEWrb0LagTH21k","type":"message","role":"assistant","model":"claude-sonnet-4-5","content":[{"type":"text","text":"It subtracts b from a."}],"stop_reason":"end_turn","stop_sequence":null,"usage":{"input_tokens":10,"cache_creation_input_tokens":null,"cache_read_input_tokens":null,"output_tokens":6,"service_tier":"standard"}}
 - call: 7
+  at: 294
   request:
     continues: 2
     append:
       messages:
       - role: assistant
-        content: [{"type":"tool_use","id":"toolu_wUR6KggZ3eEluPsAcNtHDhqW","name":"delegate","input":{"question":"What does check.js expect?"}},{"type":"tool_use","id":"toolu_IKkTtJAcajfPljREnxts1Sfq","name":"delegate","input":{"question":"What does sum.js compute?"}}]
+        content: [{"type":"tool_use","id":"toolu_Zk2hlahmEkfQavoMSAcbBmwf","name":"delegate","input":{"question":"What does check.js expect?"}},{"type":"tool_use","id":"toolu_onmwbA6cciybLvkL5CCHQl8B","name":"delegate","input":{"question":"What does sum.js compute?"}}]
       - role: user
-        content: [{"type":"tool_result","tool_use_id":"toolu_wUR6KggZ3eEluPsAcNtHDhqW","content":"It expects sum(2, 3) to be 5."},{"type":"tool_result","tool_use_id":"toolu_IKkTtJAcajfPljREnxts1Sfq","content":"It subtracts b from a."}]
+        content: [{"type":"tool_result","tool_use_id":"toolu_Zk2hlahmEkfQavoMSAcbBmwf","content":"It expects sum(2, 3) to be 5."},{"type":"tool_result","tool_use_id":"toolu_onmwbA6cciybLvkL5CCHQl8B","content":"It subtracts b from a."}]
   # -> write_file({"path":"{{tmp1}}/sum.js","content":"export const sum = (a, b) => a + b\n"}), write_file({"path":"{{tmp1}}/CHANGES.md","content":"{{today}}: sum adds.\n"})
   response:
     status: 200
     type: text/event-stream
-    shapes: |
-      event: message_start¶data: {"type":"message_start","message":{"id":"msg_vRPQX45Cm7vsjFuVI0mWfiGy","type":"message","role":"assistant","model":"claude-sonnet-4-5","content":[],"stop_reason":null,"stop_sequence":null,"usage":{"input_tokens":10,"cache_creation_input_tokens":null,"cache_read_input_tokens":null,"output_tokens":1,"service_tier":"standard"}}}¶¶
-      event: ping¶data: {"type":"ping"}¶¶
-      event: content_block_start¶data: {"type":"content_block_start","index":§,"content_block":{"type":"tool_use","id":§,"name":"write_file","input":{}}}¶¶
-      event: content_block_delta¶data: {"type":"content_block_delta","index":§,"delta":{"type":"input_json_delta","partial_json":§}}¶¶
-      event: content_block_stop¶data: {"type":"content_block_stop","index":§}¶¶
-      event: message_delta¶data: {"type":"message_delta","delta":{"stop_reason":"tool_use","stop_sequence":null},"usage":{"input_tokens":10,"cache_creation_input_tokens":null,"cache_read_input_tokens":null,"output_tokens":45}}¶¶
-      event: message_stop¶data: {"type":"message_stop"}¶¶
     events: |
-      2 0
-      0 1
-      0 2 0 "toolu_gSVlyyG4nWCzYl1zbudM64TW"
-      0 3 0 "{\""
-      0 3 0 "path"
-      0 3 0 "\":\"{{tmp1}}"
-      0 3 0 ""
-      0 3 0 ""
-      0 3 0 ""
-      0 3 0 ""
-      0 3 0 ""
-      0 3 0 "/"
-      0 3 0 "sum"
-      0 3 0 "."
-      0 3 0 "js"
-      0 3 0 "\",\""
-      0 3 0 "content"
-      0 3 0 "\":\""
-      0 3 0 "export"
-      0 3 0 " const"
-      0 3 0 " sum"
-      0 3 0 " "
-      0 3 0 "="
-      0 3 0 " "
-      0 3 0 "("
-      0 3 0 "a"
-      0 3 0 ","
-      0 3 0 " b"
-      0 3 0 ")"
-      0 3 0 " "
-      0 3 0 "=>"
-      0 3 0 " a"
-      0 3 0 " "
-      0 3 0 "+"
-      0 3 0 " b"
-      0 3 0 "\\"
-      0 3 0 "n"
-      0 3 0 "\"}"
-      0 4 0
-      0 2 1 "toolu_dWj1xq02YWkHjpwHTSJHi6AH"
-      0 3 1 "{\""
-      0 3 1 "path"
-      0 3 1 "\":\"{{tmp1}}"
-      0 3 1 ""
-      0 3 1 ""
-      0 3 1 ""
-      0 3 1 ""
-      0 3 1 ""
-      0 3 1 "/"
-      0 3 1 "CHANGES"
-      0 3 1 "."
-      0 3 1 "md"
-      0 3 1 "\",\""
-      0 3 1 "content"
-      0 3 1 "\":\""
-      0 3 1 "{{today}}"
-      0 3 1 ""
-      0 3 1 ""
-      0 3 1 ""
-      0 3 1 ""
-      0 3 1 ":"
-      0 3 1 " sum"
-      0 3 1 " adds"
-      0 3 1 ".\\"
-      0 3 1 "n"
-      0 3 1 "\"}"
-      0 4 1
-      0 5
-      0 6
+      name = "write_file"
+      18 message_start-dd96 "msg_mrz5tvc94pWOswoFp4BzpfBZ" 10 1
+      0 ping-f3e8
+      0 content_block_start-541c 0 "toolu_xxI2LQvR3jo3LY92VoU1WqSC"
+      content_block_delta-644b:
+      0 0 "{\""
+      0 0 "path"
+      0 0 "\":\"{{tmp1}}"
+      0 0 ""
+      0 0 ""
+      0 0 ""
+      0 0 ""
+      0 0 ""
+      0 0 "/"
+      0 0 "sum"
+      0 0 "."
+      0 0 "js"
+      0 0 "\",\""
+      0 0 "content"
+      0 0 "\":\""
+      0 0 "export"
+      0 0 " const"
+      0 0 " sum"
+      0 0 " "
+      0 0 "="
+      0 0 " "
+      0 0 "("
+      0 0 "a"
+      0 0 ","
+      0 0 " b"
+      0 0 ")"
+      0 0 " "
+      0 0 "=>"
+      0 0 " a"
+      0 0 " "
+      0 0 "+"
+      0 0 " b"
+      0 0 "\\"
+      0 0 "n"
+      0 0 "\"}"
+      0 content_block_stop-1814 0
+      0 content_block_start-541c 1 "toolu_4hZDsNCu4asNyTfczdcH3XfP"
+      content_block_delta-644b:
+      0 1 "{\""
+      0 1 "path"
+      0 1 "\":\"{{tmp1}}"
+      0 1 ""
+      0 1 ""
+      0 1 ""
+      0 1 ""
+      0 1 ""
+      0 1 "/"
+      0 1 "CHANGES"
+      0 1 "."
+      0 1 "md"
+      0 1 "\",\""
+      0 1 "content"
+      0 1 "\":\""
+      0 1 "{{today}}"
+      0 1 ""
+      0 1 ""
+      0 1 ""
+      0 1 ""
+      0 1 ":"
+      0 1 " sum"
+      0 1 " adds"
+      0 1 ".\\"
+      0 1 "n"
+      0 1 "\"}"
+      0 content_block_stop-1814 1
+      0 message_delta-5b7c 10 45
+      0 message_stop-8f2f
 - call: 8
+  at: 400
   request:
     continues: 7
     append:
       messages:
       - role: assistant
-        content: [{"type":"tool_use","id":"toolu_gSVlyyG4nWCzYl1zbudM64TW","name":"write_file","input":{"path":"{{tmp1}}/sum.js","content":"export const sum = (a, b) => a + b\n"}},{"type":"tool_use","id":"toolu_dWj1xq02YWkHjpwHTSJHi6AH","name":"write_file","input":{"path":"{{tmp1}}/CHANGES.md","content":"{{today}}: sum adds.\n"}}]
+        content: [{"type":"tool_use","id":"toolu_xxI2LQvR3jo3LY92VoU1WqSC","name":"write_file","input":{"path":"{{tmp1}}/sum.js","content":"export const sum = (a, b) => a + b\n"}},{"type":"tool_use","id":"toolu_4hZDsNCu4asNyTfczdcH3XfP","name":"write_file","input":{"path":"{{tmp1}}/CHANGES.md","content":"{{today}}: sum adds.\n"}}]
       - role: user
-        content: [{"type":"tool_result","tool_use_id":"toolu_gSVlyyG4nWCzYl1zbudM64TW","content":"Wrote {{tmp1}}/sum.js"},{"type":"tool_result","tool_use_id":"toolu_dWj1xq02YWkHjpwHTSJHi6AH","content":"Wrote {{tmp1}}/CHANGES.md"}]
+        content: [{"type":"tool_result","tool_use_id":"toolu_xxI2LQvR3jo3LY92VoU1WqSC","content":"Wrote {{tmp1}}/sum.js"},{"type":"tool_result","tool_use_id":"toolu_4hZDsNCu4asNyTfczdcH3XfP","content":"Wrote {{tmp1}}/CHANGES.md"}]
   # "Fixed {{tmp1}}/sum.js, which subtracted instead of adding."
   response:
     status: 200
     type: text/event-stream
-    shapes: |
-      event: message_start¶data: {"type":"message_start","message":{"id":"msg_Iv8cfSU8MAKLIK64oOnHcaQa","type":"message","role":"assistant","model":"claude-sonnet-4-5","content":[],"stop_reason":null,"stop_sequence":null,"usage":{"input_tokens":10,"cache_creation_input_tokens":null,"cache_read_input_tokens":null,"output_tokens":1,"service_tier":"standard"}}}¶¶
-      event: ping¶data: {"type":"ping"}¶¶
-      event: content_block_start¶data: {"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}¶¶
-      event: content_block_delta¶data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":§}}¶¶
-      event: content_block_stop¶data: {"type":"content_block_stop","index":0}¶¶
-      event: message_delta¶data: {"type":"message_delta","delta":{"stop_reason":"end_turn","stop_sequence":null},"usage":{"input_tokens":10,"cache_creation_input_tokens":null,"cache_read_input_tokens":null,"output_tokens":17}}¶¶
-      event: message_stop¶data: {"type":"message_stop"}¶¶
     events: |
-      5 0
-      0 1
-      0 2
-      0 3 "Fixed"
-      0 3 " "
-      0 3 "{{tmp1}}"
-      0 3 ""
-      0 3 ""
-      0 3 ""
-      0 3 ""
-      0 3 ""
-      0 3 "/"
-      0 3 "sum"
-      0 3 "."
-      0 3 "js"
-      0 3 ","
-      0 3 " which"
-      0 3 " subtracted"
-      0 3 " instead"
-      0 3 " of"
-      0 3 " adding"
-      0 3 "."
-      0 4
-      0 5
-      0 6
+      18 message_start-dd96 "msg_XeTF8q0dhvUkTgmIxitl9gn3" 10 1
+      0 ping-f3e8
+      0 content_block_start-639f
+      content_block_delta-d5ab:
+      0 "Fixed"
+      0 " "
+      0 "{{tmp1}}"
+      0 ""
+      0 ""
+      0 ""
+      0 ""
+      0 ""
+      0 "/"
+      0 "sum"
+      0 "."
+      0 "js"
+      0 ","
+      0 " which"
+      0 " subtracted"
+      0 " instead"
+      0 " of"
+      0 " adding"
+      0 "."
+      0 content_block_stop-3d81
+      0 message_delta-7bd0 10 17
+      0 message_stop-8f2f
+shapes: |
+  content_block_delta-644b event: content_block_delta¶data: {"type":"content_block_delta","index":§,"delta":{"type":"input_json_delta","partial_json":§}}¶¶
+  content_block_delta-aa06 event: content_block_delta¶data: {"type":"content_block_delta","index":1,"delta":{"type":"input_json_delta","partial_json":§}}¶¶
+  content_block_delta-d5ab event: content_block_delta¶data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":§}}¶¶
+  content_block_start-541c event: content_block_start¶data: {"type":"content_block_start","index":§,"content_block":{"type":"tool_use","id":§,"name":¤$name;,"input":{}}}¶¶
+  content_block_start-639f event: content_block_start¶data: {"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}¶¶
+  content_block_start-b2c9 event: content_block_start¶data: {"type":"content_block_start","index":1,"content_block":{"type":"tool_use","id":§,"name":§,"input":{}}}¶¶
+  content_block_stop-1814 event: content_block_stop¶data: {"type":"content_block_stop","index":§}¶¶
+  content_block_stop-3d81 event: content_block_stop¶data: {"type":"content_block_stop","index":0}¶¶
+  message_delta-5b7c event: message_delta¶data: {"type":"message_delta","delta":{"stop_reason":"tool_use","stop_sequence":null},"usage":{"input_tokens":§,"cache_creation_input_tokens":null,"cache_read_input_tokens":null,"output_tokens":§}}¶¶
+  message_delta-7bd0 event: message_delta¶data: {"type":"message_delta","delta":{"stop_reason":"end_turn","stop_sequence":null},"usage":{"input_tokens":§,"cache_creation_input_tokens":null,"cache_read_input_tokens":null,"output_tokens":§}}¶¶
+  message_start-dd96 event: message_start¶data: {"type":"message_start","message":{"id":§,"type":"message","role":"assistant","model":"claude-sonnet-4-5","content":[],"stop_reason":null,"stop_sequence":null,"usage":{"input_tokens":§,"cache_creation_input_tokens":null,"cache_read_input_tokens":null,"output_tokens":§,"service_tier":"standard"}}}¶¶
+  message_stop-8f2f event: message_stop¶data: {"type":"message_stop"}¶¶
+  ping-f3e8 event: ping¶data: {"type":"ping"}¶¶
 complete: true

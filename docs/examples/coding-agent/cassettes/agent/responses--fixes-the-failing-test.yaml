@@ -1,15 +1,17 @@
-respool: 1
+respool: 2
 test:
 - agent.test.ts
 - responses
 - fixes the failing test
 variables:
-  tmp1: "16:a1f0f809"
-  today: "20270102"
-exchanges:
+  tmp1: "16:a02a7beb"
+  today: "20270104"
+entries:
 - call: 1
+  at: 129
   request:
-    url: http://127.0.0.1:36597/v1/responses
+    url: http://127.0.0.1:38039/v1/responses
+    headers: {}
     body:
       model: gpt-5
       input:
@@ -49,40 +51,36 @@ exchanges:
   response:
     status: 200
     type: text/event-stream
-    shapes: |
-      event: response.created¶data: {"type":"response.created","response":{"id":"resp_0qOUi1qa8F4C29ObiS09A3Qb","object":"response","created_at":0,"status":"in_progress","error":null,"incomplete_details":null,"model":"gpt-5","output":[],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":null},"sequence_number":0}¶¶
-      event: response.in_progress¶data: {"type":"response.in_progress","response":{"id":"resp_0qOUi1qa8F4C29ObiS09A3Qb","object":"response","created_at":0,"status":"in_progress","error":null,"incomplete_details":null,"model":"gpt-5","output":[],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":null},"sequence_number":1}¶¶
-      event: response.output_item.added¶data: {"type":"response.output_item.added","output_index":0,"item":{"id":"msg_resp_0qOUi1qa8F4C29ObiS09A3Qb","type":"message","status":"in_progress","role":"assistant","content":[]},"sequence_number":2}¶¶
-      event: response.content_part.added¶data: {"type":"response.content_part.added","content_index":0,"part":{"type":"output_text","annotations":[],"logprobs":[],"text":""},"item_id":"msg_resp_0qOUi1qa8F4C29ObiS09A3Qb","output_index":0,"sequence_number":3}¶¶
-      event: response.output_text.delta¶data: {"type":"response.output_text.delta","content_index":0,"logprobs":[],"delta":§,"item_id":"msg_resp_0qOUi1qa8F4C29ObiS09A3Qb","output_index":0,"sequence_number":§}¶¶
-      event: response.output_text.done¶data: {"type":"response.output_text.done","content_index":0,"logprobs":[],"text":"I will look around first.","item_id":"msg_resp_0qOUi1qa8F4C29ObiS09A3Qb","output_index":0,"sequence_number":10}¶¶
-      event: response.content_part.done¶data: {"type":"response.content_part.done","content_index":0,"part":{"type":"output_text","annotations":[],"logprobs":[],"text":"I will look around first."},"item_id":"msg_resp_0qOUi1qa8F4C29ObiS09A3Qb","output_index":0,"sequence_number":11}¶¶
-      event: response.output_item.done¶data: {"type":"response.output_item.done","output_index":0,"item":{"id":"msg_resp_0qOUi1qa8F4C29ObiS09A3Qb","type":"message","status":"completed","role":"assistant","content":[{"type":"output_text","annotations":[],"logprobs":[],"text":"I will look around first."}]},"sequence_number":12}¶¶
-      event: response.output_item.added¶data: {"type":"response.output_item.added","output_index":1,"item":{"id":"fc_resp_0qOUi1qa8F4C29ObiS09A3Qb_0","status":"in_progress","type":"function_call","call_id":"call_Ck9Qplrjpven7iS4r7AbgnU4","name":"list_files","arguments":""},"sequence_number":13}¶¶
-      event: response.function_call_arguments.delta¶data: {"type":"response.function_call_arguments.delta","delta":"{}","item_id":"fc_resp_0qOUi1qa8F4C29ObiS09A3Qb_0","output_index":1,"sequence_number":14}¶¶
-      event: response.function_call_arguments.done¶data: {"type":"response.function_call_arguments.done","arguments":"{}","item_id":"fc_resp_0qOUi1qa8F4C29ObiS09A3Qb_0","output_index":1,"sequence_number":15}¶¶
-      event: response.output_item.done¶data: {"type":"response.output_item.done","output_index":1,"item":{"id":"fc_resp_0qOUi1qa8F4C29ObiS09A3Qb_0","status":"completed","type":"function_call","call_id":"call_Ck9Qplrjpven7iS4r7AbgnU4","name":"list_files","arguments":"{}"},"sequence_number":16}¶¶
-      event: response.completed¶data: {"type":"response.completed","response":{"id":"resp_0qOUi1qa8F4C29ObiS09A3Qb","object":"response","created_at":0,"status":"completed","error":null,"incomplete_details":null,"model":"gpt-5","output":[{"id":"msg_resp_0qOUi1qa8F4C29ObiS09A3Qb","type":"message","status":"completed","role":"assistant","content":[{"type":"output_text","annotations":[],"logprobs":[],"text":"I will look around first."}]},{"id":"fc_resp_0qOUi1qa8F4C29ObiS09A3Qb_0","status":"completed","type":"function_call","call_id":"call_Ck9Qplrjpven7iS4r7AbgnU4","name":"list_files","arguments":"{}"}],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":{"input_tokens":10,"input_tokens_details":{"cached_tokens":0},"output_tokens":10,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":20}},"sequence_number":17}¶¶
     events: |
-      7 0
-      0 1
-      0 2
-      0 3
-      0 4 "I" 4
-      0 4 " will" 5
-      0 4 " look" 6
-      0 4 " around" 7
-      0 4 " first" 8
-      0 4 "." 9
-      0 5
-      0 6
-      0 7
-      0 8
-      0 9
-      0 10
-      0 11
-      0 12
+      id = "resp_Hth9FRk16OrYwsmeN8zK8jUN"
+      id2 = "msg_resp_Hth9FRk16OrYwsmeN8zK8jUN"
+      text = "I will look around first."
+      id3 = "fc_resp_Hth9FRk16OrYwsmeN8zK8jUN_0"
+      call_id = "call_qNV87DbBkIe7TjM1BGt7qg02"
+      name = "list_files"
+      delta = "{}"
+      29 created-a2af
+      0 in_progress-df2d 1
+      0 output_item.added-9ac7 2
+      0 content_part.added-53cd 3
+      output_text.delta-66dd:
+      0 "I" 4
+      0 " will" 5
+      0 " look" 6
+      0 " around" 7
+      0 " first" 8
+      0 "." 9
+      0 output_text.done-bf4d 10
+      0 content_part.done-28ab 11
+      0 output_item.done-143a 12
+      0 output_item.added-32c1 13
+      0 function_call_arguments.delta-036d 14
+      0 function_call_arguments.done-2630 15
+      0 output_item.done-2c56 16
+      0 completed-6c27 10 10 20 17
+    checksum: crc-7a959192
 - call: 2
+  at: 284
   request:
     continues: 1
     append:
@@ -90,11 +88,11 @@ exchanges:
       - role: assistant
         content: I will look around first.
       - type: function_call
-        call_id: call_Ck9Qplrjpven7iS4r7AbgnU4
+        call_id: call_qNV87DbBkIe7TjM1BGt7qg02
         name: list_files
         arguments: "{}"
       - type: function_call_output
-        call_id: call_Ck9Qplrjpven7iS4r7AbgnU4
+        call_id: call_qNV87DbBkIe7TjM1BGt7qg02
         output: |-
           check.js
           sum.js
@@ -102,45 +100,45 @@ exchanges:
   response:
     status: 200
     type: text/event-stream
-    shapes: |
-      event: response.created¶data: {"type":"response.created","response":{"id":"resp_eKp66xbmqkVPgjVHADDsUwxu","object":"response","created_at":0,"status":"in_progress","error":null,"incomplete_details":null,"model":"gpt-5","output":[],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":null},"sequence_number":0}¶¶
-      event: response.in_progress¶data: {"type":"response.in_progress","response":{"id":"resp_eKp66xbmqkVPgjVHADDsUwxu","object":"response","created_at":0,"status":"in_progress","error":null,"incomplete_details":null,"model":"gpt-5","output":[],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":null},"sequence_number":1}¶¶
-      event: response.output_item.added¶data: {"type":"response.output_item.added","output_index":§,"item":{"id":§,"status":"in_progress","type":"function_call","call_id":§,"name":"delegate","arguments":""},"sequence_number":§}¶¶
-      event: response.function_call_arguments.delta¶data: {"type":"response.function_call_arguments.delta","delta":§,"item_id":§,"output_index":§,"sequence_number":§}¶¶
-      event: response.function_call_arguments.done¶data: {"type":"response.function_call_arguments.done","arguments":§,"item_id":§,"output_index":§,"sequence_number":§}¶¶
-      event: response.output_item.done¶data: {"type":"response.output_item.done","output_index":§,"item":{"id":§,"status":"completed","type":"function_call","call_id":§,"name":"delegate","arguments":§},"sequence_number":§}¶¶
-      event: response.completed¶data: {"type":"response.completed","response":{"id":"resp_eKp66xbmqkVPgjVHADDsUwxu","object":"response","created_at":0,"status":"completed","error":null,"incomplete_details":null,"model":"gpt-5","output":[{"id":"fc_resp_eKp66xbmqkVPgjVHADDsUwxu_0","status":"completed","type":"function_call","call_id":"call_MD1P7fC2ut0YO63uUefAunYx","name":"delegate","arguments":"{\"question\":\"What does check.js expect?\"}"},{"id":"fc_resp_eKp66xbmqkVPgjVHADDsUwxu_1","status":"completed","type":"function_call","call_id":"call_Fj4qGr6xzzEKphbk3kBiFUOJ","name":"delegate","arguments":"{\"question\":\"What does sum.js compute?\"}"}],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":{"input_tokens":10,"input_tokens_details":{"cached_tokens":0},"output_tokens":25,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":35}},"sequence_number":28}¶¶
     events: |
-      6 0
-      0 1
-      0 2 0 "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_0" "call_MD1P7fC2ut0YO63uUefAunYx" 2
-      0 3 "{\"" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_0" 0 3
-      0 3 "question" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_0" 0 4
-      0 3 "\":\"" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_0" 0 5
-      0 3 "What" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_0" 0 6
-      0 3 " does" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_0" 0 7
-      0 3 " check" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_0" 0 8
-      0 3 "." "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_0" 0 9
-      0 3 "js" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_0" 0 10
-      0 3 " expect" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_0" 0 11
-      0 3 "?\"}" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_0" 0 12
-      0 4 "{\"question\":\"What does check.js expect?\"}" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_0" 0 13
-      0 5 0 "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_0" "call_MD1P7fC2ut0YO63uUefAunYx" "{\"question\":\"What does check.js expect?\"}" 14
-      0 2 1 "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_1" "call_Fj4qGr6xzzEKphbk3kBiFUOJ" 15
-      0 3 "{\"" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_1" 1 16
-      0 3 "question" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_1" 1 17
-      0 3 "\":\"" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_1" 1 18
-      0 3 "What" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_1" 1 19
-      0 3 " does" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_1" 1 20
-      0 3 " sum" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_1" 1 21
-      0 3 "." "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_1" 1 22
-      0 3 "js" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_1" 1 23
-      0 3 " compute" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_1" 1 24
-      0 3 "?\"}" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_1" 1 25
-      0 4 "{\"question\":\"What does sum.js compute?\"}" "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_1" 1 26
-      0 5 1 "fc_resp_eKp66xbmqkVPgjVHADDsUwxu_1" "call_Fj4qGr6xzzEKphbk3kBiFUOJ" "{\"question\":\"What does sum.js compute?\"}" 27
-      0 6
+      id = "resp_1TclDHLAiVcDM3AIuxM0mu0g"
+      name = "delegate"
+      37 created-a2af
+      0 in_progress-df2d 1
+      0 output_item.added-40ff 0 "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_0" "call_R6aI1pcaNxw11RJAjY30spsO" 2
+      function_call_arguments.delta-45b9:
+      0 "{\"" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_0" 0 3
+      0 "question" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_0" 0 4
+      0 "\":\"" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_0" 0 5
+      0 "What" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_0" 0 6
+      0 " does" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_0" 0 7
+      0 " check" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_0" 0 8
+      0 "." "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_0" 0 9
+      0 "js" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_0" 0 10
+      0 " expect" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_0" 0 11
+      0 "?\"}" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_0" 0 12
+      0 function_call_arguments.done-aaea "{\"question\":\"What does check.js expect?\"}" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_0" 0 13
+      0 output_item.done-6fd1 0 "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_0" "call_R6aI1pcaNxw11RJAjY30spsO" "{\"question\":\"What does check.js expect?\"}" 14
+      0 output_item.added-40ff 1 "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_1" "call_id01CZmijfWZgtUZDyBxIEi5" 15
+      function_call_arguments.delta-45b9:
+      0 "{\"" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_1" 1 16
+      0 "question" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_1" 1 17
+      0 "\":\"" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_1" 1 18
+      0 "What" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_1" 1 19
+      0 " does" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_1" 1 20
+      0 " sum" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_1" 1 21
+      0 "." "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_1" 1 22
+      0 "js" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_1" 1 23
+      0 " compute" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_1" 1 24
+      0 "?\"}" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_1" 1 25
+      0 function_call_arguments.done-aaea "{\"question\":\"What does sum.js compute?\"}" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_1" 1 26
+      0 output_item.done-6fd1 1 "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_1" "call_id01CZmijfWZgtUZDyBxIEi5" "{\"question\":\"What does sum.js compute?\"}" 27
+      0 completed-bb13 "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_0" "call_R6aI1pcaNxw11RJAjY30spsO" "{\"question\":\"What does check.js expect?\"}" "fc_resp_1TclDHLAiVcDM3AIuxM0mu0g_1" "call_id01CZmijfWZgtUZDyBxIEi5" "{\"question\":\"What does sum.js compute?\"}" 10 25 35 28
+    checksum: crc-fc9452f2
 - call: 3
+  at: 371
+  waits: |
+    event 1 after call 4 began
   request:
     continues: 2
     changes:
@@ -167,10 +165,13 @@ exchanges:
   response:
     status: 200
     type: application/json
-    delay: 5
+    delay: 23
     text: |-
-      {"id":"resp_m9p6ov74UgFkYFQKZi2spQgG","object":"response","created_at":0,"status":"completed","error":null,"incomplete_details":null,"model":"gpt-5","output":[{"id":"fc_resp_m9p6ov74UgFkYFQKZi2spQgG_0","status":"completed","type":"function_call","call_id":"call_uh1sJzVFZQLHnzhoeeJSBVDb","name":"read_file","arguments":"{\"path\":\"{{tmp1}}/check.js\"}"}],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":{"input_tokens":10,"input_tokens_details":{"cached_tokens":0},"output_tokens":12,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":22}}
+      {"id":"resp_Rbm0Ii6lFzUlqlpNfeqGl8g1","object":"response","created_at":0,"status":"completed","error":null,"incomplete_details":null,"model":"gpt-5","output":[{"id":"fc_resp_Rbm0Ii6lFzUlqlpNfeqGl8g1_0","status":"completed","type":"function_call","call_id":"call_nmLDWZvXLMpVJXIVQ76RdekE","name":"read_file","arguments":"{\"path\":\"{{tmp1}}/check.js\"}"}],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":{"input_tokens":10,"input_tokens_details":{"cached_tokens":0},"output_tokens":12,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":22}}
 - call: 4
+  at: 372
+  waits: |
+    event 1 after call 3 ended
   request:
     continues: 3
     changes:
@@ -184,21 +185,24 @@ exchanges:
   response:
     status: 200
     type: application/json
-    delay: 12
+    delay: 59
     text: |-
-      {"id":"resp_8rYCdoljSRwrE0WcZ3Drc5fH","object":"response","created_at":0,"status":"completed","error":null,"incomplete_details":null,"model":"gpt-5","output":[{"id":"fc_resp_8rYCdoljSRwrE0WcZ3Drc5fH_0","status":"completed","type":"function_call","call_id":"call_YNn0Zn8dPBea18sP1V7NaJ7U","name":"read_file","arguments":"{\"path\":\"{{tmp1}}/sum.js\"}"}],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":{"input_tokens":10,"input_tokens_details":{"cached_tokens":0},"output_tokens":11,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":21}}
+      {"id":"resp_NqNLUffqZASfFJLu1ctwx1rs","object":"response","created_at":0,"status":"completed","error":null,"incomplete_details":null,"model":"gpt-5","output":[{"id":"fc_resp_NqNLUffqZASfFJLu1ctwx1rs_0","status":"completed","type":"function_call","call_id":"call_iVlg4t6maieOCWNsulS7HOzQ","name":"read_file","arguments":"{\"path\":\"{{tmp1}}/sum.js\"}"}],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":{"input_tokens":10,"input_tokens_details":{"cached_tokens":0},"output_tokens":11,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":21}}
 - call: 5
+  at: 438
+  waits: |
+    event 1 after call 6 began
   request:
     continues: 3
     append:
       input:
       - type: function_call
-        call_id: call_uh1sJzVFZQLHnzhoeeJSBVDb
+        call_id: call_nmLDWZvXLMpVJXIVQ76RdekE
         name: read_file
         arguments: |-
           {"path":"{{tmp1}}/check.js"}
       - type: function_call_output
-        call_id: call_uh1sJzVFZQLHnzhoeeJSBVDb
+        call_id: call_nmLDWZvXLMpVJXIVQ76RdekE
         output: |
           import { sum } from './sum.js'
           console.assert(sum(2, 3) === 5)
@@ -206,195 +210,212 @@ exchanges:
   response:
     status: 200
     type: application/json
-    delay: 4
+    delay: 30
     text: |-
-      {"id":"resp_bh9UKX3D4KM2WemhFrjX3UHq","object":"response","created_at":0,"status":"completed","error":null,"incomplete_details":null,"model":"gpt-5","output":[{"id":"msg_resp_bh9UKX3D4KM2WemhFrjX3UHq","type":"message","status":"completed","role":"assistant","content":[{"type":"output_text","annotations":[],"logprobs":[],"text":"It expects sum(2, 3) to be 5."}]}],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":{"input_tokens":10,"input_tokens_details":{"cached_tokens":0},"output_tokens":8,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":18}}
+      {"id":"resp_87p5edj18nsTAaOFoVWpynRY","object":"response","created_at":0,"status":"completed","error":null,"incomplete_details":null,"model":"gpt-5","output":[{"id":"msg_resp_87p5edj18nsTAaOFoVWpynRY","type":"message","status":"completed","role":"assistant","content":[{"type":"output_text","annotations":[],"logprobs":[],"text":"It expects sum(2, 3) to be 5."}]}],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":{"input_tokens":10,"input_tokens_details":{"cached_tokens":0},"output_tokens":8,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":18}}
 - call: 6
+  at: 448
+  waits: |
+    event 1 after call 5 ended
   request:
     continues: 4
     append:
       input:
       - type: function_call
-        call_id: call_YNn0Zn8dPBea18sP1V7NaJ7U
+        call_id: call_iVlg4t6maieOCWNsulS7HOzQ
         name: read_file
         arguments: |-
           {"path":"{{tmp1}}/sum.js"}
       - type: function_call_output
-        call_id: call_YNn0Zn8dPBea18sP1V7NaJ7U
+        call_id: call_iVlg4t6maieOCWNsulS7HOzQ
         output: |
           export const sum = (a, b) => a - b
   # "It subtracts b from a."
   response:
     status: 200
     type: application/json
-    delay: 3
+    delay: 23
     text: |-
-      {"id":"resp_QPyEattEY4nvbRAZiH1AdGWG","object":"response","created_at":0,"status":"completed","error":null,"incomplete_details":null,"model":"gpt-5","output":[{"id":"msg_resp_QPyEattEY4nvbRAZiH1AdGWG","type":"message","status":"completed","role":"assistant","content":[{"type":"output_text","annotations":[],"logprobs":[],"text":"It subtracts b from a."}]}],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":{"input_tokens":10,"input_tokens_details":{"cached_tokens":0},"output_tokens":6,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":16}}
+      {"id":"resp_oV04Y10TuokhZY1CnQLNEAUF","object":"response","created_at":0,"status":"completed","error":null,"incomplete_details":null,"model":"gpt-5","output":[{"id":"msg_resp_oV04Y10TuokhZY1CnQLNEAUF","type":"message","status":"completed","role":"assistant","content":[{"type":"output_text","annotations":[],"logprobs":[],"text":"It subtracts b from a."}]}],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":{"input_tokens":10,"input_tokens_details":{"cached_tokens":0},"output_tokens":6,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":16}}
 - call: 7
+  at: 482
   request:
     continues: 2
     append:
       input:
       - type: function_call
-        call_id: call_MD1P7fC2ut0YO63uUefAunYx
+        call_id: call_R6aI1pcaNxw11RJAjY30spsO
         name: delegate
         arguments: |-
           {"question":"What does check.js expect?"}
       - type: function_call
-        call_id: call_Fj4qGr6xzzEKphbk3kBiFUOJ
+        call_id: call_id01CZmijfWZgtUZDyBxIEi5
         name: delegate
         arguments: |-
           {"question":"What does sum.js compute?"}
       - type: function_call_output
-        call_id: call_MD1P7fC2ut0YO63uUefAunYx
+        call_id: call_R6aI1pcaNxw11RJAjY30spsO
         output: It expects sum(2, 3) to be 5.
       - type: function_call_output
-        call_id: call_Fj4qGr6xzzEKphbk3kBiFUOJ
+        call_id: call_id01CZmijfWZgtUZDyBxIEi5
         output: It subtracts b from a.
   # -> write_file({"path":"{{tmp1}}/sum.js","content":"export const sum = (a, b) => a + b\n"}), write_file({"path":"{{tmp1}}/CHANGES.md","content":"{{today}}: sum adds.\n"})
   response:
     status: 200
     type: text/event-stream
-    shapes: |
-      event: response.created¶data: {"type":"response.created","response":{"id":"resp_6miuRRMtwSMiqF86002QCSpd","object":"response","created_at":0,"status":"in_progress","error":null,"incomplete_details":null,"model":"gpt-5","output":[],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":null},"sequence_number":0}¶¶
-      event: response.in_progress¶data: {"type":"response.in_progress","response":{"id":"resp_6miuRRMtwSMiqF86002QCSpd","object":"response","created_at":0,"status":"in_progress","error":null,"incomplete_details":null,"model":"gpt-5","output":[],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":null},"sequence_number":1}¶¶
-      event: response.output_item.added¶data: {"type":"response.output_item.added","output_index":§,"item":{"id":§,"status":"in_progress","type":"function_call","call_id":§,"name":"write_file","arguments":""},"sequence_number":§}¶¶
-      event: response.function_call_arguments.delta¶data: {"type":"response.function_call_arguments.delta","delta":§,"item_id":§,"output_index":§,"sequence_number":§}¶¶
-      event: response.function_call_arguments.done¶data: {"type":"response.function_call_arguments.done","arguments":§,"item_id":§,"output_index":§,"sequence_number":§}¶¶
-      event: response.output_item.done¶data: {"type":"response.output_item.done","output_index":§,"item":{"id":§,"status":"completed","type":"function_call","call_id":§,"name":"write_file","arguments":§},"sequence_number":§}¶¶
-      event: response.completed¶data: {"type":"response.completed","response":{"id":"resp_6miuRRMtwSMiqF86002QCSpd","object":"response","created_at":0,"status":"completed","error":null,"incomplete_details":null,"model":"gpt-5","output":[{"id":"fc_resp_6miuRRMtwSMiqF86002QCSpd_0","status":"completed","type":"function_call","call_id":"call_wgSm0dCkcssLmqUXk7eRpuHK","name":"write_file","arguments":"{\"path\":\"{{tmp1}}/sum.js\",\"content\":\"export const sum = (a, b) => a + b\\n\"}"},{"id":"fc_resp_6miuRRMtwSMiqF86002QCSpd_1","status":"completed","type":"function_call","call_id":"call_6h9lEW1uS3VU0ugBoX7Bzstf","name":"write_file","arguments":"{\"path\":\"{{tmp1}}/CHANGES.md\",\"content\":\"{{today}}: sum adds.\\n\"}"}],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":{"input_tokens":10,"input_tokens_details":{"cached_tokens":0},"output_tokens":45,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":55}},"sequence_number":69}¶¶
     events: |
-      3 0
-      0 1
-      0 2 0 "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" "call_wgSm0dCkcssLmqUXk7eRpuHK" 2
-      0 3 "{\"" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 3
-      0 3 "path" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 4
-      0 3 "\":\"{{tmp1}}" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 5
-      0 3 "" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 6
-      0 3 "" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 7
-      0 3 "" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 8
-      0 3 "" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 9
-      0 3 "" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 10
-      0 3 "/" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 11
-      0 3 "sum" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 12
-      0 3 "." "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 13
-      0 3 "js" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 14
-      0 3 "\",\"" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 15
-      0 3 "content" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 16
-      0 3 "\":\"" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 17
-      0 3 "export" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 18
-      0 3 " const" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 19
-      0 3 " sum" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 20
-      0 3 " " "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 21
-      0 3 "=" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 22
-      0 3 " " "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 23
-      0 3 "(" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 24
-      0 3 "a" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 25
-      0 3 "," "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 26
-      0 3 " b" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 27
-      0 3 ")" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 28
-      0 3 " " "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 29
-      0 3 "=>" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 30
-      0 3 " a" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 31
-      0 3 " " "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 32
-      0 3 "+" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 33
-      0 3 " b" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 34
-      0 3 "\\" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 35
-      0 3 "n" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 36
-      0 3 "\"}" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 37
-      0 4 "{\"path\":\"{{tmp1}}/sum.js\",\"content\":\"export const sum = (a, b) => a + b\\n\"}" "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" 0 38
-      0 5 0 "fc_resp_6miuRRMtwSMiqF86002QCSpd_0" "call_wgSm0dCkcssLmqUXk7eRpuHK" "{\"path\":\"{{tmp1}}/sum.js\",\"content\":\"export const sum = (a, b) => a + b\\n\"}" 39
-      0 2 1 "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" "call_6h9lEW1uS3VU0ugBoX7Bzstf" 40
-      0 3 "{\"" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 41
-      0 3 "path" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 42
-      0 3 "\":\"{{tmp1}}" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 43
-      0 3 "" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 44
-      0 3 "" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 45
-      0 3 "" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 46
-      0 3 "" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 47
-      0 3 "" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 48
-      0 3 "/" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 49
-      0 3 "CHANGES" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 50
-      0 3 "." "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 51
-      0 3 "md" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 52
-      0 3 "\",\"" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 53
-      0 3 "content" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 54
-      0 3 "\":\"" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 55
-      0 3 "{{today}}" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 56
-      0 3 "" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 57
-      0 3 "" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 58
-      0 3 "" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 59
-      0 3 "" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 60
-      0 3 ":" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 61
-      0 3 " sum" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 62
-      0 3 " adds" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 63
-      0 3 ".\\" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 64
-      0 3 "n" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 65
-      0 3 "\"}" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 66
-      0 4 "{\"path\":\"{{tmp1}}/CHANGES.md\",\"content\":\"{{today}}: sum adds.\\n\"}" "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" 1 67
-      0 5 1 "fc_resp_6miuRRMtwSMiqF86002QCSpd_1" "call_6h9lEW1uS3VU0ugBoX7Bzstf" "{\"path\":\"{{tmp1}}/CHANGES.md\",\"content\":\"{{today}}: sum adds.\\n\"}" 68
-      0 6
+      id = "resp_nbJQN5wj2BfURtjei3eisMBr"
+      name = "write_file"
+      16 created-a2af
+      0 in_progress-df2d 1
+      0 output_item.added-40ff 0 "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" "call_xja0J58l2xmZx2YXfD0kRvhp" 2
+      function_call_arguments.delta-45b9:
+      0 "{\"" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 3
+      0 "path" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 4
+      0 "\":\"{{tmp1}}" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 5
+      0 "" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 6
+      0 "" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 7
+      0 "" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 8
+      0 "" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 9
+      0 "" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 10
+      0 "/" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 11
+      0 "sum" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 12
+      0 "." "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 13
+      0 "js" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 14
+      0 "\",\"" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 15
+      0 "content" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 16
+      0 "\":\"" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 17
+      0 "export" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 18
+      0 " const" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 19
+      0 " sum" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 20
+      0 " " "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 21
+      0 "=" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 22
+      0 " " "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 23
+      0 "(" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 24
+      0 "a" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 25
+      0 "," "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 26
+      0 " b" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 27
+      0 ")" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 28
+      0 " " "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 29
+      0 "=>" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 30
+      0 " a" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 31
+      0 " " "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 32
+      0 "+" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 33
+      0 " b" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 34
+      0 "\\" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 35
+      0 "n" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 36
+      0 "\"}" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 37
+      0 function_call_arguments.done-aaea "{\"path\":\"{{tmp1}}/sum.js\",\"content\":\"export const sum = (a, b) => a + b\\n\"}" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" 0 38
+      0 output_item.done-6fd1 0 "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" "call_xja0J58l2xmZx2YXfD0kRvhp" "{\"path\":\"{{tmp1}}/sum.js\",\"content\":\"export const sum = (a, b) => a + b\\n\"}" 39
+      0 output_item.added-40ff 1 "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" "call_aZjXl6HFbhKjL9lN6ZsyGMkj" 40
+      function_call_arguments.delta-45b9:
+      0 "{\"" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 41
+      0 "path" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 42
+      0 "\":\"{{tmp1}}" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 43
+      0 "" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 44
+      0 "" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 45
+      0 "" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 46
+      0 "" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 47
+      0 "" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 48
+      0 "/" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 49
+      0 "CHANGES" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 50
+      0 "." "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 51
+      0 "md" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 52
+      0 "\",\"" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 53
+      0 "content" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 54
+      0 "\":\"" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 55
+      0 "{{today}}" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 56
+      0 "" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 57
+      0 "" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 58
+      0 "" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 59
+      0 "" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 60
+      0 ":" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 61
+      0 " sum" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 62
+      0 " adds" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 63
+      0 ".\\" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 64
+      0 "n" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 65
+      0 "\"}" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 66
+      0 function_call_arguments.done-aaea "{\"path\":\"{{tmp1}}/CHANGES.md\",\"content\":\"{{today}}: sum adds.\\n\"}" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" 1 67
+      0 output_item.done-6fd1 1 "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" "call_aZjXl6HFbhKjL9lN6ZsyGMkj" "{\"path\":\"{{tmp1}}/CHANGES.md\",\"content\":\"{{today}}: sum adds.\\n\"}" 68
+      0 completed-bb13 "fc_resp_nbJQN5wj2BfURtjei3eisMBr_0" "call_xja0J58l2xmZx2YXfD0kRvhp" "{\"path\":\"{{tmp1}}/sum.js\",\"content\":\"export const sum = (a, b) => a + b\\n\"}" "fc_resp_nbJQN5wj2BfURtjei3eisMBr_1" "call_aZjXl6HFbhKjL9lN6ZsyGMkj" "{\"path\":\"{{tmp1}}/CHANGES.md\",\"content\":\"{{today}}: sum adds.\\n\"}" 10 45 55 69
+    checksum: crc-743d022c
 - call: 8
+  at: 542
   request:
     continues: 7
     append:
       input:
       - type: function_call
-        call_id: call_wgSm0dCkcssLmqUXk7eRpuHK
+        call_id: call_xja0J58l2xmZx2YXfD0kRvhp
         name: write_file
         arguments: |-
           {"path":"{{tmp1}}/sum.js","content":"export const sum = (a, b) => a + b\n"}
       - type: function_call
-        call_id: call_6h9lEW1uS3VU0ugBoX7Bzstf
+        call_id: call_aZjXl6HFbhKjL9lN6ZsyGMkj
         name: write_file
         arguments: |-
           {"path":"{{tmp1}}/CHANGES.md","content":"{{today}}: sum adds.\n"}
       - type: function_call_output
-        call_id: call_wgSm0dCkcssLmqUXk7eRpuHK
+        call_id: call_xja0J58l2xmZx2YXfD0kRvhp
         output: "Wrote {{tmp1}}/sum.js"
       - type: function_call_output
-        call_id: call_6h9lEW1uS3VU0ugBoX7Bzstf
+        call_id: call_aZjXl6HFbhKjL9lN6ZsyGMkj
         output: "Wrote {{tmp1}}/CHANGES.md"
   # "Fixed {{tmp1}}/sum.js, which subtracted instead of adding."
   response:
     status: 200
     type: text/event-stream
-    shapes: |
-      event: response.created¶data: {"type":"response.created","response":{"id":"resp_AX0euvGuNOxQtPw90mxYVrfg","object":"response","created_at":0,"status":"in_progress","error":null,"incomplete_details":null,"model":"gpt-5","output":[],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":null},"sequence_number":0}¶¶
-      event: response.in_progress¶data: {"type":"response.in_progress","response":{"id":"resp_AX0euvGuNOxQtPw90mxYVrfg","object":"response","created_at":0,"status":"in_progress","error":null,"incomplete_details":null,"model":"gpt-5","output":[],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":null},"sequence_number":1}¶¶
-      event: response.output_item.added¶data: {"type":"response.output_item.added","output_index":0,"item":{"id":"msg_resp_AX0euvGuNOxQtPw90mxYVrfg","type":"message","status":"in_progress","role":"assistant","content":[]},"sequence_number":2}¶¶
-      event: response.content_part.added¶data: {"type":"response.content_part.added","content_index":0,"part":{"type":"output_text","annotations":[],"logprobs":[],"text":""},"item_id":"msg_resp_AX0euvGuNOxQtPw90mxYVrfg","output_index":0,"sequence_number":3}¶¶
-      event: response.output_text.delta¶data: {"type":"response.output_text.delta","content_index":0,"logprobs":[],"delta":§,"item_id":"msg_resp_AX0euvGuNOxQtPw90mxYVrfg","output_index":0,"sequence_number":§}¶¶
-      event: response.output_text.done¶data: {"type":"response.output_text.done","content_index":0,"logprobs":[],"text":"Fixed {{tmp1}}/sum.js, which subtracted instead of adding.","item_id":"msg_resp_AX0euvGuNOxQtPw90mxYVrfg","output_index":0,"sequence_number":23}¶¶
-      event: response.content_part.done¶data: {"type":"response.content_part.done","content_index":0,"part":{"type":"output_text","annotations":[],"logprobs":[],"text":"Fixed {{tmp1}}/sum.js, which subtracted instead of adding."},"item_id":"msg_resp_AX0euvGuNOxQtPw90mxYVrfg","output_index":0,"sequence_number":24}¶¶
-      event: response.output_item.done¶data: {"type":"response.output_item.done","output_index":0,"item":{"id":"msg_resp_AX0euvGuNOxQtPw90mxYVrfg","type":"message","status":"completed","role":"assistant","content":[{"type":"output_text","annotations":[],"logprobs":[],"text":"Fixed {{tmp1}}/sum.js, which subtracted instead of adding."}]},"sequence_number":25}¶¶
-      event: response.completed¶data: {"type":"response.completed","response":{"id":"resp_AX0euvGuNOxQtPw90mxYVrfg","object":"response","created_at":0,"status":"completed","error":null,"incomplete_details":null,"model":"gpt-5","output":[{"id":"msg_resp_AX0euvGuNOxQtPw90mxYVrfg","type":"message","status":"completed","role":"assistant","content":[{"type":"output_text","annotations":[],"logprobs":[],"text":"Fixed {{tmp1}}/sum.js, which subtracted instead of adding."}]}],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":{"input_tokens":10,"input_tokens_details":{"cached_tokens":0},"output_tokens":17,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":27}},"sequence_number":26}¶¶
     events: |
-      3 0
-      0 1
-      0 2
-      0 3
-      0 4 "Fixed" 4
-      0 4 " " 5
-      0 4 "{{tmp1}}" 6
-      0 4 "" 7
-      0 4 "" 8
-      0 4 "" 9
-      0 4 "" 10
-      0 4 "" 11
-      0 4 "/" 12
-      0 4 "sum" 13
-      0 4 "." 14
-      0 4 "js" 15
-      0 4 "," 16
-      0 4 " which" 17
-      0 4 " subtracted" 18
-      0 4 " instead" 19
-      0 4 " of" 20
-      0 4 " adding" 21
-      0 4 "." 22
-      0 5
-      0 6
-      0 7
-      0 8
+      id = "resp_xPsbZjyBHo3iG5rOGlzD1B2v"
+      id2 = "msg_resp_xPsbZjyBHo3iG5rOGlzD1B2v"
+      text = "Fixed {{tmp1}}/sum.js, which subtracted instead of adding."
+      25 created-a2af
+      0 in_progress-df2d 1
+      0 output_item.added-9ac7 2
+      0 content_part.added-53cd 3
+      output_text.delta-66dd:
+      0 "Fixed" 4
+      0 " " 5
+      0 "{{tmp1}}" 6
+      0 "" 7
+      0 "" 8
+      0 "" 9
+      0 "" 10
+      0 "" 11
+      0 "/" 12
+      0 "sum" 13
+      0 "." 14
+      0 "js" 15
+      0 "," 16
+      0 " which" 17
+      0 " subtracted" 18
+      0 " instead" 19
+      0 " of" 20
+      0 " adding" 21
+      0 "." 22
+      0 output_text.done-bf4d 23
+      0 content_part.done-28ab 24
+      0 output_item.done-143a 25
+      0 completed-c183 10 17 27 26
+    checksum: crc-8066db59
+shapes: |
+  completed-6c27 event: response.completed¶data: {"type":"response.completed","response":{"id":¤$id;,"object":"response","created_at":0,"status":"completed","error":null,"incomplete_details":null,"model":"gpt-5","output":[{"id":¤$id2;,"type":"message","status":"completed","role":"assistant","content":[{"type":"output_text","annotations":[],"logprobs":[],"text":¤$text;}]},{"id":¤$id3;,"status":"completed","type":"function_call","call_id":¤$call_id;,"name":¤$name;,"arguments":¤$delta;}],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":{"input_tokens":§,"input_tokens_details":{"cached_tokens":0},"output_tokens":§,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":§}},"sequence_number":§}¶¶
+  completed-bb13 event: response.completed¶data: {"type":"response.completed","response":{"id":¤$id;,"object":"response","created_at":0,"status":"completed","error":null,"incomplete_details":null,"model":"gpt-5","output":[{"id":§,"status":"completed","type":"function_call","call_id":§,"name":¤$name;,"arguments":§},{"id":§,"status":"completed","type":"function_call","call_id":§,"name":¤$name;,"arguments":§}],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":{"input_tokens":§,"input_tokens_details":{"cached_tokens":0},"output_tokens":§,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":§}},"sequence_number":§}¶¶
+  completed-c183 event: response.completed¶data: {"type":"response.completed","response":{"id":¤$id;,"object":"response","created_at":0,"status":"completed","error":null,"incomplete_details":null,"model":"gpt-5","output":[{"id":¤$id2;,"type":"message","status":"completed","role":"assistant","content":[{"type":"output_text","annotations":[],"logprobs":[],"text":¤$text;}]}],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":{"input_tokens":§,"input_tokens_details":{"cached_tokens":0},"output_tokens":§,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":§}},"sequence_number":§}¶¶
+  content_part.added-53cd event: response.content_part.added¶data: {"type":"response.content_part.added","content_index":0,"part":{"type":"output_text","annotations":[],"logprobs":[],"text":""},"item_id":¤$id2;,"output_index":0,"sequence_number":§}¶¶
+  content_part.done-28ab event: response.content_part.done¶data: {"type":"response.content_part.done","content_index":0,"part":{"type":"output_text","annotations":[],"logprobs":[],"text":¤$text;},"item_id":¤$id2;,"output_index":0,"sequence_number":§}¶¶
+  created-a2af event: response.created¶data: {"type":"response.created","response":{"id":¤$id;,"object":"response","created_at":0,"status":"in_progress","error":null,"incomplete_details":null,"model":"gpt-5","output":[],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":null},"sequence_number":0}¶¶
+  function_call_arguments.delta-036d event: response.function_call_arguments.delta¶data: {"type":"response.function_call_arguments.delta","delta":¤$delta;,"item_id":¤$id3;,"output_index":1,"sequence_number":§}¶¶
+  function_call_arguments.delta-45b9 event: response.function_call_arguments.delta¶data: {"type":"response.function_call_arguments.delta","delta":§,"item_id":§,"output_index":§,"sequence_number":§}¶¶
+  function_call_arguments.done-2630 event: response.function_call_arguments.done¶data: {"type":"response.function_call_arguments.done","arguments":¤$delta;,"item_id":¤$id3;,"output_index":1,"sequence_number":§}¶¶
+  function_call_arguments.done-aaea event: response.function_call_arguments.done¶data: {"type":"response.function_call_arguments.done","arguments":§,"item_id":§,"output_index":§,"sequence_number":§}¶¶
+  in_progress-df2d event: response.in_progress¶data: {"type":"response.in_progress","response":{"id":¤$id;,"object":"response","created_at":0,"status":"in_progress","error":null,"incomplete_details":null,"model":"gpt-5","output":[],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":null},"sequence_number":§}¶¶
+  output_item.added-32c1 event: response.output_item.added¶data: {"type":"response.output_item.added","output_index":1,"item":{"id":¤$id3;,"status":"in_progress","type":"function_call","call_id":¤$call_id;,"name":¤$name;,"arguments":""},"sequence_number":§}¶¶
+  output_item.added-40ff event: response.output_item.added¶data: {"type":"response.output_item.added","output_index":§,"item":{"id":§,"status":"in_progress","type":"function_call","call_id":§,"name":¤$name;,"arguments":""},"sequence_number":§}¶¶
+  output_item.added-9ac7 event: response.output_item.added¶data: {"type":"response.output_item.added","output_index":0,"item":{"id":¤$id2;,"type":"message","status":"in_progress","role":"assistant","content":[]},"sequence_number":§}¶¶
+  output_item.done-143a event: response.output_item.done¶data: {"type":"response.output_item.done","output_index":0,"item":{"id":¤$id2;,"type":"message","status":"completed","role":"assistant","content":[{"type":"output_text","annotations":[],"logprobs":[],"text":¤$text;}]},"sequence_number":§}¶¶
+  output_item.done-2c56 event: response.output_item.done¶data: {"type":"response.output_item.done","output_index":1,"item":{"id":¤$id3;,"status":"completed","type":"function_call","call_id":¤$call_id;,"name":¤$name;,"arguments":¤$delta;},"sequence_number":§}¶¶
+  output_item.done-6fd1 event: response.output_item.done¶data: {"type":"response.output_item.done","output_index":§,"item":{"id":§,"status":"completed","type":"function_call","call_id":§,"name":¤$name;,"arguments":§},"sequence_number":§}¶¶
+  output_text.delta-66dd event: response.output_text.delta¶data: {"type":"response.output_text.delta","content_index":0,"logprobs":[],"delta":§,"item_id":¤$id2;,"output_index":0,"sequence_number":§}¶¶
+  output_text.done-bf4d event: response.output_text.done¶data: {"type":"response.output_text.done","content_index":0,"logprobs":[],"text":¤$text;,"item_id":¤$id2;,"output_index":0,"sequence_number":§}¶¶
 complete: true
