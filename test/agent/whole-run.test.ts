@@ -200,6 +200,12 @@ describe('roles', () => {
   const verdict = JSON.stringify({ reason: 'It is about a parcel. '.repeat(6), allowed: true })
 
   test.each([
+    [
+      'steps that open alike',
+      [ask('Can you classify: hi', 'greeting'), ask('Can you answer: hi', 'Hello.')],
+      'Hello.',
+      ['side'],
+    ],
     ['two short steps', [ask('Classify: hi', 'greeting'), ask('Answer: hi', 'Hello')], 'Hello', ['side']],
     [
       'steps in another language',

@@ -31,9 +31,10 @@ export function assignRoles(all: Conversation[], byContent: Conversation[]): Con
 
 /** Among single calls, the main one is the last step of the first piece of work. */
 function isNextStep(step: Conversation, next: Conversation): boolean {
-  if (areSiblings(step, next)) return false
   const [before, after] = [weightOf(step, next), weightOf(next, step)]
-  if (before === after) return areRelated(step, next)
+  if (before === CHORE && after > CHORE) return true
+  if (areSiblings(step, next)) return false
+  if (before === after) return before === LABEL ? areRelated(step, next) : oneQuotesTheOther(step, next)
   // Data may be made out of an answer, or be only a verdict on the same question.
   return after > before || (after === DATA && before === PROSE && quotes(textsOf(first(next).request), answerOf(step)))
 }
@@ -101,12 +102,14 @@ function isLabel(it: Conversation): boolean {
 const SHARED_QUESTION = 12
 
 /** Whether one does another job with the prompt or the answer of the other. */
-function areRelated(a: Conversation, b: Conversation): boolean {
-  if (hasSameSetup(a, b)) return false
+function oneQuotesTheOther(a: Conversation, b: Conversation): boolean {
   const isAbout = (it: Conversation, other: Conversation) =>
     [other.prompt, answerOf(other)].some((text) => quotes(textsOf(first(it).request), text))
-  return isAbout(a, b) || isAbout(b, a) || sharedEnds(a.prompt, b.prompt).tail >= SHARED_QUESTION
+  return !hasSameSetup(a, b) && (isAbout(a, b) || isAbout(b, a))
 }
+
+const areRelated = (a: Conversation, b: Conversation) =>
+  oneQuotesTheOther(a, b) || (a.prompt !== b.prompt && sharedEnds(a.prompt, b.prompt).tail >= SHARED_QUESTION)
 
 /** Whether they do one job on different inputs, as "Translate to French: …" and "Translate to German: …" do. */
 function areSiblings(a: Conversation, b: Conversation): boolean {
