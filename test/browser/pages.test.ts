@@ -80,7 +80,8 @@ test('follows the light or dark setting', async () => {
   expect([await isDark('light'), await isDark('dark')]).toEqual([false, true])
 })
 
-test('a 500-turn run is whole, and its diff opens on the changes alone', async () => {
+// Most of its time goes on recording the two runs.
+test('a 500-turn run is whole, and its diff opens on the changes alone', { timeout: 600_000 }, async () => {
   const project = await twoRuns(500, [7, 480])
   const diff = await open(project, DIFF)
   expect(await diff.page.locator('.block:visible').count()).toBe(3)
