@@ -78,6 +78,8 @@ test.each(foreign)('$file imports, and has a Report if it holds a conversation',
   )
   const report = JSON.parse(printed.stdout)
   const runs = [report, ...report.conversations]
-  if (calls.length === 0) expect(printed.stderr).toContain('no conversation')
-  else expect([printed.stderr, runs.every((run) => run.turns > 0 || run.status === 'model_error')]).toEqual(['', true])
+  // Bedrock's `invoke` is on a wire only for Anthropic's models.
+  const isConversation = calls.some(({ url }) => !url.includes('/invoke') || url.includes('anthropic.'))
+  expect(printed.stderr).toMatch(isConversation ? /^$/ : /no conversation/)
+  if (calls.length > 0) expect(runs.every((run) => run.turns > 0 || run.status === 'model_error')).toBe(true)
 })
