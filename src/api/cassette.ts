@@ -9,6 +9,7 @@ import { fetchThrough } from '../transport/fetch/fetch.ts'
 import { observingRequests } from '../transport/observe.ts'
 import { isUpstream, runAsUpstream } from '../transport/scope.ts'
 import { credentialsInHeaders, credentialsInUrl } from '../values/secrets/credentials.ts'
+import type { ModelCall } from './calls.ts'
 
 /** One open cassette, recording or replaying. Get one from `withCassette`, `openCassette` or a test runner's fixture. */
 export interface Cassette {
@@ -61,6 +62,14 @@ export interface Cassette {
   env(): Promise<Record<string, string>>
   /** The Report of the traffic so far. It rejects after a miss or a dropped reply, since the run was not the recorded one. */
   report(): Promise<Report>
+  /**
+   * The model calls so far, in the order in which they began, with this run's own values. It rejects after a miss.
+   *
+   * @example
+   * const [first] = await cassette.calls()
+   * expect(first.system).toContain('Never refund more than $100.')
+   */
+  calls(): Promise<ModelCall[]>
   /** Saves a recording. Rejects on any miss, unused exchange or dropped reply. */
   close(): Promise<void>
   /** Closes without saving or checking. A recording is kept in a temporary folder, whose path is printed. */
@@ -141,6 +150,7 @@ export function cassetteOf(session: Session): Cassette {
       trafficReports.add(report)
       return report
     },
+    calls: async () => (await import('./calls.ts')).callsOf(session),
     close: () => session.close(),
     discard: () => session.discard(),
   }

@@ -42,6 +42,7 @@ import { ReplyWatcher } from './reading.ts'
 import { Gate } from './record/gate.ts'
 import { LiveCalls } from './record/live-calls.ts'
 import { Recorder } from './record/recorder.ts'
+import { ActualExchanges } from './replay/actual-exchanges.ts'
 import { filledResponse } from './replay/fill-placeholders.ts'
 import { missReply, unrecordedSideReply } from './replay/miss-reply.ts'
 import { type Playback, play, playTool } from './replay/play.ts'
@@ -87,6 +88,7 @@ export class Session {
   readonly #learner: Learner | undefined
   readonly #watcher = new ReplyWatcher()
   readonly #log: LogItem[] = []
+  readonly #actual = new ActualExchanges()
   /** Aborts when the session ends, which ends the replies that are being held open. */
   readonly #closed = new AbortController()
   readonly #hasSecrets: boolean
@@ -235,6 +237,11 @@ export class Session {
     return this.#log.map(({ entry }) => entry).filter(isExchange)
   }
 
+  /** The same as the app sent and got them, with this run's values and secrets. */
+  get actualExchanges(): Exchange[] {
+    return this.#actual.of(this.#log)
+  }
+
   /** Those of them that went live, as they really were. */
   get liveExchanges(): Exchange[] {
     return this.#log.flatMap(({ source, entry }) => (source === 'live' && isExchange(entry) ? entry : []))
@@ -337,6 +344,7 @@ export class Session {
     this.#log.push(logged)
     noteModelReply(this.secrets, exchange)
     const reply = filledResponse(this.#learner?.fedExchange(exchange) ?? exchange, this.matcher.bindings)
+    this.#actual.note(logged, live, reply)
     const putBack = () => {
       exchanges.putBack(index)
       this.#log.splice(this.#log.lastIndexOf(logged), 1)
@@ -433,6 +441,8 @@ const SESSION = Symbol.for('respool.session')
 export function attachSession<T extends object>(cassette: T, session: Session): T {
   return Object.defineProperty(cassette, SESSION, { value: session })
 }
+
+export const hasSession = (value: unknown): value is object => Boolean((value as { [SESSION]?: Session })?.[SESSION])
 
 /** `caller` names the public function that was given the cassette, for the error if it is none. */
 export function sessionOf(cassette: object, caller = 'respool'): Session {
