@@ -8,6 +8,8 @@ export interface Policy {
   unmatched: 'fail' | 'live' | 'accept' | 'learn'
   /** What becomes of the log when the run has succeeded. */
   atEnd: 'nothing' | 'save' | 'stage'
+  /** What goes live goes to a script, so it may carry a dummy key. */
+  isScripted?: true
 }
 
 export const POLICIES = {
@@ -15,6 +17,7 @@ export const POLICIES = {
   record: { mode: 'record', replays: false, unmatched: 'live', atEnd: 'save' },
   update: { mode: 'update', replays: true, unmatched: 'live', atEnd: 'save' },
   live: { mode: 'live', replays: false, unmatched: 'live', atEnd: 'nothing' },
+  script: { mode: 'live', replays: false, unmatched: 'live', atEnd: 'nothing', isScripted: true },
   accept: { mode: 'replay', replays: true, unmatched: 'accept', atEnd: 'stage' },
   learn: { mode: 'replay', replays: true, unmatched: 'learn', atEnd: 'stage' },
   prove: { mode: 'replay', replays: true, unmatched: 'fail', atEnd: 'stage' },

@@ -8,8 +8,9 @@ export const inputTokens = (usage: ReportUsage): number =>
   usage.input_tokens + (usage.cache_read_tokens ?? 0) + (usage.cache_creation_tokens ?? 0)
 
 /** The dollars of each model call in these Reports. `null` where the model, its price or the tokens are unknown. */
-export async function costsOf(reports: Report[]): Promise<(number | null)[]> {
-  const calls = reports.flatMap(paidCalls)
+export const costsOf = (reports: Report[]): Promise<(number | null)[]> => costsOfCalls(reports.flatMap(paidCalls))
+
+export async function costsOfCalls(calls: PaidCall[]): Promise<(number | null)[]> {
   if (calls.length === 0) return []
   const { calcPrice } = await import('@pydantic/genai-prices')
   // Some providers charge less at night. A review must not depend on the hour at which it is made.

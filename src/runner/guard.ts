@@ -3,10 +3,12 @@ import { RespoolError } from '../core/errors.ts'
 import { excerpt } from '../core/text/printable.ts'
 import type { Call, Handle } from '../engine/call.ts'
 import { httpRequestOf } from '../engine/match/live-request.ts'
+import { isLoopback } from '../engine/match/route.ts'
 import { refusal } from '../engine/replay/miss-reply.ts'
 import { sendUnrecorded } from '../engine/side-traffic.ts'
 import type { Scope } from '../transport/scope.ts'
 import { isModelCall, type Sent } from '../wire/model-traffic.ts'
+import { scriptedPorts } from '../wire/scripted/ports.ts'
 import { isTelemetry, mayBeTelemetry, telemetryReply } from '../wire/side-traffic.ts'
 import { passesThrough, type RunnerOptions } from './settings.ts'
 
@@ -26,7 +28,14 @@ export class Guard implements Scope {
     this.#advice = advice
   }
 
+  /** A scripted server costs nothing and always says the same, so it needs no cassette. */
   captures(url: URL, sent?: Sent): boolean {
+    return this.callsModel(url, sent) && !(isLoopback(url.hostname) && scriptedPorts.has(Number(url.port)))
+  }
+
+  readonly capture = (url: URL): false | undefined => (passesThrough(this.#options, url) ? false : undefined)
+
+  callsModel(url: URL, sent?: Sent): boolean {
     return isModelCall(url, sent) && !passesThrough(this.#options, url)
   }
 

@@ -7,12 +7,13 @@
 // Every test file loads this, so it imports neither the engine nor the Report. test-cassette.ts does.
 
 import { AsyncLocalStorage } from 'node:async_hooks'
-import type { RespoolError } from '../core/errors.ts'
+import { messageOf, RespoolError } from '../core/errors.ts'
 import type { Handle } from '../engine/call.ts'
 import { installInterception, intercept, setFallbackScope } from '../transport/intercept.ts'
 import type { Scope } from '../transport/scope.ts'
 import { watchMinting } from '../values/kinds/minted.ts'
 import type { Sent } from '../wire/model-traffic.ts'
+import type { Assertion } from './assertions/awaited.ts'
 import type { Guard } from './guard.ts'
 
 // At once, since a test file may make its ids before any cassette is opened.
@@ -55,6 +56,8 @@ export class TestRun implements Scope {
   readonly test: TestInfo
   /** Set when the test takes its cassette. */
   cassette: RunCassette | undefined
+  /** The asynchronous assertions that the test has begun. `undefined` once it has ended. */
+  assertions: Assertion<unknown>[] | undefined = []
   readonly #guard: Guard | undefined
 
   /** With no guard, a test that takes no cassette may call a model. */
@@ -75,8 +78,20 @@ export class TestRun implements Scope {
 
   /** Closes the cassette. Gives what must fail the test in place of its own errors, if anything must. */
   async end(outcome: Outcome): Promise<unknown> {
-    const closing = await this.cassette?.end(this.#guard?.failure ? 'failed' : outcome).catch((error) => error)
-    return this.#guard?.failure ?? this.cassette?.failure ?? closing
+    const forgotten = outcome === 'passed' ? await this.#forgottenAwait() : undefined
+    this.assertions = undefined
+    const hasFailed = this.#guard?.failure ?? forgotten
+    const closing = await this.cassette?.end(hasFailed ? 'failed' : outcome).catch((error) => error)
+    return this.#guard?.failure ?? this.cassette?.failure ?? forgotten ?? closing
+  }
+
+  async #forgottenAwait(): Promise<RespoolError | undefined> {
+    const assertion = this.assertions?.find(({ isAwaited }) => !isAwaited)
+    if (!assertion) return undefined
+    const { name } = assertion
+    const error = await assertion.error
+    const failure = error === undefined ? '' : `\n\nIt also fails:\n${messageOf(error)}`
+    return new RespoolError('usage', `${name}() was not awaited. Write: await expect(cassette).${name}(…)${failure}`)
   }
 
   /** Hides secrets in the test's errors, in place. An SDK's error may quote a key, as in the body of a 401. */
@@ -124,7 +139,7 @@ export class TestRun implements Scope {
 export async function guardOutsideTests(guard: Guard): Promise<void> {
   setFallbackScope({
     captures: (url, sent) =>
-      guard.captures(url, sent) ? (onlyRun()?.captures(url, sent) ?? true) : guard.mayBeLateExport(url),
+      guard.callsModel(url, sent) ? (onlyRun() ?? guard).captures(url, sent) : guard.mayBeLateExport(url),
     handle: (call, upstream) =>
       guard.mayBeLateExport(call.url)
         ? guard.answerLateExport(call, upstream)

@@ -13,6 +13,8 @@ import type { TrustFiles } from './proxy/https/trust.ts'
 export interface Scope {
   /** Whether the request is the scope's to handle, or may be, as far as it is known. Any other passes through. */
   captures(url: URL, sent?: Sent): boolean
+  /** The user's own part of that: `false` for a URL that they have set apart, such as their app's `/api/chat`. */
+  capture?: ((url: URL) => boolean | undefined) | undefined
   handle: Handle
   /** Told of a request that could not be intercepted safely. The client gets the same error, but may swallow it. */
   refused?(error: RespoolError): void

@@ -9,6 +9,7 @@
 import type { Json, JsonObject, JsonPath } from '../core/json/values.ts'
 import type { Framing, RawEvent } from './framing/framing.ts'
 import type { CompletionResponse, ToolCall, Usage } from './model/completion.ts'
+import type { PromptCache } from './model/prompt-cache.ts'
 import type { ModelRequest } from './model/request.ts'
 
 /** Everything that respool knows about one vendor's protocol. Code outside `wire/` works through this alone. */
@@ -57,6 +58,8 @@ export interface Wire<Name extends string = string> {
     /** The compacted history in an assistant's native message, or `''`. Later requests send it back. */
     contentOf(message: Json): string
   }
+  /** Default: the tools, then the system prompt. */
+  promptCache?: PromptCache
   encoder: Encoder
   /** How the vendor's SDKs are configured. */
   client: ClientSettings

@@ -81,6 +81,9 @@ const OTHER_KEYS = `AZURE AZURE_OPENAI CEREBRAS DASHSCOPE DEEPINFRA DEEPSEEK FIR
 /** The environment variables that model SDKs need a value in, if they are to start with no key given. */
 export const KEY_VARIABLES = [...new Set([...WIRES.flatMap(({ client }) => client.keyVariables), ...OTHER_KEYS])]
 
+/** Those of them without the tokens that only stand in for a key. Anthropic's SDK warns when it finds both. */
+export const FIRST_KEY_VARIABLES = KEY_VARIABLES.filter((name) => !name.endsWith('_AUTH_TOKEN'))
+
 /** What those variables get on replay. */
 export const DUMMY_KEY = 'respool-dummy-key'
 

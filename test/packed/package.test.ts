@@ -77,7 +77,7 @@ describe.for(NODE_DIRS.map((dir, i) => [dir, i]))('installed from the tarball, w
     const exportsOf = (entry) =>
       installed.run('node', '-e', `import('${entry}').then((it) => console.log(Object.keys(it).join(' ')))`).trim()
     expect(['respool', 'respool/msw', 'respool/properties', 'respool/vitest/plugin'].map(exportsOf)).toEqual([
-      'ChatCompletionAccumulator FatalToolError ProviderError RespoolError completionResponse diffReports fallback formatReport httpProvider openCassette parseCompletion parseReport readCompletion replayProvider runAgent scriptedResponse startScriptedServer withCassette',
+      'ChatCompletionAccumulator FatalToolError ProviderError RespoolError completionResponse diffReports fallback formatReport httpProvider openCassette parseCompletion parseReport readCompletion replayProvider runAgent scriptedResponse startScriptedServer withCassette withScript',
       'handlers',
       'HarnessFailure brokenInvariants brokenRequestRules cassettesAreExact checkHarness cut diffSeesBehaviour framingDoesNotMatter injectFault modelText pieceLengths replayRepeatsTheRecording reportUsage reportsAreSound reportsStayReadable script scriptedReply secretValue secretsStayOut toolCallsComeFirst ttftIsNeverZero usageAddsUp wireName',
       'respool',

@@ -1,6 +1,7 @@
 import { test as base, expect, inject, type RunnerTestCase, type TestContext } from 'vitest'
 import type { Cassette } from '../../api/cassette.ts'
 import { RespoolError } from '../../core/errors.ts'
+import type { RunMatchers } from '../../runner/assertions/matchers.ts'
 import { toMatchGolden } from '../../runner/matchers.ts'
 import type { TestCassetteOptions } from '../../runner/settings.ts'
 import { takeCassette } from '../../runner/test-cassette.ts'
@@ -37,7 +38,7 @@ export interface CassetteFixtures {
 }
 
 declare module 'vitest' {
-  interface Matchers {
+  interface Matchers extends RunMatchers {
     /** Compares a Report with the golden beside this test's cassette. `vitest -u` updates it. */
     toMatchGolden(): void | Promise<void>
   }

@@ -9,6 +9,7 @@ import { modeOf } from '../../api/options.ts'
 import { cassetteFolder, DEFAULT_DIR } from '../../runner/cassette-names.ts'
 import { checkRunnerOptions, type RunnerOptions } from '../../runner/settings.ts'
 import { summaryOf } from '../../runner/summary.ts'
+import { scriptedPorts } from '../../wire/scripted/ports.ts'
 import type { WorkerSettings } from './worker.ts'
 
 /** The options of the `respool()` plugin. */
@@ -36,6 +37,8 @@ export function respool(options: PluginOptions = {}): Plugin {
       const { config } = project
       project.provide('respool', {
         options,
+        // The set itself, which each worker gets as it is by then: with the servers that a global set-up has started.
+        scriptedPorts,
         claimsFolder: reporterOf(vitest).claimsFolder,
         ...fromCommandLine(project.name),
       })

@@ -3,6 +3,7 @@
 import { afterAll, expect, inject, type RunnerTestCase, vi } from 'vitest'
 import { modeOf } from '../../api/options.ts'
 import { RespoolError } from '../../core/errors.ts'
+import { runMatchers } from '../../runner/assertions/matchers.ts'
 import { claimRecordings } from '../../runner/claims.ts'
 import { Guard } from '../../runner/guard.ts'
 import { giveDummyKeys, type RunnerOptions } from '../../runner/settings.ts'
@@ -17,6 +18,7 @@ import {
   workerConfig,
 } from '../../transport/private-api/vitest.ts'
 import { interception, sessionBehind } from '../../transport/scope.ts'
+import { scriptedPorts } from '../../wire/scripted/ports.ts'
 
 /** What the plugin tells the workers. */
 export interface WorkerSettings {
@@ -27,6 +29,8 @@ export interface WorkerSettings {
   fixedTimeout: boolean
   /** Where the tests of one run note the files that they record. */
   claimsFolder?: string
+  /** Those of the scripted servers in Vitest's own process. */
+  scriptedPorts?: ReadonlySet<number>
 }
 
 declare module 'vitest' {
@@ -45,7 +49,7 @@ export const settings = (): WorkerSettings => inject('respool') ?? WITHOUT_PLUGI
 
 const OWN_SERVER = "If this is your own server and not a model, add its URL to the plugin's passThrough option."
 const IN_TEST = `Import test from 'respool/vitest' and take the fixture: test('…', async ({ cassette }) => …).
-A hook or another fixture that calls a model must take it too.
+A hook or another fixture that calls a model must take it too. To write the replies yourself, use withScript.
 ${OWN_SERVER}`
 const OUTSIDE_TEST = `Module scope, beforeAll and afterAll have no cassette. Move the call into a test, or wrap it in withCassette.
 A server that concurrent tests share cannot tell whose call it is making: start it inside each test.
@@ -59,11 +63,13 @@ export function prepareFile(): void {
   if (mode !== 'replay' && !fixedTimeout) raiseTimeout()
   claimRecordings(expect.getState().testPath ?? '', claimsFolder)
   afterAll(() => interception.trustFiles?.remove())
+  expect.extend(runMatchers)
   wrapTests(options)
 }
 
 /** Fails the file if it calls a model outside its tests. */
 export async function guardFile(options: RunnerOptions): Promise<void> {
+  for (const port of settings().scriptedPorts ?? []) scriptedPorts.add(port)
   const guard = new Guard(options, 'outside any test', OUTSIDE_TEST)
   afterAll(() => {
     if (guard.failure) throw Object.assign(guard.failure, { stack: '' })

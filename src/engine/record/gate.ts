@@ -37,6 +37,7 @@ export class Gate {
 
   /** Gives the way to send a call with these headers, or `undefined` if the run has been stopped. */
   pass(call: Call, request: RecordedRequest, upstream: Upstream, replaced?: Headers): Upstream | undefined {
+    if (this.#settings.policy.isScripted) return upstream
     const given = replaced ?? call.headers()
     // A dummy is left out if a real key goes beside it, or if the server is on this machine and may well need none.
     const rest = withoutDummyKey(given)

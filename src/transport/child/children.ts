@@ -136,12 +136,12 @@ function trustFilesOf(session: Session | undefined): TrustFiles {
 
 function replays(scope: Scope): boolean {
   const { parent } = interception
-  return scope === parent?.scope ? parent.link.replays === true : sessionBehind(scope)?.goesLive === false
+  return scope === parent?.scope ? parent.link.replays === true : sessionBehind(scope) !== undefined && !scope.goesLive
 }
 
 function keysFor(scope: Scope, env: Environment): Record<string, string> {
   const session = sessionBehind(scope)
-  return replays(scope) || session?.replays ? dummyKeys(env, session?.recording, session?.goesLive) : {}
+  return replays(scope) || session?.replays ? dummyKeys(env, session?.recording, scope.goesLive) : {}
 }
 
 /** These differ between runs, and a tool that prints its environment shows them to the model. */

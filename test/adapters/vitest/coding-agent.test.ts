@@ -2,7 +2,8 @@ import { mkdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { scriptedModel } from '../../../docs/examples/coding-agent/scripted-model.ts'
-import { type ScriptedRequest, type ScriptedServer, startScriptedServer } from '../../../src/wire/scripted/server.ts'
+import type { ScriptedRequest } from '../../../src/wire/scripted/script.ts'
+import { type ScriptedServer, startScriptedServer } from '../../../src/wire/scripted/server.ts'
 import { configWith, type Project, RECORD, REPO, type Run, workspace } from './project.ts'
 
 const EXAMPLE = join(REPO, 'docs/examples/coding-agent')

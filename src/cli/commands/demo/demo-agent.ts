@@ -6,7 +6,7 @@ import type { Tool } from '../../../agent/loop/tool.ts'
 import { httpProvider } from '../../../agent/providers/http-provider.ts'
 import { runAgent } from '../../../agent/run-agent.ts'
 import type { ScriptedReply } from '../../../wire/scripted/replies.ts'
-import type { ScriptedRequest } from '../../../wire/scripted/server.ts'
+import type { ScriptedRequest } from '../../../wire/scripted/script.ts'
 
 export const CAREFUL = 'Always run the tests after an edit.'
 export const HASTY = 'Never run the tests after an edit.'

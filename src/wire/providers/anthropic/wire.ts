@@ -28,6 +28,7 @@ export const anthropic: Wire<'anthropic'> = {
       return asString(asObject(block).content)
     },
   },
+  promptCache: { order: ['tools', 'system', 'tool_choice', 'thinking'], stored: ['tools', 'system'] },
   encoder,
   client: {
     baseUrl: 'https://api.anthropic.com',

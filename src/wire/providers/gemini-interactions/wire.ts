@@ -38,6 +38,7 @@ export const geminiInteractions: Wire<typeof WIRE> = {
   recognisesPoll: (path) => PATH.test(path.replace(/\/[^/]+(?:\/cancel)?$/, '')),
   resumeParameter: 'last_event_id',
   continuation: { reasons: ['requires_continuation'], tokenOf: ({ options }) => asString(options.continuation_token) },
+  promptCache: { order: ['system', 'tools'], stored: ['input'] },
   encoder,
   client: gemini.client,
   vendor: gemini.vendor,

@@ -19,6 +19,7 @@ export const gemini: Wire<'gemini'> = {
   stopReason,
   fragments,
   continuation: { reasons: ['CONTINUATION'], tokenOf: ({ options }) => asString(options.continuationToken) },
+  promptCache: { order: ['system', 'tools'] },
   encoder,
   client: {
     baseUrl: 'https://generativelanguage.googleapis.com',

@@ -25,6 +25,7 @@ export const ollama: Wire<'ollama'> = {
   readError: readErrorMember,
   stopReason: stopReasonFrom({ stop: 'end_turn', length: 'max_tokens' }),
   fragments,
+  promptCache: { order: ['system', 'tools'] },
   encoder,
   client: { baseUrl: `http://127.0.0.1:${PORT}`, baseUrlVariables: ['OLLAMA_HOST'], keyVariables: ['OLLAMA_API_KEY'] },
   vendor: { name: 'ollama', parseBareHost, unversioned: true, claims: (path) => path.startsWith('/api/') },

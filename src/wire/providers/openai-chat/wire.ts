@@ -32,6 +32,7 @@ export const openaiChat: Wire<'openai-chat'> = {
   fragments,
   indexRepair: () => new IndexRepair().repair,
   endsWithDone: true,
+  promptCache: { order: ['tools', 'outputSchema', 'system'] },
   encoder,
   client: {
     baseUrl: 'https://api.openai.com/v1',

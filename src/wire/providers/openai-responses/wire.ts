@@ -32,6 +32,7 @@ export const openaiResponses: Wire<'openai-responses'> = {
       return asString(asObject(item).encrypted_content)
     },
   },
+  promptCache: { order: ['tools', 'outputSchema', 'system'], stored: ['input'] },
   encoder,
   client: {
     baseUrl: 'https://api.openai.com/v1',

@@ -48,6 +48,7 @@ export const vercelGateway: Wire<'vercel-gateway'> = {
   indexRepair,
   disagreement,
   endsWithDone: true,
+  promptCache: { order: ['tools', 'system'], stored: ['prompt'] },
   encoder,
   client: { baseUrl: 'https://ai-gateway.vercel.sh/v4/ai', baseUrlVariables: [], keyVariables: ['AI_GATEWAY_API_KEY'] },
   vendor: { name: 'vercel', keyPrefix: /^vck_/, caughtAtHost: true, keysOnlyWhenCalled: true },
