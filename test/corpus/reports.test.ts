@@ -2,6 +2,8 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { reportOf } from '../../src/agent/report-of.ts'
+import { cacheBreaksIn } from '../../src/report/conversations/cache-breaks.ts'
+import { modelCallsOf } from '../../src/report/conversations/model-calls.ts'
 import { diffReports } from '../../src/report/diff/diff-reports.ts'
 import { brokenInvariants } from '../../src/report/schema/invariants.ts'
 import { formatReport, parseReport } from '../../src/report/schema/parse-report.ts'
@@ -60,6 +62,13 @@ test.each(exchanges())('$id never passes for an idle run', async (exchange) => {
 })
 
 test('the corpus has its 26 conversations', () => expect(conversations()).toHaveLength(26))
+
+test('no conversation of a real client breaks its cached prefix', () => {
+  const found = conversations().flatMap(({ id, exchanges }) =>
+    cacheBreaksIn(modelCallsOf(exchanges.map(exchangeOf))).map(({ blocks, at }) => [id, blocks[0][at], blocks[1][at]]),
+  )
+  expect(found).toEqual([])
+})
 
 test.each(conversations())('$id gives the right Report', async ({ wire, exchanges }) => {
   const report = await reportOf(exchanges.map(exchangeOf))

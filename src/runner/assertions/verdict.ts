@@ -1,4 +1,5 @@
 // What the three checks share: the run that they look at, the shape of their answer, and how they quote the run.
+import { learnFromOutcome, learnFromRequest } from '../../cassette/credentials.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { excerpt } from '../../core/text/printable.ts'
 import { hasSession, type Session, sessionOf } from '../../engine/session.ts'
@@ -21,8 +22,14 @@ export function sessionIn(received: unknown, matcher: string): Session {
 
 /** Gives a function that hides the run's secrets. Use it before a text is cut or compared: half a secret is not found. */
 export function secretHider(session: Session): (text: string) => string {
-  // Redacting the log is what finds the secrets in the latest replies. The result is unused.
-  session.redacted()
+  const { secrets } = session
+  // A replay does not look for secrets in what has matched, and a recording has not yet looked at its latest replies.
+  secrets.catchUp()
+  secrets.learnEnvironment()
+  for (const exchange of session.actualExchanges) {
+    learnFromRequest(secrets, exchange.request, [])
+    learnFromOutcome(secrets, exchange)
+  }
   return (text) => session.scrub(text)
 }
 

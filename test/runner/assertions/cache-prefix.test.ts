@@ -177,6 +177,27 @@ test('a clock that ticked in the recording fails a replay that is too quick for 
   expect(await replay(play(0))).toContain('call 1 in the recording: the system prompt changed')
 })
 
+test('a secret that only a replay sends, in text that is masked, is not shown', async () => {
+  const { record, replay } = stubbed()
+  const play =
+    (password) =>
+    async ({ cassette, post }) => {
+      cassette.mask('login', /(?<=Log in: ).*/)
+      const messages = []
+      for (const content of ['One', 'Two']) {
+        const system = { role: 'system', content: `Log in: ${content} postgres://app${password}@db/shop` }
+        messages.push({ role: 'user', content })
+        await (
+          await post({ model: 'm', messages: [system, ...messages] }, 'https://api.example/v1/chat/completions')
+        ).text()
+        messages.push({ role: 'assistant', content: 'OK.' })
+      }
+      return breakIn(cassette)
+    }
+  await record(['OK.', 'OK.'], play(''))
+  expect(await replay(play(':Zq8xLm3Vt7Kp'))).toMatch(/Log in: Two postgres:\/\/app:\{\{secret/)
+})
+
 test('a secret that differs is not shown, and a run with no call is no proof', async () => {
   const run = editing((request, turn, _, { secret }) =>
     Object.assign(request, { system: `Use ${secret(`hunter2-Zq8xLm3V-${turn}`)}.` }),
