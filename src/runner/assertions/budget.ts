@@ -92,7 +92,7 @@ function whyStale(session: Session): string | undefined {
   const stale = session.actualExchanges.filter(({ accepted }) => accepted).length
   if (stale === 0) return undefined
   return `the token counts are stale. \`respool accept\` changed the prompt of ${plural(stale, 'call')} and kept the old counts.
-Record this test again, or limit only its calls.`
+Run this test with RESPOOL_MODE=update, or limit only its calls.`
 }
 
 function whyUnknown(calls: PricedCall[], budget: Budget, session: Session): string | undefined {

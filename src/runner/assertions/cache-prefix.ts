@@ -4,7 +4,7 @@ import { excerpt, plural } from '../../core/text/printable.ts'
 import { formatWordDiff } from '../../core/text/word-diff.ts'
 import type { Session } from '../../engine/session.ts'
 import { type Block, type CacheBreak, cacheBreaksIn } from '../../report/conversations/cache-breaks.ts'
-import { modelCallsOf } from '../../report/conversations/model-calls.ts'
+import { type ModelCall, modelCallsOf } from '../../report/conversations/model-calls.ts'
 import { formatCount } from '../../report/render/format.ts'
 import { secretHider, sessionIn, type Verdict } from './verdict.ts'
 
@@ -14,35 +14,33 @@ export function keepsCachePrefix(received: unknown): Verdict {
   const session = sessionIn(received, NAME)
   const calls = modelCallsOf(session.actualExchanges)
   if (calls.length === 0) throw new RespoolError('check-failed', `${NAME}: the run has made no model call to check.`)
-  const actual = cacheBreaksIn(calls)
-  const [first, ...later] = actual.length > 0 ? actual : breaksAsRecorded(session)
-  if (!first) {
-    return {
-      pass: true,
-      message: () => `No request of the run's ${calls.length} breaks the cached prefix, and one was expected to.`,
-    }
-  }
+  const explain = explanationOf(calls, session, '') ?? explanationAsRecorded(session)
+  const kept = () => `No request of the run's ${calls.length} breaks the cached prefix, and one was expected to.`
+  return { pass: !explain, message: explain ?? kept }
+}
 
-  const message = () => {
-    const numbers = new Map(
-      (actual.length > 0 ? calls : modelCallsOf(session.exchanges)).map(({ index }, i) => [index, i + 1]),
-    )
-    const [before, after] = [first.before, first.after].map(({ index }) => numbers.get(index))
-    const { size, lost } = first
-    const share = lost === size ? 100 : Math.min(99, Math.round((100 * lost) / size))
-    return [
-      `Model call ${after} stops extending call ${before}${actual.length > 0 ? '' : ' in the recording'}: ${described(first, secretHider(session))}`,
-      `That takes about ${share}% of the prompt of call ${before} out of the cache: ${formatCount(lost)} of ${formatCount(size)} characters.`,
+/** `undefined` if the calls keep their prefix. */
+function explanationOf(calls: ModelCall[], session: Session, where: string): (() => string) | undefined {
+  const [first, ...later] = cacheBreaksIn(calls)
+  if (!first) return undefined
+  const [before, after] = [first.before, first.after].map((call) => calls.indexOf(call) + 1)
+  const { size, lost } = first
+  const share = lost === size ? 100 : Math.min(99, Math.round((100 * lost) / size))
+  const characters = `${formatCount(lost)} of ${formatCount(size)} characters`
+  return () =>
+    [
+      `Model call ${after} stops extending call ${before}${where}: ${described(first, secretHider(session))}`,
+      `That takes about ${share}% of the prompt of call ${before} out of the cache: ${characters}.`,
       ...(later.length > 0 ? [`The prefix also breaks at ${plural(later.length, 'later call')}.`] : []),
     ].join('\n\n')
-  }
-  return { pass: false, message }
 }
 
 /** A replay is so quick that a clock in the prompt may not tick. The recording numbers each time that it saw. */
-function breaksAsRecorded(session: Session): CacheBreak[] {
-  const isPlainReplay = !session.goesLive && !session.actualExchanges.some(({ accepted }) => accepted)
-  return isPlainReplay ? cacheBreaksIn(modelCallsOf(session.exchanges)) : []
+function explanationAsRecorded(session: Session): (() => string) | undefined {
+  if (session.goesLive || session.actualExchanges.some(({ accepted }) => accepted)) return undefined
+  const explain = explanationOf(modelCallsOf(session.exchanges), session, ' in the recording')
+  const advice = 'If the code no longer does that, record this test again, with RESPOOL_MODE=record.'
+  return explain && (() => `${explain()}\n\n${advice}`)
 }
 
 const PARTS: Record<string, string> = {

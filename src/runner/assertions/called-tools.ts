@@ -37,20 +37,13 @@ export function calledTools(received: unknown, list: readonly ExpectedToolCall[]
 
   const message = () => {
     const quote = lineQuoter(session)
-    const wanted = expected.map((it, i) => `  ${i < found.length ? '✓' : '✗'} ${quote(shownExpected(it))}`)
+    const marks = [...found.map(() => '✓'), '✗']
+    const wanted = expected.map((it, i) => `  ${marks[i] ?? ' '} ${quote(shownExpected(it))}`)
     const headline = pass
       ? 'The agent called these tools in this order, and was expected not to:'
       : 'The agent was expected to call these tools in this order:'
     const why = pass ? [] : [whyMissing(expected[found.length] as Expected, made, found.at(-1), quote)]
-    return [
-      [
-        headline,
-        ...wanted.slice(0, found.length + 1),
-        ...wanted.slice(found.length + 1).map((it) => it.replace('✗', ' ')),
-      ].join('\n'),
-      ...why,
-      listed(made, found, quote),
-    ].join('\n\n')
+    return [[headline, ...wanted].join('\n'), ...why, listed(made, found, quote)].join('\n\n')
   }
   return { pass, message }
 }

@@ -3,6 +3,7 @@ import { expect, onTestFinished, test, vi } from 'vitest'
 import { runAgent } from '../../../src/index.ts'
 import { WIRES } from '../../../src/wire/registry.ts'
 import { failureOf, stubbed } from '../../support/stubbed.ts'
+import { tempDir } from '../../support/temp-dir.ts'
 import { agent, calling, scripted } from './agent.ts'
 
 const TURNS = [calling('find_order'), calling('think'), calling('refund'), 'Done.']
@@ -175,6 +176,26 @@ test('a clock that ticked in the recording fails a replay that is too quick for 
   vi.useFakeTimers({ toFake: ['Date'], now: new Date('2027-03-04T10:00:00Z') })
   expect(await record(['OK.', 'OK.'], play(2000))).toContain('call 1: the system prompt changed')
   expect(await replay(play(0))).toContain('call 1 in the recording: the system prompt changed')
+})
+
+test('values that are fixed for a run keep it, also when an update has recorded some of the calls', async () => {
+  const { record, replay } = stubbed()
+  const play =
+    (prompts) =>
+    async ({ cassette, post }) => {
+      const started = `It is ${new Date().toISOString()}, in ${tempDir()}, for ${crypto.randomUUID()}.`
+      const messages = [{ role: 'system', content: started }]
+      for (const content of prompts) {
+        messages.push({ role: 'user', content })
+        await (await post({ model: 'm', messages }, 'https://api.example/v1/chat/completions')).text()
+        messages.push({ role: 'assistant', content: 'OK.' })
+      }
+      expect((await cassette.calls()).map(({ system }) => system)).toEqual(prompts.map(() => started))
+      await expect(cassette).toKeepCachePrefix()
+    }
+  await record(['OK.', 'OK.'], play(['One', 'Two']))
+  await record(['OK.', 'OK.'], play(['One', 'Three', 'Four']), { mode: 'update' })
+  await replay(play(['One', 'Three', 'Four']))
 })
 
 test('a secret that only a replay sends, in text that is masked, is not shown', async () => {
