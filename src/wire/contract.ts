@@ -49,8 +49,8 @@ export interface Wire<Name extends string = string> {
   recognisesPoll?(path: string): boolean
   /** The query parameter with which a poll names the last event that it has, and gets only those after it. */
   resumeParameter?: string
-  /** A reply that ends for one of these `reasons` goes on when the request is sent again with a token. */
-  continuation?: { reasons: string[]; tokenOf(request: ModelRequest): string }
+  /** A reply that ends for one of these `reasons` goes on when the request is sent again with its token in `option`. */
+  continuation?: { reasons: string[]; option: string }
   /** How the provider puts a compact form in place of a history. */
   compaction?: {
     /** Whether a path is an endpoint that takes the wire's request, and only compacts it. */

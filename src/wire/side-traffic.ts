@@ -92,6 +92,8 @@ const LOOKUPS: Endpoint[] = [
   { method: READ, path: /^\/api\/tags$/, host: /^(?:localhost|127\.0\.0\.1|ollama\.com)$/ },
   { method: READ, host: /^models\.dev$/ },
   { method: READ, path: /\/model_prices_and_context_window\.json$/ },
+  // The plugin directories of Claude Code and Codex
+  { method: READ, path: /^\/api\/directory\/server-urls$|^\/backend-api\/plugins\/export\/curated$/ },
   // Tokenizers
   { method: READ, path: /\.tiktoken$|\/(?:tokenizer(?:_config)?\.json|tokenizer\.model|vocab\.bpe)$/ },
   { method: READ, host: /^(?:tiktoken\.pages\.dev|openaipublic\.blob\.core\.windows\.net)$/ },

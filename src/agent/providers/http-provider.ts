@@ -3,11 +3,12 @@ import { messageOf, RespoolError } from '../../core/errors.ts'
 import type { JsonObject } from '../../core/json/values.ts'
 import { recordingBehind } from '../../engine/replay/play.ts'
 import type { Wire } from '../../wire/contract.ts'
+import { wholeCompletion } from '../../wire/model/continuation.ts'
 import { type WireName, wireNamed } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
 import { readTimedCompletion, recordedTtft } from '../../wire/reply/read-reply.ts'
 import { modelRequest } from './model-request.ts'
-import { missIn, type Provider } from './provider.ts'
+import { type CompletionRequest, missIn, type Provider } from './provider.ts'
 
 /** Where `httpProvider` sends its requests, and how. */
 export interface HttpProviderOptions {
@@ -39,25 +40,25 @@ export function httpProvider(settings: HttpProviderOptions): Provider {
   const credentials = Object.entries(settings.headers ?? {}).filter(([name]) => /auth|key|token/i.test(name))
   const secrets = [apiKey ?? '', ...credentials.map(([, value]) => value.replace(/^(Bearer|Basic) /i, ''))]
 
-  return {
-    apiSchema: wire.name,
-    async complete(request) {
-      const written = wire.writeRequest(modelRequest(request, settings), { baseUrl, apiKey })
-      const { signal } = request
+  async function ask(request: CompletionRequest, token: string | undefined) {
+    const options = { ...settings.options, ...(token && wire.continuation && { [wire.continuation.option]: token }) }
+    const written = wire.writeRequest(modelRequest(request, { ...settings, options }), { baseUrl, apiKey })
+    const { signal } = request
+    signal?.throwIfAborted()
+    const extra = Object.entries(settings.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value])
+    const headers = { 'content-type': 'application/json', ...written.headers, ...Object.fromEntries(extra) }
+    const init = { method: 'POST', headers, body: JSON.stringify(written.body), signal }
+    const send = settings.fetch ?? globalThis.fetch
+    try {
+      const sentAt = now()
+      return await readReply(wire, await send(written.url, init), sentAt, signal)
+    } catch (error) {
       signal?.throwIfAborted()
-      const extra = Object.entries(settings.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value])
-      const headers = { 'content-type': 'application/json', ...written.headers, ...Object.fromEntries(extra) }
-      const init = { method: 'POST', headers, body: JSON.stringify(written.body), signal }
-      const send = settings.fetch ?? globalThis.fetch
-      try {
-        const sentAt = now()
-        return await readReply(wire, await send(written.url, init), sentAt, signal)
-      } catch (error) {
-        signal?.throwIfAborted()
-        throw withoutSecrets(classified(error, baseUrl), secrets)
-      }
-    },
+      throw withoutSecrets(classified(error, baseUrl), secrets)
+    }
   }
+
+  return { apiSchema: wire.name, complete: (request) => wholeCompletion((token) => ask(request, token)) }
 }
 
 /** A replay arrives at once, so its time to the first token is the recorded one. */

@@ -8,6 +8,7 @@ import { checkOptions, is } from '../../core/validate.ts'
 import type { ContentRequest } from '../../engine/match/live-request.ts'
 import { sessionOf } from '../../engine/session.ts'
 import type { Wire } from '../../wire/contract.ts'
+import { wholeCompletion } from '../../wire/model/continuation.ts'
 import type { ModelRequest } from '../../wire/model/request.ts'
 import { wireOf } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
@@ -43,12 +44,16 @@ export function replayProvider(cassette: { readonly mode: string }, options: Rep
       .map(({ request }) => wireOf(request))
       .find(Boolean)?.name,
     async complete(request) {
-      const live = contentRequest(modelRequest(request), served, options.model)
-      request.signal?.throwIfAborted()
-      const exchange = await session.complete(live, request.signal ?? null).catch((error) => {
-        throw error instanceof RespoolError && error.code === 'miss' ? new ProviderError('miss', error.message) : error
+      const completion = await wholeCompletion(async () => {
+        const live = contentRequest(modelRequest(request), served, options.model)
+        request.signal?.throwIfAborted()
+        const exchange = await session.complete(live, request.signal ?? null).catch((error) => {
+          throw error instanceof RespoolError && error.code === 'miss'
+            ? new ProviderError('miss', error.message)
+            : error
+        })
+        return completionOf(wireOf(exchange.request) as Wire, exchange.response)
       })
-      const completion = completionOf(wireOf(exchange.request) as Wire, exchange.response)
       served.add(completion)
       return completion
     },

@@ -3,9 +3,10 @@
 //   POST /responses → queued      GET /responses/resp_1 → in progress     GET /responses/resp_1 → "Done."
 //   POST …:generateContent → "First half, " and a token                   the same POST with the token → "second half."
 import type { Exchange } from '../../cassette/log.ts'
-import { jsonEqual } from '../../core/json/values.ts'
+import { asString, jsonEqual } from '../../core/json/values.ts'
 import type { Wire } from '../../wire/contract.ts'
-import type { CompletionResponse, Usage } from '../../wire/model/completion.ts'
+import type { CompletionResponse } from '../../wire/model/completion.ts'
+import { joinedParts } from '../../wire/model/continuation.ts'
 import type { ModelRequest } from '../../wire/model/request.ts'
 import type { WireName } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
@@ -72,7 +73,7 @@ export class SplitReplies {
 
   /** Whether the call asks for the rest of a reply that was paused. If so, its outcome is now part of that one's. */
   takeContinuation({ wire, request, exchange, outcome }: AnsweredCall): boolean {
-    const token = wire.continuation?.tokenOf(request)
+    const token = wire.continuation && asString(request.options[wire.continuation.option])
     if (!token) return false
     // It sends the same messages again, or names the paused reply in their place.
     const alike = [...this.#paused].filter(
@@ -84,36 +85,10 @@ export class SplitReplies {
     const [call, soFar] = alike.find(([it]) => gaveToken(it)) ?? alike.at(-1) ?? []
     if (!call || !soFar) return false
     call.later.push(exchange)
-    call.outcome = outcome instanceof ProviderError ? outcome : joined(soFar, outcome)
+    call.outcome = outcome instanceof ProviderError ? outcome : joinedParts(soFar, outcome)
     if (outcome instanceof ProviderError) return true
     this.#paused.delete(call)
     this.watch(call)
     return true
   }
-}
-
-function joined(first: CompletionResponse, next: CompletionResponse): CompletionResponse {
-  const providerCalls = [...(first.provider_calls ?? []), ...(next.provider_calls ?? [])]
-  const media = [...(first.media ?? []), ...(next.media ?? [])]
-  return {
-    ...next,
-    text: (first.text ?? '') + (next.text ?? '') || null,
-    ...(first.answer !== undefined && { answer: next.answer ?? first.answer + (next.text ?? '') }),
-    reasoning: (first.reasoning ?? '') + (next.reasoning ?? '') || null,
-    tool_calls: [...first.tool_calls, ...next.tool_calls],
-    ttft_ms: first.ttft_ms,
-    usage: first.usage && next.usage ? addedUp(first.usage, next.usage) : (first.usage ?? next.usage),
-    ...(next.usage && { context_usage: next.usage }),
-    ...(providerCalls.length > 0 && { provider_calls: providerCalls }),
-    ...(media.length > 0 && { media }),
-  }
-}
-
-/** Each part is billed on its own. */
-function addedUp(a: Usage, b: Usage): Usage {
-  const sum = { ...a }
-  for (const counter of Object.keys(a) as (keyof Usage)[]) {
-    if (b[counter] !== null) sum[counter] = (a[counter] ?? 0) + b[counter]
-  }
-  return sum
 }

@@ -87,6 +87,8 @@ export interface CompletionResponse {
   media?: Media[]
   /** The tokens of the last step, where `usage` sums several that the provider took. They show the context's size. */
   context_usage?: Usage
+  /** The reply is not whole, and the same request with this token gets the rest. Providers do that themselves. */
+  continuation_token?: string
 }
 
 /** A completion with any of its members left out. */
@@ -104,7 +106,7 @@ export type PartialCompletion = Partial<Omit<CompletionResponse, 'tool_calls' | 
  * // [{ name: 'list_files', id: null, arguments: {} }]
  */
 export function completionResponse(partial: PartialCompletion = {}): CompletionResponse {
-  const { answer, provider_calls, media, context_usage, ...rest } = partial
+  const { answer, provider_calls, media, context_usage, continuation_token, ...rest } = partial
   const known = {
     text: partial.text || null,
     tool_calls: (partial.tool_calls ?? []).map((call) => ({
@@ -124,6 +126,7 @@ export function completionResponse(partial: PartialCompletion = {}): CompletionR
     ...(provider_calls?.length && { provider_calls }),
     ...(media?.length && { media }),
     ...(context_usage && { context_usage: usageWithDefaults(context_usage) }),
+    ...(continuation_token && { continuation_token }),
   }
   // Spread twice: first for the order of the keys, then for their values.
   return { ...known, ...rest, ...known }

@@ -2,11 +2,13 @@ import { inspect } from 'node:util'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { fallback } from '../../../src/agent/providers/fallback.ts'
 import { httpProvider } from '../../../src/agent/providers/http-provider.ts'
+import { replayProvider } from '../../../src/agent/providers/replay-provider.ts'
 import { reportOf } from '../../../src/agent/report-of.ts'
 import { runAgent } from '../../../src/agent/run-agent.ts'
 import { RespoolError } from '../../../src/core/errors.ts'
 import { diffReports } from '../../../src/report/diff/diff-reports.ts'
 import { WIRES } from '../../../src/wire/registry.ts'
+import { stubbed } from '../../support/stubbed.ts'
 import { served, tool } from '../doubles.ts'
 
 const request = { messages: [{ role: 'user', content: 'Hi' }] }
@@ -133,4 +135,43 @@ test.each([
     .complete({ messages })
     .catch((error) => error)
   expect(failure).toMatchObject({ code: 'usage', message: expect.stringContaining(advice) })
+})
+
+const PARTS = {
+  gemini: (text, continuationToken) => ({
+    candidates: [
+      { content: { parts: [{ text }] }, finishReason: continuationToken ? 'CONTINUATION' : 'STOP', continuationToken },
+    ],
+  }),
+  'gemini-interactions': (text, continuation_token) => ({
+    id: `v1_${text}`,
+    status: continuation_token ? 'requires_continuation' : 'completed',
+    steps: [{ type: 'model_output', content: [{ type: 'text', text }] }],
+    continuation_token,
+  }),
+}
+
+test.each(Object.keys(PARTS))('a paused reply on %s is followed to its end, live and on replay', async (wire) => {
+  const [{ record, replay }, tokens] = [stubbed(wire), []]
+  const replies = [['One, ', 'first'], ['two, ', 'second'], ['three.']].map((part) => (call) => {
+    const body = JSON.parse(call.body)
+    tokens.push(body.continuationToken ?? body.continuation_token)
+    return Response.json(PARTS[wire](...part))
+  })
+  const request = { messages: [{ role: 'user', content: 'Count.' }] }
+  const live = await record(replies, ({ provider }) => provider({ stream: false }).complete(request))
+  expect(tokens).toEqual([undefined, 'first', 'second'])
+  expect(live.text).toBe('One, two, three.')
+  expect(live).not.toHaveProperty('continuation_token')
+  expect(JSON.stringify(live.native)).toMatch(/One, .*two, .*three/)
+  expect(await replay(({ cassette }) => replayProvider(cassette).complete(request))).toMatchObject({ text: live.text })
+})
+
+test('a server that repeats its continuation token is not asked for ever', async () => {
+  const fetch = async () => Response.json(PARTS.gemini('Again. ', 'same'))
+  const provider = httpProvider({ wire: 'gemini', model: 'm', baseUrl: 'http://127.0.0.1', stream: false, fetch })
+  expect(await provider.complete({ messages: [{ role: 'user', content: 'Go' }] })).toMatchObject({
+    text: 'Again. Again. ',
+    finish_reason: 'CONTINUATION',
+  })
 })

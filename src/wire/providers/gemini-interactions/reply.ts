@@ -189,6 +189,9 @@ function completionFrom(interaction: JsonObject): CompletionResponse {
     model: asString(interaction.model) || asString(interaction.agent),
     finish_reason: asString(interaction.status),
     id: asString(interaction.id),
+    ...(interaction.status === 'requires_continuation' && {
+      continuation_token: asString(interaction.continuation_token),
+    }),
     native: steps.length > 0 ? { wire: WIRE, message: steps } : null,
   })
 }

@@ -1,4 +1,3 @@
-import { asString } from '../../../core/json/values.ts'
 import type { Wire } from '../../contract.ts'
 import { withMarks } from '../../model/bookkeeping.ts'
 import { stopReasonFrom } from '../../model/completion.ts'
@@ -37,7 +36,7 @@ export const geminiInteractions: Wire<typeof WIRE> = {
   pendingReasons: PENDING,
   recognisesPoll: (path) => PATH.test(path.replace(/\/[^/]+(?:\/cancel)?$/, '')),
   resumeParameter: 'last_event_id',
-  continuation: { reasons: ['requires_continuation'], tokenOf: ({ options }) => asString(options.continuation_token) },
+  continuation: { reasons: ['requires_continuation'], option: 'continuation_token' },
   promptCache: { order: ['system', 'tools'], stored: ['input'] },
   encoder,
   client: gemini.client,

@@ -109,6 +109,7 @@ export class GeminiAccumulator implements Accumulator {
   #refusal = ''
   #model = ''
   #id = ''
+  #token = ''
 
   get finished(): boolean {
     return this.#finishReason !== ''
@@ -123,6 +124,7 @@ export class GeminiAccumulator implements Accumulator {
     this.#usage = readUsage(asObject(data.usageMetadata)) ?? this.#usage
     this.#model = asString(data.modelVersion) || this.#model
     this.#id = asString(data.responseId) || this.#id
+    this.#token = asString(candidate.continuationToken) || this.#token
     this.#pushFeedback(asObject(data.promptFeedback))
   }
 
@@ -138,6 +140,7 @@ export class GeminiAccumulator implements Accumulator {
       finish_reason: this.#finishReason,
       refusal: this.#refusal,
       id: this.#id,
+      ...(this.#finishReason === 'CONTINUATION' && { continuation_token: this.#token }),
       native: this.#parts.length > 0 ? { wire: 'gemini', message } : null,
     })
   }

@@ -1,4 +1,3 @@
-import { asString } from '../../../core/json/values.ts'
 import type { Wire } from '../../contract.ts'
 import { withMarks } from '../../model/bookkeeping.ts'
 import { readErrorMember } from '../../reply/errors.ts'
@@ -18,7 +17,7 @@ export const gemini: Wire<'gemini'> = {
   readError: readErrorMember,
   stopReason,
   fragments,
-  continuation: { reasons: ['CONTINUATION'], tokenOf: ({ options }) => asString(options.continuationToken) },
+  continuation: { reasons: ['CONTINUATION'], option: 'continuationToken' },
   promptCache: { order: ['system', 'tools'] },
   encoder,
   client: {
