@@ -106,6 +106,8 @@ test('the shipped declarations type the matchers for expect', async () => {
   const app = project('types', { 'a.test.ts': TYPES })
   execFileSync(process.execPath, ['bin/build-types.js', app.path('../node_modules/respool/dist')], { cwd: REPO })
   const flags = ['--noEmit', '--strict', '--skipLibCheck', '--module', 'nodenext', '--types', 'node']
+  // With another Vitest under test, the project has only that one's @types.
+  flags.push('--typeRoots', join(REPO, 'node_modules/@types'))
   const { code, output } = await app.run([join(REPO, 'node_modules/.bin/tsc'), ...flags, 'a.test.ts'])
   expect(code, output).toBe(0)
 })
