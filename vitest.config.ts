@@ -3,7 +3,11 @@ import { defineConfig } from 'vitest/config'
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: ['**/node_modules/**', '**/fixtures/**', 'test/{agents,bench,browser,clients,corpus,packed,stress}/**'],
+    exclude: [
+      '**/node_modules/**',
+      '**/fixtures/**',
+      'test/{agents,bench,browser,clients,corpus,packed,runners,stress}/**',
+    ],
     setupFiles: ['test/support/setup.ts'],
     maxWorkers: '100%',
     testTimeout: 60_000,

@@ -10,6 +10,7 @@ import { POLICIES } from '../engine/policy.ts'
 import { Session, sessionOf } from '../engine/session.ts'
 import { stagingJob } from '../engine/stage.ts'
 import { intercept } from '../transport/intercept.ts'
+import { checkRuntime } from '../transport/runtime.ts'
 import { runAsUpstream } from '../transport/scope.ts'
 import { watchMinting } from '../values/kinds/minted.ts'
 import type { Sent } from '../wire/model-traffic.ts'
@@ -33,6 +34,7 @@ export async function withCassette<T>(
   fn: (cassette: Cassette) => T | Promise<T>,
 ): Promise<T> {
   checkValue('withCassette(path, options, fn)', 'fn', fn, is.function)
+  checkRuntime()
   return runWith(await openFor({ caller: callerOf(withCassette) }, path, options), fn)
 }
 

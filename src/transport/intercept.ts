@@ -1,3 +1,4 @@
+import { checkRuntime } from './runtime.ts'
 import { interception, type Scope } from './scope.ts'
 
 export type { Scope }
@@ -16,6 +17,7 @@ export async function intercept<T>(scope: Scope, fn: () => T | Promise<T>): Prom
 
 /** Patches the process, once and for good. Until a scope captures them, requests pass through. */
 export function installInterception(): Promise<void> {
+  checkRuntime()
   interception.installing ??= import('./install.ts').then(({ install }) => install())
   return interception.installing
 }

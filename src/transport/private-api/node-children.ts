@@ -28,8 +28,8 @@ type Change = (launch: Launch) => Environment | undefined
 export function beforeSpawn(change: Change): void {
   const { ChildProcess } = process.getBuiltinModule('node:child_process')
   wrapSpawn(ChildProcess.prototype as Spawner, change, 'async')
-  // Node's permission model forbids the binding, and other runtimes do not have it.
-  if (process.permission || process.versions.bun || process.versions.deno) return
+  // Node's permission model forbids the binding.
+  if (process.permission) return
   wrapSpawn(syncBinding(), change, 'sync')
 }
 

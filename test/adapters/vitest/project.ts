@@ -27,13 +27,13 @@ export async function ask(prompt, { system = 'Be brief.', model = 'm', tools } =
 export const echo = ({ messages }) => `echo ${messages.at(-1).content}`
 
 /** Call this at the top of a test file. Its projects share one node_modules, and are removed at the end. */
-export function workspace() {
+export function workspace(built = REPO) {
   const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'respool-test-')))
   afterAll(() => fs.rmSync(root, { recursive: true, force: true }))
   const modules = join(root, 'node_modules')
   // A copy, because Vitest treats a linked package as the project's own source.
   for (const part of ['package.json', 'bin', 'dist']) {
-    fs.cpSync(join(REPO, part), join(modules, 'respool', part), { recursive: true })
+    fs.cpSync(join(built, part), join(modules, 'respool', part), { recursive: true })
   }
   // A node_modules folder that holds another version of Vitest to try.
   const dependencies = process.env.VITEST_UNDER_TEST ? [process.env.VITEST_UNDER_TEST] : []
