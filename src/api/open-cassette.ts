@@ -122,7 +122,18 @@ async function sessionFor(opener: Opener, given: string | URL, options: Cassette
     const { sourceAt } = await import('../engine/update/conflict.ts')
     // It may run git, which is no child of the test's.
     const source = runAsUpstream(() => sourceAt(path, advice))
-    return new Session({ ...settings, ...source, policy: POLICIES.update, test, claim: claim() })
+    // A test runner and a command have a summary of their own.
+    const onSaved =
+      opener.caller && (async () => console.error(await (await import('./tally.ts')).outcomeInWords(session)))
+    const session: Session = new Session({
+      ...settings,
+      ...source,
+      policy: POLICIES.update,
+      test,
+      claim: claim(),
+      onSaved,
+    })
+    return session
   }
   if (!exists) {
     throw new RespoolError(

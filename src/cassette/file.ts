@@ -74,6 +74,7 @@ function contentOf(entry: Entry, places: Places): { members: Json; body: Json[];
     ...common,
     accepted: entry.accepted === true,
     verbatim: undefined,
+    continues: undefined,
     request: { ...request, method: request.method.toUpperCase(), size: bytes?.length },
     response: { ...response, unread, sizes: frames.map(({ length }) => length), delays: frames.length > 0 && delays },
   }

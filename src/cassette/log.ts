@@ -68,6 +68,8 @@ export interface Exchange extends Timing {
   response: RecordedResponse
   /** The request was edited by `respool accept`, so the reply answers an older prompt. */
   accepted?: boolean
+  /** The number of the call that its request continued in the file. Saving keeps to that while it is about as short. */
+  continues?: number
   /** Where the exchange starts in the file that it was read from. */
   line?: number
   /** The reader saw no placeholder anywhere in the file, so nothing here needs filling in. */

@@ -405,6 +405,7 @@ export class Session {
     const failure = this.failure ?? this.unused() ?? (await this.unread())
     if (failure) throw failure
     this.#saved = await endAsSuccess(this.#ended())
+    if (this.#saved?.isNew) await this.#settings.onSaved?.()
   }
 
   async #abandon(failure?: RespoolError): Promise<void> {

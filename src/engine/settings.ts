@@ -38,6 +38,8 @@ export interface SessionSettings {
   headers?: string[] | undefined
   /** Why the cassette may not be recorded. Every call then rejects with this, and so does closing. */
   refusal?: RespoolError | undefined
+  /** Called when a save has replaced the file. */
+  onSaved?: (() => Promise<void>) | undefined
   /** For a run that may save. */
   claim?: Claim | undefined
 }

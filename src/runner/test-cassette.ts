@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path'
 import type { Cassette } from '../api/cassette.ts'
 import { openFor } from '../api/open-cassette.ts'
 import { type CassetteOptions, isCaptured, modeOf } from '../api/options.ts'
+import { countCalls, type Tally } from '../api/tally.ts'
 import { RespoolError } from '../core/errors.ts'
 import { shellWord, shownPath } from '../core/text/printable.ts'
 import type { Advice } from '../engine/explain/advice.ts'
@@ -21,7 +22,6 @@ import {
   type TestCassetteOptions,
   withdrawDummyKeys,
 } from './settings.ts'
-import { countCalls, type Tally } from './summary.ts'
 import type { Outcome, RunCassette, TestRun } from './test-run.ts'
 
 /** What an adapter works out about a test that takes a cassette. */

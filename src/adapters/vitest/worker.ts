@@ -2,12 +2,12 @@
 
 import { afterAll, expect, inject, type RunnerTestCase, vi } from 'vitest'
 import { modeOf } from '../../api/options.ts'
+import type { Tally } from '../../api/tally.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { runMatchers } from '../../runner/assertions/matchers.ts'
 import { claimRecordings } from '../../runner/claims.ts'
 import { Guard } from '../../runner/guard.ts'
 import { giveDummyKeys, type RunnerOptions } from '../../runner/settings.ts'
-import type { Tally } from '../../runner/summary.ts'
 import { currentTestRun, guardOutsideTests, type Outcome, type TestInfo, TestRun } from '../../runner/test-run.ts'
 import {
   aroundEachTry,

@@ -160,6 +160,7 @@ function readExchange(reader: MappingReader, context: Context, call: number): Ex
     request,
     response,
     ...(reader.optional('accepted', 'flag') && { accepted: true }),
+    ...(context.version > 1 && asked.has('continues') && { continues: asked.required('continues', 'count') }),
     line,
     verbatim: context.verbatim,
   }

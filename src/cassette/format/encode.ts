@@ -43,11 +43,15 @@ const block = (lines: string[]) => (lines.length > 0 ? `${lines.join('\n')}\n` :
 export function encodeCassette(recording: Recording): string {
   const { test, rules, variables, entries } = recording
   const exchanges = exchangesOf(recording)
-  const bases = continuations(exchanges.map(({ request }) => request))
   const shapeNames = new ContentNames()
   const streams = exchanges.map((exchange) => packStream(exchange, shapeNames))
   const { shapes, shared } = tablesOf(streams.filter((stream) => stream !== undefined))
   const [calls, tools] = [numbersOf(exchanges), numbersOf(toolEntriesOf(recording))]
+  const indexes = new Map<number | undefined, number>(calls.map((number, i) => [number, i]))
+  const bases = continuations(
+    exchanges.map(({ request }) => request),
+    exchanges.map(({ continues }) => indexes.get(continues)),
+  )
 
   const encodeExchange = (exchange: Exchange, i: number): Members => {
     const from = bases[i]

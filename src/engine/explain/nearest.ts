@@ -27,6 +27,7 @@ export function nearestTo(
   queue: Queue<Exchange>,
   matcher: Matcher,
   exchanges = queue.items,
+  mostCompared = MOST_COMPARED,
 ): Nearest | undefined {
   const live = asSent(request, exchanges)
   const [items, newest] = [itemsIn(live), newestIn(live)]
@@ -42,7 +43,7 @@ export function nearestTo(
       return { index, exchange, used, rank: index === firstUnused ? -1 : roughDistance(exchange.request, used) }
     })
     .sort((a, b) => a.rank - b.rank)
-    .slice(0, MOST_COMPARED)
+    .slice(0, mostCompared)
   const scored = likely.flatMap(({ rank: _, ...candidate }) => {
     const comparison = matcher.bindings.tentatively(() => compareRequests(candidate.exchange.request, request, matcher))
     return comparison

@@ -66,9 +66,17 @@ export class Gate {
     this.stopForRecording(`${subject} would be given ${what}. Nothing was sent.`, variable && `Or set ${variable}.`)
   }
 
+  /** Fails the run, even if the app carries on. */
+  stop(problem: string): void {
+    const { secrets } = this.#bindings
+    secrets.catchUp()
+    this.failure ??= new RespoolError('refused', secrets.scrub(`${shownPath(this.#settings.path)}: ${problem}`))
+    this.#refused(this.failure)
+  }
+
   /** For a run that only a recording from the start can complete. */
   stopForRecording(problem: string, alternative?: string): void {
-    this.#stop(
+    this.stop(
       `${problem}\n  Record this one afresh:   ${this.#settings.advice.record}${alternative ? `\n  ${alternative}` : ''}`,
     )
   }
@@ -83,13 +91,6 @@ export class Gate {
     const [first] = vendorOf(call.method, call.url.pathname, call.headers())?.keyVariables.filter(isDummy) ?? []
     const set = `Set the provider's key${first ? `, such as ${first},` : ''} and run this again.`
     const elsewhere = `If the program finds its key elsewhere, ${this.#settings.advice.withoutDummyKeys}.`
-    this.#stop(`${this.nameOf(call)} has to go live, and no key is set. ${outcome}\n  ${set}\n  ${elsewhere}`)
-  }
-
-  #stop(problem: string): void {
-    const { secrets } = this.#bindings
-    secrets.catchUp()
-    this.failure ??= new RespoolError('refused', secrets.scrub(`${shownPath(this.#settings.path)}: ${problem}`))
-    this.#refused(this.failure)
+    this.stop(`${this.nameOf(call)} has to go live, and no key is set. ${outcome}\n  ${set}\n  ${elsewhere}`)
   }
 }

@@ -15,9 +15,10 @@ import {
   type ToolEntry,
   toolEntriesOf,
 } from '../../cassette/log.ts'
-import { sleep } from '../../core/clock.ts'
+import { nextMacrotask, sleep } from '../../core/clock.ts'
 import type { Json } from '../../core/json/values.ts'
-import { shownPath } from '../../core/text/printable.ts'
+import { excerpt, shownPath } from '../../core/text/printable.ts'
+import { goldenPath } from '../../report/golden.ts'
 import { isModelCall } from '../../wire/model-traffic.ts'
 import { wireOf } from '../../wire/registry.ts'
 import type { Call, Upstream } from '../call.ts'
@@ -34,6 +35,7 @@ import type { Follower } from '../record/recorder.ts'
 import type { Replayer } from '../replay/replayer.ts'
 import type { SessionSettings } from '../settings.ts'
 import type { SideTraffic } from '../side-traffic.ts'
+import { editedResultIn } from './edited-result.ts'
 import { placed } from './placement.ts'
 import { ReplayedState } from './replayed-state.ts'
 import { askersIn } from './stale-results.ts'
@@ -60,6 +62,9 @@ export interface SessionParts {
 const LONGEST_HOLD_MS = 250
 /** How much longer than in the recording a replayed reply waits for a live call that is no model's. That may wait for it. */
 const GRACE_MS = 1000
+
+/** Every live call is compared with so many recorded ones. A wrong choice costs only a larger diff. */
+const MOST_COMPARED = 6
 
 type Id = Entry['id']
 
@@ -120,6 +125,7 @@ export class Updater {
     const { gate } = this.#session
     const problem = this.#state.whyNotSent(call, live.read().json)
     if (problem) gate.stopForRecording(`${gate.nameOf(call)} ${problem}. Nothing was sent.`)
+    else if (this.#entriesFrom('live').length === 0) this.#checkForEditedResult(live)
   }
 
   /** A call is about to go live. A repeat replaces nothing, so that equal requests keep their order in the file. */
@@ -136,6 +142,8 @@ export class Updater {
         void sleep(LONGEST_HOLD_MS, limit.signal).then(() => limit.abort(), noop)
         await turn.before(END, AbortSignal.any([signal, limit.signal]))
         limit.abort()
+        // If the entry that it was taken to replace has been asked for after all, that goes first.
+        await nextMacrotask()
       }
       return response
     }
@@ -237,6 +245,20 @@ export class Updater {
     return this.#session.log.some(({ source, entry: { id } }) => source === 'replayed' && id === asker)
   }
 
+  #checkForEditedResult(live: HttpRequest): void {
+    const { gate, matcher, settings } = this.#session
+    const nearest = settings.contested ? undefined : this.#nearestTo(live)
+    const tool = nearest && editedResultIn(nearest.request, live.read(), matcher.fork(), settings.path)
+    if (!tool) return
+    const lines = [
+      `the result of ${excerpt(tool)} seems to have been edited in the request at line ${nearest.line}. Nothing was sent.`,
+      'The tool is not wrapped, so it has run, and the agent has sent what the golden has.',
+      'To go on from another result, wrap the tool with cassette.tool, update, and edit its "result".',
+      `To put the real result back, undo the edit, or delete ${shownPath(goldenPath(settings.path))} and update.`,
+    ]
+    gate.stop(lines.join('\n  '))
+  }
+
   #noteRealAction(): void {
     this.#askers ??= askersIn(this.#session.recording().entries)
   }
@@ -247,10 +269,22 @@ export class Updater {
     const free = replayer.exchanges.items.filter(
       (it) => !this.#spokenFor.has(it.id) && wireOf(it.request) === wire && !side.includes(it),
     )
-    const nearest = nearestTo(live, new Queue(free), matcher.fork())
+    const nearest = nearestTo(live, new Queue(free), matcher.fork(), free, MOST_COMPARED)
+    if (nearest?.sharedMessages === 0 && this.#continuesReplayed(nearest.exchange)) return undefined
     // An abandoned call stays if it is not asked for, so it is given up only for one that is plainly its successor.
     const isUnlike = nearest && new Set(nearest.mismatches.map(({ section }) => section)).size > 1
     return isUnlike && replayer.optional.has(nearest.exchange) ? undefined : nearest?.exchange
+  }
+
+  /** Whether an exchange is of a conversation that is being replayed, which is likely to ask for it. */
+  #continuesReplayed(exchange: Exchange): boolean {
+    const openingOf = (entry: Entry) => {
+      const request = isExchange(entry) ? this.#session.matcher.modelRequestOf(entry.request) : undefined
+      return request?.previous === null ? JSON.stringify(request.messages[0]) : undefined
+    }
+    const opening = openingOf(exchange)
+    const latest = this.#entriesFrom('replayed').slice(-MOST_COMPARED)
+    return opening !== undefined && latest.some((entry) => openingOf(entry) === opening)
   }
 
   /** Has the live entry that is about to begin take the turn of `old`. */

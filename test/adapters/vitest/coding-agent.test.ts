@@ -256,6 +256,30 @@ describe('recording again', () => {
   })
 })
 
+describe('updating', () => {
+  const elsewhere = { RESPOOL_MODE: 'update', TODAY: '2031-07-19T12:00:00Z' }
+
+  test('changes no byte when nothing has changed, on another day and with no key', async () => {
+    const copy = checkout('up to date')
+    const env = { ...envWith(''), QUERY: SECRETS.other, ...elsewhere }
+    const { code, output } = await offline(() => copy.vitest(['-t', 'fixes|secret|refused'], env))
+    expect(code, output).toBe(0)
+    expect(copy.files()).toEqual(first.files())
+  })
+
+  test('pays for the sub-agents and the last turn, and not for the calls between them', async () => {
+    const copy = checkout('updated')
+    copy.edit('agent.ts', 'Be brief.', 'Be thorough.')
+    copy.edit('agent.ts', 'Wrote ', 'Saved ')
+    const { code, output } = await copy.vitest(['agent.test.ts'], { ...envWith(SECRETS.header), ...elsewhere })
+    expect(code, output).toBe(0)
+    expect(output).toContain('9 calls replayed, 15 live, 3 cassettes updated')
+    expectNoSecret(Object.values(copy.files()).join())
+    const replayed = await offline(() => copy.vitest(['agent.test.ts'], { ...envWith(SECRETS.other), CI: '1' }))
+    expect(replayed.code, replayed.output).toBe(0)
+  })
+})
+
 test('after accept the suite is green, and the upstream saw no request', async () => {
   const copy = checkout('accepted')
   copy.edit('agent.ts', 'Never delete', 'Always delete')

@@ -22,7 +22,7 @@ test('after any edit, an update replays, behaves as a fresh recording does, and 
   const property = fc.asyncProperty(wires, program, edit, async (wire, first, { next, keeps }) => {
     const kept = ([name]) => keeps.includes(name) && first.talks.find(([other]) => other === name)
     const second = argumentsOf({ ...next, talks: next.talks.map((it) => kept(it) || it) })
-    const delayOf = (name) => (name === 'A' ? 6 : 0)
+    const delayOf = (name) => ({ A: 7, B: 3, C: 1 })[name]
     const [run, fresh] = [world(wire, delayOf), world(wire, delayOf)]
     await run.record(...argumentsOf(first))
     const [paid, before] = [asText(run.asked), run.text()]
@@ -39,6 +39,7 @@ test('after any edit, an update replays, behaves as a fresh recording does, and 
       return { order: sessionOf(tools.cassette).order, replayed: await run.agent(...second)(tools) }
     })
     expect(replayed.toSorted()).toEqual(answers.toSorted())
+    if (/waits/.test(updated) && updated !== before) expect(replayed).toEqual(answers)
     // A file that passed as it was keeps its old order, which this run may not follow.
     if (updated !== before) expect(order.heldByTime.overdue).toBe(0)
 

@@ -4,8 +4,9 @@ import { join } from 'node:path'
 import { beforeEach, describe, expect, test, vi } from 'vitest'
 import { readCassette } from '../../../src/cassette/file.ts'
 import { sessionOf } from '../../../src/engine/session.ts'
-import { replayProvider, runAgent } from '../../../src/index.ts'
+import { httpProvider, replayProvider, runAgent, startScriptedServer, withCassette } from '../../../src/index.ts'
 import { injectFault } from '../../../src/properties/index.ts'
+import { goldenPath, writeGolden } from '../../../src/report/golden.ts'
 import { WIRES } from '../../../src/wire/registry.ts'
 import { failureOf, ok, stubbed } from '../../support/stubbed.ts'
 import { calls, pick, steps, talk, world } from './world.ts'
@@ -37,6 +38,33 @@ describe('pays only for what changed', () => {
       expect(await run.replay(edited)).toEqual(answers)
     },
   )
+
+  test('withCassette says what a change has cost, and nothing otherwise', async ({ onTestFinished }) => {
+    const server = await startScriptedServer(() => 'Hi.')
+    onTestFinished(() => server.close())
+    const provider = () => httpProvider({ wire: 'anthropic', baseUrl: server.url, model: 'claude-sonnet-4-5' })
+    const { path } = stubbed()
+    for (const last of ['B', 'B', 'C']) {
+      await withCassette(path, { mode: 'update' }, () => say(provider, 'A').then(() => say(provider, last)))
+    }
+    expect(printed.mock.calls).toEqual([
+      [
+        expect.stringMatching(
+          /updated \S+: 1 call replayed, 1 live\nThe live calls cost \$0\.0\d+\. The replayed ones/,
+        ),
+      ],
+    ])
+  })
+
+  test('a conversation that grows leaves the text of the next, which continues it, as it was', async () => {
+    const run = world()
+    const how = { system: 'A long prompt that both share. '.repeat(40) }
+    await run.record([talk('A', steps(2)), talk('B', steps(1))], how)
+    const before = run.entries()
+    expect(before['call 4']).toContain('continues: 3')
+    await run.update([talk('A', steps(4)), talk('B', steps(1))], how)
+    expect(pick(run.entries(), calls(1, 2, 4, 5))).toEqual(pick(before, calls(1, 2, 4, 5)))
+  })
 
   test('with no cassette it records', async () => {
     const run = world()
@@ -229,6 +257,23 @@ describe('forking by hand', () => {
     await run.update([talk('A', steps(3))], { wrapped: true })
     expect(run.asked.map((it) => it.at(3))).toEqual(['disk full', 'disk full'])
     await run.replay([talk('A', steps(3))], { wrapped: true })
+  })
+
+  test('an edit that cannot reach the agent stops the run, and a change to the tool does not', async () => {
+    const run = world()
+    const talks = [talk('A', steps(3))]
+    await run.record(talks)
+    writeGolden(
+      goldenPath(run.path),
+      await run.stub.replay((tools) => run.agent(talks)(tools).then(tools.cassette.report)),
+    )
+    const recorded = run.text()
+    run.write(recorded.replace('content: result 1', 'content: disk full'))
+    await expect(run.update(talks)).rejects.toThrow(/the result of step seems to have been edited.*cassette\.tool/s)
+    expect([run.asked, run.text()]).toEqual([[], expect.stringContaining('disk full')])
+    run.write(recorded)
+    await run.update([talk('A', steps(3, { 1: 'result 0' }))])
+    expect(run.asked).toHaveLength(2)
   })
 
   test('a file that an edit has broken is not recorded over', async () => {

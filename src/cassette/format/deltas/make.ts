@@ -23,8 +23,17 @@ const MOST_CANDIDATES = 4
 /** What the keys of a delta cost, so that a tiny body is written whole. */
 const DELTA_OVERHEAD = 24
 
-/** For each request, the shortest delta from an earlier one, if that is shorter than the body. Conversations may interleave. */
-export function continuations(requests: RecordedRequest[]): (Continuation | undefined)[] {
+/** How much longer a delta may be for staying with its base. */
+const SLACK = { factor: 1.5, bytes: 100 }
+
+/**
+ * For each request, the shortest delta from an earlier one, if that is shorter than the body. Conversations may interleave.
+ * A request stays with the base in `oldBases` if it can, so that its lines do not change with the entries around it.
+ */
+export function continuations(
+  requests: RecordedRequest[],
+  oldBases: (number | undefined)[] = [],
+): (Continuation | undefined)[] {
   const texts = new Map<Json, string>()
   const textOf = (part: Json) => texts.get(part) ?? (texts.set(part, JSON.stringify(part)).get(part) as string)
   const lastSentIn = new Map<string, number>()
@@ -46,18 +55,27 @@ export function continuations(requests: RecordedRequest[]): (Continuation | unde
     }
     let best: Continuation | undefined
     let bestSize = size + 16 * Object.keys(json).length
-    for (const [base] of [...sharedBytes].sort((a, b) => b[1] - a[1]).slice(0, MOST_CANDIDATES)) {
+    const from = (base: number): Continuation | undefined => {
       const earlier = requests[base]?.json
       const delta = isObject(earlier) ? deltaBetween(earlier, json) : undefined
-      const deltaSize = delta && JSON.stringify([delta.append, delta.changes]).length + DELTA_OVERHEAD
-      if (!delta || !deltaSize || deltaSize >= bestSize) continue
-      best = { base, ...delta }
+      return delta && { base, ...delta }
+    }
+    for (const [base] of [...sharedBytes].sort((a, b) => b[1] - a[1]).slice(0, MOST_CANDIDATES)) {
+      const delta = from(base)
+      const deltaSize = sizeOf(delta)
+      if (!delta || deltaSize >= bestSize) continue
+      best = delta
       bestSize = deltaSize
       if (delta.changes.length === 0) break
     }
-    return best
+    const oldBase = oldBases[index] ?? index
+    const old = oldBase < index && oldBase !== best?.base ? from(oldBase) : undefined
+    return sizeOf(old) <= bestSize * SLACK.factor + SLACK.bytes ? old : best
   })
 }
+
+const sizeOf = (delta: Delta | undefined) =>
+  delta ? JSON.stringify([delta.append, delta.changes]).length + DELTA_OVERHEAD : Infinity
 
 /** One item of a delta's `changes`. Its first member is a JSON Pointer into the body. */
 type DeltaStep =

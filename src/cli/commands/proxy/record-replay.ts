@@ -2,12 +2,12 @@
 
 import type { Cassette } from '../../../api/cassette.ts'
 import { openFor } from '../../../api/open-cassette.ts'
+import { outcomeInWords } from '../../../api/tally.ts'
 import { RespoolError } from '../../../core/errors.ts'
-import { plural, shownPath } from '../../../core/text/printable.ts'
+import { shownPath } from '../../../core/text/printable.ts'
 import { sessionOf } from '../../../engine/session.ts'
 import { formatChanges } from '../../../report/diff/change.ts'
 import { Golden } from '../../../runner/golden.ts'
-import { callsOf, costsInWords, countCalls } from '../../../runner/summary.ts'
 import { type CassetteProxy, proxyFor } from '../../../transport/proxy/proxy.ts'
 import { codeOf, watchStops } from '../../process/child.ts'
 import { hasColour, warn } from '../../terminal.ts'
@@ -94,13 +94,7 @@ async function finish(cassette: Cassette, golden: Golden): Promise<void> {
   }
   await cassette.close()
   const { changes } = await golden.save()
-  const tally = { replayed: 0, live: 0 }
-  await countCalls(tally, session)
-  const file = shownPath(cassette.path)
-  if (!session.replays) warn(`respool: recorded ${plural(tally.live, 'exchange')} in ${file}`)
-  else warn(`respool: ${session.keptFile ? `${file} is up to date` : `updated ${file}`}: ${callsOf([tally])}`)
-  const costs = costsInWords([tally])
-  if (costs) warn(costs)
+  warn(await outcomeInWords(session))
   if (!changes) warn(`Its golden is ${shownPath(golden.path)}`)
   else if (changes.length === 0) warn('Behaviour is unchanged.')
   else {
