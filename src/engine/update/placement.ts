@@ -10,7 +10,7 @@
 // unless a replay would then wait for a call that cannot come yet. A run that kept to the old order thus leaves the
 // times and waits of every kept entry as they were.
 import { type Entry, isExchange, type Wait } from '../../cassette/log.ts'
-import { durationOf, hasWaits, type Step, stepsOf } from '../order/steps.ts'
+import { durationOf, hasWaits, isEndedByApp, type Step, stepsOf } from '../order/steps.ts'
 import type { SeenStep } from '../order/timeline.ts'
 
 type Id = number
@@ -119,11 +119,14 @@ function setWaits(steps: Moment[], entries: Map<Id, Entry>): void {
         return place > (places.get(keyOf(id, 'began')) as number) && place < end
       }
       const before = entry.waits ?? []
+      // A client acts on a stream's last event, so holding only the end would hold nothing.
+      const isHeldWhole =
+        before.length === 0 && isExchange(entry) && !isEndedByApp(entry) && entry.response.frames.length > 0
+      const frame = isHeldWhole ? 0 : before.at(-1)?.frame
       const waits = before.filter((wait) => isMeanwhile(wait.entry, wait.until))
       for (const until of ['began', 'ended'] as const) {
         const [other, last] = [latest[until], waits.findLast((wait) => wait.until === until)]
         if (other === undefined || other === last?.entry || !isMeanwhile(other, until)) continue
-        const frame = before.at(-1)?.frame
         const wait: Wait = { ...(frame !== undefined && { frame }), entry: other, until }
         if (last && last.frame === frame) waits[waits.indexOf(last)] = wait
         else waits.push(wait)
