@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks'
 import { types } from 'node:util'
 import { type Entry, isExchange, type Recording } from '../cassette/log.ts'
 import { entriesAsWritten } from '../cassette/rewrite.ts'
@@ -98,6 +99,9 @@ export async function reportOfTraffic(recording: Recording): Promise<Report> {
   )
 }
 
+/** Whose wrapped tool is running. Node announces every request of the process to all that are. */
+const toolOwner = new AsyncLocalStorage<Session>()
+
 /** The user's side of a session. */
 export function cassetteOf(session: Session): Cassette {
   // Nothing that a wrapped tool does will happen on replay, so its own HTTP and the tools that it calls are not recorded.
@@ -107,6 +111,7 @@ export function cassetteOf(session: Session): Cassette {
   const learnFromTool = (target: string, headers: Iterable<[string, string]>) => {
     const url = URL.parse(target, 'http://localhost')
     session.secrets.learn([...credentialsInHeaders(headers), ...(url ? credentialsInUrl(url) : [])])
+    if (toolOwner.getStore() === session) session.noteToolRequest(headers)
   }
   const passed = fetchThrough((call, upstream) => {
     learnFromTool(call.url.href, call.headers())
@@ -133,7 +138,8 @@ export function cassetteOf(session: Session): Cassette {
       checkValue('cassette.tool', "the first argument, the tool's name,", name, is.string)
       checkValue('cassette.tool', 'the second argument', fn, is.function)
       return async (...args: Args): Promise<Awaited<Result>> => {
-        const run = () => observingRequests(learnFromTool, () => runAsUpstream(() => fn(...args)))
+        const run = () =>
+          observingRequests(learnFromTool, () => runAsUpstream(() => toolOwner.run(session, fn, ...args)))
         return (await (isInsideTool()
           ? run()
           : session.tool(name, storedArguments(name, args), run))) as Awaited<Result>

@@ -8,6 +8,7 @@ import { checkOptions, checkValue, is, rule } from '../core/validate.ts'
 import { type Advice, adviceFor } from '../engine/explain/advice.ts'
 import { POLICIES } from '../engine/policy.ts'
 import { Session, sessionOf } from '../engine/session.ts'
+import type { SessionSettings } from '../engine/settings.ts'
 import { stagingJob } from '../engine/stage.ts'
 import { intercept } from '../transport/intercept.ts'
 import { checkRuntime } from '../transport/runtime.ts'
@@ -122,17 +123,14 @@ async function sessionFor(opener: Opener, given: string | URL, options: Cassette
     const { sourceAt } = await import('../engine/update/conflict.ts')
     // It may run git, which is no child of the test's.
     const source = runAsUpstream(() => sourceAt(path, advice))
+    const update: SessionSettings = { ...settings, ...source, policy: POLICIES.update, test, claim: claim() }
+    if (options.mode && (test || opener.caller)) {
+      update.advice = { ...advice, record: `${advice.record}   # without the option mode: 'update'` }
+    }
     // A test runner and a command have a summary of their own.
-    const onSaved =
-      opener.caller && (async () => console.error(await (await import('./tally.ts')).outcomeInWords(session)))
-    const session: Session = new Session({
-      ...settings,
-      ...source,
-      policy: POLICIES.update,
-      test,
-      claim: claim(),
-      onSaved,
-    })
+    if (opener.caller)
+      update.onSaved = async () => console.error(await (await import('./tally.ts')).outcomeInWords(session))
+    const session = new Session(update)
     return session
   }
   if (!exists) {

@@ -207,6 +207,11 @@ export class Session {
     throw this.#failures.firstMiss ?? this.#failures.addMiss(this.#replayer.toolMissOf(name, args))
   }
 
+  /** A wrapped tool that is running for real has sent a request with these headers. */
+  noteToolRequest(headers: Iterable<[string, string]>): void {
+    this.#live.noteToolRequest(headers)
+  }
+
   /** A recording that was made without the pattern is read as if it had been there. Its file and its Report stay as they are. */
   declarePattern(name: string, pattern: RegExp): void {
     this.values.patterns.declare(name, pattern)

@@ -66,6 +66,14 @@ export class Gate {
     this.stopForRecording(`${subject} would be given ${what}. Nothing was sent.`, variable && `Or set ${variable}.`)
   }
 
+  /** A wrapped tool's own requests pass by the cassette, and cannot be held back. Its result must then not be saved. */
+  noteToolRequest(headers: Iterable<[string, string]>): void {
+    const text = [...headers].map(([, value]) => value).join('\n')
+    const sent = (what: string) => `a wrapped tool ran for real, and sent ${what} in a request of its own.`
+    if (text.includes(DUMMY_KEY)) this.stop(`${sent('a dummy key')}\n  Set the provider's key and run this again.`)
+    else if (makeBelieveIn(text, this.#bindings)) this.stopForRecording(sent('a replayed token'))
+  }
+
   /** Fails the run, even if the app carries on. */
   stop(problem: string): void {
     const { secrets } = this.#bindings

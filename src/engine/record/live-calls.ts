@@ -27,10 +27,15 @@ export class LiveCalls {
     updater?.check(call, live)
     const renewing = gate.failure ? undefined : updater?.tokens.renew(call)
     const send = gate.pass(call, live.read(), upstream, renewing && (await renewing))
+    if (renewing) call.signal?.throwIfAborted()
     if (!send) return refusal(firstLineOf(gate.failure as RespoolError), wireOf(live.read()))
     if (isMarked) return this.#recorder.forwardMarked(call, live.read(), send)
     const [held = send, follower] = updater?.forwarding(call, live, send) ?? []
     return this.#recorder.forward(call, live.read(), held, follower)
+  }
+
+  noteToolRequest(headers: Iterable<[string, string]>): void {
+    if (this.#updater) this.#gate.noteToolRequest(headers)
   }
 
   async runTool(name: string, args: Json[], run: () => Promise<unknown>): Promise<unknown> {

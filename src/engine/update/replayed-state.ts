@@ -46,6 +46,9 @@ export class ReplayedState {
     if (rejectsReasoning(status, message) && this.#replayed().length > 0) {
       return `sent back replayed reasoning, which its server no longer takes ${said}`
     }
+    const credentials = status === 401 || status === 403 ? credentialsOf(call) : []
+    if (credentials.some((token) => this.#wasIssued(token)))
+      return `has a token from a replayed reply, which was refused ${said}`
     if (!isNotFound(status, message)) return undefined
     const named = stateNamedIn(call.url, call.headers(), exchange.request.json).filter(({ id }) => this.#wasIssued(id))
     const gone = named.find(({ id }) => message.includes(id)) ?? named[0]
@@ -80,6 +83,12 @@ export class ReplayedState {
     const own = [fingerprint(bindings.boundText(found) ?? '', found.form), bindings.boundTo(found.name)?.value]
     return bindings.marksOf(found.name).some((mark) => own.includes(mark))
   }
+}
+
+/** Also those that are too plain to have been taken for secrets, and so were stored as they were. */
+function credentialsOf(call: Call): string[] {
+  const headers = [...call.headers()].filter(([name]) => /auth|token|key|session/.test(name))
+  return headers.flatMap(([, value]) => /\S{4,}$/.exec(value) ?? [])
 }
 
 function textOfOutcome(entry: Entry): string {

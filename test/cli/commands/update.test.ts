@@ -1,8 +1,11 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { text } from 'node:stream/consumers'
 import { expect, onTestFinished, test } from 'vitest'
 import { startScriptedServer } from '../../../src/index.ts'
-import { respool } from '../../support/respool.ts'
+import { MAIN, respool } from '../../support/respool.ts'
 import { tempDir } from '../../support/temp-dir.ts'
 
 const KEY = ['sk', 'a1B2'.repeat(8)].join('-')
@@ -45,4 +48,24 @@ test('`respool update` records, replays with no key and no upstream, and pays on
     stdout: updated.stdout,
   })
   expect(await respool(['verify', 'a.yaml'], { cwd })).toMatchObject({ code: 0 })
+})
+
+test('`serve --update` saves what changed when it is stopped', { timeout: 240_000 }, async () => {
+  const server = await startScriptedServer(() => 'Hi.')
+  onTestFinished(() => server.close())
+  const cwd = tempDir()
+  const serve = async (...words) => {
+    const args = [MAIN, 'serve', 'a.yaml', '--update', '--upstream', server.url]
+    const child = spawn(process.execPath, args, { cwd })
+    const [origin] = await once(child.stdout, 'data')
+    for (const content of words) {
+      const body = JSON.stringify({ model: 'm', messages: [{ role: 'user', content }] })
+      await (await fetch(`${String(origin).trim()}/v1/chat/completions`, { method: 'POST', body })).json()
+    }
+    child.kill('SIGTERM')
+    return text(child.stderr)
+  }
+  expect(await serve('a', 'b')).toContain('recorded 2 exchanges')
+  expect(await serve('a', 'c')).toContain('updated a.yaml: 1 call replayed, 1 live')
+  expect(server.requests).toHaveLength(3)
 })

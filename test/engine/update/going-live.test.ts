@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { beforeEach, describe, expect, test, vi } from 'vitest'
-import { runAgent, scriptedResponse } from '../../../src/index.ts'
+import { httpProvider, runAgent, scriptedResponse, startScriptedServer } from '../../../src/index.ts'
 import { DUMMY_KEY } from '../../../src/wire/vendors.ts'
 import { failureOf, ok, stubbed } from '../../support/stubbed.ts'
 
@@ -58,6 +58,25 @@ describe('a dummy key', () => {
     expect(message).toContain('no key is set. It got HTTP 401.')
     expect(sent.map((call) => call.headers().get('authorization'))).toEqual([null])
     await run.update(['b'], agent('B', local))
+  })
+
+  test('in a request from inside a wrapped tool fails the run', async ({ onTestFinished }) => {
+    const server = await startScriptedServer(() => 'Hi.')
+    onTestFinished(() => server.close())
+    const run = stubbed()
+    const agent =
+      (prompt, apiKey) =>
+      ({ cassette }) =>
+        cassette.tool(
+          'ask',
+          async (text) =>
+            (await say(httpProvider({ wire: 'openai-chat', model: 'm', baseUrl: server.url, apiKey }), text)).text,
+        )(prompt)
+    await run.record([], agent('A', 'test'))
+    await run.update([], agent('A', DUMMY_KEY))
+    expect((await stopped(run, agent('B', DUMMY_KEY))).message).toContain(
+      'a wrapped tool ran for real, and sent a dummy key',
+    )
   })
 
   test('is left out beside a real one', async () => {
@@ -157,6 +176,17 @@ describe('a replayed access token', () => {
     await run.record(issuer(OLD), agent(['A']))
     const { message, sent } = await stopped(run, agent(['B']), () => new Response('no', { status: 401 }))
     expect([message, sent.length]).toEqual([expect.stringContaining('login.example/oauth2/token failed (HTTP 401)'), 1])
+  })
+
+  test("from the app's own login, and too plain to be hidden, says to record once it is refused", async () => {
+    const run = stubbed()
+    const agent =
+      (prompt) =>
+      async ({ post, provider }) =>
+        say(provider({ apiKey: await (await post({})).text() }), prompt)
+    await run.record([new Response('monday'), 'Hi.'], agent('A'))
+    const { message } = await stopped(run, agent('B'), () => ({ error: { status: 401, message: 'Expired.' } }))
+    expect(message).toMatch(/has a token from a replayed reply.*afresh/s)
   })
 
   test('is not renewed where that would use up a refresh token', async () => {

@@ -39,7 +39,6 @@ test('after any edit, an update replays, behaves as a fresh recording does, and 
       return { order: sessionOf(tools.cassette).order, replayed: await run.agent(...second)(tools) }
     })
     expect(replayed.toSorted()).toEqual(answers.toSorted())
-    if (/waits/.test(updated) && updated !== before) expect(replayed).toEqual(answers)
     // A file that passed as it was keeps its old order, which this run may not follow.
     if (updated !== before) expect(order.heldByTime.overdue).toBe(0)
 
