@@ -57,13 +57,16 @@ export async function readRun(text: string, name: string): Promise<Run> {
 }
 
 export function acceptedNotes(recording: Recording): string[] {
-  const calls = exchangesOf(recording)
-    .filter(({ request }) => wireOf(request))
-    .flatMap((exchange, i) => (exchange.accepted ? [i + 1] : []))
-  if (calls.length === 0) return []
+  const exchanges = exchangesOf(recording)
+  const calls = exchanges.filter(({ request }) => wireOf(request)).flatMap(({ accepted }, i) => (accepted ? i + 1 : []))
   const which =
     calls.length === 1
       ? `The reply to model call ${calls[0]} answers`
       : `The replies to model calls ${calls.join(', ')} answer`
-  return [`${which} an older prompt (accepted). Record again to see what the model says now.`]
+  const notes =
+    calls.length > 0 ? [`${which} an older prompt (accepted). Record again to see what the model says now.`] : []
+  if (exchanges.some(({ request, accepted }) => accepted && !wireOf(request))) {
+    notes.push('An edited document still has its old embedding (accepted). Record again to get the new one.')
+  }
+  return notes
 }

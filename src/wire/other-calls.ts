@@ -8,6 +8,31 @@ import { EMBEDDING_PATH } from './paid-endpoints.ts'
 
 export const isEmbeddingPath = (path: string): boolean => EMBEDDING_PATH.test(path) || path.endsWith('/embed')
 
+/** A request for embeddings. */
+export interface Batch {
+  /** What is embedded, in the order of the reply's vectors. */
+  documents: Json[]
+  /** All else, such as the model and the number of dimensions. */
+  settings: Json
+}
+
+const DOCUMENT_LISTS = ['input', 'inputs', 'texts', 'values', 'requests']
+
+/** `undefined` for a request with one document, which may itself be a list of tokens. */
+export function batchIn(body: Json | undefined): Batch | undefined {
+  const members = asObject(body)
+  const key = DOCUMENT_LISTS.find((name) => Array.isArray(members[name]))
+  const items = key ? (members[key] as Json[]) : []
+  if (!key || items.some((item) => typeof item === 'number')) return undefined
+  // Gemini repeats the settings beside each document.
+  const parts = items.map((item) => {
+    const { content = item, ...settings } = asObject(item)
+    return { content, settings: content === item ? '' : canonicalJson(settings) }
+  })
+  const settings = { ...members, [key]: [...new Set(parts.map((part) => part.settings))] }
+  return { documents: parts.map(({ content }) => content), settings }
+}
+
 export interface OtherReply {
   model: string | null
   usage: Usage | null

@@ -27,7 +27,7 @@ import { type Packed, packNamed, packNumbered, tablesOf } from './streams/pack.t
 import { readNamedShapes, readNumberedShapes } from './streams/shapes.ts'
 import { unpack } from './streams/unpack.ts'
 import { formatWaits } from './waits.ts'
-import { Commented, writeYaml, type Yaml } from './yaml/write.ts'
+import { Commented, Folded, writeYaml, type Yaml } from './yaml/write.ts'
 
 /** The depth of `entries[0].request.body.messages[0]`. Down to there, every member has a line of its own. */
 const MESSAGE_DEPTH = 6
@@ -131,7 +131,9 @@ function encodeRequest(
 }
 
 function textOrBase64(bytes: Uint8Array): Members {
-  return isUtf8(bytes) && !bytes.includes(0) ? { text: asBuffer(bytes).toString() } : { base64: base64(bytes) }
+  return isUtf8(bytes) && !bytes.includes(0)
+    ? { text: new Folded(asBuffer(bytes).toString()) }
+    : { base64: base64(bytes) }
 }
 
 const base64 = (bytes: Uint8Array) => asBuffer(bytes).toString('base64')

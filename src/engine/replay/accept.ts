@@ -10,6 +10,7 @@ import { jsonRewriter } from '../../values/edit/rewrite.ts'
 import type { CompletionResponse } from '../../wire/model/completion.ts'
 import { type ReplyLimits, replyLimitsOf } from '../../wire/model/reply-limits.ts'
 import type { ModelRequest } from '../../wire/model/request.ts'
+import { batchIn, isEmbeddingPath } from '../../wire/other-calls.ts'
 import { wireOf } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
 import { outcomeOf } from '../../wire/reply/read-reply.ts'
@@ -23,6 +24,7 @@ export function whyNotAcceptable(
   nearest: Nearest | undefined,
   matcher: Matcher,
 ): string | undefined {
+  if (nearest && isEmbeddingPath(URL.parse(live.url)?.pathname ?? '')) return whyOtherBatch(live, nearest, matcher)
   const [wire, request] = [wireOf(live), matcher.modelRequestOf(live)]
   const recorded = nearest && matcher.modelRequestOf(nearest.exchange.request)
   if (!wire || !request || !recorded) return 'the request is not a recorded model call'
@@ -45,6 +47,19 @@ export function whyNotAcceptable(
   return (
     conflicts(after, reply, stopReason).find((it) => !broken.has(it)) ?? whyEndsElsewhere(before, after, stopReason)
   )
+}
+
+/** An edited document keeps its old vector, as an edited prompt keeps its reply. Any other vector must stay the right one. */
+function whyOtherBatch(live: RecordedRequest, { exchange, used }: Nearest, matcher: Matcher): string | undefined {
+  if (!matcher.sameRoute(exchange.request, live)) return 'the request goes to another URL'
+  const [before, after] = [exchange.request, live].map((request) => batchIn(matcher.bodyOf(request)))
+  if (used || !before || !after) return 'the request is not a recorded batch of embeddings'
+  if (!matcher.same(before.settings, after.settings)) return 'the model or the options of the embeddings changed'
+  if (before.documents.length !== after.documents.length) return 'the batch has another number of documents'
+  const edited = after.documents.filter((document, i) => !matcher.same(before.documents[i], document))
+  if (edited.length === after.documents.length) return 'no document of the batch is the recorded one'
+  const isRecorded = (document: Json) => before.documents.some((it) => matcher.same(it, document))
+  return edited.some(isRecorded) ? "a document has moved, and would get another one's vector" : undefined
 }
 
 type Constraints = ModelRequest & ReplyLimits

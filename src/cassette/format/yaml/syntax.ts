@@ -102,7 +102,7 @@ function lift(token: CST.Token, syntax: Syntax, candidates: Syntax['json']): voi
 }
 
 /** A line break that `\` escapes. Once these are removed, a string that write.ts quoted is valid JSON. */
-const JOINED_LINE = /(?<=\\n)\\\n *(?:\\( ))?/g
+const JOINED_LINE = /\\\n(?<=(?:^|[^\\])(?:\\\\)*\\\n) *(?:\\( ))?/g
 
 /**
  * The value of a long scalar. The package builds a quoted text a character at a time, which is slow and takes

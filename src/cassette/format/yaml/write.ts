@@ -37,7 +37,16 @@ export class Commented {
   }
 }
 
-export type Yaml = Json | Commented | Yaml[] | { [key: string]: Yaml | undefined }
+/** A text that may have a line of megabytes, as a batch of embeddings has. */
+export class Folded {
+  readonly text: string
+
+  constructor(text: string) {
+    this.text = text
+  }
+}
+
+export type Yaml = Json | Commented | Folded | Yaml[] | { [key: string]: Yaml | undefined }
 
 /** Members that are nested more than `structure` levels deep may be written as JSON, on one line. */
 export function writeYaml(root: Record<string, Yaml | undefined>, structure: number): string {
@@ -47,6 +56,12 @@ export function writeYaml(root: Record<string, Yaml | undefined>, structure: num
 
   /** `head` is the start of the line: indentation, and `key: ` or `- `. `indent` is for the lines below it. */
   function write(head: string, value: Yaml, indent: string, depth: number): void {
+    if (value instanceof Folded) {
+      const isLong = value.text.length > FOLDED_FROM && value.text.split('\n').some((it) => it.length > FOLDED_FROM)
+      if (isLong) lines.push(head + joined(foldedLines(value.text), indent))
+      else writeString(head, value.text, indent)
+      return
+    }
     const members = Array.isArray(value) ? value : isObject(value) ? definedEntries(value) : undefined
     if (typeof value === 'string') writeString(head, value, indent)
     else if (!members) lines.push(head + numberOrConstant(value as Json))
@@ -128,8 +143,37 @@ function inline(text: string): string {
 /** In quotes, a text still gets a line of the file for each of its own: `\` at the end of a line joins it to the next. */
 function inLines(text: string, indent: string): string {
   if (text.length <= SHORT || !text.includes('\n')) return inline(text)
-  const lines = text.split(/(?<=\n)/).map((line) => quoted(line).slice(1, -1).replace(/^ /, '\\ '))
+  return joined(text.split(/(?<=\n)/), indent)
+}
+
+function joined(parts: string[], indent: string): string {
+  const lines = parts.map((line) => quoted(line).slice(1, -1).replace(/^ /, '\\ '))
   return `"${lines.join(`\\\n${indent}`).replace(/^\\ /, ' ')}"`
+}
+
+const FOLDED_FROM = 16_000
+const FOLDED_WIDTH = 2000
+/** A shorter item of a list shares its line with the next. */
+const SHORTEST_ITEM = 200
+
+/**
+ * Each item of a JSON list starts a line, so that a new vector changes no line of the others. A long item is cut after
+ * a comma, or in base64 anywhere.
+ */
+function foldedLines(text: string): string[] {
+  const lines: string[] = []
+  for (let at = 0; at < text.length; at += (lines.at(-1) as string).length) {
+    const rest = text.slice(at, at + FOLDED_WIDTH)
+    const newline = rest.indexOf('\n') + 1
+    const item = rest.slice(SHORTEST_ITEM).search(/[\]}],/)
+    const comma = rest.lastIndexOf(',') + 1
+    // Neither half of a surrogate pair, nor a `{{`, may be cut.
+    const anywhere = rest.replace(/(?:\{|[\ud800-\udbff])$/, '').length
+    const ends = [newline, item < 0 ? 0 : SHORTEST_ITEM + item + 2].filter(Boolean)
+    const full = rest.length < FOLDED_WIDTH ? rest.length : comma > SHORTEST_ITEM ? comma : anywhere
+    lines.push(rest.slice(0, ends.length > 0 ? Math.min(...ends) : full))
+  }
+  return lines
 }
 
 function numberOrConstant(value: Json): string {
