@@ -2,6 +2,7 @@ import * as fs from 'node:fs'
 import { join, normalize, resolve } from 'node:path'
 import { claimedFormat } from '../cassette/file.ts'
 import { invalidFile, messageOf, type RespoolError } from '../core/errors.ts'
+import { goldenPath } from '../report/golden.ts'
 
 export const YAML_SUFFIX = /\.ya?ml$/i
 export const GOLDEN_SUFFIX = /\.report\.json$/
@@ -12,9 +13,11 @@ export interface Candidate {
   named: boolean
   /** Why a folder could not be searched. */
   error?: RespoolError
+  /** The path is that of a golden which no file beside it could be the cassette of. */
+  isStrayGolden?: boolean
 }
 
-/** The files among `paths`, and the YAML files under the folders, once each. A golden stands for its cassette. */
+/** The files among `paths`, and the YAML files and stray goldens under the folders, once each. A named golden stands for its cassette. */
 export function findCandidates(paths: string[]): Candidate[] {
   const visited = new Set<string>()
   const found = new Map<string, Candidate>()
@@ -47,11 +50,13 @@ function* walk(folder: string, visited: Set<string>): Generator<Candidate> {
     yield { path: folder, named: false, error: invalidFile(folder, messageOf(error)) }
     return
   }
+  const owned = new Set(entries.flatMap((entry) => (entry.isDirectory() ? [] : goldenPath(entry.name))))
   for (const entry of entries) {
     if (entry.name === 'node_modules' || entry.name === '.git') continue
     const path = join(folder, entry.name)
     if (entry.isDirectory() || (entry.isSymbolicLink() && isFolder(path))) yield* walk(path, visited)
     else if (YAML_SUFFIX.test(entry.name)) yield { path, named: false }
+    else if (GOLDEN_SUFFIX.test(entry.name) && !owned.has(entry.name)) yield { path, named: false, isStrayGolden: true }
   }
 }
 

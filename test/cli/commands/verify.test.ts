@@ -165,3 +165,12 @@ test('two cassettes with one golden fail, and both are named', async () => {
   }
   expect(read(GOLDEN)).toBe(sample('tools.report.json'))
 })
+
+test('a golden whose cassette is gone fails, and is never deleted', async () => {
+  const { path, write, respool } = sampleProject()
+  rmSync(path('cassettes/tools.yaml'))
+  write('cassettes/coverage.report.json', '{ "lines": 80 }')
+  const { code, stdout } = await respool(['verify', '--update'])
+  expect([code, existsSync(path(GOLDEN))]).toEqual([1, true])
+  expect(stdout).toMatch(/tools.report.json: this golden has no cassette.*1 failed, 3 unchanged/s)
+})

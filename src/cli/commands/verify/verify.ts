@@ -32,6 +32,10 @@ export async function verifyCassettes({ paths, update = false, onProgress }: Ver
   for (const [done, candidate] of candidates.entries()) {
     onProgress?.(done, candidates.length, candidate.path)
     try {
+      if (candidate.isStrayGolden) {
+        if (isGolden(candidate.path)) runs.push(strayGolden(candidate.path))
+        continue
+      }
       const text = cassetteText(candidate)
       if (text !== undefined) runs.push(await verifyCassette(candidate.path, text, secrets, update))
     } catch (error) {
@@ -40,6 +44,11 @@ export async function verifyCassettes({ paths, update = false, onProgress }: Ver
     }
   }
   return reviewOf('Cassettes against their goldens', ['golden', 'cassette'], runs)
+}
+
+function strayGolden(path: string): RunReview {
+  const problem = `${path}: this golden has no cassette. Restore the cassette, or delete the golden if its test is gone.`
+  return runReview(path, 'failed', { problems: [problem] })
 }
 
 /** `undefined` for a file that plainly is some other YAML. */
