@@ -69,7 +69,7 @@ export const CASSETTE_OPTIONS: Record<keyof CassetteOptions, Rule> = {
 export function modeOf(options: Pick<CassetteOptions, 'mode'> = {}): Mode {
   const mode = options.mode ?? (process.env.RESPOOL_MODE || 'replay')
   checkValue(`Unknown mode ${JSON.stringify(mode)}`, 'RESPOOL_MODE', mode, CASSETTE_OPTIONS.mode)
-  // `respool accept` and `respool learn` promise to stay offline, whatever a test asks for.
+  // `respool accept`, `learn` and `relink` promise to stay offline, whatever a test asks for.
   return stagingJob() ? 'replay' : (mode as Mode)
 }
 

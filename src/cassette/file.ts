@@ -10,6 +10,16 @@ export function readCassette(path: string): Recording {
   return decodeCassette(readText(path, 'cassette'), path)
 }
 
+/** `undefined` if the cassette is missing or damaged. */
+export function readCassetteIfSound(path: string): Recording | undefined {
+  try {
+    return readCassette(path)
+  } catch (error) {
+    if (error instanceof RespoolError) return undefined
+    throw error
+  }
+}
+
 const VERSION_LINE = /^(?:\uFEFF?["']?respool["']?|[ {]*"respool"): *(\d+)\s*(?:[,#]|$)/m
 const FIRST_ENTRY = /^(exchanges|entries):\s+- (?:call|tool): \d/m
 const FORMAT_WITH_LIST: Record<string, string> = { exchanges: '1', entries: '2' }

@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander'
 import { RespoolError } from '../core/errors.ts'
+import { FAIL_KINDS, type FailKind } from '../report/diff/fail-kinds.ts'
 
 /** Collects the values of a flag that may be repeated. */
 export const repeated = (value: string, earlier: unknown): string[] => [
@@ -25,11 +26,6 @@ export const formatOption = (): Option =>
   new Option('--format <format>', 'markdown fits a pull-request comment, and html is one self-contained page')
     .choices(FORMATS)
     .default('text')
-
-/** What `--fail-on` can name. */
-const FAIL_KINDS = ['prompt', 'status', 'tools', 'output', 'text', 'model', 'usage'] as const
-
-export type FailKind = (typeof FAIL_KINDS)[number]
 
 export const failOnOption = (): Option =>
   new Option('--fail-on <kinds>', `exit 1 only for these, separated by commas: ${FAIL_KINDS.join(', ')}`).argParser(

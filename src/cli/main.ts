@@ -11,6 +11,7 @@ import { addImport } from './commands/import/command.ts'
 import { addLearn } from './commands/learn/command.ts'
 import { addProxyCommands } from './commands/proxy/command.ts'
 import { addPrune } from './commands/prune/command.ts'
+import { addRelink } from './commands/relink/command.ts'
 import { addReport } from './commands/report/command.ts'
 import { addShow } from './commands/show/command.ts'
 import { addVerify } from './commands/verify/command.ts'
@@ -39,6 +40,7 @@ const commands = [
   addProxyCommands,
   addLearn,
   addAccept,
+  addRelink,
   addPrune,
   addImport,
   addFuzz,

@@ -1,8 +1,9 @@
 import { printable } from '../core/text/printable.ts'
+import { type FailKind, kindOfChange, kindsOfEdit } from '../report/diff/fail-kinds.ts'
 import { safeJson } from '../report/render/format.ts'
 import { type Review, type RunReview, type RunState, reviewData } from '../report/render/review.ts'
 import { reviewMarkdown } from '../report/render/review-markdown.ts'
-import type { FailKind, Format } from './arguments.ts'
+import type { Format } from './arguments.ts'
 import { hasColour } from './terminal.ts'
 
 const EXIT_CODES: Record<RunState, number> = {
@@ -15,16 +16,10 @@ const EXIT_CODES: Record<RunState, number> = {
   unchanged: 0,
 }
 
-/** The kind of the changes of each rank. */
-const KINDS_BY_RANK: FailKind[] = ['prompt', 'status', 'tools', 'output', 'text', 'text', 'model', 'usage']
-
 /** A file that is unreadable or fails a check is no difference, so `failOn` has no say in it. */
 function exitCodeOf({ state, edits, changes }: RunReview, failOn: FailKind[] | undefined): number {
   if (!failOn || state === 'unreadable' || state === 'failed') return EXIT_CODES[state]
-  const found = [
-    ...edits.flatMap(({ kind }) => (kind === 'model' ? ['prompt', 'model'] : ['prompt'])),
-    ...changes.map(({ rank }) => KINDS_BY_RANK[rank]),
-  ]
+  const found = [...edits.flatMap(kindsOfEdit), ...changes.map(kindOfChange)]
   return Number(failOn.some((kind) => found.includes(kind)))
 }
 

@@ -16,6 +16,9 @@ export function readBytes(path: string, what: string): Buffer {
   throw invalidFile(path, `the file is over the limit of ${mebibytes(LIMITS.fileBytes)}.`)
 }
 
+/** Unlike `existsSync`, this counts a link that leads nowhere, which a rename would replace. */
+export const exists = (path: string): boolean => fs.lstatSync(path, { throwIfNoEntry: false }) !== undefined
+
 const utf8 = new TextDecoder('utf-8', { fatal: true })
 
 /** The text of a file's bytes, without a byte order mark. */

@@ -21,4 +21,5 @@ export const POLICIES = {
   accept: { mode: 'replay', replays: true, unmatched: 'accept', atEnd: 'stage' },
   learn: { mode: 'replay', replays: true, unmatched: 'learn', atEnd: 'stage' },
   prove: { mode: 'replay', replays: true, unmatched: 'fail', atEnd: 'stage' },
+  relink: { mode: 'replay', replays: true, unmatched: 'fail', atEnd: 'nothing' },
 } satisfies Record<string, Policy>

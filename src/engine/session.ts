@@ -78,6 +78,8 @@ export class Session {
   hooks: SessionHooks = {}
   /** Asked just before a save: whether a recording of the same run leaves the old file as it is. */
   mayKeepFile = async () => true
+  /** Told of each call before it is answered, with a way to try it on a session that is of no further use. */
+  onCall: ((isMatchedBy: (other: Session) => boolean) => void) | undefined
   readonly #settings: SessionSettings
   readonly #side: SideTraffic
   readonly #replayer: Replayer
@@ -150,7 +152,7 @@ export class Session {
     this.secrets.later(credentialLearner(this.secrets, call))
     const aside = this.#answerSideTraffic(call, live, upstream)
     if (aside) return aside
-    this.#beginCall()
+    this.#beginCall((other) => other.wouldReplay(call))
     this.#learnFromBody(() => live.read())
     const index = this.#replayer.takeExchange(live) ?? this.#replayer.takeOtherForm(live, this.hooks.otherForm)
     if (index === undefined && this.goesLive) return this.#live.forward(call, live, upstream)
@@ -174,7 +176,7 @@ export class Session {
 
   /** Answers `replayProvider`, once the recorded reply has played out. Rejects on a miss, and when `signal` aborts. */
   async complete(live: ContentRequest, signal: AbortSignal | null): Promise<Exchange> {
-    this.#beginCall()
+    this.#beginCall((other) => other.#replayer.takeExchange(live) !== undefined)
     const index = this.#replayer.takeExchange(live)
     const answer = index === undefined ? this.#answerMiss(live) : this.#answer(index, live)
     if ('headline' in answer) throw answer
@@ -188,7 +190,10 @@ export class Session {
 
   /** Answers a call of a wrapped tool. `run` runs the real one. */
   async tool(name: string, args: Json[], run: () => Promise<unknown>): Promise<unknown> {
-    this.#beginCall()
+    this.#beginCall((other) => {
+      learnFromArguments(other.secrets, args)
+      return other.#replayer.takeTool(name, args) !== undefined
+    })
     if (this.replays) learnFromArguments(this.secrets, args)
     const entry = this.#replayer.takeTool(name, args)
     if (entry) {
@@ -313,13 +318,17 @@ export class Session {
     this.#closed.abort('closed')
   }
 
-  #beginCall(): void {
+  #beginCall(isMatchedBy: (other: Session) => boolean): void {
     if (this.#settings.refusal) throw this.#settings.refusal
     if (this.#ending) {
       const problem = 'is closed, so this call was neither replayed nor sent. Await every call before the test ends.'
       throw new RespoolError('usage', `${shownPath(this.path)} ${problem}`)
     }
     this.values.span.note()
+    this.onCall?.((other) => {
+      other.values.span.note()
+      return isMatchedBy(other)
+    })
   }
 
   /** A request that matches can hold a secret only where the recording has one, so most replays need not look. */

@@ -1,5 +1,6 @@
 // How a command works through the user's own tests. It names a folder in their environment, every session then stays
 // offline and leaves its findings there, and the command writes to all the cassettes or to none.
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { writeAtomically } from '../core/files.ts'
 import type { RunEvidence } from '../values/learn/evidence.ts'
@@ -10,6 +11,7 @@ export const STAGE_VARIABLES = {
   accept: 'RESPOOL_ACCEPT_DIR',
   learn: 'RESPOOL_LEARN_DIR',
   prove: 'RESPOOL_PROVE_DIR',
+  relink: 'RESPOOL_RELINK_DIR',
 }
 
 export type StagingJob = keyof typeof STAGE_VARIABLES
@@ -25,8 +27,20 @@ export type StagedCassette = { path: string } & ({ text: string; changes: Accept
 /** What one cassette leaves for `respool learn`. `refused` is a failure that no rule can cure. */
 export type StagedEvidence = { path: string; refused?: string | undefined } & RunEvidence
 
-export function stage(staged: StagedCassette | StagedEvidence | undefined): void {
+function stagingFolder(): string | undefined {
   const job = stagingJob()
-  const folder = job && process.env[STAGE_VARIABLES[job]]
+  return job && process.env[STAGE_VARIABLES[job]]
+}
+
+export function stage<Staged extends { path: string }>(staged: Staged | undefined): void {
+  const folder = stagingFolder()
   if (staged && folder) writeAtomically(join(folder, `${crypto.randomUUID()}.json`), JSON.stringify(staged))
+}
+
+export const PLAN_FILE = 'plan'
+
+/** What the command asks of this run. Only call this under a job that has a plan. */
+export function stagedPlan<Plan>(): Plan | undefined {
+  const folder = stagingFolder()
+  return folder ? JSON.parse(readFileSync(join(folder, PLAN_FILE), 'utf8')) : undefined
 }

@@ -1,6 +1,6 @@
 // Where a test's cassette is. A runner's fixture and `respool prune` must agree on this.
 import { hash } from 'node:crypto'
-import { existsSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { dirname, join, relative, sep } from 'node:path'
 
 /** Where cassettes are, relative to a project's root. */
@@ -10,6 +10,17 @@ export const DEFAULT_DIR = 'cassettes'
 export interface TestTree {
   name: string
   tasks?: TestTree[]
+}
+
+/** A test file that a runner has loaded, with all its tests, whether or not they run. It is JSON. */
+export interface ListedFile {
+  path: string
+  /** The project's root, and its folder of cassettes. */
+  root: string
+  cassettes: string
+  /** The folder of this file's cassettes, and the name of each test's in it. */
+  folder: string
+  tests: { name: string; titles: string[] }[]
 }
 
 /** Every test under `parent`, skipped or not, in the order written, with its suites' titles and its own. */
@@ -65,4 +76,13 @@ export function cassetteFolder(root: string, cassettes: string, testFile: string
   const taken = rank > 0 && SUFFIXES.slice(0, rank).some((suffix) => existsSync(stem + suffix))
   const path = relative(root, taken || join(stem) === join(dirname(testFile), sep) ? testFile : stem)
   return join(cassettes, ...path.split(sep).map((segment) => (segment === '..' ? '__' : segment)))
+}
+
+/** The files on disk whose cassettes would be in `folder`. */
+export function testFilesFor(root: string, cassettes: string, folder: string): string[] {
+  const segments = relative(cassettes, folder).split(sep)
+  const stem = join(root, ...segments.map((segment) => (segment === '__' ? '..' : segment)))
+  return ['', ...SUFFIXES]
+    .map((suffix) => stem + suffix)
+    .filter((file) => existsSync(file) && statSync(file).isFile() && cassetteFolder(root, cassettes, file) === folder)
 }

@@ -11,13 +11,9 @@ import { currentTestRun, type TestInfo } from './test-run.ts'
 
 type Claimant = Pick<TestInfo, 'id' | 'name'>
 
-/**
- * Checks the recordings of the test file that is about to run. `folder` is shared by the workers of one run, and emptied
- * between runs. With none, only the tests of this file are compared.
- */
-export function claimRecordings(testFile: string, folder: string | undefined): void {
+/** Checks the recordings of the test file that is about to run. */
+export function claimRecordings(testFile: string, firstToClaim: FirstToClaim): void {
   const outsideTests = { id: crypto.randomUUID(), name: `${shownPath(testFile)}, outside its tests` }
-  const firstToClaim = folder === undefined ? claimsInMemory() : claimsInFolder(folder)
   claims.runnerCheck = (path) => {
     const { id, name } = currentTestRun()?.test ?? outsideTests
     const first = firstToClaim(followLinks(path), { id, name })
@@ -31,21 +27,25 @@ export function claimRecordings(testFile: string, folder: string | undefined): v
   }
 }
 
-/** Claims a file, and gives whoever claimed it first. */
-type FirstToClaim = (file: string, claimant: Claimant) => Claimant
+/** Claims something, such as a file, and gives whoever claimed it first. */
+export type FirstToClaim = (key: string, claimant: Claimant) => Claimant
+
+/** `folder` is shared by the workers of one run, and emptied between runs. With none, claims hold within one test file. */
+export const claimsIn = (folder: string | undefined): FirstToClaim =>
+  folder === undefined ? claimsInMemory() : claimsInFolder(folder)
 
 function claimsInMemory(): FirstToClaim {
   const firsts = new Map<string, Claimant>()
-  return (file, claimant) => {
-    const first = firsts.get(file) ?? claimant
-    firsts.set(file, first)
+  return (key, claimant) => {
+    const first = firsts.get(key) ?? claimant
+    firsts.set(key, first)
     return first
   }
 }
 
 function claimsInFolder(folder: string): FirstToClaim {
-  return (file, claimant) => {
-    const [draft, claim] = [join(folder, crypto.randomUUID()), join(folder, hash('sha256', file))]
+  return (key, claimant) => {
+    const [draft, claim] = [join(folder, crypto.randomUUID()), join(folder, hash('sha256', key))]
     mkdirSync(folder, { recursive: true })
     writeFileSync(draft, JSON.stringify(claimant))
     try {

@@ -18,7 +18,7 @@
 
 import { hash } from 'node:crypto'
 import { type Cassette, isTrafficReport, reportOfTraffic } from '../api/cassette.ts'
-import { readCassette } from '../cassette/file.ts'
+import { readCassetteIfSound } from '../cassette/file.ts'
 import type { Recording } from '../cassette/log.ts'
 import type { Retrofit } from '../cassette/retrofit.ts'
 import { RespoolError } from '../core/errors.ts'
@@ -28,9 +28,11 @@ import { type Session, sessionOf } from '../engine/session.ts'
 import { stagingJob } from '../engine/stage.ts'
 import { type Change, formatChanges } from '../report/diff/change.ts'
 import { diffExactly, diffReports } from '../report/diff/diff-reports.ts'
+import type { FailKind } from '../report/diff/fail-kinds.ts'
 import { goldenPath, readGolden, readReplaceableGolden, writeGolden } from '../report/golden.ts'
 import { formatReport, parseReport } from '../report/schema/parse-report.ts'
 import type { Report } from '../report/schema/report.ts'
+import { driftFrom } from './drift.ts'
 import { rewriteAsTraffic, rewriteReport, withPlaceholders } from './own-report.ts'
 
 export interface GoldenSettings {
@@ -38,6 +40,10 @@ export interface GoldenSettings {
   update: 'all' | 'new' | 'none'
   /** The command that updates this golden. */
   updateCommand(): string
+  /** The command that records the test again. */
+  recordCommand(): string
+  /** The kinds of difference that fail a run in the mode `live`. */
+  failOn?: FailKind[] | undefined
 }
 
 export interface SavedGolden {
@@ -65,8 +71,8 @@ const changesInTest = (golden: Report, report: Report, usageTolerance = 0) =>
 /** The golden of one open cassette. */
 export class Golden {
   readonly path: string
-  /** Whether `check` was given a Report that is to be saved. */
-  isDue = false
+  /** Whether there is something to save: the run is a recording, or `check` was given a Report that is to be kept. */
+  isDue: boolean
   readonly #cassette: Cassette
   readonly #session: Session
   #checked: Checked | undefined
@@ -77,11 +83,13 @@ export class Golden {
     this.#cassette = cassette
     this.#session = sessionOf(cassette)
     this.#session.mayKeepFile = () => this.#suitsOldCassette()
-    if (this.#session.goesLive) readReplaceableGolden(this.path)
+    this.isDue = this.#session.policy.atEnd === 'save'
+    if (this.isDue) readReplaceableGolden(this.path)
   }
 
   /** Why the Report does not match, or `undefined` if it does. Any Report matches while recording or updating. */
-  check(report: Report, { update, updateCommand }: GoldenSettings): string | undefined {
+  check(report: Report, settings: GoldenSettings): string | undefined {
+    const { update, updateCommand } = settings
     // The bindings are taken now, while the test's temporary folders and its fake clock are still there.
     const bindings = isTrafficReport(report) ? undefined : this.#session.redacted().bindings
     const hidden = this.#withoutSecrets(bindings ? withPlaceholders(report, bindings) : report)
@@ -92,6 +100,7 @@ export class Golden {
       throw new RespoolError('usage', `${problem} Call it once, at the end.`)
     }
 
+    if (this.#cassette.mode === 'live') return this.#checkDrift(stored, settings)
     const job = stagingJob()
     // The rules that would hide this run's noise are not written yet.
     if (job === 'learn') return undefined
@@ -118,6 +127,26 @@ export class Golden {
       return `There is no golden, and CI writes none   ${where}\n\n  Write it, then commit it:   ${updateCommand()}`
     const headline = `The agent's behaviour differs from its golden   ${where}`
     return `${headline}\n\n${formatChanges(changesInTest(old, stored))}\n\n  If that is intended:   ${updateCommand()}`
+  }
+
+  /** Prints the differences that do not fail the run. */
+  #checkDrift(report: Report, { update, recordCommand, failOn }: GoldenSettings): string | undefined {
+    const [golden, where] = [readGolden(this.path), shownPath(this.path)]
+    if (!golden) {
+      const problem = `There is no golden to compare the live run with   ${where}\n\n  Record one:   ${recordCommand()}`
+      // As on replay, only CI insists on one.
+      if (update === 'none') return problem
+      console.error(problem)
+      return undefined
+    }
+    const { failing, others } = driftFrom(golden, report, this.#session, failOn)
+    if (failing) {
+      const headline = `The live run has drifted from its golden   ${where}`
+      const rest = others && `These differences would not fail it:\n${others}`
+      return [headline, failing, rest, `  If that is intended:   ${recordCommand()}`].filter(Boolean).join('\n\n')
+    }
+    if (others) console.error(`The live run passes, and differs from ${where}:\n${others}`)
+    return undefined
   }
 
   /** Call this once the cassette has closed. Writes the Report that was checked, or else that of the traffic. */
@@ -149,8 +178,9 @@ export class Golden {
     const traffic = await this.#cassette.report()
     const [checked, old] = [this.#checkedAgainst(traffic), this.#oldGolden()]
     if (checked?.isTraffic) return true
-    const oldTraffic = checked?.behavesAsOld && (await reportOfFile(this.#cassette.path))
-    if (!old || !oldTraffic) return false
+    const recorded = checked?.behavesAsOld && readCassetteIfSound(this.#cassette.path)
+    if (!old || !recorded) return false
+    const oldTraffic = await reportOfTraffic(recorded)
     // The old golden must stand to the old traffic as the new Report stands to the new.
     const [before, after] = [withDifferences(old, oldTraffic), withDifferences(checked.stored, traffic)]
     return jsonEqual(before.differs_from_traffic, after.differs_from_traffic)
@@ -174,16 +204,6 @@ export class Golden {
     const { secrets } = this.#session
     secrets.catchUp()
     return rewriteReport(report, secrets.find)
-  }
-}
-
-/** `undefined` if the cassette is missing or damaged. */
-async function reportOfFile(path: string): Promise<Report | undefined> {
-  try {
-    return await reportOfTraffic(readCassette(path))
-  } catch (error) {
-    if (error instanceof RespoolError) return undefined
-    throw error
   }
 }
 

@@ -1,11 +1,17 @@
 // The options that a user gives a test runner's integration, and what follows from them for a whole worker.
 import { CASSETTE_OPTIONS, type CassetteOptions, modeOf } from '../api/options.ts'
 import { checkOptions, is, rule } from '../core/validate.ts'
+import { FAIL_KINDS, type FailKind } from '../report/diff/fail-kinds.ts'
 import { missingKeys } from '../wire/missing-keys.ts'
 import { DUMMY_KEY, KEY_VARIABLES } from '../wire/vendors.ts'
 
 /** What `test.override({ cassetteOptions })` takes. Each option replaces the plugin's, and masks and variables join its own. */
-export type TestCassetteOptions = CassetteOptions
+export interface TestCassetteOptions extends CassetteOptions {
+  /** The kinds of difference that fail `toMatchGolden` in the mode `live`. Default: `status`, `tools` and `output`. */
+  failOn?: FailKind[]
+}
+
+export const FAIL_ON = is.listOf(`kinds from ${FAIL_KINDS.join(', ')}`, is.oneOf(FAIL_KINDS))
 
 /** The options for all the tests of a project. They are copied to the workers, so none can be a function. */
 export interface RunnerOptions extends Omit<TestCassetteOptions, 'capture'> {
@@ -25,6 +31,7 @@ export function checkRunnerOptions(caller: string, options: RunnerOptions): void
   const pattern = rule('a regular expression', (value) => value instanceof RegExp)
   checkOptions(caller, options, {
     ...shared,
+    failOn: FAIL_ON,
     dir: rule('a path', is.name.fits),
     guard: is.boolean,
     passThrough: is.listOf('regular expressions', pattern),
@@ -41,7 +48,7 @@ export function cassetteOptionsFor(project: RunnerOptions, test: TestCassetteOpt
     { ...shared.masks, ...test.masks },
     { ...shared.variables, ...test.variables },
   ]
-  const options = { ...shared, ...test, masks, variables }
+  const { failOn, ...options } = { ...shared, ...test, masks, variables }
   if (!passThrough) return options
   const capture = (url: URL) => test.capture?.(url) ?? (passesThrough(project, url) ? false : undefined)
   return { ...options, capture }

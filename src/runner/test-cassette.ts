@@ -1,22 +1,27 @@
 // The cassette that a test takes from its runner. Its `TestRun` closes it, later than a fixture's teardown could.
 
-import { existsSync, readdirSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { basename } from 'node:path'
 import type { Cassette } from '../api/cassette.ts'
 import { openFor } from '../api/open-cassette.ts'
 import { type CassetteOptions, isCaptured, modeOf } from '../api/options.ts'
 import { countCalls, type Tally } from '../api/tally.ts'
 import { RespoolError } from '../core/errors.ts'
-import { shellWord, shownPath } from '../core/text/printable.ts'
+import { shownPath } from '../core/text/printable.ts'
+import { checkOptions } from '../core/validate.ts'
 import type { Advice } from '../engine/explain/advice.ts'
 import { refusal } from '../engine/replay/miss-reply.ts'
 import { type Session, sessionOf } from '../engine/session.ts'
+import { stagingJob } from '../engine/stage.ts'
 import { formatChanges } from '../report/diff/change.ts'
 import type { Report } from '../report/schema/report.ts'
 import type { Scope } from '../transport/scope.ts'
+import type { ListedFile } from './cassette-names.ts'
 import { Golden, type GoldenSettings } from './golden.ts'
+import { mayHaveOrphan } from './relink/orphans.ts'
+import { openForTrial } from './relink/trial.ts'
 import {
   cassetteOptionsFor,
+  FAIL_ON,
   giveDummyKeys,
   type RunnerOptions,
   type TestCassetteOptions,
@@ -28,12 +33,11 @@ import type { Outcome, RunCassette, TestRun } from './test-run.ts'
 export interface TestPlace {
   /** The cassette's path. */
   path: string
-  /** The project's root. */
-  root: string
+  file: ListedFile
   /** The test's file, relative to the root, then the titles of its suites and its own. The cassette stores them. */
   titles: string[]
-  /** The file names of the cassettes of all the tests in its file. */
-  namesInUse(): string[]
+  /** The command that runs all the tests of its project. */
+  runAll: string
   advice: Advice
   golden: GoldenSettings
   /** Where the test's calls and writes are counted. */
@@ -47,11 +51,15 @@ export async function takeCassette(
   project: RunnerOptions,
   overrides: TestCassetteOptions,
 ): Promise<Cassette> {
-  const { path, root, titles, advice } = place
-  const options = { root, ...cassetteOptionsFor(project, overrides) }
+  const { path, file, titles, advice } = place
+  checkOptions('respool', { failOn: overrides.failOn }, { failOn: FAIL_ON })
+  const options = { root: file.root, ...cassetteOptionsFor(project, overrides) }
+  const golden = { ...place.golden, failOn: overrides.failOn ?? project.failOn }
   let taken: TestCassette | UnopenedCassette
   try {
-    taken = new TestCassette(await openFor({ test: titles, advice }, path, options), place)
+    const open = (from: string) => openFor({ test: titles, advice }, from, options)
+    const cassette = await (stagingJob() === 'relink' ? openForTrial(run, place, open) : open(path))
+    taken = new TestCassette(cassette, { ...place, golden })
   } catch (error) {
     if (!(error instanceof RespoolError)) throw error
     taken = new UnopenedCassette(error.code === 'missing-file' ? withRenameAdvice(error, place) : error, options)
@@ -147,15 +155,9 @@ class UnopenedCassette implements RunCassette {
   }
 }
 
-/** If the folder has cassettes that no test names, the test may have been renamed, and need not be paid for again. */
-function withRenameAdvice(missing: RespoolError, { path, namesInUse }: TestPlace): RespoolError {
-  const folder = dirname(path)
-  const inUse = new Set(namesInUse())
-  const [spare, ...others] = (existsSync(folder) ? readdirSync(folder) : []).filter(
-    (name) => name.endsWith('.yaml') && !inUse.has(name),
-  )
-  if (spare === undefined) return missing
-  const old = others.length === 0 ? shellWord(shownPath(join(folder, spare))) : '<its old cassette>'
-  const advice = `If the test was renamed, move its cassette, and its golden likewise:\n    mv ${old} ${shellWord(shownPath(path))}`
+/** If some cassette has lost its test, this one may have been renamed, and need not be paid for again. */
+function withRenameAdvice(missing: RespoolError, { path, file, runAll }: TestPlace): RespoolError {
+  if (stagingJob() === 'relink' || !mayHaveOrphan(file, basename(path))) return missing
+  const advice = `If the test was renamed or moved, give it its old one:   npx respool relink -- ${runAll}`
   return new RespoolError(missing.code, `${missing.message}\n  ${advice}`)
 }

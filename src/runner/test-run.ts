@@ -58,6 +58,8 @@ export class TestRun implements Scope {
   cassette: RunCassette | undefined
   /** The asynchronous assertions that the test has begun. `undefined` once it has ended. */
   assertions: Assertion<unknown>[] | undefined = []
+  /** Told how the run has ended, and what `end` is about to give. */
+  onEnd: ((outcome: Outcome, failure: unknown) => void) | undefined
   readonly #guard: Guard | undefined
 
   /** With no guard, a test that takes no cassette may call a model. */
@@ -82,7 +84,9 @@ export class TestRun implements Scope {
     this.assertions = undefined
     const hasFailed = this.#guard?.failure ?? forgotten
     const closing = await this.cassette?.end(hasFailed ? 'failed' : outcome).catch((error) => error)
-    return this.#guard?.failure ?? this.cassette?.failure ?? forgotten ?? closing
+    const failure = this.#guard?.failure ?? this.cassette?.failure ?? forgotten ?? closing
+    this.onEnd?.(outcome, failure)
+    return failure
   }
 
   async #forgottenAwait(): Promise<RespoolError | undefined> {

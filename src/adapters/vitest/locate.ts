@@ -1,28 +1,21 @@
 // Where a Vitest test's cassette is, and the commands that run that test again.
-import { join, relative, resolve, sep } from 'node:path'
+import { join, relative, sep } from 'node:path'
 import type { RunnerTestCase } from 'vitest'
 import { shellWord, unicodeEscape } from '../../core/text/printable.ts'
 import { adviceFor } from '../../engine/explain/advice.ts'
-import { cassetteFolder, cassetteNames, DEFAULT_DIR } from '../../runner/cassette-names.ts'
 import type { TestPlace } from '../../runner/test-cassette.ts'
 import { workerConfig } from '../../transport/private-api/vitest.ts'
+import { listing } from './listing.ts'
 import type { WorkerSettings } from './worker.ts'
 
-/** Worked out once for each test file. */
-const files = new WeakMap<object, { folder: string; names: ReturnType<typeof cassetteNames> }>()
-
-export function locate(task: RunnerTestCase, { options: { dir = DEFAULT_DIR }, flags }: WorkerSettings): TestPlace {
+export function locate(task: RunnerTestCase, { options, runAll }: WorkerSettings): TestPlace {
   const { file } = task
   const { root, snapshotOptions } = workerConfig()
-  const { folder, names } = files.get(file) ?? {
-    folder: cassetteFolder(root, resolve(root, dir), file.filepath),
-    names: cassetteNames(file),
-  }
-  files.set(file, { folder, names })
+  const { listed, names } = listing(file, options)
   const { name, titles } = names.get(task) as { name: string; titles: string[] }
 
   const filter = slashed(relative('.', file.filepath)).replace(/^-/, './-')
-  const runFile = ['npx', 'vitest', 'run', ...flags, filter].map(shellWord).join(' ')
+  const runFile = `${runAll} ${shellWord(filter)}`
   // Only a failure needs this, and working it out for every test would take quadratic time.
   const runTest = () => {
     const others = [...names].flatMap(([other, { titles }]) => (other === task ? [] : [titles]))
@@ -30,10 +23,10 @@ export function locate(task: RunnerTestCase, { options: { dir = DEFAULT_DIR }, f
   }
   task.meta.respool ??= { replayed: 0, live: 0 }
   return {
-    path: join(folder, name),
-    root,
+    path: join(listed.folder, name),
+    file: listed,
+    runAll,
     titles: [slashed(relative(root, file.filepath)), ...titles],
-    namesInUse: () => [...names.values()].map(({ name }) => name),
     advice: {
       ...adviceFor(runFile),
       get update() {
@@ -43,7 +36,11 @@ export function locate(task: RunnerTestCase, { options: { dir = DEFAULT_DIR }, f
         return adviceFor(runTest()).record
       },
     },
-    golden: { update: snapshotOptions.updateSnapshot, updateCommand: () => `${runTest()} -u` },
+    golden: {
+      update: snapshotOptions.updateSnapshot,
+      updateCommand: () => `${runTest()} -u`,
+      recordCommand: () => adviceFor(runTest()).record,
+    },
     tally: task.meta.respool,
   }
 }

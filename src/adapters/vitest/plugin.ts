@@ -6,6 +6,7 @@ import { parseArgs } from 'node:util'
 import type { Plugin } from 'vitest/config'
 import type { Reporter, TestModule, TestProject, Vitest, VitestPluginContext } from 'vitest/node'
 import { modeOf } from '../../api/options.ts'
+import { shellWord } from '../../core/text/printable.ts'
 import { cassetteFolder, DEFAULT_DIR } from '../../runner/cassette-names.ts'
 import { checkRunnerOptions, type RunnerOptions } from '../../runner/settings.ts'
 import { summaryOf } from '../../runner/summary.ts'
@@ -63,7 +64,7 @@ function reporterOf(vitest: Vitest): RespoolReporter {
 
 /** Ends each run, and each merge of several shards' reports: it prints the summary, and drops the tests' claims. */
 class RespoolReporter implements Reporter {
-  /** The first test that records makes this folder. */
+  /** The first test that records or misses makes this folder. */
   readonly claimsFolder = join(tmpdir(), `respool-claims-${crypto.randomUUID()}`)
   readonly #vitest: Vitest
 
@@ -102,7 +103,7 @@ function rerunOnCassetteEdits({ vitest, config: { root } }: TestProject, { dir =
   vitest.config.watchTriggerPatterns = [...(vitest.config.watchTriggerPatterns ?? []), trigger]
 }
 
-function fromCommandLine(project: string): Pick<WorkerSettings, 'flags' | 'fixedTimeout'> {
+function fromCommandLine(project: string): Pick<WorkerSettings, 'runAll' | 'fixedTimeout'> {
   const { values } = parseArgs({
     strict: false,
     options: {
@@ -117,7 +118,7 @@ function fromCommandLine(project: string): Pick<WorkerSettings, 'flags' | 'fixed
     return typeof value === 'string' ? [`--${name}`, name === 'root' ? relative('.', value) || '.' : value] : []
   })
   return {
-    flags: project ? [...flags, '--project', project] : flags,
+    runAll: ['npx', 'vitest', 'run', ...flags, ...(project ? ['--project', project] : [])].map(shellWord).join(' '),
     fixedTimeout: 'testTimeout' in values || 'test-timeout' in values,
   }
 }

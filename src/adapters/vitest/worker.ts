@@ -4,9 +4,12 @@ import { afterAll, expect, inject, type RunnerTestCase, vi } from 'vitest'
 import { modeOf } from '../../api/options.ts'
 import type { Tally } from '../../api/tally.ts'
 import { RespoolError } from '../../core/errors.ts'
+import { adviceFor } from '../../engine/explain/advice.ts'
+import { stagingJob } from '../../engine/stage.ts'
 import { runMatchers } from '../../runner/assertions/matchers.ts'
-import { claimRecordings } from '../../runner/claims.ts'
+import { claimRecordings, claimsIn, type FirstToClaim } from '../../runner/claims.ts'
 import { Guard } from '../../runner/guard.ts'
+import { explainedOnce } from '../../runner/misses.ts'
 import { giveDummyKeys, type RunnerOptions } from '../../runner/settings.ts'
 import { currentTestRun, guardOutsideTests, type Outcome, type TestInfo, TestRun } from '../../runner/test-run.ts'
 import {
@@ -19,15 +22,16 @@ import {
 } from '../../transport/private-api/vitest.ts'
 import { interception, sessionBehind } from '../../transport/scope.ts'
 import { scriptedPorts } from '../../wire/scripted/ports.ts'
+import { listing } from './listing.ts'
 
 /** What the plugin tells the workers. */
 export interface WorkerSettings {
   options: RunnerOptions
-  /** The flags that a rerun needs in order to find the same project. */
-  flags: string[]
+  /** The command that runs all the tests of this project. */
+  runAll: string
   /** Whether the time-out was given on the command line. */
   fixedTimeout: boolean
-  /** Where the tests of one run note the files that they record. */
+  /** Where the tests of one run note the files that they record, and the misses that they have explained. */
   claimsFolder?: string
   /** Those of the scripted servers in Vitest's own process. */
   scriptedPorts?: ReadonlySet<number>
@@ -43,7 +47,7 @@ declare module 'vitest' {
   }
 }
 
-const WITHOUT_PLUGIN: WorkerSettings = { options: { guard: false }, flags: [], fixedTimeout: false }
+const WITHOUT_PLUGIN: WorkerSettings = { options: { guard: false }, runAll: 'npx vitest run', fixedTimeout: false }
 
 export const settings = (): WorkerSettings => inject('respool') ?? WITHOUT_PLUGIN
 
@@ -61,10 +65,11 @@ export function prepareFile(): void {
   const mode = modeOf(options)
   if (mode === 'replay' || mode === 'update') giveDummyKeys(options, mode)
   if (mode !== 'replay' && !fixedTimeout) raiseTimeout()
-  claimRecordings(expect.getState().testPath ?? '', claimsFolder)
+  const firstToClaim = claimsIn(claimsFolder)
+  claimRecordings(expect.getState().testPath ?? '', firstToClaim)
   afterAll(() => interception.trustFiles?.remove())
   expect.extend(runMatchers)
-  wrapTests(options)
+  wrapTests(settings(), firstToClaim)
 }
 
 /** Fails the file if it calls a model outside its tests. */
@@ -84,7 +89,7 @@ function raiseTimeout(): void {
   if (testTimeout > 0 && testTimeout < RECORDING_TIMEOUT_MS) vi.setConfig({ testTimeout: RECORDING_TIMEOUT_MS })
 }
 
-function wrapTests(options: RunnerOptions): void {
+function wrapTests({ options, runAll }: WorkerSettings, firstToClaim: FirstToClaim): void {
   const failures = new ForcedFailures()
   const withFailedHook = new Set<TestRun | undefined>()
   onAroundEachError(() => withFailedHook.add(currentTestRun()))
@@ -92,17 +97,21 @@ function wrapTests(options: RunnerOptions): void {
     const test = infoOf(task)
     // Another copy of this module has wrapped the test already.
     if (currentTestRun()?.test.id === test.id) return runTest()
+    // A file must be listed even if none of its tests takes a cassette, since one may have moved out of it.
+    if (stagingJob() === 'relink') listing(task.file, options)
     failures.forget(task)
     const earlierErrors = task.result?.errors?.length ?? 0
     const guard = options.guard === false ? undefined : new Guard(options, 'in a test that has no cassette', IN_TEST)
     const run = new TestRun(test, guard)
     await run.around(runTest)
-    if (task.fails && run.goesLive && !sessionBehind(run)?.replays)
+    if (task.fails && sessionBehind(run)?.policy.mode === 'record')
       console.error('respool: test.fails never saves. Record this one as a plain test.')
     const failure = await run.end(outcomeOf(task, withFailedHook.has(run)))
     // Whatever the app made of a miss, the miss is the cause. Its own error could quote a secret, so it is left out.
-    if (failure instanceof RespoolError) failures.fail(task, pointingAt(task, failure), earlierErrors)
-    else if (failure !== undefined) throw failure
+    if (failure instanceof RespoolError) {
+      const shown = explainedOnce(failure, test, firstToClaim, adviceFor(runAll))
+      failures.fail(task, pointingAt(task, shown), earlierErrors)
+    } else if (failure !== undefined) throw failure
     else run.scrub(task.result?.errors?.slice(earlierErrors) ?? [])
     onLateError(task, (errors) => run.scrub(errors))
   })

@@ -1,10 +1,10 @@
 // How a command works through the user's own tests: it runs them offline, and names a folder in their environment.
 // Each cassette leaves its findings there (engine/stage.ts), and nothing is written in place until the command decides.
 
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs'
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { STAGE_VARIABLES, type StagingJob } from '../../engine/stage.ts'
+import { PLAN_FILE, STAGE_VARIABLES, type StagingJob } from '../../engine/stage.ts'
 import { type CommandResult, runCommand } from './child.ts'
 
 export interface OfflineRun<Staged> extends CommandResult {
@@ -12,13 +12,16 @@ export interface OfflineRun<Staged> extends CommandResult {
   staged: (Staged & { stagedAt: number })[]
 }
 
+/** A `plan` is for the tests to read, with `stagedPlan`. */
 export async function runOffline<Staged extends { path: string }>(
   command: string[],
   job: StagingJob,
   quiet = false,
+  plan?: object,
 ): Promise<OfflineRun<Staged>> {
   const folder = mkdtempSync(join(tmpdir(), 'respool-stage-'))
   try {
+    if (plan) writeFileSync(join(folder, PLAN_FILE), JSON.stringify(plan))
     const outer = Object.fromEntries(Object.values(STAGE_VARIABLES).map((name) => [name, undefined]))
     const env = { ...process.env, ...outer, RESPOOL_MODE: 'replay', [STAGE_VARIABLES[job]]: folder }
     const result = await runCommand(command, { env, quiet })

@@ -18,6 +18,7 @@ import { lineOf } from './locate.ts'
 import type { Mismatch } from './mismatches.ts'
 import type { Nearest } from './nearest.ts'
 import { type Noise, noiseIn } from './noise.ts'
+import { signatureOf } from './signature.ts'
 
 /** A run and its cassette disagree. The message is the whole explanation, with advice, and the members are its parts. */
 export class Disagreement extends RespoolError {
@@ -29,17 +30,23 @@ export class Disagreement extends RespoolError {
   readonly place: string
   /** The two sides of the first difference. */
   readonly diff: string | undefined
+  /** For a changed call: equal to that of any other miss which the same edit has caused. */
+  readonly signature: string | undefined
+  /** `respool accept` could take the change in. */
+  readonly isAcceptable: boolean
 
   constructor(
     code: 'miss' | 'unused',
     message: string,
-    parts: Pick<Disagreement, 'headline' | 'reason' | 'place' | 'diff'>,
+    parts: Pick<Disagreement, 'headline' | 'reason' | 'place' | 'diff' | 'signature' | 'isAcceptable'>,
   ) {
     super(code, message)
     this.headline = parts.headline
     this.reason = parts.reason
     this.place = parts.place
     this.diff = parts.diff
+    this.signature = parts.signature
+    this.isAcceptable = parts.isAcceptable
   }
 }
 
@@ -48,6 +55,7 @@ interface Details {
   /** Which call it is, for the brackets after the headline. */
   which?: string
   diff?: string
+  signature?: string
   /** `respool accept` could take the change in. */
   acceptable?: boolean
   /** The difference looks like a value that changes in every run. */
@@ -119,6 +127,7 @@ export class Explainer {
       ...details,
       which,
       diff: diffOf(first),
+      signature: signatureOf([first, ...others]),
       noise: this.#noiseIn(first),
     })
   }
@@ -132,6 +141,7 @@ export class Explainer {
     const body = [NOT_RUN, ...this.#undeclared(shown)]
     return this.#explain(`${tool} was called with other arguments`, nearest.line, body, {
       diff: diffOf(shown),
+      signature: signatureOf([{ ...shown, headline: tool }]),
       noise: this.#noiseIn(shown),
     })
   }
@@ -285,6 +295,8 @@ export class Explainer {
       reason: scrub(reason),
       place,
       diff: diff && scrub(diff),
+      signature: details.signature,
+      isAcceptable: acceptable === true,
     })
   }
 }

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { scriptedModel } from '../../../docs/examples/coding-agent/scripted-model.ts'
 import type { ScriptedRequest } from '../../../src/wire/scripted/script.ts'
 import { type ScriptedServer, startScriptedServer } from '../../../src/wire/scripted/server.ts'
-import { configWith, type Project, RECORD, REPO, type Run, workspace } from './project.ts'
+import { configWith, explanationOf, type Project, RECORD, REPO, type Run, workspace } from './project.ts'
 
 const EXAMPLE = join(REPO, 'docs/examples/coding-agent')
 const WIRES = ['chat', 'responses', 'anthropic']
@@ -187,19 +187,36 @@ describe('a changed agent', () => {
       ['early', /^RespoolError: The agent stopped early.*write_file/s],
       ['swallowed', /^RespoolError: .*Nothing was sent to the network/s],
     ])('fails at once and names the change: %s', (name, pattern) => {
-      const { status, message, meta } = run.tests[`${name}/agent.test.ts > ${wire} > fixes the failing test`]
+      const title = `${name}/agent.test.ts > ${wire} > fixes the failing test`
+      const { status, meta } = run.tests[title]
       expect(status).toBe('failed')
-      expect(message).toMatch(pattern)
+      expect(explanationOf(run, title)).toMatch(pattern)
       expect(meta).toMatchObject({ repeats: 0, sent: expect.any(Number) })
     })
 
     test('explains a miss without the secret in it', () => {
-      expect(run.tests[`other.test.ts > ${wire} > quotes a secret`].message).toMatch(
+      expect(explanationOf(run, `other.test.ts > ${wire} > quotes a secret`)).toMatch(
         /\+ echo \{\{secret.DEPLOY_TOKEN\}\} now/,
       )
       expectNoSecret(run.output)
     })
   })
+})
+
+test("a live run on another date, in other folders and with a sub-agent's other words has not drifted", async () => {
+  const copy = checkout('live')
+  onRequest = ({ messages }) =>
+    messages[0].content === 'What does sum.js compute?' && messages.length > 1
+      ? 'The difference of a and b.'
+      : undefined
+  const env = { ...envWith(SECRETS.other), RESPOOL_MODE: 'live', TODAY: '2031-07-19T12:00:00Z' }
+  const { code, output } = await copy.vitest(['-t', 'fixes|secret'], env)
+  onRequest = undefined
+  expect(code, output).toBe(0)
+  expect(output.match(/delegate: output changed/g), output).toHaveLength(WIRES.length)
+  expect(output).not.toMatch(/prompt changed|\{\{/)
+  expectNoSecret(output)
+  expect(copy.files()).toEqual(first.files())
 })
 
 describe('recording again', () => {

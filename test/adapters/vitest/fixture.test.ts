@@ -1,7 +1,7 @@
 // One project goes through a recording and several replays. `CASE` changes what its tests do.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { type ScriptedServer, startScriptedServer } from '../../../src/wire/scripted/server.ts'
-import { ASK, configWith, echo, RECORD, type Run, workspace } from './project.ts'
+import { ASK, configWith, echo, explanationOf, RECORD, type Run, workspace } from './project.ts'
 
 const HEAD = `
 import { afterEach, aroundEach, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'respool/vitest'
@@ -101,7 +101,7 @@ describe('own server', () => {
 })
 `,
   'titles.test.ts': `${HEAD}
-for (const title of ${JSON.stringify(ODD_TITLES)}) test(title, async ({ cassette }) => { await ask(CASE ?? 'plain') })
+for (const [i, title] of ${JSON.stringify(ODD_TITLES)}.entries()) test(title, async ({ cassette }) => { await ask(CASE ? CASE + i : 'plain') })
 describe('a suite', () => test('same', async ({ cassette }) => { await ask(CASE ?? 'plain') }))
 `,
   'golden.test.ts': `${HEAD}
@@ -162,7 +162,7 @@ function copyOfApp(name) {
   return copy
 }
 
-test('a recording has a file for each test, five minutes, and no dummy key', () => {
+test('a recording has a cassette and a golden for each test, five minutes, and no dummy key', () => {
   expect(Object.keys(cassettes).filter((path) => path.startsWith('features/'))).toEqual(
     [
       'each-a',
@@ -179,7 +179,7 @@ test('a recording has a file for each test, five minutes, and no dummy key', () 
       'twice',
       'uses-a-client-from-module-scope',
       'wraps-a-tool',
-    ].map((name) => `features/${name}.yaml`),
+    ].flatMap((name) => [`features/${name}.report.json`, `features/${name}.yaml`]),
   )
   expect(cassettes['features/is-retried.yaml'].match(/url:/g)).toHaveLength(1)
   expect(cassettes['features/hooks--share-the-cassette.yaml']).toMatch(/before.*body.*after/s)
@@ -226,7 +226,8 @@ describe('on replay', () => {
   test.each(ENDINGS)('a swallowed miss is the failure of a test that %s', (title) => {
     const { status, message } = run.tests[`endings.test.ts > ${title}`]
     expect(status).toBe('failed')
-    expect(message).toMatch(/^RespoolError: The user prompt changed.*- first.*\+ changed/s)
+    expect(message).toMatch(/^RespoolError: The user prompt changed/)
+    expect(explanationOf(run, `endings.test.ts > ${title}`)).toMatch(/- first.*\+ changed/s)
     // Vitest 4.1 runs a teardown that threw a second time, once the test has ended.
     const repeatsTeardown = title === 'fails in teardown' && run.stdout.includes(' v4.')
     expect(message.split('Error: own failure').length - 1).toBe(repeatsTeardown ? 1 : 0)
@@ -257,6 +258,7 @@ describe('on replay', () => {
     })
     expect(rerun.stderr).toContain('1 live')
     expect(Object.keys(cassettes).filter((path) => copy.files()[path] !== cassettes[path])).toEqual([
+      'titles/a-suite--same.report.json',
       'titles/a-suite--same.yaml',
     ])
   })

@@ -50,9 +50,7 @@ test("a harness's own Report is a golden with placeholders, which holds on anoth
   app.edit('agent.test.ts', "'keeps a date']", "'renamed']")
   const { tests } = await app.vitest([], { ...later, ANSWER: 'Gave up.' })
   expect(tests['agent.test.ts > follows the clock'].message).toContain('Done: {{tmp2}} {{today}}')
-  expect(tests['agent.test.ts > renamed'].message).toContain(
-    'mv cassettes/agent/keeps-a-date.yaml cassettes/agent/renamed.yaml',
-  )
+  expect(tests['agent.test.ts > renamed'].message).toContain('npx respool relink -- npx vitest run')
 })
 
 const KNOWS_MORE = `

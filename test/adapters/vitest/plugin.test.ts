@@ -39,7 +39,9 @@ test('merged shards give one summary, with the calls of all', async () => {
   expect(merged.stderr.trim()).toBe(
     'respool  4 calls replayed, 2 live, 1 cassette recorded\n             The live calls cost an unknown amount.',
   )
-  expect(Object.keys(app.files('tapes'))).toEqual(['a/same/asks.yaml', 'b/same/asks.yaml', 'c/same/asks.yaml'])
+  expect(Object.keys(app.files('tapes'))).toEqual(
+    ['a', 'b', 'c'].flatMap((name) => [`${name}/same/asks.report.json`, `${name}/same/asks.yaml`]),
+  )
 })
 
 function watching(project, filter, env) {

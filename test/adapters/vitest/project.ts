@@ -125,4 +125,8 @@ export class Project {
   }
 }
 
+/** The message of the test that explains a test's miss, which may be its own. */
+export const explanationOf = ({ tests }, name) =>
+  tests[/Explained at: +(.*)/.exec(tests[name].message)?.[1] ?? name].message
+
 export const RECORD = { RESPOOL_MODE: 'record' }

@@ -68,7 +68,7 @@ test('an update records, pays only for a change, and needs a key only for that',
   server.requests.length = 0
   const updated = await app.vitest([], env)
   expect(updated.stderr).toMatch(
-    /5 calls replayed, 2 live, 2 cassettes updated, 1 golden updated\n +The live calls cost \$0\.0+[1-9]\d*\. The replayed ones would have cost \$0\.0+[1-9]/,
+    /5 calls replayed, 2 live, 2 cassettes updated, 2 goldens updated\n +The live calls cost \$0\.0+[1-9]\d*\. The replayed ones would have cost \$0\.0+[1-9]/,
   )
   expect(updated.output).toMatch(/This update changes .*changes\.report\.json.*echo x/s)
   expect(server.requests).toHaveLength(2)

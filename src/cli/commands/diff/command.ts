@@ -1,7 +1,8 @@
 import { type Command, Option } from 'commander'
 import { RespoolError } from '../../../core/errors.ts'
+import type { FailKind } from '../../../report/diff/fail-kinds.ts'
 import { oneLine } from '../../../report/render/format.ts'
-import { type FailKind, type Format, failOnOption, formatOption, repeated } from '../../arguments.ts'
+import { type Format, failOnOption, formatOption, repeated } from '../../arguments.ts'
 import { progress } from '../../terminal.ts'
 
 const EXAMPLES = `

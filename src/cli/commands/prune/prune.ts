@@ -104,7 +104,7 @@ const SOURCES = [
 ]
 
 /** A cassette that outlived its test may have been put to use by `withCassette` or a script. */
-function mentionsOf(names: string[], projects: Project[]): Map<string, string> {
+export function mentionsOf(names: string[], projects: Project[]): Map<string, string> {
   const found = new Map<string, string>()
   if (names.length === 0) return found
   const wanted = new Set(names)
@@ -127,15 +127,16 @@ export function deleteOrphans({ gone, folders }: Orphans): void {
   for (const path of gone) {
     try {
       rmSync(path)
-      for (
-        let folder = dirname(path);
-        !folders.includes(folder) && readdirSync(folder).length === 0;
-        folder = dirname(folder)
-      ) {
-        rmdirSync(folder)
-      }
+      removeEmptyFolders(path, folders)
     } catch (cause) {
       throw new RespoolError('write-failed', `${shownPath(path)}: could not be deleted: ${messageOf(cause)}`, { cause })
     }
   }
+}
+
+/** Those above a file that is gone, short of the `kept` ones. */
+export function removeEmptyFolders(file: string, kept: string[]): void {
+  const isEmpty = (folder: string) => existsSync(folder) && readdirSync(folder).length === 0
+  for (let folder = dirname(file); !kept.includes(folder) && isEmpty(folder); folder = dirname(folder))
+    rmdirSync(folder)
 }
