@@ -115,7 +115,10 @@ test('under --upstream an intercepted request goes there, and the cassette names
   expect(await run('replay', [], command)).toMatchObject({ code: 0, stdout: recorded.stdout })
 
   const missed = await run('replay', [], curl(CHAT, '-d', BODY.replace('Hello', 'Bye')))
-  expect(missed).toMatchObject({ code: 1, stderr: expect.stringContaining('record a.yaml --host llm.test -- curl') })
+  expect(missed).toMatchObject({ code: 1, stderr: expect.stringContaining('update a.yaml --host llm.test -- curl') })
+
+  const updated = await run('update', ['--upstream', server.url], curl(CHAT, '-d', BODY.replace('Hello', 'Bye')))
+  expect(updated).toMatchObject({ code: 0, stderr: expect.stringContaining('0 calls replayed, 1 live') })
 })
 
 test('a cassette that was recorded through a base URL replays through the tunnel, and the reverse', async () => {
