@@ -37,7 +37,7 @@ export async function readmeExample(cwd, env, installedIn = '.') {
   write((code) => code)
   const server = await startScriptedServer(['First, read the test.'])
   const OPENAI_BASE_URL = server.baseUrl('openai-responses')
-  const recorded = await vitest({ OPENAI_BASE_URL, OPENAI_API_KEY: 'test', RESPOOL_MODE: 'record' })
+  const recorded = await vitest({ OPENAI_BASE_URL, OPENAI_API_KEY: 'test', RESPOOL_MODE: 'update' })
   await server.close()
   expect(recorded.code, recorded.output).toBe(0)
   expect(await vitest({ OPENAI_BASE_URL, CI: 'true' })).toEqual({
@@ -46,8 +46,6 @@ export async function readmeExample(cwd, env, installedIn = '.') {
   })
   write((code) => code.replace('Never', 'Always'))
   expect((await vitest({ OPENAI_BASE_URL })).output).toContain(
-    blocksIn('README.md')
-      .find(({ language }) => language === 'text')
-      .code.replace('MODE=record', 'MODE=update'),
+    blocksIn('README.md').find(({ language }) => language === 'text').code,
   )
 }
