@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { readCassette } from '../cassette/file.ts'
+import type { Recording } from '../cassette/log.ts'
 import { RespoolError } from '../core/errors.ts'
 import { shownPath } from '../core/text/printable.ts'
 import { checkOptions, checkValue, is, rule } from '../core/validate.ts'
@@ -59,6 +60,8 @@ export interface Opener {
   test?: string[]
   /** Where the user's code opened it. */
   caller?: () => string
+  /** Reads the cassette for a replay. */
+  read?: ((path: string) => Recording) | undefined
 }
 
 const PATH = rule("a path, such as 'cassettes/agent.yaml'", (value) => value instanceof URL || is.name.fits(value))
@@ -140,7 +143,7 @@ async function sessionFor(opener: Opener, given: string | URL, options: Cassette
     )
   }
   const policy = POLICIES[stagingJob() ?? 'replay']
-  return new Session({ ...settings, policy, recording: readCassette(path) })
+  return new Session({ ...settings, policy, recording: (opener.read ?? readCassette)(path) })
 }
 
 /** Runs `fn` inside an open cassette, and then closes or discards that. */

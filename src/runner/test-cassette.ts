@@ -2,7 +2,7 @@
 
 import { basename } from 'node:path'
 import type { Cassette } from '../api/cassette.ts'
-import { openFor } from '../api/open-cassette.ts'
+import { type Opener, openFor } from '../api/open-cassette.ts'
 import { type CassetteOptions, isCaptured, modeOf } from '../api/options.ts'
 import { countCalls, type Tally } from '../api/tally.ts'
 import { RespoolError } from '../core/errors.ts'
@@ -57,7 +57,7 @@ export async function takeCassette(
   const golden = { ...place.golden, failOn: overrides.failOn ?? project.failOn }
   let taken: TestCassette | UnopenedCassette
   try {
-    const open = (from: string) => openFor({ test: titles, advice }, from, options)
+    const open = (from: string, read?: Opener['read']) => openFor({ test: titles, advice, read }, from, options)
     const cassette = await (stagingJob() === 'relink' ? openForTrial(run, place, open) : open(path))
     taken = new TestCassette(cassette, { ...place, golden })
   } catch (error) {

@@ -111,6 +111,30 @@ describe.for(['traffic', 'own'])('with the Report "%s"', (kind) => {
     expect((await run(live, '2031-07-08')).failure).toContain('ordered changed')
   })
 
+  test('times, minted ids, patterns, masks and secrets are no drift', async () => {
+    const { record, live } = goldenTest()
+    const run = (go, n) => {
+      onDay(`2031-0${n}-06`)
+      const args = {
+        id: crypto.randomUUID(),
+        at: Date.now(),
+        commit: `abc${n}def`,
+        key: `Wn4hT7qLx2Zc9Rb${n}`,
+        port: 41000 + n,
+      }
+      const declare = (cassette) => {
+        cassette.mask('took', /\d+ms/)
+        cassette.variable('commit', /(?<=\[main )[0-9a-f]{7}/)
+        cassette.variable('port', args.port)
+        cassette.secret(args.key)
+      }
+      const tools = [{ name: 'act', execute: () => `${crypto.randomUUID()} in ${n}ms` }]
+      return go([calling(args), 'Done.'], { prompt: `[main ${args.commit}] ${JSON.stringify(args)}`, tools, declare })
+    }
+    await run(record, 1)
+    expect(await run(live, 2)).toEqual({ failure: undefined, printed: '' })
+  })
+
   test('a folder that has another number now is no drift', async () => {
     const { record, live } = goldenTest()
     const run = (go, system) => {

@@ -64,7 +64,8 @@ export function prepareFile(): void {
   const { options, fixedTimeout, claimsFolder } = settings()
   const mode = modeOf(options)
   if (mode === 'replay' || mode === 'update') giveDummyKeys(options, mode)
-  if (mode !== 'replay' && !fixedTimeout) raiseTimeout()
+  // Under `relink` a test opens many cassettes, and a time-out would pass for one that does not fit.
+  if ((mode !== 'replay' || stagingJob() === 'relink') && !fixedTimeout) raiseTimeout()
   const firstToClaim = claimsIn(claimsFolder)
   claimRecordings(expect.getState().testPath ?? '', firstToClaim)
   afterAll(() => interception.trustFiles?.remove())

@@ -17,24 +17,29 @@ type Project = Pick<ListedFile, 'root' | 'cassettes'>
 
 /** Those in the projects that `files` belong to. */
 export function unnamedCassettes(files: ListedFile[]): Unnamed[] {
-  const listed = Map.groupBy(files, ({ folder }) => folder)
   const projects = new Map(files.map((file) => [`${file.root}\0${file.cassettes}`, file]))
-  const found = [...projects.values()].flatMap((project) =>
-    [...Map.groupBy(cassettesUnder(project.cassettes), dirname)].flatMap(([folder, paths]) => {
-      const owners = listed.get(folder) ?? []
-      const named = new Set(owners.flatMap(({ tests }) => tests.map(({ name }) => name)))
-      const unrun = testFilesFor(project.root, project.cassettes, folder).find(
-        (file) => !owners.some(({ path }) => path === file),
-      )
-      const unnamed = paths.filter((path) => !named.has(basename(path)))
-      if (unrun) return unnamed.map((path) => ({ path, doubt: `${shownPath(unrun)} exists, and ran no test` }))
-      return unnamed.flatMap((path) => judged(path, owners, project) ?? [])
-    }),
-  )
+  const found = [...projects.values()].flatMap((project) => [...unnamedIn(project, files)])
   // Projects may share a folder, and then one's doubt holds for all.
   return [...Map.groupBy(found, ({ path }) => path).values()].map(
     (verdicts) => verdicts.find(({ doubt }) => doubt) ?? (verdicts[0] as Unnamed),
   )
+}
+
+function* unnamedIn(project: Project, files: ListedFile[]): Generator<Unnamed> {
+  const listed = Map.groupBy(files, ({ folder }) => folder)
+  for (const [folder, paths] of Map.groupBy(cassettesUnder(project.cassettes), dirname)) {
+    const owners = listed.get(folder) ?? []
+    const named = new Set(owners.flatMap(({ tests }) => tests.map(({ name }) => name)))
+    const unrun = testFilesFor(project.root, project.cassettes, folder).find(
+      (file) => !owners.some(({ path }) => path === file),
+    )
+    for (const path of paths.filter((it) => !named.has(basename(it)))) {
+      const verdict = unrun
+        ? { path, doubt: `${shownPath(unrun)} exists, and ran no test` }
+        : judged(path, owners, project)
+      if (verdict) yield verdict
+    }
+  }
 }
 
 function cassettesUnder(folder: string): string[] {
@@ -46,6 +51,8 @@ function cassettesUnder(folder: string): string[] {
 
 /** `undefined` for a file that no test of this project put where it is. */
 function judged(path: string, owners: ListedFile[], { root, cassettes }: Project): Unnamed | undefined {
+  // A folder of `withCassette` files can be large, and a glance is quicker than parsing them.
+  if (!/(?:^|[{,]) *["']?test["']? *:/m.test(readFileSync(path, 'utf8').replace('\uFEFF', ''))) return undefined
   const [file, ...titles] = readCassetteIfSound(path)?.test ?? []
   if (file === undefined) return undefined
   if (owners.length === 0 && cassetteFolder(root, cassettes, resolve(root, file)) !== dirname(path)) return undefined
@@ -64,11 +71,14 @@ function declarations(source: string, title: string): number {
   return source.match(new RegExp(`${DECLARATION}(['"\`])${escaped}\\1`, 'gm'))?.length ?? 0
 }
 
-/** Whether the source has this test's title more often than the runner listed it, and its suites' titles too. */
+/** Whether the source has this test's title more often than the runner listed a test or suite with it, and its suites' titles too. */
 function declaresUnlisted({ path, tests }: ListedFile, titles: string[]): boolean {
   const source = readFileSync(path, 'utf8')
   const title = titles.at(-1) ?? ''
-  const listed = tests.filter((test) => test.titles.at(-1) === title).length
+  const suites = tests.flatMap((test) =>
+    test.titles.slice(0, -1).flatMap((it, i) => (it === title ? test.titles.slice(0, i).join('\0') : [])),
+  )
+  const listed = tests.filter((test) => test.titles.at(-1) === title).length + new Set(suites).size
   return declarations(source, title) > listed && titles.every((it) => declarations(source, it) > 0)
 }
 
@@ -79,5 +89,5 @@ export function mayHaveOrphan(file: ListedFile, name: string): boolean {
   const hasLeft = (path: string) =>
     basename(path) === name &&
     testFilesFor(file.root, file.cassettes, dirname(path)).every((it) => !readFileSync(it, 'utf8').includes(title))
-  return unnamedCassettes([file]).some(({ path, doubt }) => !doubt || hasLeft(path))
+  return unnamedIn(file, [file]).some(({ path, doubt }) => !doubt || hasLeft(path))
 }

@@ -2,6 +2,9 @@
 // test stages whether that replayed. One run can replay only one cassette for a test, but it rules out many: each
 // other candidate is opened too, and is dropped if it has no match for the test's first call.
 import type { Cassette } from '../../api/cassette.ts'
+import type { Opener } from '../../api/open-cassette.ts'
+import { readCassette } from '../../cassette/file.ts'
+import type { Recording } from '../../cassette/log.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { type Session, sessionOf } from '../../engine/session.ts'
 import { stage, stagedPlan } from '../../engine/stage.ts'
@@ -24,13 +27,24 @@ export interface StagedTrial {
 
 const MISSES = ['miss', 'unused', 'missing-file']
 
+let plan: Plan | undefined
+const recordings = new Map<string, Recording>()
+
+/** Every test that seeks a cassette has the same candidates. */
+function readOnce(path: string): Recording {
+  const recording = recordings.get(path) ?? readCassette(path)
+  recordings.set(path, recording)
+  return recording
+}
+
 /** Gives the cassette that the plan has for this test, or else its own. `open` opens one with the test's options. */
 export async function openForTrial(
   run: TestRun,
   { path, titles }: Pick<StagedTrial, 'path' | 'titles'>,
-  open: (path: string) => Promise<Cassette>,
+  open: (path: string, read?: Opener['read']) => Promise<Cassette>,
 ): Promise<Cassette> {
-  const [tried = path, ...candidates] = stagedPlan<Plan>()?.[path] ?? []
+  plan ??= stagedPlan<Plan>()
+  const [tried = path, ...candidates] = plan?.[path] ?? []
   const others: Cassette[] = []
   let ruledOut: string[] | undefined
   const keepOnly = (isPossible: (other: Session) => boolean) => {
@@ -47,7 +61,7 @@ export async function openForTrial(
   }
 
   const cassette = await open(tried)
-  others.push(...(await Promise.all(candidates.map(open))))
+  others.push(...(await Promise.all(candidates.map((it) => open(it, readOnce)))))
   sessionOf(cassette).onCall = keepOnly
   // What the test declares decides what matches, so the others must hear of it too.
   for (const name of ['variable', 'mask', 'secret'] as const) {

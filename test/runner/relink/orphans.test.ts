@@ -4,10 +4,10 @@ import { mayHaveOrphan, unnamedCassettes } from '../../../src/runner/relink/orph
 import { sample, sampleProject } from '../../support/respool.ts'
 
 /** A project whose a.test.js has one test, "new". The samples in it were recorded by no test. */
-function projectWith(source = '') {
+function projectWith(source = '', suites = []) {
   const { cwd, path, write } = sampleProject()
   write('a.test.js', `test('new', () => {})\n${source}`)
-  const tests = [{ name: 'new.yaml', titles: ['new'] }]
+  const tests = [{ name: 'new.yaml', titles: [...suites, 'new'] }]
   const file = { path: path('a.test.js'), root: cwd, cassettes: path('cassettes'), folder: path('cassettes/a'), tests }
   return {
     write,
@@ -28,6 +28,12 @@ test.for([
   const { cassette, orphans } = projectWith(source)
   cassette('a/old.yaml', 'a.test.js', "it's old")
   expect(orphans()).toEqual(isOrphan ? ['old.yaml'] : [])
+})
+
+test("a suite with a test's old title is not that test", () => {
+  const { cassette, orphans } = projectWith("describe('refund', run)", ['refund'])
+  cassette('a/refund--refund.yaml', 'a.test.js', 'refund', 'refund')
+  expect(orphans()).toEqual(['refund--refund.yaml'])
 })
 
 test('outside the listed files, only a cassette whose test file is gone is an orphan', () => {
