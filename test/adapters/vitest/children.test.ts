@@ -70,5 +70,6 @@ test('a guarded test may run respool, or a Vitest with cassettes of its own', as
   const run = await app.vitest(['outer'], { OPENAI_BASE_URL: server.base })
   expect(run.code, run.output).toBe(0)
   expect(server.requests).toHaveLength(2)
-  for (const text of [app.read('run.yaml'), ...Object.values(app.files())]) expect(text).toContain(server.base)
+  const cassettes = Object.entries(app.files()).flatMap(([name, text]) => (name.endsWith('.yaml') ? text : []))
+  for (const text of [app.read('run.yaml'), ...cassettes]) expect(text).toContain(server.base)
 })
