@@ -46,14 +46,14 @@ test('no file imports in a circle, even for a type', () => {
   expect(circles).toEqual([])
 })
 
-test("importing respool loads neither Vitest, fast-check, MSW, jsonc-parser nor the wires' variations", () => {
+test("importing respool loads neither Vitest, fast-check, MSW, ws, jsonc-parser nor the wires' variations", () => {
   const loaded = new Set(['index.ts'])
   for (const file of loaded) {
     if (sources.has(file))
       for (const to of importsOf(file, /^(?:import|export) (?!type )[^']*from '([^']+)'/gm)) loaded.add(to)
   }
   expect(loaded).toContain(normalize('api/open-cassette.ts'))
-  expect([...loaded].filter((name) => /^(vitest|fast-check|msw|@mswjs)/.test(name))).toEqual([])
+  expect([...loaded].filter((name) => /^(vitest|fast-check|msw|@mswjs|ws$)/.test(name))).toEqual([])
   expect([...loaded].filter((name) => /^jsonc-parser|variations/.test(name))).toEqual([])
 })
 

@@ -92,7 +92,7 @@ function recordingDriver(conversation: Conversation): Driver {
   const more = () => at + 1 < calls.length
 
   return {
-    apiSchema: calls[0]?.wire.name ?? 'unknown',
+    apiSchema: calls[0]?.api ?? 'unknown',
     cancelled: () => !more() && wasAbandoned(current()),
     kindOf: () => undefined,
     async sample() {

@@ -5,6 +5,7 @@
 //   another request to a vendor       is refused, since an agent may well do without a list of models or a token count
 //   telemetry                         gets the reply that its client expects
 //   all the rest                      goes where it would have gone: to the cassette around the script, or the network
+
 import { readRequestBody } from '../cassette/request-body.ts'
 import { RespoolError } from '../core/errors.ts'
 import type { Json } from '../core/json/values.ts'
@@ -14,6 +15,7 @@ import { adviceFor } from '../engine/explain/advice.ts'
 import { isLoopback } from '../engine/match/route.ts'
 import { POLICIES } from '../engine/policy.ts'
 import { refusal } from '../engine/replay/miss-reply.ts'
+import { acceptedSocket } from '../engine/response-body.ts'
 import { Session } from '../engine/session.ts'
 import { sendUnrecorded } from '../engine/side-traffic.ts'
 import { shownUrl } from '../transport/http/message.ts'
@@ -27,6 +29,8 @@ import { TOKEN_COUNT_PATH } from '../wire/paid-endpoints.ts'
 import { type WireName, wireOf } from '../wire/registry.ts'
 import type { ScriptPlayer } from '../wire/scripted/script.ts'
 import { isTelemetry, telemetryReply } from '../wire/side-traffic.ts'
+import { OPEN } from '../wire/sockets/messages.ts'
+import { protocolOf } from '../wire/sockets/protocols.ts'
 import { type CassetteOptions, isCaptured } from './options.ts'
 
 /** How many calls or replies a failure lists. */
@@ -90,11 +94,12 @@ export class ScriptScope implements Scope {
     const body = readRequestBody(call.body, call.headers)
     const wire = wireOf({ method, url, ...body })
     if (wire) return this.session.handle(call, (signal) => this.#reply(wire, call, body.json, signal))
+    if (method === OPEN && protocolOf(call)?.calls) return this.session.handle(call, async () => acceptedSocket(null))
 
     const sent = { method, headers: call.headers, body: () => body }
     const request = { ...sent, url }
     if (isTelemetry(request)) return telemetryReply(request)
-    const isPaid = method === 'POST' && (isModelCall(url, sent) || isChatBody(body.json))
+    const isPaid = (method === 'POST' || method === OPEN) && (isModelCall(url, sent) || isChatBody(body.json))
     if (isPaid || isModelTraffic(url, sent) || isVendorHost(url)) {
       const problem = `a script answers only chat calls, and ${method} ${shownUrl(url)} is none. Nothing was sent.`
       if (!isPaid || TOKEN_COUNT_PATH.test(url.pathname)) return refusal(problem)

@@ -7,6 +7,8 @@ import type { ReplyEnd } from '../wire/reply/reply-reader.ts'
 export interface RecordedRequest {
   method: string
   url: string
+  /** For the handshake or a message of a WebSocket, that socket's number in the recording. */
+  socket?: number
   /**
    * The few headers that change what a model does, such as `anthropic-beta`, by their lower-case names.
    * `undefined` where they are not known, as in format 1, and then they are not compared.

@@ -4,12 +4,14 @@
 //   stored   { "content": "Key {{secret.OPENAI_API_KEY}}, in {{root}}" }
 //
 // It runs once, over a whole log, so a secret that only the last call reveals is hidden in the first call too.
+
 import type { Bindings } from '../values/bindings.ts'
 import type { Ignored } from '../values/rules.ts'
 import { withoutBookkeeping } from '../wire/registry.ts'
 import { learnFromOutcome } from './credentials.ts'
 import { type Entry, isExchange, type RecordedRequest, type Recording } from './log.ts'
 import { entryRewriter } from './rewrite.ts'
+import { JoinedSockets } from './sockets.ts'
 
 /** Turns what really went by into what may be stored. */
 export function redact(live: readonly Entry[], bindings: Bindings): Recording {
@@ -19,6 +21,7 @@ export function redact(live: readonly Entry[], bindings: Bindings): Recording {
 
 export class Redactor {
   readonly #bindings: Bindings
+  readonly #sockets: JoinedSockets
   readonly #rewrite: (entry: Entry) => Entry
   /** The temporary folders that each request is the first to name, grouped by the rest of that request. */
   readonly #firstNamed = new Map<string, string[][]>()
@@ -30,6 +33,7 @@ export class Redactor {
     for (const entry of live) learnFromOutcome(secrets, entry)
     if (live.length > 0) bindings.markTopFolders()
     this.#bindings = bindings
+    this.#sockets = new JoinedSockets(live, bindings.run)
     this.#rewrite = entryRewriter({ request, reply, result })
   }
 
@@ -37,7 +41,8 @@ export class Redactor {
   redact(entry: Entry): Entry {
     const before = this.#bindings.numbered('tmp').length
     const { ignored } = this.#bindings.run
-    const stored = this.#rewrite(isExchange(entry) ? { ...entry, request: blanked(entry.request, ignored) } : entry)
+    const whole = isExchange(entry) ? this.#sockets.joined(entry) : entry
+    const stored = this.#rewrite(isExchange(whole) ? { ...whole, request: blanked(whole.request, ignored) } : whole)
     const names = this.#bindings.numbered('tmp').slice(before)
     if (names.length > 0) {
       const text = JSON.stringify(isExchange(stored) ? [stored.request.url, stored.request.json] : stored.args)
@@ -59,7 +64,8 @@ export class Redactor {
       }
     }
     const { rules } = bindings.run
-    return { ...(Object.keys(rules).length > 0 && { rules }), entries, variables: bindings.variables }
+    const kept = entries.filter((entry) => !this.#sockets.isAbsorbed(entry))
+    return { ...(Object.keys(rules).length > 0 && { rules }), entries: kept, variables: bindings.variables }
   }
 }
 

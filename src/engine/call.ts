@@ -1,3 +1,6 @@
+import type { Duplex } from 'node:stream'
+import type { Json } from '../core/json/values.ts'
+
 /** A request as a transport hands it over. Lighter than `Request`, whose construction would dominate a replay. */
 export interface Call {
   /** Upper case. */
@@ -9,6 +12,19 @@ export interface Call {
   signal: AbortSignal | null
   /** The client is another process, so what it has read is known only from what could be written to it. */
   viaProxy?: boolean
+  /** The WebSocket whose handshake or message this is. See wire/sockets/messages.ts. */
+  channel?: Channel
+}
+
+/** A client's WebSocket. */
+export interface Channel {
+  /** The bodies of the recorded messages that may come next. The session sets this. */
+  expected(): (Json | undefined)[]
+  /** Sends a call to the real server, over a connection that `connect` opens if there is none yet. */
+  forward(call: Call, connect: () => Promise<Duplex>, signal: AbortSignal): Promise<Response>
+  /** Resolves once all that the client has sent so far has been handed over. */
+  settle(): Promise<void>
+  close(): void
 }
 
 /**

@@ -10,7 +10,7 @@ import { editAt, type Finder, offsetsOfValue } from '../values/edit/edits.ts'
 import type { Observation, RunEvidence } from '../values/learn/evidence.ts'
 import { couldBeId } from '../values/learn/rule-writer.ts'
 import { changedTokens } from '../values/learn/tokens.ts'
-import type { LiveRequest } from './match/live-request.ts'
+import { type LiveRequest, mayMatch } from './match/live-request.ts'
 import type { Matcher } from './match/matcher.ts'
 import type { Queue } from './match/queue.ts'
 import { comparedArguments } from './tool-values.ts'
@@ -33,7 +33,9 @@ export class Learner {
   }
 
   takeExchange(queue: Queue<Exchange>, live: LiveRequest): number | undefined {
-    return this.#takeClosest(queue, ({ request }) => this.#matcher.sidesOf(request, live))
+    return this.#takeClosest(queue, ({ request }, index) =>
+      mayMatch(live, index) ? this.#matcher.sidesOf(request, live) : undefined,
+    )
   }
 
   takeTool(queue: Queue<ToolEntry>, name: string, args: Json[]): number | undefined {
@@ -60,9 +62,12 @@ export class Learner {
   }
 
   /** Of the unused entries, the one with the fewest changes. A changed word counts for more than a changed number. */
-  #takeClosest<T extends Entry>(queue: Queue<T>, sidesOf: (entry: T) => Sides | undefined): number | undefined {
+  #takeClosest<T extends Entry>(
+    queue: Queue<T>,
+    sidesOf: (entry: T, index: number) => Sides | undefined,
+  ): number | undefined {
     const { bindings } = this.#matcher
-    const changesOf = (index: number) => changesBetween(sidesOf(queue.items[index] as T), this.#matcher)
+    const changesOf = (index: number) => changesBetween(sidesOf(queue.items[index] as T, index), this.#matcher)
     const weightOf = ({ recorded, live }: Change) =>
       this.#ids.get(recorded) === live ? 0 : /\d/.test(recorded + live) ? 1 : 10
     let best: { index: number; weight: number } | undefined

@@ -29,7 +29,9 @@ const isWorthReading = ({ status, end, frames }: RecordedResponse) =>
 
 /** Marks a reply that is being recorded, if the app has so far `taken` too few of its bytes. */
 export function markIfUnread(exchange: Exchange, taken: number): void {
-  const { response } = exchange
+  const { request, response } = exchange
+  // A socket pushes its messages, so nothing shows what the app has read.
+  if (request.socket !== undefined) return
   const isUnread = isWorthReading(response) ? !reachesEnd(exchange, taken) : response.end === 'open'
   if (isUnread) response.unread = true
 }

@@ -146,6 +146,10 @@ export function responseOf(body: ReadableStream<Uint8Array> | ArrayBuffer | null
   return withMembers(response, { status, statusText })
 }
 
+/** The reply to a WebSocket's handshake. Its body is the server's first messages. */
+export const acceptedSocket = (body: ReadableStream<Uint8Array> | null, headers = new Headers()): Response =>
+  responseOf(body, { status: 101, statusText: '', headers })
+
 /** Sets read-only members that the constructor cannot, on a response and on its clones. `finish` is run on each. */
 export function withMembers(response: Response, members: Partial<Response>, finish?: (it: Response) => void): Response {
   const { clone } = response

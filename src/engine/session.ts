@@ -27,6 +27,7 @@ import { RunValues } from '../values/run-values.ts'
 import { credentialsInUrl } from '../values/secrets/credentials.ts'
 import type { Secrets } from '../values/secrets/secrets.ts'
 import { telemetryReply } from '../wire/side-traffic.ts'
+import { OPEN } from '../wire/sockets/messages.ts'
 import type { Call, Handle, Upstream } from './call.ts'
 import { type EndedRun, endAsFailure, endAsSuccess, type Saved } from './ending.ts'
 import type { Disagreement } from './explain/explain.ts'
@@ -49,6 +50,7 @@ import { type Playback, play, playTool } from './replay/play.ts'
 import { Replayer } from './replay/replayer.ts'
 import type { SessionHooks, SessionSettings } from './settings.ts'
 import { SideTraffic, sendUnrecorded } from './side-traffic.ts'
+import { Sockets } from './sockets.ts'
 import { replayedOutcome } from './tool-values.ts'
 import { Updater } from './update/updater.ts'
 
@@ -83,6 +85,7 @@ export class Session {
   readonly #settings: SessionSettings
   readonly #side: SideTraffic
   readonly #replayer: Replayer
+  readonly #sockets: Sockets
   readonly #recorder: Recorder
   readonly #live: LiveCalls
   readonly #updater: Updater | undefined
@@ -124,6 +127,7 @@ export class Session {
     const onMiss = this.goesLive ? { ...advice, update: advice.record } : advice
     const replayer = new Replayer(path, recording, this.matcher, onMiss, this.#side, this.#learner)
     this.#replayer = replayer
+    this.#sockets = new Sockets(replayer.exchanges)
     this.order = new Order(recording.entries, {
       optional: settings.contested ? replayer.optional.union(settings.contested) : replayer.optional,
       longestWaitMs: settings.longestWaitMs,
@@ -148,14 +152,19 @@ export class Session {
 
   /** Answers an HTTP call. */
   handle: Handle = async (call, upstream) => {
-    const live = httpRequestOf(call)
+    if (call.channel) this.#sockets.add(call.channel)
+    const live = httpRequestOf(call, this.#sockets.placeOf(call))
     this.secrets.later(credentialLearner(this.secrets, call))
     const aside = this.#answerSideTraffic(call, live, upstream)
     if (aside) return aside
-    this.#beginCall((other) => other.wouldReplay(call))
+    this.#beginCall((other) => other.wouldReplay(call), call)
     this.#learnFromBody(() => live.read())
     const index = this.#replayer.takeExchange(live) ?? this.#replayer.takeOtherForm(live, this.hooks.otherForm)
-    if (index === undefined && this.goesLive) return this.#live.forward(call, live, upstream)
+    const unrecorded = index === undefined && this.#sockets.unrecordedReply(call)
+    if (unrecorded) return unrecorded
+    if (index !== undefined) this.#sockets.noteReplayed(call, index)
+    else if (this.goesLive && this.#sockets.followsReplay(call)) return this.#live.refuseMessage(call)
+    else if (this.goesLive) return this.#live.forward(call, live, upstream)
     const answer = index === undefined ? this.#answerMiss(live) : this.#answer(index, live)
     if ('headline' in answer) return missReply(call, answer.headline)
     this.#updater?.noteReplayed(call, live, upstream, answer.exchange, answer.reply)
@@ -166,7 +175,7 @@ export class Session {
 
   /** Whether the recording has a reply for this call. Nothing is used up. */
   wouldReplay(call: Call): boolean {
-    const live = httpRequestOf(call)
+    const live = httpRequestOf(call, this.#sockets.placeOf(call))
     const kind = this.#side.kindOf({ method: call.method, url: call.url, body: live.read })
     this.values.span.note()
     this.secrets.later(credentialLearner(this.secrets, call))
@@ -313,14 +322,16 @@ export class Session {
   /** Ends the replies that are still arriving, or are being held open. */
   stop(): void {
     this.#recorder.stop()
+    this.#sockets.close()
     this.order.release()
     // A reason saves building the default one, with its stack.
     this.#closed.abort('closed')
   }
 
-  #beginCall(isMatchedBy: (other: Session) => boolean): void {
+  #beginCall(isMatchedBy: (other: Session) => boolean, call?: Call): void {
     if (this.#settings.refusal) throw this.#settings.refusal
-    if (this.#ending) {
+    // What a client has sent on a socket may still be on its way when the run ends.
+    if (call?.channel && call.method !== OPEN ? this.closed.aborted : this.#ending) {
       const problem = 'is closed, so this call was neither replayed nor sent. Await every call before the test ends.'
       throw new RespoolError('usage', `${shownPath(this.path)} ${problem}`)
     }
@@ -414,6 +425,7 @@ export class Session {
   }
 
   async #finish(): Promise<void> {
+    if (!this.#sockets.isEmpty) await this.#sockets.settle()
     if (this.goesLive && !this.failure) await this.#recorder.drain()
     this.stop()
     const failure = this.failure ?? this.unused() ?? (await this.unread())

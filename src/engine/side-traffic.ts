@@ -6,10 +6,13 @@
 //   lookup      a model list, a token    yes                 is compared, and may be repeated
 //
 // All of these may go unused, and so may a call that the agent abandoned.
+
 import { decodedHeaders } from '../cassette/headers.ts'
 import { type Entry, type Exchange, isExchange, type RecordedRequest } from '../cassette/log.ts'
 import { isModelPath, wireOf } from '../wire/registry.ts'
 import { isLookup, isTelemetry, type SideRequest } from '../wire/side-traffic.ts'
+import { OPEN } from '../wire/sockets/messages.ts'
+import { protocolOf } from '../wire/sockets/protocols.ts'
 import type { Call, Upstream } from './call.ts'
 import { hasBody, responseOf } from './response-body.ts'
 
@@ -36,16 +39,18 @@ export class SideTraffic {
   }
 
   /** A model call is never side traffic, even on a host that is marked. */
-  kindOf(request: SideRequest): SideKind | undefined {
+  kindOf(request: SideRequest & { url: URL }): SideKind | undefined {
     const { hostname, pathname } = request.url
-    if (isModelPath(pathname)) return undefined
+    // How often a client connects for its calls is no more its behaviour over WebSocket than over HTTP.
+    if (request.method === OPEN && protocolOf(request)?.calls) return 'lookup'
+    if (isModelPath(pathname) || protocolOf(request)) return undefined
     if (isTelemetry(request)) return 'telemetry'
     if (this.#marks.some((mark) => mark.test(hostname + pathname))) return 'marked'
     return isLookup(request) ? 'lookup' : undefined
   }
 
   kindOfRecorded(request: RecordedRequest): SideKind | undefined {
-    if (this.#modelUrls.has(request.url)) return undefined
+    if (this.#modelUrls.has(request.url) && request.method !== OPEN) return undefined
     const url = URL.parse(request.url)
     if (url && isModelPath(url.pathname)) this.#modelUrls.add(request.url)
     return url ? this.kindOf({ method: request.method, url, body: () => request }) : undefined

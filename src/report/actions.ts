@@ -8,6 +8,7 @@ import { canonicalJson, type Json } from '../core/json/values.ts'
 import { isEmbeddingPath, type OtherReply, readOtherReply } from '../wire/other-calls.ts'
 import { ProviderError } from '../wire/reply/provider-error.ts'
 import type { ModelCall } from './conversations/model-calls.ts'
+import { isToldByTurns } from './conversations/socket-calls.ts'
 import type { Action } from './schema/report.ts'
 import { reportUsage, succeeded } from './schema/usage.ts'
 import { countsTokens, unreadCallsIn } from './unread-calls.ts'
@@ -24,6 +25,7 @@ export function actionsOf(entries: readonly Entry[], calls: ModelCall[]): Action
     if (compaction) return compactionAction(compaction)
     const call = unread.get(entry)
     if (call) return modelCallAction(entry, [...call.replies.values()])
+    if (isToldByTurns(entry)) return []
     return read.has(entry) || fetches.has(entry) || countsTokens(entry) ? [] : httpAction(entry)
   })
   // As in a conversation, a failed try does not count once another has worked.

@@ -2,9 +2,12 @@
 // /v1/conversations, there must be evidence: a vendor's host, the headers of a model SDK, or a body that names a model.
 //
 // A transport learns the URL, then the head, then the body. Asked with only a part, these functions say "it may be".
+
 import { asArray, asObject, type Json } from '../core/json/values.ts'
 import { HOSTED, PLAIN, type PlainEndpoint, RESOURCE_PATH } from './paid-endpoints.ts'
 import { isModelPath, WIRES } from './registry.ts'
+import { isSocketMethod } from './sockets/messages.ts'
+import { protocolOf } from './sockets/protocols.ts'
 import { VENDOR_HOSTS } from './vendors.ts'
 
 /** What is known of a request besides its URL. Headers and body are read only if nothing else settles the question. */
@@ -20,8 +23,12 @@ export interface Sent {
 export function isModelCall(url: URL, sent?: Sent): boolean {
   const { hostname, pathname } = url
   if (isModelPath(pathname)) return true
+  const isHosted = () => HOSTED.some(({ host, path }) => host.test(hostname) && (path?.test(pathname) ?? true))
+  if (sent && isSocketMethod(sent.method)) {
+    return protocolOf({ method: sent.method, url }) !== undefined || VENDORS_HOST.test(hostname) || isHosted()
+  }
   if (sent && sent.method !== 'POST') return false
-  if (HOSTED.some(({ host, path }) => host.test(hostname) && (path?.test(pathname) ?? true))) return true
+  if (isHosted()) return true
   const endpoint = PLAIN.find(({ path }) => path.test(pathname))
   if (!endpoint || !sent) return endpoint !== undefined
   const isVendors = isForVendor(url, sent)

@@ -5,7 +5,9 @@
 //   POST /v1/batches                    by the rest of the request, since an app may have this route too
 //
 // model-traffic.ts weighs that last kind.
+
 import { afterApiBase } from './model/endpoints.ts'
+import { LIVE_PATH } from './sockets/gemini-live.ts'
 
 const endingIn = (...patterns: RegExp[]) => new RegExp(`(?:${patterns.map(({ source }) => source).join('|')})/?$`)
 
@@ -21,6 +23,7 @@ export const TOKEN_COUNT_PATH = endingIn(/\/count[_-]tokens|\/responses\/input_t
 export const DISTINCTIVE_PATHS = [
   EMBEDDING_PATH,
   TOKEN_COUNT_PATH,
+  LIVE_PATH,
   afterApiBase(/images\/(?:generations|edits|variations)|videos\/generations/),
   afterApiBase(/audio\/(?:speech|transcriptions|translations)/),
   endingIn(

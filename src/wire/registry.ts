@@ -1,4 +1,5 @@
 // The list of wires. docs/providers.md says how to add one.
+
 import { RespoolError } from '../core/errors.ts'
 import { isObject, type Json } from '../core/json/values.ts'
 import type { Wire } from './contract.ts'
@@ -13,6 +14,9 @@ import { ollama } from './providers/ollama/wire.ts'
 import { openaiChat } from './providers/openai-chat/wire.ts'
 import { openaiResponses } from './providers/openai-responses/wire.ts'
 import { vercelGateway } from './providers/vercel-gateway/wire.ts'
+import { AudioMessage } from './sockets/audio.ts'
+import { SEND } from './sockets/messages.ts'
+import { protocolOf } from './sockets/protocols.ts'
 
 const ALL = [
   openaiChat,
@@ -49,15 +53,23 @@ interface Asked {
  * Where no `json` is given, the path alone decides.
  */
 export function wireOf(request: Asked): Wire<WireName> | undefined {
+  if (request.method === SEND) {
+    const protocol = protocolOf(request)
+    return isObject(request.json) && protocol?.calls?.begins(request.json) ? protocol.wire : undefined
+  }
   if (request.method !== 'POST') return undefined
   const path = (typeof request.url === 'string' ? URL.parse(request.url) : request.url)?.pathname ?? ''
   const wire = WIRES.find((candidate) => candidate.recognises(path))
   return request.json === undefined || wire?.recognisesBody?.(request.json) !== false ? wire : undefined
 }
 
-/** A request's JSON body with a mark in place of each value that the model never sees. */
+/** A request's JSON body with a mark in place of each value that the model never sees, and a digest for streamed audio. */
 export function withoutBookkeeping({ method, url }: Asked, body: Json): Json {
-  return (isObject(body) && wireOf({ method, url, json: body })?.withoutBookkeeping?.(body)) || body
+  if (!isObject(body)) return body
+  const protocol = protocolOf({ method, url })
+  const sent = AudioMessage.of(protocol, body)?.stored ?? body
+  const marked = protocol?.withoutBookkeeping?.(sent) ?? sent
+  return wireOf({ method, url, json: body })?.withoutBookkeeping?.(marked) ?? marked
 }
 
 /** Whether a path alone shows a call to a model's API, on a wire or not. model-traffic.ts knows the others. */

@@ -3,6 +3,8 @@
 import type { VendorSettings, Wire } from './contract.ts'
 import { withoutV1 } from './model/endpoints.ts'
 import { WIRES, wireOf } from './registry.ts'
+import { isSocketMethod } from './sockets/messages.ts'
+import { PROTOCOLS, protocolOf } from './sockets/protocols.ts'
 
 type Environment = NodeJS.ProcessEnv
 
@@ -92,7 +94,9 @@ const isKeyVariable = (name: string) =>
 
 /** The vendor that a request is for, going by the request alone. */
 export function vendorOf(method: string, path: string, headers: Headers): Vendor | undefined {
-  const wire = wireOf({ method, url: `http://localhost${path}` })
+  const wire = isSocketMethod(method)
+    ? PROTOCOLS.find((protocol) => protocol.recognises(path))?.wire
+    : wireOf({ method, url: `http://localhost${path}` })
   return VENDORS.find((vendor) => (wire ? vendor.wires.includes(wire) : vendor.claims?.(path, headers)))
 }
 
@@ -150,7 +154,9 @@ export function whyUnforwardable(headers: Headers): string | undefined {
 export function wiresUsedBy(requests: readonly { method: string; url: string }[]): Set<Wire | undefined> {
   const isForBedrock = (url: string) => /\/\/bedrock-|\/model\/.+\/invoke/.test(url)
   const bedrock = WIRES.find(({ vendor }) => vendor.name === 'bedrock')
-  return new Set(requests.map((request) => (isForBedrock(request.url) ? bedrock : wireOf(request))))
+  return new Set(
+    requests.map((request) => (isForBedrock(request.url) ? bedrock : (protocolOf(request)?.wire ?? wireOf(request)))),
+  )
 }
 
 /**

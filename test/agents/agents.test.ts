@@ -78,3 +78,26 @@ test.for(['codex', 'pi'])('%s records and replays under the command line', async
   await vendors.stop()
   expect(await follow('replay', newMachine(vendors))).toContain('It makes slugs.')
 })
+
+test('Codex records and replays over its WebSocket, with no fall-back to HTTP', async () => {
+  const steps = [{ toolCalls: [{ name: 'exec', arguments: 'text(6 * 7)' }] }, 'It is 42.']
+  const vendors = await startVendors(steps, { sockets: true })
+  const app = project('codex-socket')
+  await succeeds(app.run(['git', 'init']))
+  const codex = (mode, prompt, env) =>
+    app.run(['sh', '-c', `node ${app.respoolBin} ${mode} codex.yaml -- codex exec "${prompt}" < /dev/null`], env)
+  await succeeds(codex('record', 'Multiply.', { ...newMachine(vendors), ...KEYS }))
+  await vendors.stop()
+
+  expect(await succeeds(codex('replay', 'Multiply.', newMachine(vendors)))).toContain('It is 42.')
+  const report = await succeeds(app.respool(['report', 'codex.yaml']))
+  expect(JSON.parse(report)).toMatchObject({
+    api_schema: 'openai-responses',
+    status: 'completed',
+    turns: 2,
+    tool_calls: [{ name: 'exec', ok: true }],
+  })
+  const { code, output } = await codex('replay', 'Divide.', newMachine(vendors))
+  expect(output).toMatch(/^\s*\+ .*Divide\./m)
+  expect(code).not.toBe(0)
+})

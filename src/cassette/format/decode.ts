@@ -9,6 +9,7 @@ import { excerpt } from '../../core/text/printable.ts'
 import { ENCODED } from '../../values/edit/encoded-parts.ts'
 import { BINARY_FRAMINGS } from '../../wire/framing/body-splitter.ts'
 import { asBuffer } from '../../wire/framing/framing.ts'
+import { OPEN } from '../../wire/sockets/messages.ts'
 import type { Ending, Entry, Exchange, RecordedRequest, RecordedResponse, Recording, ToolEntry } from '../log.ts'
 import { applyDelta } from './deltas/apply.ts'
 import { ExpansionLimit } from './errors.ts'
@@ -67,6 +68,7 @@ export function decodeCassette(source: string, path: string): Recording {
     shared,
     shapes: root.within('shapes', () => readNamedShapes(shapes ?? '', shared, limit)),
     requests: new Map(),
+    openings: new Map(),
     verbatim: !text.includes('{{') && !(ENCODED in root.texts('variables')),
   }
   const test = root.optional('test', 'list')?.map(String)
@@ -92,6 +94,8 @@ interface Context {
   shapes: Map<string, Template>
   /** The requests so far, by their `call` number. */
   requests: Map<number, RecordedRequest>
+  /** The first request of each socket so far. */
+  openings: Map<number | undefined, RecordedRequest>
   /** The file holds no placeholder. */
   verbatim: boolean
 }
@@ -148,6 +152,7 @@ function readExchange(reader: MappingReader, context: Context, call: number): Ex
   }
   const request = readRequest(asked, context)
   context.requests.set(call, request)
+  if (request.method === OPEN && request.socket !== undefined) context.openings.set(request.socket, request)
   const response = readResponse(reply, context)
   const checksum = context.version > 1 ? reply.optional('checksum', 'text') : undefined
   const disagreement = checksum && disagreementSince(checksum, { request, response })
@@ -166,30 +171,30 @@ function readExchange(reader: MappingReader, context: Context, call: number): Ex
   }
 }
 
-function readRequest(reader: MappingReader, { requests, limit, version }: Context): RecordedRequest {
+function readRequest(reader: MappingReader, { requests, openings, limit, version }: Context): RecordedRequest {
   const method = reader.optional('method', 'text')?.toUpperCase() ?? 'POST'
+  const socket = reader.optional('socket', 'count')
+  const opening = openings.get(socket)
+  if (socket !== undefined && method !== OPEN && !opening)
+    throw reader.invalid(`no call before this one opens socket ${socket}.`, 'socket')
+  const target = (base?: RecordedRequest) => ({
+    method,
+    url: base && !reader.has('url') ? base.url : readUrl(reader),
+    ...(socket !== undefined && { socket }),
+    ...(version > 1 && readRequestHeaders(reader, base)),
+  })
   const continues = reader.optional('continues', 'count')
   if (continues === undefined) {
     const json = reader.optional('body', 'value')
     const [bytes] = readBytes(reader)
-    return {
-      method,
-      url: readUrl(reader),
-      ...(version > 1 && readRequestHeaders(reader)),
-      ...(json === undefined ? bytes && { bytes } : { json }),
-    }
+    return { ...target(opening), ...(json === undefined ? bytes && { bytes } : { json }) }
   }
   const base = requests.get(continues)
   if (base?.json === undefined)
     throw reader.invalid(`there is no call ${continues} with a JSON body before this one.`, 'continues')
   const [changes, append] = [reader.optional('changes', 'list') ?? [], reader.optional('append', 'mapping') ?? {}]
   const json = reader.within('continues', () => applyDelta(base.json as Json, changes, append, limit))
-  return {
-    method,
-    url: reader.has('url') ? readUrl(reader) : base.url,
-    ...(version > 1 && readRequestHeaders(reader, base)),
-    json,
-  }
+  return { ...target(base), json }
 }
 
 function readRequestHeaders(reader: MappingReader, base?: RecordedRequest): Pick<RecordedRequest, 'headers'> {

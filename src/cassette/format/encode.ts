@@ -53,15 +53,21 @@ export function encodeCassette(recording: Recording): string {
     exchanges.map(({ continues }) => indexes.get(continues)),
   )
 
+  /** The first request of each socket, whose URL and headers its messages have. */
+  const openings = new Map<number | undefined, RecordedRequest>()
+
   const encodeExchange = (exchange: Exchange, i: number): Members => {
     const from = bases[i]
     const response = encodeResponse(exchange.response, streams[i])
     const summary = summaryOf(exchange)
+    const { socket } = exchange.request
+    const opening = openings.get(socket)
+    if (socket !== undefined && !opening) openings.set(socket, exchange.request)
     return {
       accepted: exchange.accepted || undefined,
       request: {
         continues: from && calls[from.base],
-        ...encodeRequest(exchange.request, from, from && exchanges[from.base]?.request),
+        ...encodeRequest(exchange.request, from, from ? exchanges[from.base]?.request : opening),
       },
       response: summary ? new Commented(withAsciiEllipsis(summary), response) : response,
     }
@@ -115,12 +121,13 @@ function encodeTool({ took, name, args, withoutOptions, result, error, unfinishe
 }
 
 function encodeRequest(
-  { method, url, headers, json, bytes }: RecordedRequest,
+  { method, socket, url, headers, json, bytes }: RecordedRequest,
   from?: Continuation,
   base?: RecordedRequest,
 ): Members {
   const target = {
     method: method === 'POST' ? undefined : method,
+    socket,
     url: url === base?.url ? undefined : url,
     headers: jsonEqual(headers, base?.headers) ? undefined : (headers ?? 'unknown'),
   }

@@ -23,7 +23,7 @@ const KEYS = {
     exclusive: [['result', 'error']],
   },
   request: {
-    known: ['method', 'url', 'headers', 'body', 'text', 'base64', 'continues', 'changes', 'append'],
+    known: ['method', 'socket', 'url', 'headers', 'body', 'text', 'base64', 'continues', 'changes', 'append'],
     exclusive: [['body', 'text', 'base64', 'continues']],
     needs: { changes: 'continues', append: 'continues' },
   },

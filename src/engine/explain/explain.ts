@@ -9,6 +9,8 @@ import { MASK } from '../../values/placeholders.ts'
 import type { Message } from '../../wire/model/request.ts'
 import { isModelPath, wireOf } from '../../wire/registry.ts'
 import { outcomeOf } from '../../wire/reply/read-reply.ts'
+import { OPEN } from '../../wire/sockets/messages.ts'
+import { protocolOf } from '../../wire/sockets/protocols.ts'
 import type { Matcher } from '../match/matcher.ts'
 import type { DroppedReply } from '../reading.ts'
 import { SideTraffic } from '../side-traffic.ts'
@@ -88,6 +90,12 @@ export class Explainer {
   miss(live: RecordedRequest, nearest: Nearest | undefined, details: Details): Disagreement {
     const exchanges = this.#exchanges
     const aside = this.#sideTrafficAdvice(live, nearest?.mismatches[0]?.section === 'URL' || !nearest)
+    if (!nearest && live.socket !== undefined && live.method !== OPEN) {
+      const message = this.#hidden(this.#matcher.bodyOf(live) ?? '')
+      const body = [`It is ${excerpt(asText(message), 200)}`, OFFLINE]
+      const reason = 'The agent sent a message after the last one that was recorded on its socket'
+      return this.#explain(reason, undefined, body, { ...details, which: this.#route(live) })
+    }
     if (!nearest) {
       return this.#explain(`${this.#route(live)} is not in the cassette`, undefined, [OFFLINE, ...aside], details)
     }
@@ -156,13 +164,14 @@ export class Explainer {
     const next =
       wire && last
         ? `${sent(last)},\nand the model would have ${answered(outcomeOf(wire, response))}`
-        : this.#route(request)
-    const aside = isModelCall(request)
-      ? []
-      : [
-          'If it is kept in a cache for the whole process, an earlier test has made the call already.',
-          `  Let it go unused:         ${this.#advice.sideTraffic(this.#patternOf(request))}`,
-        ]
+        : this.#route(request) + (request.socket && request.json ? ` ${excerpt(asText(request.json), 200)}` : '')
+    const aside =
+      isModelCall(request) || request.socket
+        ? []
+        : [
+            'If it is kept in a cache for the whole process, an earlier test has made the call already.',
+            `  Let it go unused:         ${this.#advice.sideTraffic(this.#patternOf(request))}`,
+          ]
     const body = [`Next it would have sent ${next}.`, '', ...this.#conversation(indexes[0]), ...aside]
     return this.#explain(headline, line, body, { code: 'unused' })
   }
@@ -232,7 +241,7 @@ export class Explainer {
 
   /** For a request that is no model call. `isNew` if nothing was recorded for its URL. */
   #sideTrafficAdvice(request: RecordedRequest, isNew: boolean): string[] {
-    if (isModelCall(request)) return []
+    if (isModelCall(request) || protocolOf(request)) return []
     const mark = `  If it is side traffic:    ${this.#advice.sideTraffic(this.#patternOf(request))}`
     if (!isNew) return [mark]
     const cached =

@@ -1,6 +1,6 @@
 import type { Exchange, RecordedRequest } from '../../cassette/log.ts'
 import { sharedEnds } from '../../core/text/shared-ends.ts'
-import { asSent, type LiveRequest } from '../match/live-request.ts'
+import { asSent, type LiveRequest, mayMatch } from '../match/live-request.ts'
 import type { Matcher } from '../match/matcher.ts'
 import type { Queue } from '../match/queue.ts'
 import { asText } from './describe.ts'
@@ -42,6 +42,7 @@ export function nearestTo(
       const used = queue.isUsed(index)
       return { index, exchange, used, rank: index === firstUnused ? -1 : roughDistance(exchange.request, used) }
     })
+    .filter(({ index }) => mayMatch(request, index))
     .sort((a, b) => a.rank - b.rank)
     .slice(0, mostCompared)
   const scored = likely.flatMap(({ rank: _, ...candidate }) => {

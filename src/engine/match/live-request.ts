@@ -19,6 +19,8 @@ export interface HttpRequest {
   text?: string | undefined
   /** The client is another process. */
   viaProxy?: boolean | undefined
+  /** The indexes of the only exchanges that it may match, the likeliest first. */
+  candidates?: number[] | undefined
   /** Those that are compared. */
   headers(): Record<string, string>
   read(): RecordedRequest
@@ -35,7 +37,15 @@ export interface ContentRequest {
   takenInto(recorded: RecordedRequest): RecordedRequest
 }
 
-export function httpRequestOf(call: Call): HttpRequest {
+/** Where a call stands on its WebSocket. */
+export interface SocketPlace extends Pick<HttpRequest, 'candidates'> {
+  socket: number
+}
+
+export const mayMatch = (live: LiveRequest, index: number): boolean =>
+  live.kind === 'content' || (live.candidates?.includes(index) ?? true)
+
+export function httpRequestOf(call: Call, place?: SocketPlace): HttpRequest {
   const { method, body } = call
   const url = call.url.href
   const text = typeof body === 'string' ? body : body?.[0] === 0x7b ? asBuffer(body).toString() : undefined
@@ -46,12 +56,13 @@ export function httpRequestOf(call: Call): HttpRequest {
     request ??= {
       method,
       url,
+      ...(place && { socket: place.socket }),
       ...(isModelPath(call.url.pathname) && { headers: headers() }),
       ...readRequestBody(body, call.headers),
     }
     return request
   }
-  return { kind: 'http', method, url, text, viaProxy: call.viaProxy, headers, read }
+  return { kind: 'http', method, url, text, viaProxy: call.viaProxy, candidates: place?.candidates, headers, read }
 }
 
 /** The request in the form that is stored. Content takes the wire of the first of `candidates` that could answer it. */

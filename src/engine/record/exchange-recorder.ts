@@ -97,6 +97,8 @@ export class ExchangeRecorder {
 
   #isWhole(): boolean {
     const wire = wireOf(this.exchange.request)
+    // Unless it is a model call, a socket's message is owed no particular reply.
+    if (this.#call.channel && !wire) return this.exchange.response.status > 0
     return this.#received === this.#announcedLength || (wire !== undefined && isSettled(wire, this.exchange.response))
   }
 

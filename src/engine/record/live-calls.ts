@@ -38,6 +38,13 @@ export class LiveCalls {
     if (this.#updater) this.#gate.noteToolRequest(headers)
   }
 
+  /** For a message that cannot go live, since those before it on its socket were replayed. */
+  refuseMessage(call: Call): Response {
+    const problem = 'has no recorded reply, and a WebSocket that began as a replay cannot go on live. Nothing was sent.'
+    this.#gate.stopForRecording(`${this.#gate.nameOf(call)} ${problem}`)
+    return refusal(firstLineOf(this.#gate.failure as RespoolError))
+  }
+
   async runTool(name: string, args: Json[], run: () => Promise<unknown>): Promise<unknown> {
     const gate = this.#gate
     gate.claimFile()

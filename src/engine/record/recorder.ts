@@ -72,7 +72,10 @@ export class Recorder {
       },
     })
     // A model's reply matters as a whole, while each event of another stream may answer a request of its own.
-    const track = this.#timeline.begin(recorder.exchange, wireOf(recorder.exchange.request) === undefined)
+    const track = this.#timeline.begin(
+      recorder.exchange,
+      wireOf(recorder.exchange.request) === undefined || call.channel !== undefined,
+    )
     this.#listener.began(recorder.exchange)
     follower?.began(recorder.exchange)
     this.#underWay.add(recorder)
@@ -85,7 +88,8 @@ export class Recorder {
   /** For the user's own side traffic, whose body is not stored. Its reply may still repeat a secret from that body. */
   forwardMarked(call: Call, request: RecordedRequest, upstream: Upstream): Promise<Response> {
     learnFromRequest(this.#bindings.secrets, request, call.headers())
-    return this.forward(call, { method: request.method, url: request.url }, upstream)
+    const { method, url, socket } = request
+    return this.forward(call, { method, url, ...(socket && { socket }) }, upstream)
   }
 
   async runTool(name: string, args: Json[], run: () => Promise<unknown>, follower?: Follower): Promise<unknown> {

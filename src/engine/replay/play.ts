@@ -4,6 +4,7 @@ import { now, sleep } from '../../core/clock.ts'
 import { framingOf } from '../../wire/framing/body-splitter.ts'
 import { whole } from '../../wire/framing/text-framings.ts'
 import { isRetryableStatus } from '../../wire/reply/provider-error.ts'
+import { isSocketMethod } from '../../wire/sockets/messages.ts'
 import { END, type Turn } from '../order/order.ts'
 import { hasBody, ResponseBodyQueue, responseOf, sizeOf, usualStatusText } from '../response-body.ts'
 
@@ -35,7 +36,7 @@ export async function play(reply: RecordedResponse, playback: Playback): Promise
   const { signal, speed, turn } = playback
   const withBody = reply.status !== 0 && hasBody(playback.method, reply.status)
   // A stream's head is never held: the app may need it to make the calls that its events wait for.
-  if (turn && !(withBody && isStream(reply))) {
+  if (turn && !(withBody && (isStream(reply) || isSocketMethod(playback.method)))) {
     await turn.before(withBody ? 0 : END, signal)
     if (!withBody || signal?.aborted) turn.handedOver()
     signal?.throwIfAborted()

@@ -86,6 +86,10 @@ export class Replayer {
   /** Uses up the exchange that matches, and gives its index. A lookup can be used again. */
   takeExchange(live: LiveRequest): number | undefined {
     this.#noteIds(live)
+    const candidates = live.kind === 'http' ? live.candidates : undefined
+    const match = candidates?.find((index) => this.#answers(this.exchanges.items[index] as Exchange, live))
+    if (match !== undefined) return this.exchanges.takeAt(match)
+    if (candidates) return this.#learner?.takeExchange(this.exchanges, live)
     return (
       this.#take(this.exchanges, (exchange) => this.#answers(exchange, live)) ??
       this.#lookupFor(live) ??
@@ -98,14 +102,15 @@ export class Replayer {
     this.#noteIds(live)
     const { exchanges } = this
     const hasMatch = () =>
-      exchanges.unused().some((index) => this.#answers(exchanges.items[index] as Exchange, live)) ||
-      this.#lookupFor(live) !== undefined
+      (live.candidates ?? exchanges.unused()).some((index) =>
+        this.#answers(exchanges.items[index] as Exchange, live),
+      ) || this.#lookupFor(live) !== undefined
     return this.#markedLike(live).length > 0 || this.#matcher.bindings.tentatively(hasMatch)
   }
 
   /** Like `takeExchange`, with each recorded request in another form. */
   takeOtherForm(live: HttpRequest, otherForm: OtherForm | undefined): number | undefined {
-    if (!otherForm) return undefined
+    if (!otherForm || live.candidates) return undefined
     return this.#take(this.exchanges, (exchange) => {
       const request = otherForm(exchange, live.read())
       return request !== undefined && this.#matcher.matches(request, live)

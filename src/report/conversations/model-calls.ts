@@ -6,12 +6,15 @@ import type { Message, ModelRequest } from '../../wire/model/request.ts'
 import { WIRES, type WireName, wireOf } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
 import { outcomeOf } from '../../wire/reply/read-reply.ts'
+import { readingsOf } from './socket-calls.ts'
 import { type AnsweredCall, SplitReplies } from './split-replies.ts'
 
 /** An exchange on a known wire, in no vendor's terms. */
 export interface ModelCall extends AnsweredCall {
   /** The exchange's place in the recording. */
   index: number
+  /** The name of its wire, or of the protocol over WebSocket that the wire reads. */
+  api: string
   /** The outcome, if it counts as a turn: not a failure, and not empty. */
   reply: CompletionResponse | undefined
   /**
@@ -40,19 +43,20 @@ export function isEmptyReply(completion: CompletionResponse): boolean {
 export function modelCallsOf(exchanges: readonly Exchange[]): ModelCall[] {
   const reader = new RequestReader()
   const split = new SplitReplies()
-  const calls = exchanges.flatMap((exchange, index) => {
+  const calls = readingsOf(exchanges).flatMap(({ exchange, index, as }) => {
     if (isRedirect(exchange.response.status) || split.takePoll(exchange)) return []
-    const { url, json, headers } = exchange.request
-    const wire = wireOf(exchange.request) ?? compactorOf(exchange.request)
+    const { url, json, headers } = (as ?? exchange).request
+    const wire = as?.wire ?? wireOf(exchange.request) ?? compactorOf(exchange.request)
     if (!wire || !isObject(json)) return []
     const request = reader.read(wire, new URL(url), json, headers)
-    const outcome = outcomeOf(wire, exchange.response)
+    const outcome = outcomeOf(wire, (as ?? exchange).response)
     const added = request.messages
     const call: ModelCall = {
       exchange,
       later: [],
       index,
       wire,
+      api: as?.protocol ?? wire.name,
       request,
       outcome,
       reply: undefined,
@@ -67,7 +71,7 @@ export function modelCallsOf(exchanges: readonly Exchange[]): ModelCall[] {
     const { wire, exchange, outcome } = call
     const failed = outcome instanceof ProviderError
     const onlyCompacts = !failed && isEmptyReply(outcome) && compactedIn(wire, outcome)
-    if (onlyCompacts || (wire.compaction?.recognises && !wireOf(exchange.request))) call.compacts = true
+    if (onlyCompacts || compactorOf(exchange.request)) call.compacts = true
     else if (!failed && !isEmptyReply(outcome)) call.reply = outcome
   }
   return calls

@@ -2,6 +2,7 @@
 //
 //   [user]            [call read_file]      [result]
 //     Fix the bug.      path: "sum.js"        export const sum = …
+
 import { isUtf8 } from 'node:buffer'
 import { type Entry, type Exchange, exchangesOf, type ToolEntry, toolEntriesOf } from '../../cassette/log.ts'
 import { describeTagged } from '../../core/json/tagged.ts'
@@ -17,6 +18,7 @@ import { withoutLocalPort } from '../actions.ts'
 import { type Conversation, resultsOf, UNKNOWN_RESULT } from '../conversations/conversation.ts'
 import { groupCalls } from '../conversations/conversations.ts'
 import { type ModelCall, modelCallsOf } from '../conversations/model-calls.ts'
+import { isToldByTurns } from '../conversations/socket-calls.ts'
 import { unreadCallsIn } from '../unread-calls.ts'
 import { formatCount, formatValue, indent, MEDIA_NAMES, manyLines, oneLine, ROLE_NAMES } from './format.ts'
 
@@ -73,7 +75,10 @@ export function transcriptOf(entries: Entry[], order: 'content' | 'time'): Trans
   const grouped = groupCalls(calls)
   const began = (it: Conversation) => (it === grouped[0] ? -1 : (it.calls[0]?.index ?? 0))
   const conversations = order === 'time' ? grouped.toSorted((a, b) => began(a) - began(b)) : grouped
-  const numbers = new Map(exchanges.filter(({ request }) => wireOf(request)).map((it, i) => [it, i + 1]))
+  const sent = calls.flatMap(({ exchange, later }) => [exchange, ...later])
+  const isNumbered = (it: Exchange) => wireOf(it.request) && !isToldByTurns(it)
+  const numbered = new Set([...exchanges.filter(isNumbered), ...sent.filter(isToldByTurns)])
+  const numbers = new Map([...numbered].map((it, i) => [it, i + 1]))
   return {
     conversations: conversations.map((conversation, i) => ({
       title: i === 0 ? 'Main conversation' : titleOf(conversation),
@@ -100,7 +105,7 @@ function asidesOf(entries: Entry[], calls: ModelCall[]): Transcript['asides'] {
   const told = new Set(calls.flatMap(({ exchange, later, compacts }) => (compacts ? later : [exchange, ...later])))
   const compactions = new Set(calls.filter((call) => call.compacts).map((call) => call.exchange))
   const [paid, traffic]: [Aside[], Aside[]] = [[], []]
-  const others = exchangesOf({ entries }).filter((it) => !told.has(it))
+  const others = exchangesOf({ entries }).filter((it) => !told.has(it) && !isToldByTurns(it))
   const unread = unreadCallsIn(others)
   const fetches = new Set([...unread.values()].flatMap((call) => call.fetches))
   for (const entry of others) {
@@ -344,7 +349,7 @@ export function transcriptText({ conversations, asides }: Transcript, colour: bo
   const blocks = [
     ...conversations.flatMap(({ title, startedBy, steps }) =>
       section(
-        `${title}${startedBy ? ` of ${oneLine(startedBy.tool)}` : ''} (${steps[0]?.call.wire.name})`,
+        `${title}${startedBy ? ` of ${oneLine(startedBy.tool)}` : ''} (${steps[0]?.call.api})`,
         steps.map((step) => step.passages),
       ),
     ),

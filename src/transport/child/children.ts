@@ -10,6 +10,7 @@ import type { Worker, WorkerOptions } from 'node:worker_threads'
 import { exchangesOf } from '../../cassette/log.ts'
 import type { Session } from '../../engine/session.ts'
 import { wireOf } from '../../wire/registry.ts'
+import { protocolOf } from '../../wire/sockets/protocols.ts'
 import { beforeSpawn, flagsRefusedBy, type Launch } from '../private-api/node-children.ts'
 import { dummyKeys, nodeVariables } from '../proxy/environment.ts'
 import { hostsOf } from '../proxy/https/hosts.ts'
@@ -109,7 +110,7 @@ function linkFor(scope: Scope, env: Environment, way: Launch['way'], leadsToProx
 function routeSettingsOf(scope: Scope): RouteSettings {
   const session = sessionBehind(scope)
   if (!session) return { hosts: interception.parent?.link.hosts ?? [] }
-  const calls = exchangesOf(session.recording).filter(({ request }) => wireOf(request))
+  const calls = exchangesOf(session.recording).filter(({ request }) => wireOf(request) ?? protocolOf(request))
   return { hosts: [...session.hosts, ...hostsOf(calls.map(({ request }) => request.url))] }
 }
 

@@ -1,10 +1,12 @@
 // The two servers behind a scope's ports: the proxy that base-URL variables lead to, and the relay for Node children.
+
 import type { IncomingMessage, Server, ServerResponse } from 'node:http'
 import { text } from 'node:stream/consumers'
 import { learnFromRequest } from '../../cassette/credentials.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { type Call, withHeaders } from '../../engine/call.ts'
-import { lazyHeaders, parseHttpUrl, readBody, withoutEmptyBody } from '../http/message.ts'
+import { serveUpgrades } from '../channel/upgrades.ts'
+import { headersWithout, lazyHeaders, parseHttpUrl, readBody, withoutEmptyBody } from '../http/message.ts'
 import { breakOff, forwardedHeaders, sendError, sendResponse, whyRejected } from '../proxy/messages.ts'
 import { type ProxySettings, patientServer, serveProxy } from '../proxy/server.ts'
 import { sendUpstream } from '../proxy/upstream.ts'
@@ -33,11 +35,27 @@ export function childProxyServer(
 
 /** Takes a request as the child's client made it, with the real URL in a header. The child follows any redirect. */
 export function relayServer(owner: WeakRef<Scope>, env: Environment, port: number): Server {
-  return patientServer().on('request', async (incoming: IncomingMessage, outgoing: ServerResponse) => {
-    const url = parseHttpUrl(`${incoming.headers[URL_HEADER]}`)
-    // A web page cannot send that header across origins, and the check of the host stops any other.
-    const rejection = whyRejected({ url: incoming.url, headers: { host: incoming.headers.host } }, port)
-    if (rejection || !url) return sendError(outgoing, ...(rejection ?? [400, 'this port is for child processes.']))
+  const answer = async (call: Call, incoming: IncomingMessage) =>
+    takes(alive(owner), call, MODEL_HEADER in incoming.headers)
+      ? alive(owner).handle(call, (signal, headers) => sendUpstream(withHeaders(call, headers), env, signal))
+      : new Response(null, { headers: { [DECLINED_HEADER]: '1' } })
+
+  const server = patientServer()
+  serveUpgrades(server, (incoming) => {
+    const url = relayedUrl(incoming, port)
+    if (!(url instanceof URL)) return url[0]
+    const headers = relayedHeaders(incoming)
+    if (incoming.headers.origin) headers.set('origin', incoming.headers.origin)
+    return {
+      url,
+      headers,
+      answer: (call) => answer(call, incoming),
+      refused: (error) => owner.deref()?.refused?.(error),
+    }
+  })
+  return server.on('request', async (incoming: IncomingMessage, outgoing: ServerResponse) => {
+    const url = relayedUrl(incoming, port)
+    if (!(url instanceof URL)) return sendError(outgoing, ...url)
 
     const gone = new AbortController()
     outgoing.once('close', () => outgoing.writableEnded || gone.abort())
@@ -48,10 +66,7 @@ export function relayServer(owner: WeakRef<Scope>, env: Environment, port: numbe
         return void outgoing.end()
       }
       const call = await relayedCall(incoming, url, gone.signal)
-      const response = takes(scope, call, MODEL_HEADER in incoming.headers)
-        ? await scope.handle(call, (signal, headers) => sendUpstream(withHeaders(call, headers), env, signal))
-        : new Response(null, { headers: { [DECLINED_HEADER]: '1' } })
-      await sendResponse(response, outgoing, gone.signal)
+      await sendResponse(await answer(call, incoming), outgoing, gone.signal)
     } catch (error) {
       if (error instanceof RespoolError) owner.deref()?.refused?.(error)
       if (error instanceof RespoolError && !outgoing.headersSent) sendError(outgoing, 400, error.message)
@@ -61,9 +76,18 @@ export function relayServer(owner: WeakRef<Scope>, env: Environment, port: numbe
   })
 }
 
+/** The URL that the child's client asked for, or why the request is rejected. */
+function relayedUrl({ url, headers }: IncomingMessage, port: number): URL | [status: number, reason: string] {
+  // A web page cannot send our header across origins, and the check of the host stops any other.
+  const rejection = whyRejected({ url, headers: { host: headers.host } }, port)
+  return rejection ?? parseHttpUrl(`${headers[URL_HEADER]}`) ?? [400, 'this port is for child processes.']
+}
+
+const relayedHeaders = (incoming: IncomingMessage) =>
+  headersWithout(forwardedHeaders(incoming), (name) => name === URL_HEADER || name === MODEL_HEADER)
+
 async function relayedCall(incoming: IncomingMessage, url: URL, signal: AbortSignal): Promise<Call> {
-  const headers = forwardedHeaders(incoming)
-  for (const name of [URL_HEADER, MODEL_HEADER]) headers.delete(name)
+  const headers = relayedHeaders(incoming)
   const body = await readBody(incoming.iterator({ destroyOnReturn: false }), url).finally(() => incoming.resume())
   return withoutEmptyBody({
     method: incoming.method ?? 'GET',

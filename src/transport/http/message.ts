@@ -12,6 +12,9 @@ export function parseHttpUrl(text: string, base?: URL): URL | null {
   return url
 }
 
+/** Whether an `Upgrade` header asks for a WebSocket. */
+export const isWebSocket = (upgrade: string | null | undefined): boolean => upgrade?.toLowerCase() === 'websocket'
+
 /** Where to connect for a URL. `https://[::1]/` gives `{ host: '::1', port: 443 }`. */
 export function addressOf(url: URL): { host: string; port: number } {
   const host = url.hostname.replace(/^\[|]$/g, '')

@@ -20,16 +20,14 @@ export function whyRejected(
   if ((headers.origin !== undefined && !isOurs(headers.origin)) || /-site$/.test(`${headers['sec-fetch-site']}`)) {
     return [403, 'requests from a web page on another origin are refused.']
   }
-  return whyUnserved({ url, headers })
+  return whyUnserved({ url })
 }
 
 /** Why a request cannot be served, whoever sent it. */
-export function whyUnserved({ url = '', headers }: Pick<IncomingMessage, 'url' | 'headers'>): Rejection | undefined {
+export function whyUnserved({ url = '' }: Pick<IncomingMessage, 'url'>): Rejection | undefined {
   if (!/^\/(?![/\\])/.test(url))
     return [400, 'this is a base URL, not a general proxy. Ask for a path, such as /v1/models.']
   if (/(?:^|[/\\])\.\.(?:[/\\;#]|$)/.test(decoded(url.replace(/\?.*/, '')))) return [400, 'a path may not hold "..".']
-  if (/websocket/i.test(headers.upgrade ?? ''))
-    return [426, 'WebSockets cannot be recorded. Switch the client to HTTP.']
   return undefined
 }
 
@@ -65,9 +63,15 @@ export function hangUp(socket: Duplex, status: string, ...headers: string[]): vo
   socket.on('error', () => {}).end(`${head}\r\n\r\n`, () => socket.destroy())
 }
 
+const ERROR_HEADERS = { 'content-type': 'application/json', 'x-should-retry': 'false' }
+
 /** In the shape that SDKs show to their caller. */
+const errorBody = (reason: string) =>
+  JSON.stringify({ type: 'error', error: { type: 'invalid_request_error', message: `respool proxy: ${reason}` } })
+
 export function sendError(outgoing: ServerResponse, status: number, reason: string): void {
-  const error = { type: 'invalid_request_error', message: `respool proxy: ${reason}` }
-  outgoing.writeHead(status, { 'content-type': 'application/json', 'x-should-retry': 'false' })
-  outgoing.end(JSON.stringify({ type: 'error', error }))
+  outgoing.writeHead(status, ERROR_HEADERS).end(errorBody(reason))
 }
+
+export const errorResponse = (status: number, reason: string): Response =>
+  new Response(errorBody(reason), { status, headers: ERROR_HEADERS })

@@ -1,15 +1,27 @@
 import { once } from 'node:events'
 import type { IncomingMessage, Server, ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
+import type { Duplex } from 'node:stream'
 import { messageOf, RespoolError } from '../../core/errors.ts'
 import { type Call, type Upstream, withHeaders } from '../../engine/call.ts'
 import { isLoopback } from '../../engine/match/route.ts'
 import { isSigned } from '../../wire/vendors.ts'
+import type { Upgrade } from '../channel/bridge.ts'
+import { serveUpgrades } from '../channel/upgrades.ts'
 import { headersWithout, lazyHeaders, readBody, withoutEmptyBody } from '../http/message.ts'
 import { followRedirects, MAX_REDIRECTS, redirectTarget } from '../http/redirect.ts'
 import { refuse, type Scope } from '../scope.ts'
 import type { HttpsProxy } from './https/https-proxy.ts'
-import { breakOff, forwardedHeaders, hangUp, sendError, sendResponse, whyRejected, whyUnserved } from './messages.ts'
+import {
+  breakOff,
+  errorResponse,
+  forwardedHeaders,
+  hangUp,
+  sendError,
+  sendResponse,
+  whyRejected,
+  whyUnserved,
+} from './messages.ts'
 import type { RecordedUrls } from './recorded-urls.ts'
 import type { ProxyRequest, Routes } from './routes.ts'
 
@@ -48,12 +60,15 @@ export async function startProxy(settings: ProxySettings): Promise<ProxyServer> 
   const server = patientServer()
   const port = await listen(server, settings.port ?? 0)
   serveProxy(server, settings, port)
+  const upgraded: Duplex[] = []
+  server.on('upgrade', (_, socket) => upgraded.push(socket))
   return {
     url: `http://127.0.0.1:${port}`,
     close: () =>
       new Promise((resolve) => {
         server.close(() => resolve())
         server.closeAllConnections()
+        for (const socket of upgraded) socket.destroy()
         settings.https.close()
       }),
   }
@@ -67,6 +82,7 @@ export const patientServer = (): Server =>
 export function serveProxy(server: Server, settings: ProxySettings, port: number): Server {
   const context = { ...settings, port, url: `http://127.0.0.1:${port}` }
   server.on('request', (incoming, outgoing) => void answer(incoming, outgoing, context))
+  serveUpgrades(server, (incoming) => acceptSocket(incoming, context))
   settings.https.attachTo(server, { warn: settings.warn, refused: (message) => refuse([settings.scope], message) })
   server.on('clientError', (error: NodeJS.ErrnoException, socket) => {
     if (error.code === 'HPE_PAUSED_H2_UPGRADE') {
@@ -118,6 +134,27 @@ async function answer(incoming: IncomingMessage, outgoing: ServerResponse, conte
     if (error instanceof RespoolError && !outgoing.headersSent) sendError(outgoing, 400, error.message)
     else breakOff(outgoing)
     gone.abort()
+  }
+}
+
+/** Each call of a socket is routed as a request of its own. */
+function acceptSocket(incoming: IncomingMessage, context: Context): Omit<Upgrade, 'socket'> | number {
+  const intercepted = context.https.originOf(incoming.socket)
+  // Google's SDK starts the path with two slashes.
+  const checked = { url: incoming.url?.replace(/^\/\/(?=ws\/)/, '/'), headers: incoming.headers }
+  const rejection = intercepted ? whyUnserved(checked) : whyRejected(checked, context.port)
+  if (rejection) return rejection[0]
+  const url = new URL((intercepted ?? context.url) + incoming.url)
+  const headers = forwardedHeaders(incoming, { isIntercepted: intercepted !== undefined })
+  return {
+    url,
+    headers,
+    refused: (error) => context.scope.refused?.(error),
+    async answer(call) {
+      const request = { method: call.method, path: url.pathname, query: url.search, headers }
+      const response = await (intercepted ? handleIntercepted : handleAtBaseUrl)(call, request, context)
+      return response instanceof Response ? response : errorResponse(502, response)
+    },
   }
 }
 

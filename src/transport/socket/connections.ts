@@ -96,6 +96,12 @@ function onConnection(event: ConnectionEvent): void {
       await nextMacrotask()
       controller.reset()
     },
+    async claim() {
+      // Only a reset keeps MSW from taking the next write for a new request.
+      await connection.completeConnect()
+      controller.claim()
+      return event.socket
+    },
     ignoreServer() {
       if (dialled) controller.corkReads()
       return dialled

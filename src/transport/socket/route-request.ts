@@ -1,11 +1,13 @@
 // Decides who answers a request that MSW has read off a socket: a scope, the user's own MSW server, or the network.
+
 import type { Socket } from 'node:net'
 import type { HttpRequestEvent } from '@mswjs/interceptors'
-import { RespoolError } from '../../core/errors.ts'
-import { shownUrl } from '../http/message.ts'
+import { OPEN } from '../../wire/sockets/messages.ts'
+import { isWebSocket, shownUrl } from '../http/message.ts'
 import { insteadOfPassthrough, userServerGoesFirst } from '../private-api/msw-sockets.ts'
 import { headOf, interception, refuse, type Scope } from '../scope.ts'
 import { candidateScopes } from './request-owner.ts'
+import { asSocketError } from './socket-error.ts'
 import { takeOwner } from './socket-notes.ts'
 import type { ConnectionSettings } from './upstream.ts'
 
@@ -14,6 +16,8 @@ export interface Connection extends ConnectionSettings {
   socket: Socket
   /** Completes the mocked connect, and leaves the request unanswered. */
   completeConnect(): Promise<void>
+  /** Takes the socket from MSW for good, and gives the server's side of it. */
+  claim(): Promise<Socket>
   /** Stops listening to the real server that an earlier request passed through to. False if there is none. */
   ignoreServer(): boolean
 }
@@ -25,11 +29,11 @@ export function routeRequest(event: HttpRequestEvent, connection: Connection | u
   const isTunnel = request.method === 'CONNECT'
   if (isTunnel && connection) connection.tunnel = { authority: request.url, headers: request.headers }
   if (owner === 'upstream') event.stopImmediatePropagation()
-  // WebSockets and other upgrades are not recorded.
-  if (request.headers.has('upgrade')) return undefined
+  const isSocket = isWebSocket(request.headers.get('upgrade'))
+  if (request.headers.has('upgrade') && !isSocket) return undefined
 
   const url = new URL(isTunnel ? `https://${request.url}` : request.url)
-  const scopes = candidateScopes(owner, url, headOf(request))
+  const scopes = candidateScopes(owner, url, { ...headOf(request), ...(isSocket && { method: OPEN }) })
   // Even the only open cassette would be a guess: the request may be from a test that has ended, or from none.
   const guessed = owner === 'unknown' ? scopes.filter((scope) => scope !== interception.fallback) : []
   if (guessed.length > 0) return refuseQueued(event, guessed, url)
@@ -37,7 +41,9 @@ export function routeRequest(event: HttpRequestEvent, connection: Connection | u
   const [scope] = scopes
   if (!scope) return undefined
   const answer = () =>
-    isTunnel ? grantTunnel(event, connection) : interception.owner.run(scope, respond, event, scope, connection)
+    isTunnel
+      ? grantTunnel(event, connection)
+      : interception.owner.run(scope, isSocket ? upgrade : respond, event, scope, connection)
   if (userServerGoesFirst(scope, url)) return void insteadOfPassthrough(event, answer)
   event.stopImmediatePropagation()
   return answer()
@@ -63,6 +69,20 @@ async function grantTunnel({ request, controller }: HttpRequestEvent, connection
   if (!request.signal.aborted) controller.respondWith(new Response())
 }
 
+/** Resolves only if it fails, since MSW would send a request that is left unanswered to the network. */
+async function upgrade({ request, controller }: HttpRequestEvent, scope: Scope, connection: Connection | undefined) {
+  if (!connection) {
+    return controller.errorWith(
+      refuse([scope], `respool cannot find the socket of ${shownUrl(new URL(request.url))}. Nothing was sent.`),
+    )
+  }
+  connection.ignoreServer()
+  const { answerUpgrade } = await import('../channel/in-process.ts')
+  const server = await connection.claim()
+  if (!connection.socket.destroyed) answerUpgrade(request, { client: connection.socket, server }, scope, connection)
+  await new Promise(() => {})
+}
+
 async function respond({ request, controller }: HttpRequestEvent, scope: Scope, connection: Connection | undefined) {
   // An earlier request may have passed through on this socket. If its server hangs up, this reply must not be cut short.
   const ignoresServer = connection?.ignoreServer()
@@ -77,12 +97,4 @@ async function respond({ request, controller }: HttpRequestEvent, scope: Scope, 
   } catch (error) {
     if (!request.signal.aborted) controller.errorWith(asSocketError(error))
   }
-}
-
-/** The handle fails as `fetch` does. A client on a socket expects the system error underneath, with its code. */
-function asSocketError(error: unknown): Error {
-  if (error instanceof RespoolError) return error
-  const cause = error instanceof Error ? error.cause : undefined
-  if (cause instanceof Error && 'code' in cause) return cause
-  return Object.assign(new Error('socket hang up', { cause: error }), { code: 'ECONNRESET' })
 }

@@ -31,7 +31,9 @@ export function socketUpstream(
 ): Promise<Response> {
   return runAsUpstream(async () => {
     try {
-      return toResponse(await send(call, settings ?? directConnection(call.url), signal), call, signal)
+      const way = settings ?? directConnection(call.url)
+      if (call.channel) return await call.channel.forward(call, () => openConnection(way, signal), signal)
+      return toResponse(await send(call, way, signal), call, signal)
     } catch (cause) {
       throw signal.aborted ? signal.reason : new TypeError('fetch failed', { cause })
     }
@@ -96,7 +98,7 @@ export async function openConnection(settings: ConnectionSettings, signal: Abort
   throw Object.assign(new Error(`The proxy answered ${statusCode} to CONNECT ${authority}.`), { code: 'ECONNREFUSED' })
 }
 
-function toResponse(message: http.IncomingMessage, call: Call, signal: AbortSignal): Response {
+export function toResponse(message: http.IncomingMessage, call: Call, signal: AbortSignal): Response {
   const headers = headersOf(message)
   const init = { status: message.statusCode ?? 0, statusText: message.statusMessage ?? '', headers }
   if (hasBody(call.method, init.status)) {

@@ -4,9 +4,11 @@
 //   {"stdout":"3\tDB=postgres://app:Xk29vLq7@db"}     JSON, with a text in it, with a URL in that, whose password is taken
 //
 // Every pattern here starts at a literal or at the start of a word, so a long line costs no more than many short ones.
+
 import { isObject, type Json, type JsonObject, parseJson } from '../../core/json/values.ts'
 import { LIMITS } from '../../core/limits.ts'
 import { isModelPath } from '../../wire/registry.ts'
+import { SUBPROTOCOL_HEADER, subprotocolsIn } from '../../wire/sockets/subprotocols.ts'
 import { type Claim, claimOf, isExample, isSecret, looksAtLeast, SHORTEST, type Site } from './evidence.ts'
 
 // Named values
@@ -83,7 +85,9 @@ function inVariable(name: string, value: string): string[] {
 export function credentialsInHeaders(headers: Iterable<[string, string]>): string[] {
   // A header's `token` is seldom the app's data, so it needs as little as a variable's does.
   return [...headers].flatMap(([name, value]) =>
-    underName(name, value, claimOf(name) === 'token' ? 'variable' : 'sent'),
+    name === SUBPROTOCOL_HEADER
+      ? subprotocolsIn(value).flatMap(({ credential }) => (credential ? underClaim('secret', credential, 'sent') : []))
+      : underName(name, value, claimOf(name) === 'token' ? 'variable' : 'sent'),
   )
 }
 

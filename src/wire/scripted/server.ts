@@ -1,12 +1,14 @@
 import { once } from 'node:events'
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
+import type { Duplex } from 'node:stream'
 import { sleep } from '../../core/clock.ts'
 import { messageOf } from '../../core/errors.ts'
-import { parseJson } from '../../core/json/values.ts'
+import { type Json, parseJson } from '../../core/json/values.ts'
 import { checkOptions, is, rule } from '../../core/validate.ts'
 import type { Wire } from '../contract.ts'
 import { openaiChat } from '../providers/openai-chat/wire.ts'
+import { openaiResponses } from '../providers/openai-responses/wire.ts'
 import { type WireName, wireNamed, wireOf } from '../registry.ts'
 import { scriptedPorts } from './ports.ts'
 import { type EncodedReply, encodeReply } from './replies.ts'
@@ -32,6 +34,7 @@ export interface ScriptedServer {
 
 /**
  * Starts a model server on a free loopback port. It speaks every wire, chosen by the request's path, and needs no key.
+ * Over WebSocket it speaks OpenAI's Responses and Realtime APIs.
  *
  * @example
  * const server = await startScriptedServer([{ toolCalls: [{ name: 'list_files' }] }, 'There are two files.'])
@@ -60,6 +63,17 @@ export async function startScriptedServer(
       .then((reply) => send(reply, outgoing, options.delayMs))
       .catch(() => outgoing.destroy())
   })
+  const upgraded: Duplex[] = []
+  server.on('upgrade', async (incoming: IncomingMessage, socket: Duplex, head: Buffer) => {
+    upgraded.push(socket.on('error', () => {}))
+    const asked = new URL(url + incoming.url)
+    const { acceptSocket } = await import('./sockets.ts')
+    acceptSocket(incoming, socket, head, {
+      url: asked,
+      replyTo: (body) => reply(openaiResponses, asked, incoming, body, player),
+      delayMs: options.delayMs ?? 0,
+    })
+  })
   return {
     url,
     baseUrl: (wire) => url + new URL(wireNamed(wire).client.baseUrl).pathname.replace(/\/$/, ''),
@@ -69,6 +83,7 @@ export async function startScriptedServer(
         scriptedPorts.delete(port)
         server.close(() => resolve())
         server.closeAllConnections()
+        for (const socket of upgraded) socket.destroy()
       }),
   }
 }
@@ -78,6 +93,16 @@ async function answer(incoming: IncomingMessage, origin: string, player: ScriptP
   const body = parseJson(Buffer.concat(await incoming.toArray()).toString())
   const wire = wireOf({ method: incoming.method ?? '', url, json: body })
   if (!wire) return refusal(openaiChat, 404, `${incoming.method} ${url.pathname} is not a model call on any wire.`)
+  return reply(wire, url, incoming, body, player)
+}
+
+function reply(
+  wire: Wire<WireName>,
+  url: URL,
+  incoming: IncomingMessage,
+  body: Json | undefined,
+  player: ScriptPlayer,
+) {
   const headers = Object.fromEntries(Object.entries(incoming.headers).map(([name, value]) => [name, String(value)]))
   return player.reply(wire, url, headers, body).catch((error) => refusal(wire, 400, messageOf(error)))
 }

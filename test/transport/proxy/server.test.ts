@@ -234,7 +234,8 @@ describe('safety', () => {
     ['GET /v1/../../admin', 'Host: 127.0.0.1:PORT', 400],
     ['GET /v1/%2e%2E%2fadmin', 'Host: 127.0.0.1:PORT', 400],
     ['CONNECT OTHER', 'Host: OTHER', 407],
-    ['GET /v1/realtime', 'Host: 127.0.0.1:PORT\r\nUpgrade: websocket', 426],
+    ['GET /v1/responses', 'Host: 127.0.0.1:PORT\r\nUpgrade: websocket\r\nConnection: Upgrade', 400],
+    ['GET /v1/responses', 'Host: 127.0.0.1:PORT\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nOrigin: null', 403],
     ['GET /v1/models', 'Host: localhost:PORT', 200],
   ])('%s with %j gets %i', async (line, lines, status) => {
     const [upstream, other] = [await stub((_, outgoing) => outgoing.end()), await stub((_, outgoing) => outgoing.end())]

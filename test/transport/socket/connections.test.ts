@@ -91,7 +91,7 @@ describe.each(['real', 'fake'])('other protocols, under %s timers', (timers) => 
     await expect(inScope(probe)).rejects.toMatchObject({ code: 'ECONNREFUSED' })
   })
 
-  test('a WebSocket, even on a captured path', async () => {
+  test("the app's own WebSocket", async () => {
     const sockets = http.createServer().on('upgrade', ({ headers }, socket) => {
       const accept = createHash('sha1').update(`${headers['sec-websocket-key']}258EAFA5-E914-47DA-95CA-C5AB0DC85B11`)
       const head = `Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: ${accept.digest('base64')}`
@@ -100,7 +100,7 @@ describe.each(['real', 'fake'])('other protocols, under %s timers', (timers) => 
     })
     const server = await listen(sockets, 'ws')
     await inScope(async () => {
-      const socket = new WebSocket(server.origin + MODEL)
+      const socket = new WebSocket(`${server.origin}/chat`)
       await once(socket, 'open')
       socket.send('ping')
       expect((await once(socket, 'message'))[0].data).toBe('pong')

@@ -1,4 +1,5 @@
 // Runs the harness on the plain recording. Variations are judged against that, so it must pass and be repeatable.
+
 import { exchangesOf, type RecordedResponse, type Recording } from '../../../cassette/log.ts'
 import { now } from '../../../core/clock.ts'
 import { RespoolError } from '../../../core/errors.ts'
@@ -7,6 +8,7 @@ import { shownPath } from '../../../core/text/printable.ts'
 import { conversationsOf } from '../../../report/conversations/conversations.ts'
 import { modelCallsOf } from '../../../report/conversations/model-calls.ts'
 import { BINARY_FRAMINGS } from '../../../wire/framing/body-splitter.ts'
+import { protocolOf } from '../../../wire/sockets/protocols.ts'
 import { brokenRules } from '../judge/request-rules.ts'
 import { describeDifference } from '../judge/snapshot.ts'
 import { type Problem, ruleProblem, thrownBy } from '../judge/verdict.ts'
@@ -71,6 +73,8 @@ function unrepeatable(detail: string): RespoolError {
 /** The first rule that the recorded requests break. */
 export function brokenByRecording(recording: Recording, replies: (ParsedReply | undefined)[]): Problem | undefined {
   for (const { wire, exchange, request, index } of modelCallsOf(exchangesOf(recording))) {
+    // A turn of a Realtime or Live session was never a request.
+    if (protocolOf(exchange.request)?.turns) continue
     const earlier = replies.slice(0, index).flatMap((reply) => reply?.completion ?? [])
     const broken = brokenRules(wire.name, asObject(exchange.request.json), request, earlier)
     if (broken.length > 0) return ruleProblem(`Request ${index + 1}`, broken)

@@ -23,7 +23,7 @@ export async function transcriptPage(transcript: Transcript, report: Report, pat
   const { conversations, asides } = transcript
   const steps = conversations.flatMap((it) => it.steps).sort((a, b) => a.number - b.number)
   const models = new Set(steps.flatMap(({ call }) => call.reply?.model ?? call.request.model ?? []))
-  const wires = new Set(steps.map(({ call }) => call.wire.name))
+  const wires = new Set(steps.map(({ call }) => call.api))
   const facts = oneLine([plural(conversations.length, 'conversation'), ...wires, ...models].join(' · '))
   const [main, failures] = [conversations[0], failureList(transcript)]
   const last = main?.steps.at(-1)

@@ -79,7 +79,7 @@ function readTools(tools: Json | undefined, namespace?: Json): ToolSpec[] {
 }
 
 export function readRequest(_url: URL, body: JsonObject): ModelRequest {
-  const { model, instructions, input, tools, stream, previous_response_id, ...options } = body
+  const { model, instructions, input, tools, stream, previous_response_id, type, stream_id: _lane, ...options } = body
   const { format, ...text } = asObject(options.text)
   const outputSchema = asObject(format).schema ?? null
   if (outputSchema !== null) delete options.text
@@ -98,7 +98,8 @@ export function readRequest(_url: URL, body: JsonObject): ModelRequest {
     system: takeSystem(messages),
     messages,
     tools: toolLists.flatMap((list) => readTools(withoutCacheMarkers(list))),
-    stream: stream === true,
+    // Only a call over WebSocket has a type.
+    stream: stream === true || type !== undefined,
     outputSchema,
     previous: asString(previous_response_id) || null,
     ...(thread && { thread }),

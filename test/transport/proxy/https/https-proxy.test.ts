@@ -153,11 +153,11 @@ test('a redirect is passed on only if it leads to an intercepted host', async ()
   expect([urls(), requests.length]).toEqual([['https://llm.test/a', 'https://llm.test/b'], 2])
 })
 
-test('HTTP/2 is not offered, and a WebSocket is told to fall back', async () => {
+test('HTTP/2 is not offered, and a WebSocket handshake with no key is rejected', async () => {
   const { run } = await company()
   const ask = `curl -so /dev/null -w '%{http_version} %{http_code},' https://llm.test/`
   const command = sh(`${ask} -H 'Upgrade: websocket' -H 'Connection: Upgrade'; ${ask} --http2`)
-  expect(await run('record', HOST, command)).toMatchObject({ code: 0, stdout: '1.1 426,1.1 200,' })
+  expect(await run('record', HOST, command)).toMatchObject({ code: 0, stdout: '1.1 400,1.1 200,' })
 })
 
 test('a client that does not trust the authority fails the run, with the reason', async () => {

@@ -1,0 +1,125 @@
+// Google's Live API, on the Gemini API and on Vertex AI. A message's one key says what it is. Each turn of the model is
+// read as a `generateContent` call with the history so far, and ends with a `toolCall` or with `turnComplete`.
+import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../core/json/values.ts'
+import { compact } from '../model/messages.ts'
+import { gemini } from '../providers/gemini/wire.ts'
+import type { Said, SocketProtocol, SocketTurn } from './contract.ts'
+
+export const LIVE_PATH = /\/ws\/google\.[\w.]+[./]BidiGenerateContent(?:Constrained)?$/
+
+/** The blob of a message that holds audio and nothing else. */
+function audioBlob({ realtimeInput }: JsonObject): JsonObject | undefined {
+  const [only, ...others] = Object.values(asObject(realtimeInput)).flat()
+  return others.length === 0 && isObject(only) && asString(only.mimeType).startsWith('audio/') ? only : undefined
+}
+
+export const geminiLive: SocketProtocol<'gemini'> = {
+  name: 'gemini-live',
+  wire: gemini,
+  recognises: (path) => LIVE_PATH.test(path),
+  audio: {
+    of: (message) => audioBlob(message)?.data,
+    replaced(message, data) {
+      const blob = { ...audioBlob(message), data }
+      const members = Object.entries(asObject(message.realtimeInput))
+      const realtimeInput = Object.fromEntries(members.map(([key, it]) => [key, Array.isArray(it) ? [blob] : blob]))
+      return { ...message, realtimeInput }
+    },
+  },
+  turns,
+}
+
+/** Google's APIs take a member under either of its names, and the Python SDK sends some in snake case. */
+const member = (object: Json | undefined, name: string) =>
+  asObject(object)[name] ?? asObject(object)[name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)]
+
+class LiveSession {
+  readonly turns: SocketTurn[] = []
+  readonly #url: URL
+  #setup: JsonObject = {}
+  readonly #contents: Json[] = []
+  /** What the user has said since the last turn. The text is filled in as its transcript comes. */
+  #speech: { text: string } | undefined
+  /** The turn that the model is in, with its parts so far. */
+  #open: { turn: SocketTurn; parts: Json[]; speech: { text: string } | undefined } | undefined
+
+  constructor(url: URL) {
+    this.#url = url
+  }
+
+  fromClient(message: JsonObject): void {
+    if (isObject(message.setup)) this.#setup = message.setup
+    this.#contents.push(...[member(member(message, 'clientContent'), 'turns') ?? []].flat())
+    const input = asObject(member(message, 'realtimeInput'))
+    if (typeof input.text === 'string') this.#contents.push({ role: 'user', parts: [{ text: input.text }] })
+    if (input.audio || member(input, 'mediaChunks')) this.#spoken()
+    const results = asArray(member(member(message, 'toolResponse'), 'functionResponses'))
+    if (results.length > 0)
+      this.#contents.push({ role: 'user', parts: results.map((functionResponse) => ({ functionResponse })) })
+  }
+
+  fromServer({ serverContent, toolCall, usageMetadata }: JsonObject, at: number): void {
+    const content = asObject(serverContent)
+    const heard = asString(asObject(content.inputTranscription).text)
+    if (heard) {
+      const speech = this.#open?.speech ?? this.#spoken()
+      speech.text = speech.text.replace(/^\(audio\)$/, '') + heard
+    }
+    const calls = asArray(asObject(toolCall).functionCalls).map((functionCall) => ({ functionCall }))
+    const transcript = asString(asObject(content.outputTranscription).text)
+    const said = asArray(asObject(content.modelTurn).parts)
+    const parts = [...said, ...(transcript ? [{ text: transcript }] : []), ...calls]
+    if (parts.length > 0) this.#add(parts, at)
+    if (calls.length > 0 || content.turnComplete) this.#end()
+    if (!isObject(usageMetadata)) return
+    // The counts may come in a message of their own, after the turn's last event.
+    const counts = { ...usageMetadata, candidatesTokenCount: usageMetadata.responseTokenCount }
+    const last = this.turns.at(-1)?.events.at(-1)
+    if (last) last.usageMetadata = counts
+  }
+
+  #spoken(): { text: string } {
+    if (this.#speech) return this.#speech
+    this.#speech = { text: '(audio)' }
+    this.#contents.push({ role: 'user', parts: [this.#speech] })
+    return this.#speech
+  }
+
+  #add(parts: Json[], at: number): void {
+    const model = asString(this.#setup.model).replace(/.*\//, '')
+    if (!this.#open) {
+      const settings = compact({
+        systemInstruction: member(this.#setup, 'systemInstruction'),
+        tools: this.#setup.tools,
+      })
+      const url = new URL(`/v1beta/models/${model}:streamGenerateContent`, this.#url)
+      const turn = { at, url, body: { ...settings, contents: [...this.#contents] }, events: [] }
+      this.turns.push(turn)
+      this.#open = { turn, parts: [], speech: this.#speech }
+      this.#speech = undefined
+    }
+    // Speech comes in hundreds of blobs, which the transcript stands for.
+    const kept = parts.filter((part) => !asObject(part).inlineData)
+    this.#open.parts.push(...kept)
+    this.#open.turn.events.push({ candidates: [{ content: { role: 'model', parts: kept } }], modelVersion: model })
+  }
+
+  #end(): void {
+    if (!this.#open) return
+    const { turn, parts } = this.#open
+    if (parts.length === 0) this.#add([{ text: '(audio)' }], turn.at)
+    turn.events.push({ candidates: [{ finishReason: 'STOP' }] })
+    // What the client sent meanwhile comes after the turn.
+    this.#contents.splice(asArray(turn.body.contents).length, 0, { role: 'model', parts })
+    this.#open = undefined
+  }
+}
+
+function turns(url: URL, messages: Said[]): SocketTurn[] {
+  const session = new LiveSession(url)
+  for (const [at, { by, message }] of messages.entries()) {
+    if (by === 'client') session.fromClient(message)
+    else session.fromServer(message, at)
+  }
+  return session.turns
+}
