@@ -12,6 +12,7 @@ const ENTRIES = [
   'cli/main',
   'transport/child/parent',
   'transport/child/blocked-thread',
+  'transport/channel/mcp/bridge-main',
 ]
 
 await build({

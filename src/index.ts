@@ -6,7 +6,7 @@ export { type ReplayProviderOptions, replayProvider } from './agent/providers/re
 export type { AgentOptions } from './agent/run-agent.ts'
 export { runAgent } from './agent/run-agent.ts'
 export type { ModelCall } from './api/calls.ts'
-export type { Cassette } from './api/cassette.ts'
+export type { Cassette, McpCommand } from './api/cassette.ts'
 export { openCassette, withCassette } from './api/open-cassette.ts'
 export type { CassetteOptions, Mode } from './api/options.ts'
 export { type ScriptedRun, type ScriptOptions, withScript } from './api/with-script.ts'

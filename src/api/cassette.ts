@@ -12,6 +12,15 @@ import { isUpstream, runAsUpstream } from '../transport/scope.ts'
 import { credentialsInHeaders, credentialsInUrl } from '../values/secrets/credentials.ts'
 import type { ModelCall } from './calls.ts'
 
+/** How an MCP client starts a server on stdio. */
+export interface McpCommand {
+  /** The program. No shell reads it. */
+  command: string
+  args?: readonly string[] | undefined
+  /** It is never stored or compared, and the credentials in it count as secrets. */
+  env?: Record<string, string | undefined> | undefined
+}
+
 /** One open cassette, recording or replaying. Get one from `withCassette`, `openCassette` or a test runner's fixture. */
 export interface Cassette {
   /** The file's absolute path. */
@@ -61,6 +70,16 @@ export interface Cassette {
    * pty.spawn('my-agent', [], { env: { ...process.env, ...(await cassette.env()) } })
    */
   env(): Promise<Record<string, string>>
+  /**
+   * Gives what to hand to an MCP client in place of a server on stdio. The server's messages are then recorded, and
+   * replayed without starting it. Other members, such as `cwd`, are passed on as they are.
+   *
+   * @example
+   * await client.connect(new StdioClientTransport(await cassette.mcp({ command: 'npx', args: ['my-server'] })))
+   */
+  mcp<Server extends McpCommand>(
+    server: Server,
+  ): Promise<Omit<Server, 'command' | 'args'> & { command: string; args: string[] }>
   /** The Report of the traffic so far. It rejects after a miss or a dropped reply, since the run was not the recorded one. */
   report(): Promise<Report>
   /**
@@ -148,6 +167,16 @@ export function cassetteOf(session: Session): Cassette {
     async env() {
       const { launcherVariables } = await import('../transport/child/children.ts')
       return launcherVariables(session)
+    },
+    async mcp(server) {
+      checkValue('cassette.mcp', 'the argument', server, is.object)
+      const { command, args = [], env = {} } = server
+      checkValue('cassette.mcp', '"command"', command, is.name)
+      checkValue('cassette.mcp', '"args"', args, is.listOf('strings', is.string))
+      checkValue('cassette.mcp', '"env"', env, is.object)
+      if (isInsideTool()) return { ...server, args: [...args] }
+      const { bridgeFor } = await import('../transport/channel/mcp/launch.ts')
+      return { ...server, ...bridgeFor(session, command, args) }
     },
     async report() {
       const failure = session.failure ?? (await session.unread())

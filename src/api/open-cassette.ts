@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { readCassette } from '../cassette/file.ts'
-import type { Recording } from '../cassette/log.ts'
+import { isExchange, type Recording } from '../cassette/log.ts'
 import { RespoolError } from '../core/errors.ts'
 import { shownPath } from '../core/text/printable.ts'
 import { checkOptions, checkValue, is, rule } from '../core/validate.ts'
@@ -15,6 +15,7 @@ import { intercept } from '../transport/intercept.ts'
 import { checkRuntime } from '../transport/runtime.ts'
 import { runAsUpstream } from '../transport/scope.ts'
 import { watchMinting } from '../values/kinds/minted.ts'
+import { isMcp } from '../wire/mcp/traffic.ts'
 import type { Sent } from '../wire/model-traffic.ts'
 import { type Cassette, cassetteOf } from './cassette.ts'
 import { callerOf, claimOn } from './claims.ts'
@@ -143,7 +144,11 @@ async function sessionFor(opener: Opener, given: string | URL, options: Cassette
     )
   }
   const policy = POLICIES[stagingJob() ?? 'replay']
-  return new Session({ ...settings, policy, recording: (opener.read ?? readCassette)(path) })
+  const recording = (opener.read ?? readCassette)(path)
+  // Format 1 has no times. When it was recorded, an MCP server on loopback passed through as the app's own.
+  const lacksMcp = recording.entries.every((it) => it.at === undefined && !(isExchange(it) && isMcp(it.request)))
+  const captures = (url: URL, sent?: Sent) => isCaptured(url, options, sent, { localMcp: !lacksMcp })
+  return new Session({ ...settings, captures, policy, recording })
 }
 
 /** Runs `fn` inside an open cassette, and then closes or discards that. */

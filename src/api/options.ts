@@ -3,6 +3,7 @@ import { checkValue, is, type Rule, rule } from '../core/validate.ts'
 import { isLoopback } from '../engine/match/route.ts'
 import { isSideTrafficPattern } from '../engine/side-traffic.ts'
 import { stagingJob } from '../engine/stage.ts'
+import { isSentToMcpServer } from '../wire/mcp/traffic.ts'
 import { isModelTraffic, type Sent } from '../wire/model-traffic.ts'
 
 const MODES = ['replay', 'record', 'missing', 'update', 'live'] as const
@@ -73,7 +74,15 @@ export function modeOf(options: Pick<CassetteOptions, 'mode'> = {}): Mode {
   return stagingJob() ? 'replay' : (mode as Mode)
 }
 
-/** By default: everything that leaves the machine, and model APIs on loopback. The app's own server passes through. */
-export function isCaptured(url: URL, { capture }: Pick<CassetteOptions, 'capture'> = {}, sent?: Sent): boolean {
-  return capture?.(url) ?? (!isLoopback(url.hostname) || isModelTraffic(url, sent))
+/** By default: everything that leaves the machine, and model APIs and MCP servers on loopback. The app's own server passes through. */
+export function isCaptured(
+  url: URL,
+  { capture }: Pick<CassetteOptions, 'capture'> = {},
+  sent?: Sent,
+  { localMcp = true } = {},
+): boolean {
+  return (
+    capture?.(url) ??
+    (!isLoopback(url.hostname) || isModelTraffic(url, sent) || (localMcp && isSentToMcpServer(url, sent)))
+  )
 }

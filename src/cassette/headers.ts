@@ -32,7 +32,7 @@ const PRIVATE = named(
 const PER_DELIVERY = named(
   'date age expires via server-timing report-to reporting-endpoints nel content-security-policy(?:-report-only)?',
   '.*(?:request|req|correlation|transaction|activity|trace|span)-?id .*rate-?limit.* .*quota.* .*-token-count',
-  'traceparent tracestate traceresponse x-cloud-trace-context x-b3-.*',
+  'traceparent tracestate traceresponse x-cloud-trace-context x-b3-.* mcp-session-id',
   '.*-(?:time|timer|timing|runtime|duration|latency|elapsed|processing)(?:-ms)?',
   'cf-ray .*cache-status x-cache(?:-.*)? x-served-by x-amz-cf-.* x-amz-id-2 x-amz-apigw-id x-azure-ref x-msedge-ref',
   'x-vercel-(?:id|cache) x-guploader-uploadid source-age',

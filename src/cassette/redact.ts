@@ -7,10 +7,11 @@
 
 import type { Bindings } from '../values/bindings.ts'
 import type { Ignored } from '../values/rules.ts'
-import { withoutBookkeeping } from '../wire/registry.ts'
+import { messagesReceived } from '../wire/mcp/messages.ts'
+import { wireOf, withoutBookkeeping } from '../wire/registry.ts'
 import { learnFromOutcome } from './credentials.ts'
-import { type Entry, isExchange, type RecordedRequest, type Recording } from './log.ts'
-import { entryRewriter } from './rewrite.ts'
+import { type Entry, type Exchange, isExchange, type RecordedRequest, type Recording } from './log.ts'
+import { entryRewriter, rewriteResponse } from './rewrite.ts'
 import { JoinedSockets } from './sockets.ts'
 
 /** Turns what really went by into what may be stored. */
@@ -25,6 +26,8 @@ export class Redactor {
   readonly #rewrite: (entry: Entry) => Entry
   /** The temporary folders that each request is the first to name, grouped by the rest of that request. */
   readonly #firstNamed = new Map<string, string[][]>()
+  /** By an entry's id, what there is to do once it has been redacted. */
+  readonly #afterwards = new Map<Entry['id'], (() => void)[]>()
 
   /** `live` holds every entry that will be redacted. */
   constructor(live: readonly Entry[], bindings: Bindings) {
@@ -49,7 +52,33 @@ export class Redactor {
       const rest = names.reduce((it, name, i) => it.replaceAll(new RegExp(`\\{\\{${name}\\b`, 'g'), `{{new${i}`), text)
       this.#firstNamed.set(rest, [...(this.#firstNamed.get(rest) ?? []), names])
     }
-    return stored
+    for (const redactLater of this.#afterwards.get(entry.id) ?? []) redactLater()
+    return isExchange(entry) && isExchange(stored) ? this.#withLaterMessages(entry, stored) : stored
+  }
+
+  /**
+   * A reply hides only the values that a request has shown, and an MCP server's stream goes on while more requests are
+   * made. So each part of one is redacted again, after the last request that came before it.
+   */
+  #withLaterMessages(live: Exchange, stored: Exchange): Exchange {
+    const waits = (live.waits ?? []).filter(({ frame, until }) => frame !== undefined && until === 'began')
+    if (
+      waits.length === 0 ||
+      live.request.socket ||
+      wireOf(live.request) ||
+      messagesReceived(live.response).length === 0
+    )
+      return stored
+    const frames = [...stored.response.frames]
+    for (const [i, { frame: from = 0, entry: id }] of waits.entries()) {
+      const response = { ...live.response, frames: live.response.frames.slice(from, waits[i + 1]?.frame) }
+      const redactLater = () => {
+        const part = rewriteResponse({ ...live, response }, this.#bindings.hideInReply)
+        for (const [j, frame] of part.frames.entries()) frames[from + j] = frame
+      }
+      this.#afterwards.set(id, [...(this.#afterwards.get(id) ?? []), redactLater])
+    }
+    return { ...stored, response: { ...stored.response, frames } }
   }
 
   /** The recording of these entries, with what must be known of their placeholders. */

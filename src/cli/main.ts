@@ -9,6 +9,7 @@ import { addDiff } from './commands/diff/command.ts'
 import { addFuzz } from './commands/fuzz/command.ts'
 import { addImport } from './commands/import/command.ts'
 import { addLearn } from './commands/learn/command.ts'
+import { addMcp } from './commands/mcp/command.ts'
 import { addProxyCommands } from './commands/proxy/command.ts'
 import { addPrune } from './commands/prune/command.ts'
 import { addRelink } from './commands/relink/command.ts'
@@ -38,6 +39,7 @@ const commands = [
   addDiff,
   addShow,
   addProxyCommands,
+  addMcp,
   addLearn,
   addAccept,
   addRelink,

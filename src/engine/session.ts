@@ -45,6 +45,7 @@ import { LiveCalls } from './record/live-calls.ts'
 import { Recorder } from './record/recorder.ts'
 import { ActualExchanges } from './replay/actual-exchanges.ts'
 import { filledResponse } from './replay/fill-placeholders.ts'
+import { McpReplay, type Replay } from './replay/mcp.ts'
 import { missReply, unrecordedSideReply } from './replay/miss-reply.ts'
 import { type Playback, play, playTool } from './replay/play.ts'
 import { Replayer } from './replay/replayer.ts'
@@ -59,6 +60,7 @@ interface Answer {
   exchange: Exchange
   reply: RecordedResponse | Promise<RecordedResponse>
   turn: Turn | undefined
+  late?: Playback['late']
 }
 
 export class Session {
@@ -82,10 +84,13 @@ export class Session {
   mayKeepFile = async () => true
   /** Told of each call before it is answered, with a way to try it on a session that is of no further use. */
   onCall: ((isMatchedBy: (other: Session) => boolean) => void) | undefined
+  /** Awaited when a run has succeeded, before it is judged: for what the app has sent and is still on its way here. */
+  readonly beforeEnd = new Set<() => Promise<void>>()
   readonly #settings: SessionSettings
   readonly #side: SideTraffic
   readonly #replayer: Replayer
   readonly #sockets: Sockets
+  readonly #mcp: McpReplay
   readonly #recorder: Recorder
   readonly #live: LiveCalls
   readonly #updater: Updater | undefined
@@ -128,6 +133,7 @@ export class Session {
     const replayer = new Replayer(path, recording, this.matcher, onMiss, this.#side, this.#learner)
     this.#replayer = replayer
     this.#sockets = new Sockets(replayer.exchanges)
+    this.#mcp = new McpReplay(recording, this.matcher)
     this.order = new Order(recording.entries, {
       optional: settings.contested ? replayer.optional.union(settings.contested) : replayer.optional,
       longestWaitMs: settings.longestWaitMs,
@@ -153,15 +159,19 @@ export class Session {
   /** Answers an HTTP call. */
   handle: Handle = async (call, upstream) => {
     if (call.channel) this.#sockets.add(call.channel)
-    const live = httpRequestOf(call, this.#sockets.placeOf(call))
+    const live = call.channel ? httpRequestOf(call, this.#sockets.placeOf(call)) : this.#mcp.read(call)
     this.secrets.later(credentialLearner(this.secrets, call))
     const aside = this.#answerSideTraffic(call, live, upstream)
     if (aside) return aside
     this.#beginCall((other) => other.wouldReplay(call), call)
     this.#learnFromBody(() => live.read())
+    // A real MCP server waits for the response to its request, even if a recorded one is like it.
+    if (this.#updater && this.#mcp.answersReplayed(live) === false) return this.#live.forward(call, live, upstream)
     const index = this.#replayer.takeExchange(live) ?? this.#replayer.takeOtherForm(live, this.hooks.otherForm)
-    const unrecorded = index === undefined && this.#sockets.unrecordedReply(call)
+    const unrecorded =
+      index === undefined && (this.#sockets.unrecordedReply(call) || this.#mcp.spareReply(live, this.goesLive))
     if (unrecorded) return unrecorded
+    if (index === undefined && this.#mcp.answersReplayed(live)) this.#updater?.refuseOtherResponse(live)
     if (index !== undefined) this.#sockets.noteReplayed(call, index)
     else if (this.goesLive && this.#sockets.followsReplay(call)) return this.#live.refuseMessage(call)
     else if (this.goesLive) return this.#live.forward(call, live, upstream)
@@ -170,7 +180,7 @@ export class Session {
     this.#updater?.noteReplayed(call, live, upstream, answer.exchange, answer.reply)
     const reply = await answer.reply
     const watch: Playback['watch'] = (body) => this.#watcher.watch(answer.exchange, reply, body, call.viaProxy)
-    return this.#play(reply, call, answer.turn, watch)
+    return this.#play(reply, call, answer.turn, answer.late ? { late: answer.late } : { watch })
   }
 
   /** Whether the recording has a reply for this call. Nothing is used up. */
@@ -306,6 +316,10 @@ export class Session {
 
   /** Ends a run that succeeded. Rejects on any miss, unused entry or dropped reply, and if the log cannot be saved. */
   close(): Promise<void> {
+    if (this.beforeEnd.size > 0) {
+      const waits = [...this.beforeEnd].map((wait) => wait().finally(() => this.beforeEnd.delete(wait)))
+      return Promise.all(waits).then(() => this.close())
+    }
     this.#ending ??= this.#finish().catch(async (error) => {
       await this.#abandon(error instanceof RespoolError ? error : undefined)
       throw error
@@ -368,7 +382,8 @@ export class Session {
     const logged = item ?? { source: 'replayed', entry: exchange }
     this.#log.push(logged)
     noteModelReply(this.secrets, exchange)
-    const reply = filledResponse(this.#learner?.fedExchange(exchange) ?? exchange, this.matcher.bindings)
+    const fill = (it: Exchange) => filledResponse(this.#learner?.fedExchange(it) ?? it, this.matcher.bindings)
+    const { reply, late }: Replay = this.#mcp.replay(live, exchange, fill) ?? { reply: fill(exchange) }
     this.#actual.note(logged, live, reply)
     const putBack = () => {
       exchanges.putBack(index)
@@ -378,7 +393,7 @@ export class Session {
     // Side traffic may come at any time, and a try that was put back is not the recorded call yet.
     const isInOrder = exchanges.isUsed(index) && !this.#side.includes(exchange)
     const turn = isInOrder ? this.#begin(exchange, live.kind === 'http' && live.viaProxy) : undefined
-    return { exchange, reply: hooked ?? reply, turn }
+    return { exchange, reply: hooked ?? reply, turn, late }
   }
 
   #begin(entry: Entry, inOtherProcess?: boolean): Turn | undefined {
@@ -419,9 +434,9 @@ export class Session {
     reply: RecordedResponse,
     { method, signal }: Pick<Call, 'method' | 'signal'>,
     turn?: Turn,
-    watch?: Playback['watch'],
+    more?: Pick<Playback, 'watch' | 'late'>,
   ) {
-    return play(reply, { method, signal, turn, watch, speed: this.#settings.speed, closed: this.#closed.signal })
+    return play(reply, { method, signal, turn, ...more, speed: this.#settings.speed, closed: this.#closed.signal })
   }
 
   async #finish(): Promise<void> {

@@ -5,15 +5,17 @@
 //   marked      by `sideTraffic`         without its body    gets the reply that was recorded for its URL
 //   lookup      a model list, a token    yes                 is compared, and may be repeated
 //
-// All of these may go unused, and so may a call that the agent abandoned.
+// All of these may go unused. So may a call that the agent abandoned, and the upkeep of an MCP connection.
 
 import { decodedHeaders } from '../cassette/headers.ts'
-import { type Entry, type Exchange, isExchange, type RecordedRequest } from '../cassette/log.ts'
+import { type Entry, type Exchange, exchangesOf, isExchange, type RecordedRequest } from '../cassette/log.ts'
+import { dispensableIn, isMcpLookup } from '../wire/mcp/traffic.ts'
 import { isModelPath, wireOf } from '../wire/registry.ts'
 import { isLookup, isTelemetry, type SideRequest } from '../wire/side-traffic.ts'
 import { OPEN } from '../wire/sockets/messages.ts'
 import { protocolOf } from '../wire/sockets/protocols.ts'
 import type { Call, Upstream } from './call.ts'
+import { begunByEndIn } from './order/steps.ts'
 import { hasBody, responseOf } from './response-body.ts'
 
 export type SideKind = 'telemetry' | 'marked' | 'lookup'
@@ -53,7 +55,8 @@ export class SideTraffic {
     if (this.#modelUrls.has(request.url) && request.method !== OPEN) return undefined
     const url = URL.parse(request.url)
     if (url && isModelPath(url.pathname)) this.#modelUrls.add(request.url)
-    return url ? this.kindOf({ method: request.method, url, body: () => request }) : undefined
+    const kind = url ? this.kindOf({ method: request.method, url, body: () => request }) : undefined
+    return kind ?? (isMcpLookup(request) ? 'lookup' : undefined)
   }
 
   includes(entry: Entry): entry is Exchange {
@@ -62,8 +65,12 @@ export class SideTraffic {
 
   /** The entries that a replay need not ask for. */
   optionalIn(entries: readonly Entry[]): Set<Entry> {
-    const own = entries.filter((entry) => !this.includes(entry))
-    return new Set([...entries.filter((entry) => this.includes(entry)), ...abandonedIn(entries, own)])
+    const aside = new Set([
+      ...entries.filter((entry) => this.includes(entry)),
+      ...dispensableIn(exchangesOf({ entries }), begunByEndIn(entries)),
+    ])
+    const own = entries.filter((entry) => !aside.has(entry as Exchange))
+    return new Set([...aside, ...abandonedIn(entries, own)])
   }
 }
 

@@ -5,10 +5,12 @@ import { hash } from 'node:crypto'
 import { type Entry, type Exchange, isExchange, type RecordedRequest, type ToolEntry } from '../cassette/log.ts'
 import { describeTagged } from '../core/json/tagged.ts'
 import { canonicalJson, type Json } from '../core/json/values.ts'
+import { isMcp } from '../wire/mcp/traffic.ts'
 import { isEmbeddingPath, type OtherReply, readOtherReply } from '../wire/other-calls.ts'
 import { ProviderError } from '../wire/reply/provider-error.ts'
 import type { ModelCall } from './conversations/model-calls.ts'
 import { isToldByTurns } from './conversations/socket-calls.ts'
+import { mcpActionsOf } from './mcp.ts'
 import type { Action } from './schema/report.ts'
 import { reportUsage, succeeded } from './schema/usage.ts'
 import { countsTokens, unreadCallsIn } from './unread-calls.ts'
@@ -21,6 +23,7 @@ export function actionsOf(entries: readonly Entry[], calls: ModelCall[]): Action
   const fetches = new Set([...unread.values()].flatMap((call) => call.fetches))
   const actions = entries.flatMap((entry) => {
     if (!isExchange(entry)) return toolAction(entry)
+    if (isMcp(entry.request)) return mcpActionsOf(entry)
     const compaction = compactions.get(entry)
     if (compaction) return compactionAction(compaction)
     const call = unread.get(entry)

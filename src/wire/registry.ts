@@ -3,6 +3,8 @@
 import { RespoolError } from '../core/errors.ts'
 import { isObject, type Json } from '../core/json/values.ts'
 import type { Wire } from './contract.ts'
+import { storedMessages } from './mcp/ids.ts'
+import { messagesSent } from './mcp/messages.ts'
 import { DISTINCTIVE_PATHS } from './paid-endpoints.ts'
 import { anthropic } from './providers/anthropic/wire.ts'
 import { bedrockConverse } from './providers/bedrock-converse/wire.ts'
@@ -63,8 +65,9 @@ export function wireOf(request: Asked): Wire<WireName> | undefined {
   return request.json === undefined || wire?.recognisesBody?.(request.json) !== false ? wire : undefined
 }
 
-/** A request's JSON body with a mark in place of each value that the model never sees, and a digest for streamed audio. */
+/** A request's JSON body with a mark in place of each value that a model or an MCP tool never sees, and a digest for streamed audio. */
 export function withoutBookkeeping({ method, url }: Asked, body: Json): Json {
+  if (messagesSent({ method, url: String(url), json: body }).length > 0) return storedMessages(body)
   if (!isObject(body)) return body
   const protocol = protocolOf({ method, url })
   const sent = AudioMessage.of(protocol, body)?.stored ?? body

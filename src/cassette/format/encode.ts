@@ -4,6 +4,9 @@ import { jsonEqual } from '../../core/json/values.ts'
 import { excerpt } from '../../core/text/printable.ts'
 import { BINARY_FRAMINGS, framingOf } from '../../wire/framing/body-splitter.ts'
 import { asBuffer } from '../../wire/framing/framing.ts'
+import { sse } from '../../wire/framing/text-framings.ts'
+import { isMcpCall, mcpOutcomeOf } from '../../wire/mcp/calls.ts'
+import { isMcp } from '../../wire/mcp/traffic.ts'
 import { wireOf } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
 import { outcomeOf } from '../../wire/reply/read-reply.ts'
@@ -156,7 +159,9 @@ function packStream({ request, response }: Exchange, shapeNames: ContentNames): 
   const isModelCall = wireOf(request) !== undefined
   const detected = framingOf(headers['content-type'], frames, isModelCall)
   const binary = BINARY_FRAMINGS.find((framing) => framing === detected)
-  if (frames.length < (binary ? 1 : 2)) return undefined
+  // Most replies of an MCP server are one event, which as a text would be full of escapes.
+  const packsOne = binary || (detected === sse && isMcp(request))
+  if (frames.length < (packsOne ? 1 : 2)) return undefined
   const texts = frames.map(detected.toText)
   if (!texts.every((text) => text !== undefined && text !== '')) return undefined
   const packed = isModelCall
@@ -196,10 +201,15 @@ function encodeResponse(
   }
 }
 
+function mcpSummaryOf(exchange: Exchange): string {
+  const outcome = mcpOutcomeOf(exchange)
+  return outcome.ok ? `-> ${excerpt(JSON.stringify(outcome.output), 160)}` : `failed: ${excerpt(outcome.error, 120)}`
+}
+
 /** What the reply says, for a reader of the file. It is a comment, so that nothing can depend on it. */
 function summaryOf({ request, response }: Exchange): string | undefined {
   const wire = wireOf(request)
-  if (!wire) return undefined
+  if (!wire) return isMcpCall(request) ? mcpSummaryOf({ request, response }) : undefined
   const outcome = outcomeOf(wire, response)
   if (outcome instanceof ProviderError) return `failed: ${excerpt(outcome.message, 120)}`
   const said = outcome.text ?? outcome.refusal

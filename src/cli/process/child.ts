@@ -19,6 +19,8 @@ export interface CommandOptions {
   quiet?: boolean | undefined
   /** Stops the command, as SIGTERM would. */
   signal?: AbortSignal | undefined
+  /** Is told the id of its process. */
+  started?: ((pid: number) => void) | undefined
 }
 
 export interface CommandResult {
@@ -43,6 +45,7 @@ export async function runCommand(command: string[], options: CommandOptions = {}
   const stops = watchStops(options.signal)
   try {
     const child = await start(command, options, onTerminal)
+    options.started?.(child.pid as number)
     const tree = new ProcessTree(child.pid as number, older)
     const exited = once(child, 'exit') as Promise<[number | null, NodeJS.Signals]>
     const output = child.stdout ? text(child.stdout) : undefined

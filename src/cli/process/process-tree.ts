@@ -70,6 +70,14 @@ export function runningPids(): Set<number> {
   return new Set(processes().map(({ pid }) => pid))
 }
 
+/** The parent of this process, its parent, and so on. */
+export function ancestorPids(): number[] {
+  const parents = new Map(processes().map(({ pid, parent }) => [pid, parent]))
+  const ancestors = new Set([process.ppid])
+  for (const pid of ancestors) ancestors.add(parents.get(pid) ?? pid)
+  return [...ancestors]
+}
+
 function send(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal)

@@ -6,6 +6,8 @@ import { findingEncoded } from '../../values/edit/encoded-parts.ts'
 import { jsonRewriter } from '../../values/edit/rewrite.ts'
 import { withMasks } from '../../values/match-text.ts'
 import { MASK } from '../../values/placeholders.ts'
+import { mcpInWords } from '../../wire/mcp/calls.ts'
+import { isMcp } from '../../wire/mcp/traffic.ts'
 import type { Message } from '../../wire/model/request.ts'
 import { isModelPath, wireOf } from '../../wire/registry.ts'
 import { outcomeOf } from '../../wire/reply/read-reply.ts'
@@ -17,6 +19,7 @@ import { SideTraffic } from '../side-traffic.ts'
 import type { Advice } from './advice.ts'
 import { answered, asText, callText, diffOf, MOST_SHOWN, sent, unchanged } from './describe.ts'
 import { lineOf } from './locate.ts'
+import { argumentsOf } from './mcp.ts'
 import type { Mismatch } from './mismatches.ts'
 import type { Nearest } from './nearest.ts'
 import { type Noise, noiseIn } from './noise.ts'
@@ -64,11 +67,14 @@ interface Details {
   noise?: Noise | undefined
   /** A line before the headline. */
   lead?: string | undefined
+  /** Who would be asked again. The model, by default. */
+  source?: 'server'
 }
 
 const isModelCall = ({ url }: RecordedRequest) => isModelPath(URL.parse(url)?.pathname ?? '')
 
 const OFFLINE = 'Nothing was sent to the network.'
+const NOT_STARTED = 'Nothing was sent to the server.'
 const NOT_RUN = 'It did not run.'
 const LEADING_NOTES = /^(?:<([\w-]+)>.*?<\/\1>\s*)+/s
 
@@ -88,6 +94,7 @@ export class Explainer {
   }
 
   miss(live: RecordedRequest, nearest: Nearest | undefined, details: Details): Disagreement {
+    if (isMcp(live)) return this.#mcpMiss(live, nearest, details)
     const exchanges = this.#exchanges
     const aside = this.#sideTrafficAdvice(live, nearest?.mismatches[0]?.section === 'URL' || !nearest)
     if (!nearest && live.socket !== undefined && live.method !== OPEN) {
@@ -140,6 +147,31 @@ export class Explainer {
     })
   }
 
+  #mcpMiss(live: RecordedRequest, nearest: Nearest | undefined, given: Details): Disagreement {
+    const details = { ...given, source: 'server' as const }
+    const [mismatch] = nearest?.mismatches ?? []
+    const hidden = { ...live, json: this.#hidden(live.json) }
+    const what = mcpInWords(hidden)
+    if (!nearest || mismatch?.section === 'URL') {
+      return this.#explain(`The cassette lacks ${what}`, undefined, [...argumentsOf(hidden), NOT_STARTED], details)
+    }
+    const { exchange, index } = nearest
+    const which = this.#call(index)
+    if (!mismatch) {
+      const reason = `The agent sent ${what} once more than it was recorded`
+      return this.#explain(reason, exchange.line, [NOT_STARTED], { ...details, which })
+    }
+    const first = this.shown(mismatch)
+    const line = lineOf(first, this.#exchanges, index, this.#path)
+    const body = [NOT_STARTED, ...this.#undeclared(first)]
+    return this.#explain(first.headline, line, body, {
+      ...details,
+      which,
+      diff: diffOf(first),
+      noise: this.#noiseIn(first),
+    })
+  }
+
   toolMiss(name: string, args: Json[], nearest: ToolEntry | undefined): Disagreement {
     const tool = `The tool ${excerpt(name)}`
     if (!nearest) return this.#explain(`${tool} was called, and the cassette has no call of it`, undefined, [NOT_RUN])
@@ -161,6 +193,10 @@ export class Explainer {
     const which = `call ${numbers.join(', ')}${indexes.length > numbers.length ? ', …' : ''}`
     const headline = `The agent stopped early: ${indexes.length} of ${plural(exchanges.length, 'recorded call')} went unused (${which})`
     const [wire, last] = [wireOf(request), this.#matcher.modelRequestOf(request)?.messages.at(-1)]
+    if (isMcp(request)) {
+      const next = `Next it would have sent ${mcpInWords(request)}.`
+      return this.#explain(headline, line, [next, ...argumentsOf(request), ''], { code: 'unused', source: 'server' })
+    }
     const next =
       wire && last
         ? `${sent(last)},\nand the model would have ${answered(outcomeOf(wire, response))}`
@@ -284,7 +320,7 @@ export class Explainer {
   }
 
   #explain(reason: string, line: number | undefined, body: string[], details: Details = {}): Disagreement {
-    const { code = 'miss', diff, noise, lead, which } = details
+    const { code = 'miss', diff, noise, lead, which, source = 'model' } = details
     const headline = which ? `${reason} (${which})` : reason
     const acceptable = details.acceptable && (!noise || noise.couldBeEdit)
     const place = `${shownPath(this.#path)}${line === undefined ? '' : `:${line}`}`
@@ -295,7 +331,7 @@ export class Explainer {
       ...(diff ? [diff, ''] : []),
       ...body,
       ...(noise?.advice ?? []),
-      `  ${noise ? 'If the change is real:   ' : 'Ask the model again:     '} ${this.#advice.update}`,
+      `  ${noise ? 'If the change is real:   ' : `Ask the ${source} again:`.padEnd(25)} ${this.#advice.update}`,
       ...(acceptable ? [`  Keep the old responses:   ${this.#advice.accept}`] : []),
     ]
     const scrub = (text: string) => this.#matcher.bindings.secrets.scrub(text)

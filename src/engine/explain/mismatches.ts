@@ -5,10 +5,12 @@ import type { RecordedRequest } from '../../cassette/log.ts'
 import type { Difference } from '../../core/json/differences.ts'
 import { type Json, type JsonPath, keysOfBoth } from '../../core/json/values.ts'
 import { excerpt, plural } from '../../core/text/printable.ts'
+import { isMcp } from '../../wire/mcp/traffic.ts'
 import type { Message, ModelRequest, ToolMessage, ToolSpec } from '../../wire/model/request.ts'
 import { wireOf } from '../../wire/registry.ts'
 import type { LiveRequest } from '../match/live-request.ts'
 import type { Matcher } from '../match/matcher.ts'
+import { askAlike, mcpHeadline, mcpText } from './mcp.ts'
 
 export type Section = 'URL' | 'model' | 'system prompt' | 'tools' | 'messages' | 'options' | 'body'
 
@@ -48,7 +50,18 @@ export function compareRequests(
   return sides && compareModelRequests(...sides, matcher)
 }
 
+function mcpMismatches(recorded: RecordedRequest, live: RecordedRequest, matcher: Matcher): Mismatch[] {
+  if (!askAlike(recorded, live, matcher)) {
+    return [{ section: 'URL', headline: 'Another call was made', recorded: mcpText(recorded), live: mcpText(live) }]
+  }
+  const unequal = matcher.firstDifference(matcher.bodyOf(recorded), matcher.bodyOf(live))
+  return unequal
+    ? [{ section: 'body', headline: mcpHeadline(live, unequal.path), ...sidesOf(unequal), path: unequal.path }]
+    : []
+}
+
 function compareHttpRequests(recorded: RecordedRequest, live: RecordedRequest, matcher: Matcher): Comparison {
+  if (isMcp(live)) return { mismatches: mcpMismatches(recorded, live, matcher), sharedMessages: 0, otherMessages: 0 }
   const sameWire = wireOf(recorded) === wireOf(live)
   const [a, b] = sameWire ? [recorded, live].map((request) => matcher.modelRequestOf(request)) : []
   const comparison =

@@ -1,9 +1,11 @@
 import type { Exchange, RecordedRequest } from '../../cassette/log.ts'
 import { sharedEnds } from '../../core/text/shared-ends.ts'
+import { isMcp } from '../../wire/mcp/traffic.ts'
 import { asSent, type LiveRequest, mayMatch } from '../match/live-request.ts'
 import type { Matcher } from '../match/matcher.ts'
 import type { Queue } from '../match/queue.ts'
 import { asText } from './describe.ts'
+import { mcpText } from './mcp.ts'
 import { type Comparison, compareRequests } from './mismatches.ts'
 
 export interface Nearest extends Comparison {
@@ -18,8 +20,11 @@ const MOST_COMPARED = 24
 const itemsIn = ({ json }: RecordedRequest) => Object.values(json ?? {}).flat().length
 
 /** The last item of each list, as text. The newest message is among them, and tells the calls of a batch apart. */
-const newestIn = ({ json }: RecordedRequest) =>
-  JSON.stringify(Object.values(json ?? {}).flatMap((member) => (Array.isArray(member) ? member.slice(-1) : [])))
+function newestIn(request: RecordedRequest): string {
+  if (isMcp(request)) return mcpText(request)
+  const lists = Object.values(request.json ?? {}).filter((member) => Array.isArray(member))
+  return JSON.stringify(lists.flatMap((list) => list.slice(-1)))
+}
 
 /** The recording that a live request was most likely meant to be. `exchanges` may be the queue's in another form. */
 export function nearestTo(

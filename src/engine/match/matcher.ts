@@ -13,6 +13,8 @@ import type { Bindings } from '../../values/bindings.ts'
 import { jsonRewriter, searchable } from '../../values/edit/rewrite.ts'
 import { changedTokens } from '../../values/learn/tokens.ts'
 import { matchText } from '../../values/match-text.ts'
+import { withoutIds } from '../../wire/mcp/ids.ts'
+import { messagesSent } from '../../wire/mcp/messages.ts'
 import type { ModelRequest } from '../../wire/model/request.ts'
 import { wireOf, withoutBookkeeping } from '../../wire/registry.ts'
 import type { ContentRequest, LiveRequest } from './live-request.ts'
@@ -110,7 +112,8 @@ export class Matcher {
   bodyOf(request: RecordedRequest): Value {
     const { json, bytes } = request
     if (json === undefined) return bytes && searchable(bytes).text
-    const body = this.bindings.run.ignored.removed(withoutBookkeeping(request, json))
+    const stored = withoutBookkeeping(request, json)
+    const body = this.bindings.run.ignored.removed(messagesSent(request).length > 0 ? withoutIds(stored) : stored)
     return this.#normalise?.(request, body) ?? body
   }
 

@@ -45,6 +45,16 @@ export function stepsOf(entries: readonly Entry[]): Step[] {
   ])
 }
 
+/** Gives a test of whether `other` had begun by the time that `entry` ended. The steps are worked out when it is first used. */
+export function begunByEndIn(entries: readonly Entry[]): (other: Entry, entry: Entry) => boolean {
+  let places: Map<unknown, number> | undefined
+  const key = (entry: Entry, kind: Step['kind']) => `${entry.id} ${kind}`
+  return (other, entry) => {
+    places ??= new Map(stepsOf(entries).map((step, place) => [key(step.entry, step.kind), place]))
+    return (places.get(key(other, 'began')) as number) < (places.get(key(entry, 'ended')) as number)
+  }
+}
+
 const endOf = (entry: Entry): Step => ({ entry, kind: 'ended', time: (entry.at ?? 0) + durationOf(entry) })
 
 /** In whole milliseconds. */

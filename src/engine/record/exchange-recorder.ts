@@ -3,6 +3,7 @@ import type { Ending, Exchange, RecordedRequest } from '../../cassette/log.ts'
 import { nextMacrotask, now } from '../../core/clock.ts'
 import { LIMITS } from '../../core/limits.ts'
 import { BodySplitter } from '../../wire/framing/body-splitter.ts'
+import { isAnswered } from '../../wire/mcp/messages.ts'
 import { wireOf } from '../../wire/registry.ts'
 import { isSettled } from '../../wire/reply/read-reply.ts'
 import type { Call, Upstream } from '../call.ts'
@@ -99,7 +100,8 @@ export class ExchangeRecorder {
     const wire = wireOf(this.exchange.request)
     // Unless it is a model call, a socket's message is owed no particular reply.
     if (this.#call.channel && !wire) return this.exchange.response.status > 0
-    return this.#received === this.#announcedLength || (wire !== undefined && isSettled(wire, this.exchange.response))
+    if (this.#received === this.#announcedLength) return true
+    return wire ? isSettled(wire, this.exchange.response) : isAnswered(this.exchange)
   }
 
   readonly #abort = () => this.end('aborted')

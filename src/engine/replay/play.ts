@@ -19,6 +19,8 @@ export interface Playback {
   turn?: Turn | undefined
   /** Is given the body before the app is. */
   watch?(body: ResponseBodyQueue): void
+  /** Gives a frame its final form when its turn has come, and may hold it further, until `stop` aborts. */
+  late?: ((frame: Uint8Array, stop: AbortSignal) => Promise<Uint8Array>) | undefined
 }
 
 /** A client that aborted when it was recorded gets this long, beyond the recorded time, to do so again. */
@@ -52,7 +54,7 @@ export async function play(reply: RecordedResponse, playback: Playback): Promise
   const feed = withBody ? new ResponseBodyQueue(signal) : undefined
   if (feed) {
     playback.watch?.(feed)
-    if (speed === undefined && !turn && reply.end === 'complete') {
+    if (speed === undefined && !turn && !playback.late && reply.end === 'complete') {
       feed.push(reply.frames)
       feed.finish()
     } else void playOut(reply, feed, playback)
@@ -101,7 +103,7 @@ async function playOut(reply: RecordedResponse, feed: ResponseBodyQueue, playbac
     if (wait > 0) await sleep(wait, stop).catch(() => {})
     const held = turn?.before(endsWithFrame ? END : i, stop)
     if (held) await held
-    feed.push([frame])
+    feed.push([playback.late ? await playback.late(frame, stop) : frame])
   }
   await turn?.before(END, stop)
   turn?.handedOver(feed)
@@ -115,7 +117,7 @@ function abortDeadline({ delays, endDelay = 0 }: RecordedResponse): number {
   return (delays ?? []).reduce((sum, delay) => sum + delay, endDelay + ABORT_GRACE_MS)
 }
 
-function aborted(signal: AbortSignal): Promise<void> {
+export function aborted(signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve())))
 }
 

@@ -9,6 +9,7 @@ import { hash } from 'node:crypto'
 import {
   type Entry,
   type Exchange,
+  exchangesOf,
   isExchange,
   type RecordedResponse,
   type Recording,
@@ -19,6 +20,8 @@ import { nextMacrotask, sleep } from '../../core/clock.ts'
 import type { Json } from '../../core/json/values.ts'
 import { excerpt, shownPath } from '../../core/text/printable.ts'
 import { goldenPath } from '../../report/golden.ts'
+import { mcpInWords } from '../../wire/mcp/calls.ts'
+import { isStdio, serverUrlOf } from '../../wire/mcp/stdio.ts'
 import { isModelCall } from '../../wire/model-traffic.ts'
 import { wireOf } from '../../wire/registry.ts'
 import type { Call, Upstream } from '../call.ts'
@@ -36,6 +39,7 @@ import type { Replayer } from '../replay/replayer.ts'
 import type { SessionSettings } from '../settings.ts'
 import type { SideTraffic } from '../side-traffic.ts'
 import { editedResultIn } from './edited-result.ts'
+import { McpSessions } from './mcp-sessions.ts'
 import { placed } from './placement.ts'
 import { ReplayedState } from './replayed-state.ts'
 import { askersIn } from './stale-results.ts'
@@ -70,6 +74,7 @@ type Id = Entry['id']
 
 export class Updater {
   readonly tokens: Tokens
+  readonly mcpSessions: McpSessions
   readonly #session: SessionParts
   readonly #state: ReplayedState
   /** For a live entry, the recorded one that it is taken to replace. That one may yet be asked for, and then stays. */
@@ -86,6 +91,7 @@ export class Updater {
   constructor(session: SessionParts) {
     this.#session = session
     this.tokens = new Tokens(session.gate, session.matcher.bindings.secrets, session.closed)
+    this.mcpSessions = new McpSessions(session.gate, session.closed, (call) => this.tokens.renew(call))
     this.#state = new ReplayedState(() => this.#entriesFrom('replayed'), session.matcher.bindings)
     session.replayer.mayAnswer = (entry) => this.#mayAnswer(entry)
   }
@@ -101,6 +107,13 @@ export class Updater {
     this.#spokenFor.add(exchange.id)
     this.#isRepeat(call.method, call.url.pathname + call.url.search, call.body)
     if (this.#session.side.includes(exchange) && 'frames' in reply) this.tokens.note(call, live.read(), upstream, reply)
+    if ('frames' in reply) this.mcpSessions.note(call, live.read, upstream, reply)
+  }
+
+  /** The app has answered a replayed request of an MCP server in another way, so the rest of that reply is out of date. */
+  refuseOtherResponse(live: HttpRequest): void {
+    const problem = `${mcpInWords(live.read())} has changed, and the real server never made that request.`
+    this.#session.gate.stopForRecording(problem)
   }
 
   noteReplayedTool(entry: ToolEntry, args: Json[]): void {
@@ -233,8 +246,11 @@ export class Updater {
   #kept(): Entry[] {
     const { recording, replayer, allowsUnused, settings } = this.#session
     const [replayed, replaced] = [new Set(this.#entriesFrom('replayed')), new Set<Id>(this.#replaced.values())]
+    // A server on stdio that this run never started takes its lists and its standing stream with it.
+    const started = new Set(exchangesOf({ entries: [...replayed] }).map(serverUrlOf))
+    const isGone = (entry: Entry) => isExchange(entry) && isStdio(entry.request.url) && !started.has(serverUrlOf(entry))
     const mayGoUnused = (entry: Entry) =>
-      replayer.optional.has(entry) || (allowsUnused() && !settings.contested?.has(entry))
+      (replayer.optional.has(entry) && !isGone(entry)) || (allowsUnused() && !settings.contested?.has(entry))
     return recording().entries.filter((it) => replayed.has(it) || (mayGoUnused(it) && !replaced.has(it.id)))
   }
 

@@ -77,6 +77,8 @@ function actionTitle(action: Action): string {
       return `The provider's tool ${excerpt(action.name)}`
     case 'wrapped_tool':
       return `The wrapped tool ${excerpt(action.name)}`
+    case 'mcp_call':
+      return `The MCP tool ${excerpt(action.name)} of ${excerpt(action.server)}`
     case 'http':
       return `The request ${excerpt(`${action.method} ${action.url}`, 120)}`
     case 'model_call':

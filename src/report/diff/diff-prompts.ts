@@ -18,6 +18,7 @@ import { withoutBookkeeping } from '../../wire/registry.ts'
 import type { Conversation } from '../conversations/conversation.ts'
 import { conversationsOf } from '../conversations/conversations.ts'
 import type { ModelCall } from '../conversations/model-calls.ts'
+import { mcpToolsIn } from '../mcp.ts'
 import { Outputs, withoutOutputs } from './earlier-output.ts'
 import { reconciler } from './varying-text.ts'
 
@@ -51,7 +52,8 @@ export function diffPrompts(before: Recording, after: Recording, scrub: (text: s
     ...settingsOf(x, y, ignored),
     ...messagesOf(x, y),
   ])
-  if (differing.length === 0) return []
+  const definitions = mcpDefinitionsOf(before, after)
+  if (differing.length + definitions.length === 0) return []
 
   const reconcile = reconciler(before, after)
   const [outputsA, outputsB] = [new Outputs(a), new Outputs(b)]
@@ -59,9 +61,25 @@ export function diffPrompts(before: Recording, after: Recording, scrub: (text: s
     const earlier = [outputsA.before(told.calls[0]), outputsB.before(told.calls[1])]
     const isProse = told.kind === 'system' || told.kind === 'message'
     const own = (text: string) => scrub(isProse ? withoutOutputs(text, earlier) : text)
-    return editsOf(told, (x, y) => reconcile(own(x), own(y))).map((edit) => ({ ...edit, summary: scrub(edit.summary) }))
+    return editsOf(told, (x, y) => reconcile(own(x), own(y)))
   })
-  return [...new Map(edits.map((edit) => [JSON.stringify(edit), edit])).values()]
+  edits.push(...definitions.flatMap((told) => editsOf(told, (x, y) => reconcile(scrub(x), scrub(y)))))
+  const scrubbed = edits.map((edit) => ({ ...edit, summary: scrub(edit.summary) }))
+  return [...new Map(scrubbed.map((edit) => [JSON.stringify(edit), edit])).values()]
+}
+
+/** The tools that differ, of the MCP servers that list theirs on both sides. */
+function mcpDefinitionsOf(before: Recording, after: Recording): Omit<Told, 'calls'>[] {
+  const [a, b] = [mcpToolsIn(exchangesAsWritten(before)), mcpToolsIn(exchangesAsWritten(after))]
+  return [...a].flatMap(([server, old]) => {
+    const fresh = b.get(server) ?? old
+    const names = [...new Set([...old.keys(), ...fresh.keys()])].filter((it) => !jsonEqual(old.get(it), fresh.get(it)))
+    return names.map((name) => ({
+      kind: 'tool',
+      subject: `The MCP tool ${name} of ${server}`,
+      values: [old.get(name), fresh.get(name)],
+    }))
+  })
 }
 
 function conversationsIn(recording: Recording, ignored: Ignored): Conversation[] {
@@ -202,7 +220,10 @@ function messagesOf(before: Turns, after: Turns): Told[] {
 /** Items may have shifted in a list of another length. */
 const reportWhole = (a: unknown, b: unknown) => Array.isArray(a) && Array.isArray(b) && a.length !== b.length
 
-function editsOf({ kind, subject, values }: Told, reconcile: (a: string, b: string) => [string, string]): PromptEdit[] {
+function editsOf(
+  { kind, subject, values }: Omit<Told, 'calls'>,
+  reconcile: (a: string, b: string) => [string, string],
+): PromptEdit[] {
   return differences(...values, { reportWhole }).flatMap(({ path, before, after }) => {
     const verb = before === undefined ? 'was added' : after === undefined ? 'was removed' : 'changed'
     const summary = path.length > 0 ? `${subject}: ${formatPath(path)} ${verb}` : `${subject} ${verb}`

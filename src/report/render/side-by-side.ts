@@ -225,6 +225,12 @@ function actionCells(action: Action): { title: string; sent?: Cell | undefined; 
         outcome,
       }
     }
+    case 'mcp_call':
+      return {
+        title: `MCP server ${action.server}`,
+        sent: cell('call', action.name, action.args ?? ''),
+        outcome: action.ok ? cell('result', 'result', action.output) : failed,
+      }
     case 'http': {
       const sent = cell('call', `${action.method} ${action.url}`, action.body ?? '')
       return { title: 'Request', sent, outcome: response(action.status) }

@@ -6,9 +6,13 @@
 import { isUtf8 } from 'node:buffer'
 import { type Entry, type Exchange, exchangesOf, type ToolEntry, toolEntriesOf } from '../../cassette/log.ts'
 import { describeTagged } from '../../core/json/tagged.ts'
-import { type Json, jsonEqual, keysOfBoth, own } from '../../core/json/values.ts'
+import { asObject, type Json, jsonEqual, keysOfBoth, own } from '../../core/json/values.ts'
 import { paint, type Style } from '../../core/text/paint.ts'
 import { plural } from '../../core/text/printable.ts'
+import { askedIn, commandIn, exitIn, isMcpCall, mcpOutcomeOf, serverOf, toolsListedIn } from '../../wire/mcp/calls.ts'
+import { isResponse, messagesReceived, messagesSent, paramsOf } from '../../wire/mcp/messages.ts'
+import { START_URL, serverUrlOf } from '../../wire/mcp/stdio.ts'
+import { mcpUrlsIn } from '../../wire/mcp/traffic.ts'
 import type { ProviderCall, ToolCall } from '../../wire/model/completion.ts'
 import { errorIn, type Message, type ModelRequest, type ToolResult, type ToolSpec } from '../../wire/model/request.ts'
 import { isEmbeddingPath } from '../../wire/other-calls.ts'
@@ -105,7 +109,9 @@ function asidesOf(entries: Entry[], calls: ModelCall[]): Transcript['asides'] {
   const told = new Set(calls.flatMap(({ exchange, later, compacts }) => (compacts ? later : [exchange, ...later])))
   const compactions = new Set(calls.filter((call) => call.compacts).map((call) => call.exchange))
   const [paid, traffic]: [Aside[], Aside[]] = [[], []]
-  const others = exchangesOf({ entries }).filter((it) => !told.has(it) && !isToldByTurns(it))
+  const mcpUrls = mcpUrlsIn(exchangesOf({ entries }))
+  const untold = exchangesOf({ entries }).filter((it) => !told.has(it) && !isToldByTurns(it))
+  const others = untold.filter(({ request }) => !mcpUrls.has(request.url))
   const unread = unreadCallsIn(others)
   const fetches = new Set([...unread.values()].flatMap((call) => call.fetches))
   for (const entry of others) {
@@ -122,9 +128,47 @@ function asidesOf(entries: Entry[], calls: ModelCall[]): Transcript['asides'] {
   const tools = toolEntriesOf({ entries }).map((entry) => ({ entry, passages: toolPassages(entry) }))
   return [
     { title: 'Other model calls', entries: paid },
+    ...mcpAsidesOf(untold.filter(({ request }) => mcpUrls.has(request.url))),
     { title: 'Other traffic', entries: traffic },
     { title: 'Wrapped tools', entries: tools },
   ].filter((group) => group.entries.length > 0)
+}
+
+/** A group for each server. Its lists of tools are told as a model's are: at first whole, and then what changes. */
+function mcpAsidesOf(exchanges: Exchange[]): Transcript['asides'] {
+  return [...Map.groupBy(exchanges, serverUrlOf)].map(([url, own]) => {
+    let known: ToolSpec[] | undefined
+    const entries = own.map((entry) => {
+      const listed = toolsListedIn(entry)
+      if (!listed) return { entry, passages: mcpPassages(entry) }
+      const isNextPage = 'cursor' in asObject(askedIn(entry.request)?.args)
+      const tools = isNextPage ? [...(known ?? []), ...listed] : listed
+      const [label, changes] = [known && !isNextPage ? 'tools changed' : 'tools', toolChanges(tools, known ?? [])]
+      known = tools
+      return { entry, passages: changes ? [passage('setup', label, changes)] : [] }
+    })
+    return { title: `MCP server ${oneLine(serverOf(url))}`, entries: entries.filter((it) => it.passages.length > 0) }
+  })
+}
+
+function mcpPassages(entry: Exchange): Passage[] {
+  const { request, response } = entry
+  if (request.url === START_URL) return [passage('setup', 'command', commandIn(request))]
+  const [sent] = messagesSent(request)
+  if (sent && isResponse(sent))
+    return [passage('note', 'the client answers', formatValue(sent.result ?? sent.error ?? null))]
+  const said = messagesReceived(response).flatMap((message) => {
+    const { _meta, progressToken, ...params } = paramsOf(message)
+    const text = Object.keys(params).length > 0 ? formatValue(params) : ''
+    return isResponse(message) ? [] : passage('note', `the server sends ${message.method}`, text)
+  })
+  const [asked, exit] = [isMcpCall(request) && askedIn(request), exitIn(response)]
+  if (!asked) return exit ? [...said, passage('failure', 'failed', exit)] : said
+  const outcome = mcpOutcomeOf(entry)
+  const ending = outcome.ok
+    ? passage('result', 'result', formatValue(outcome.output))
+    : passage('failure', 'failed', outcome.error)
+  return [passage('call', `call ${asked.name}`, formatValue(asked.args)), ...said, ending]
 }
 
 const NOT_UNDERSTOOD = passage(

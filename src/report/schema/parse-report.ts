@@ -81,6 +81,7 @@ const request: Fields = { url: word, status: { type: 'a count', required: true }
 const ACTIONS = new Map<Json | undefined, Fields>([
   ['provider_tool', { name: word, args: json, ok: flag }],
   ['wrapped_tool', { name: word, args: { type: 'a list', absent: [] }, ok: flag, output: json }],
+  ['mcp_call', { server: word, name: word, args: json, ok: flag, output: json }],
   ['http', { method: word, ...request, body: json }],
   ['model_call', { ...request, model: text, usage: TURN.usage as Field, understood: flag, digest: word }],
 ])

@@ -90,6 +90,8 @@ export type Action =
   | { kind: 'provider_tool'; name: string; args: Json; ok: boolean }
   /** A call of a function that the cassette wraps. `output` is `null` when `ok` is false. */
   | { kind: 'wrapped_tool'; name: string; args: Json[]; ok: boolean; output: Json }
+  /** A call to an MCP server. `name` is the tool, or else a method such as `resources/read`. `output` is `null` when `ok` is false. */
+  | { kind: 'mcp_call'; server: string; name: string; args: Json; ok: boolean; output: Json }
   /** A request that is neither a model call nor side traffic. `status` is 0 if no response came. */
   | { kind: 'http'; method: string; url: string; status: number; body: Json }
   /** A model call outside any conversation. If it is not `understood`, only the `digest` tells its answers apart. */

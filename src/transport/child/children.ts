@@ -18,7 +18,7 @@ import { TrustFiles } from '../proxy/https/trust.ts'
 import type { RouteSettings } from '../proxy/routes.ts'
 import { currentOwner, interception, type Scope, scopeBehind, sessionBehind } from '../scope.ts'
 import { refusingLink } from './blocked.ts'
-import { type Environment, LINK, type Link, preloadPath, takeLink, withLink } from './link.ts'
+import { bridgePath, type Environment, LINK, type Link, preloadPath, takeLink, withLink } from './link.ts'
 import { type ProxyLink, proxyLink, relayLink } from './ports.ts'
 
 const threads = process.getBuiltinModule('node:worker_threads')
@@ -62,6 +62,7 @@ function scopeHere(): Scope | undefined {
 }
 
 function childEnvironment(here: Scope, { args, env: givenEnv, way }: Launch): Environment | undefined {
+  if (args[1] === bridgePath()) return undefined
   const env = givenEnv()
   takeLink(env)
   const launcher = interception.launched.get(env.RESPOOL_URL ?? '')?.deref()

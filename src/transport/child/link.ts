@@ -45,11 +45,19 @@ export const DECLINED_HEADER = 'respool-declined'
 export const REFUSED_PATH = '/refused'
 
 let preload: string | undefined
+let bridge: string | undefined
 
 export function preloadPath(): string {
   const require = createRequire(import.meta.url)
   preload ??= require.resolve('#preload')
   return preload
+}
+
+/** The program that stands in for an MCP server. It has a link of its own. */
+export function bridgePath(): string {
+  const require = createRequire(import.meta.url)
+  bridge ??= require.resolve('#mcp-bridge')
+  return bridge
 }
 
 const preloadFlag = () => `--require ${JSON.stringify(preloadPath())}`

@@ -4,6 +4,7 @@ import { getEnvironmentData, isMainThread, setEnvironmentData } from 'node:worke
 import type { RespoolError } from '../../core/errors.ts'
 import type { Call, Handle } from '../../engine/call.ts'
 import { isLoopback } from '../../engine/match/route.ts'
+import { isSentToMcpServer } from '../../wire/mcp/traffic.ts'
 import { isModelTraffic, type Sent } from '../../wire/model-traffic.ts'
 import { headersWithout } from '../http/message.ts'
 import { patchProcess } from '../install.ts'
@@ -54,6 +55,7 @@ class ParentScope implements Scope {
 
   #isForModel(url: URL, sent: Sent | undefined): boolean {
     if (url.protocol === 'https:' && this.#routes.hosts.has(url)) return true
+    if (isSentToMcpServer(url, sent)) return true
     return isModelTraffic(url, sent) || (!isLoopback(url.hostname) && this.#routes.reaches(url.href))
   }
 

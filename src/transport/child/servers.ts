@@ -5,10 +5,11 @@ import { text } from 'node:stream/consumers'
 import { learnFromRequest } from '../../cassette/credentials.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { type Call, withHeaders } from '../../engine/call.ts'
+import { LINK_PATH } from '../channel/mcp/link.ts'
 import { serveUpgrades } from '../channel/upgrades.ts'
 import { headersWithout, lazyHeaders, parseHttpUrl, readBody, withoutEmptyBody } from '../http/message.ts'
 import { breakOff, forwardedHeaders, sendError, sendResponse, whyRejected } from '../proxy/messages.ts'
-import { type ProxySettings, patientServer, serveProxy } from '../proxy/server.ts'
+import { type ProxySettings, patientServer, serveProxy, takeBridge } from '../proxy/server.ts'
 import { sendUpstream } from '../proxy/upstream.ts'
 import { refuse, type Scope, scopeBehind, sentOf, sessionBehind } from '../scope.ts'
 import { DECLINED_HEADER, type Environment, MODEL_HEADER, REFUSED_PATH, URL_HEADER } from './link.ts'
@@ -30,11 +31,13 @@ export function childProxyServer(
     const secrets = sessionBehind(alive(owner))?.secrets
     if (secrets) learnFromRequest(secrets, { method: 'GET', url: href }, [])
   }
-  return serveProxy(patientServer(), { ...settings, sendsUnrecorded, scope, recorded: undefined }, port)
+  const session = sessionOfOwner(owner)
+  return serveProxy(patientServer(), { ...settings, sendsUnrecorded, scope, session, recorded: undefined }, port)
 }
 
 /** Takes a request as the child's client made it, with the real URL in a header. The child follows any redirect. */
 export function relayServer(owner: WeakRef<Scope>, env: Environment, port: number): Server {
+  const session = sessionOfOwner(owner)
   const answer = async (call: Call, incoming: IncomingMessage) =>
     takes(alive(owner), call, MODEL_HEADER in incoming.headers)
       ? alive(owner).handle(call, (signal, headers) => sendUpstream(withHeaders(call, headers), env, signal))
@@ -54,6 +57,8 @@ export function relayServer(owner: WeakRef<Scope>, env: Environment, port: numbe
     }
   })
   return server.on('request', async (incoming: IncomingMessage, outgoing: ServerResponse) => {
+    if (incoming.url === LINK_PATH && !whyRejected(incoming, port))
+      return takeBridge(session(), incoming, outgoing, env)
     const url = relayedUrl(incoming, port)
     if (!(url instanceof URL)) return sendError(outgoing, ...url)
 
@@ -105,6 +110,11 @@ function takes(scope: Scope, call: Call, isForModel: boolean): boolean {
   return session
     ? (session.capture?.(call.url) ?? isForModel)
     : scopeBehind(scope)?.captures(call.url, sentOf(call)) === true
+}
+
+const sessionOfOwner = (owner: WeakRef<Scope>) => () => {
+  const scope = owner.deref()
+  return scope && sessionBehind(scope)
 }
 
 function alive(owner: WeakRef<Scope>): Scope {

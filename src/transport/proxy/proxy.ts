@@ -4,6 +4,7 @@ import { learnFromRequest } from '../../cassette/credentials.ts'
 import { exchangesOf } from '../../cassette/log.ts'
 import type { Call } from '../../engine/call.ts'
 import type { Session } from '../../engine/session.ts'
+import { isStdio } from '../../wire/mcp/stdio.ts'
 import { isAzureCall } from '../../wire/vendors.ts'
 import { dummyKeys, nodeVariables, proxyVariables } from './environment.ts'
 import { authority } from './https/authority.ts'
@@ -41,7 +42,9 @@ export interface CassetteProxy {
 /** Puts an open cassette on a loopback port. */
 export async function proxyFor(scope: Session, options: ProxyOptions = {}): Promise<CassetteProxy> {
   const { env = process.env, upstream, port, warn } = options
-  const replayed = scope.replays ? exchangesOf(scope.recording) : undefined
+  const replayed = scope.replays
+    ? exchangesOf(scope.recording).filter(({ request }) => !isStdio(request.url))
+    : undefined
   const urls = replayed?.map(({ request }) => request.url) ?? []
   const routes = new Routes(env, upstream, {
     hosts: [...scope.hosts, ...hostsOf(urls)],
@@ -52,7 +55,18 @@ export async function proxyFor(scope: Session, options: ProxyOptions = {}): Prom
   const recorded = replayed && new RecordedUrls(replayed, () => scope.exchanges)
   const sendsUnrecorded = ({ href }: URL) => learnFromRequest(scope.secrets, { method: 'GET', url: href }, [])
   const isReplayed = (call: Call) => !scope.goesLive || scope.wouldReplay(call)
-  const settings = { scope, routes, https, recorded, isReplayed, sendsUnrecorded, env, port, warn }
+  const settings = {
+    scope,
+    session: () => scope,
+    routes,
+    https,
+    recorded,
+    isReplayed,
+    sendsUnrecorded,
+    env,
+    port,
+    warn,
+  }
   const { url, close } = await startProxy(settings)
   const trust = new TrustFiles()
   return {

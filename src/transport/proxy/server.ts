@@ -5,8 +5,10 @@ import type { Duplex } from 'node:stream'
 import { messageOf, RespoolError } from '../../core/errors.ts'
 import { type Call, type Upstream, withHeaders } from '../../engine/call.ts'
 import { isLoopback } from '../../engine/match/route.ts'
+import type { Session } from '../../engine/session.ts'
 import { isSigned } from '../../wire/vendors.ts'
 import type { Upgrade } from '../channel/bridge.ts'
+import { LINK_PATH } from '../channel/mcp/link.ts'
 import { serveUpgrades } from '../channel/upgrades.ts'
 import { headersWithout, lazyHeaders, readBody, withoutEmptyBody } from '../http/message.ts'
 import { followRedirects, MAX_REDIRECTS, redirectTarget } from '../http/redirect.ts'
@@ -30,6 +32,8 @@ const { createServer } = process.getBuiltinModule('node:http')
 
 export interface ProxySettings {
   scope: Scope
+  /** The cassette behind the scope, which takes the bridges to MCP servers. */
+  session?(): Session | undefined
   routes: Routes
   https: HttpsProxy
   /** Given when calls are replayed. */
@@ -108,6 +112,8 @@ async function answer(incoming: IncomingMessage, outgoing: ServerResponse, conte
   const intercepted = context.https.originOf(incoming.socket)
   const rejection = intercepted ? whyUnserved(incoming) : whyRejected(incoming, context.port)
   if (rejection) return sendError(outgoing, ...rejection)
+  if (!intercepted && incoming.url === LINK_PATH)
+    return takeBridge(context.session?.(), incoming, outgoing, context.env)
 
   const gone = new AbortController()
   outgoing.once('close', () => outgoing.writableEnded || gone.abort())
@@ -156,6 +162,18 @@ function acceptSocket(incoming: IncomingMessage, context: Context): Omit<Upgrade
       return response instanceof Response ? response : errorResponse(502, response)
     },
   }
+}
+
+/** Answers the process that an MCP client has started in its server's place. */
+export async function takeBridge(
+  session: Session | undefined,
+  incoming: IncomingMessage,
+  outgoing: ServerResponse,
+  env: NodeJS.ProcessEnv,
+): Promise<void> {
+  if (!session) return sendError(outgoing, 400, 'there is no cassette for this MCP server.')
+  const { acceptBridge } = await import('../channel/mcp/connection.ts')
+  return acceptBridge(session, incoming, outgoing, env)
 }
 
 /** Gives the response, or why there is none. */

@@ -89,8 +89,8 @@ export class Secrets {
     }
   }
 
-  learnEnvironment(): void {
-    for (const [name, whole = ''] of Object.entries(process.env)) {
+  learnEnvironment(env: NodeJS.ProcessEnv = process.env): void {
+    for (const [name, whole = ''] of Object.entries(env)) {
       if (this.#environment.get(name) === whole) continue
       this.#environment.set(name, whole)
       let parts = 0

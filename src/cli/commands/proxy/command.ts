@@ -56,13 +56,18 @@ export function addProxyCommands(program: Command): void {
 
 /** The flags that say which requests are taken, and how they are compared and scrubbed. */
 function withMatchingFlags(command: Command): Command {
-  return command
+  return withValueFlags(command)
     .option('--host <name>', "intercept this HTTPS host too, beside the vendors' (repeatable)", hostsIn)
+    .option('--side-traffic <host/path>', 'never compare these requests, and let them go unused (repeatable)', repeated)
+}
+
+/** Those of them that are about the values in a request. */
+export function withValueFlags(command: Command): Command {
+  return command
     .option('--variable <name=value>', "this run's value stands for the recorded one (repeatable)", repeated)
     .option('--pattern <name=regex>', 'each distinct match stands for a recorded one (repeatable)', repeated)
     .option('--mask <name=regex>', 'ignore matching text when requests are compared (repeatable)', repeated)
     .option('--ignore <path>', 'leave a body path, or ?parameter, out of matching (repeatable)', repeated)
-    .option('--side-traffic <host/path>', 'never compare these requests, and let them go unused (repeatable)', repeated)
     .option('--secret <NAME>', "keep this environment variable's value out of files (repeatable)", repeated)
     .option('--root <folder>', 'the folder that {{root}} stands for (default: the working directory)')
 }
@@ -85,7 +90,8 @@ function runningProgram(command: Command, mode: ProxyJob['mode']): Command {
 }
 
 /** `RESPOOL_MODE=update npm test` also updates the cassettes of the commands in that script. No other value has an effect. */
-const orUpdate = (mode: ProxyJob['mode']): ProxyJob['mode'] => (process.env.RESPOOL_MODE === 'update' ? 'update' : mode)
+export const orUpdate = (mode: ProxyJob['mode']): ProxyJob['mode'] =>
+  process.env.RESPOOL_MODE === 'update' ? 'update' : mode
 
 function hostsIn(text: string, earlier: string[] = []): string[] {
   checkValue('respool', '--host', text, HOST)

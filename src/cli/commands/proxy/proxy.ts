@@ -2,6 +2,7 @@ import type { Cassette } from '../../../api/cassette.ts'
 import { sessionOf } from '../../../engine/session.ts'
 import { type CassetteProxy, type ProxyOptions, proxyFor } from '../../../transport/proxy/proxy.ts'
 import { type CommandOptions, type CommandResult, runCommand } from '../../process/child.ts'
+import { noteProxy } from '../../process/proxy-notes.ts'
 
 /**
  * Runs a command with its model traffic going to an open cassette. The cassette stays open:
@@ -16,9 +17,18 @@ export async function runBehindProxy(
   options.ready?.(proxy)
   // With RESPOOL_MODE=record, a command that has cassettes of its own would fill them from a replay.
   const mode = sessionOf(cassette).replays && { RESPOOL_MODE: undefined }
+  let removeNote = () => {}
+  const started = (pid: number) => {
+    removeNote = noteProxy(pid, proxy.url)
+  }
   try {
-    return await runCommand(command, { ...options, env: { ...(options.env ?? process.env), ...proxy.env, ...mode } })
+    return await runCommand(command, {
+      ...options,
+      started,
+      env: { ...(options.env ?? process.env), ...proxy.env, ...mode },
+    })
   } finally {
+    removeNote()
     await proxy.close()
   }
 }

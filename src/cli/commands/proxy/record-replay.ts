@@ -81,7 +81,8 @@ function warnOfFailure(cassette: Cassette): void {
   if (failure) warn(failure.message)
 }
 
-async function finish(cassette: Cassette, golden: Golden): Promise<void> {
+/** Ends a run that went well, and says what was saved. */
+export async function finish(cassette: Cassette, golden: Golden): Promise<void> {
   const session = sessionOf(cassette)
   if (cassette.mode === 'replay' || session.failure) return cassette.close()
   if (session.exchanges.length === 0) {
