@@ -6,7 +6,9 @@ import { build } from 'rolldown'
 import { dts } from 'rolldown-plugin-dts'
 
 const { exports } = JSON.parse(readFileSync('package.json', 'utf8'))
-const entries = Object.values(exports).flatMap((path) => /^\.\/dist\/(.*)\.js$/.exec(path)?.[1] ?? [])
+const paths = Object.values(exports).map((target) => target.default ?? target)
+// `respool/jest` runs as CommonJS, whose declarations point at these.
+const entries = ['adapters/jest/index', ...paths.flatMap((path) => /^\.\/dist\/(.*)\.js$/.exec(path)?.[1] ?? [])]
 
 await build({
   input: Object.fromEntries(entries.map((name) => [name, `./src/${name}.ts`])),

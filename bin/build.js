@@ -1,6 +1,7 @@
 // Node takes longer to load a few hundred small modules than respool takes to replay, so the build bundles them.
 import { isAbsolute } from 'node:path'
 import { build } from 'rolldown'
+import { buildSandbox } from './build-sandbox.js'
 
 const ENTRIES = [
   'index',
@@ -9,13 +10,15 @@ const ENTRIES = [
   'adapters/vitest/index',
   'adapters/vitest/plugin',
   'adapters/vitest/setup',
+  'adapters/jest/environment',
+  'adapters/node-test/index',
   'cli/main',
   'transport/child/parent',
   'transport/child/blocked-thread',
   'transport/channel/mcp/bridge-main',
 ]
 
-await build({
+const { output } = await build({
   input: Object.fromEntries(ENTRIES.map((name) => [name, `src/${name}.ts`])),
   platform: 'node',
   external: (id, importer) => importer !== undefined && !id.startsWith('.') && !isAbsolute(id),
@@ -34,3 +37,4 @@ await build({
     },
   },
 })
+await buildSandbox(output)

@@ -64,6 +64,16 @@ test('only the Vitest adapter and its private API import Vitest, and only the ad
   expect(others.filter((file) => importsOf(file).includes(privateApi))).toEqual([])
 })
 
+test.for([
+  ['jest', /^@?jest/],
+  ['node-test', /^node:test$/],
+])('only the adapter %s and its private API import that runner', ([name, packages]) => {
+  const privateApi = normalize(`transport/private-api/${name}.ts`)
+  const others = [...sources.keys()].filter((file) => dirname(file) !== normalize(`adapters/${name}`))
+  expect(others.filter((file) => importsOf(file).some((to) => packages.test(to)))).toEqual([privateApi])
+  expect(others.filter((file) => importsOf(file).includes(privateApi))).toEqual([])
+})
+
 test('outside wire/, no code imports one wire or compares with its name', () => {
   const names = WIRES.map(({ name }) => name).join('|')
   const singlesOut = new RegExp(`wire/providers/|([=!]==|case) '(${names})'`)

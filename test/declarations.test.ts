@@ -9,6 +9,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest'
 const ROOT = join(import.meta.dirname, '..')
 const dist = mkdtempSync(join(tmpdir(), 'respool-types-'))
 const entries = Object.values(JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')).exports)
+  .map((target) => target.default ?? target.replace('sandbox/jest.cjs', 'adapters/jest/index.js'))
   .filter((path) => path.endsWith('.js'))
   .map((path) => join(dist, path.replace('./dist/', '')))
 

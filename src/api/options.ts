@@ -1,4 +1,5 @@
 import { types } from 'node:util'
+import { testEnvironment } from '../core/realm.ts'
 import { checkValue, is, type Rule, rule } from '../core/validate.ts'
 import { isLoopback } from '../engine/match/route.ts'
 import { isSideTrafficPattern } from '../engine/side-traffic.ts'
@@ -68,7 +69,7 @@ export const CASSETTE_OPTIONS: Record<keyof CassetteOptions, Rule> = {
 }
 
 export function modeOf(options: Pick<CassetteOptions, 'mode'> = {}): Mode {
-  const mode = options.mode ?? (process.env.RESPOOL_MODE || 'replay')
+  const mode = options.mode ?? (testEnvironment().RESPOOL_MODE || 'replay')
   checkValue(`Unknown mode ${JSON.stringify(mode)}`, 'RESPOOL_MODE', mode, CASSETTE_OPTIONS.mode)
   // `respool accept`, `learn` and `relink` promise to stay offline, whatever a test asks for.
   return stagingJob() ? 'replay' : (mode as Mode)

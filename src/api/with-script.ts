@@ -1,3 +1,4 @@
+import { testEnvironment } from '../core/realm.ts'
 import { checkOptions, checkValue, is } from '../core/validate.ts'
 import { attachSession } from '../engine/session.ts'
 import { intercept } from '../transport/intercept.ts'
@@ -59,9 +60,9 @@ const lent = { scripts: 0, before: new Map<string, string | undefined>() }
 /** SDK constructors insist on a key. An empty one counts as unset. */
 async function withDummyKeys<T>(fn: () => Promise<T>): Promise<T> {
   lent.scripts++
-  for (const name of FIRST_KEY_VARIABLES.filter((it) => !process.env[it])) {
-    lent.before.set(name, process.env[name])
-    process.env[name] = DUMMY_KEY
+  for (const name of FIRST_KEY_VARIABLES.filter((it) => !testEnvironment()[it])) {
+    lent.before.set(name, testEnvironment()[name])
+    testEnvironment()[name] = DUMMY_KEY
   }
   try {
     return await fn()
@@ -72,9 +73,9 @@ async function withDummyKeys<T>(fn: () => Promise<T>): Promise<T> {
 
 function takeBackKeys(): void {
   for (const [name, value] of lent.before) {
-    if (process.env[name] !== DUMMY_KEY) continue
-    if (value === undefined) delete process.env[name]
-    else process.env[name] = value
+    if (testEnvironment()[name] !== DUMMY_KEY) continue
+    if (value === undefined) delete testEnvironment()[name]
+    else testEnvironment()[name] = value
   }
   lent.before.clear()
 }

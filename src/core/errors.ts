@@ -1,3 +1,5 @@
+import { types } from 'node:util'
+
 /** What kind of problem a `RespoolError` reports. */
 export type ErrorCode =
   /** A wrong option, flag or argument. */
@@ -36,6 +38,9 @@ export function invalidFile(path: string, problem: string, line?: number): Respo
   return new RespoolError('invalid-file', `${path}${line === undefined ? '' : `:${line}`}: ${problem}`)
 }
 
+/** Whether a value is an error, of this realm or another. */
+export const isError = (value: unknown): value is Error => value instanceof Error || types.isNativeError(value)
+
 export function messageOf(thrown: unknown): string {
-  return thrown instanceof Error ? thrown.message : String(thrown)
+  return isError(thrown) ? thrown.message : String(thrown)
 }

@@ -22,4 +22,5 @@ export const POLICIES = {
   learn: { mode: 'replay', replays: true, unmatched: 'learn', atEnd: 'stage' },
   prove: { mode: 'replay', replays: true, unmatched: 'fail', atEnd: 'stage' },
   relink: { mode: 'replay', replays: true, unmatched: 'fail', atEnd: 'nothing' },
+  list: { mode: 'replay', replays: true, unmatched: 'fail', atEnd: 'nothing' },
 } satisfies Record<string, Policy>

@@ -6,12 +6,13 @@ import { writeAtomically } from '../core/files.ts'
 import type { RunEvidence } from '../values/learn/evidence.ts'
 import type { AcceptedEdit } from './replay/replayer.ts'
 
-/** The variable that each job sets. `prove` is the strict replay that ends `respool learn`. */
+/** The variable that each job sets. `prove` is the strict replay that ends `respool learn`, and `list` runs no test. */
 export const STAGE_VARIABLES = {
   accept: 'RESPOOL_ACCEPT_DIR',
   learn: 'RESPOOL_LEARN_DIR',
   prove: 'RESPOOL_PROVE_DIR',
   relink: 'RESPOOL_RELINK_DIR',
+  list: 'RESPOOL_LIST_DIR',
 }
 
 export type StagingJob = keyof typeof STAGE_VARIABLES

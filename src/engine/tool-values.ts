@@ -5,12 +5,11 @@
 //   called   exec('make clean', { signal, onOutput, cwd: 'sandbox' })
 //   stored   ["make clean", { "cwd": "sandbox" }]
 import type { ToolEntry } from '../cassette/log.ts'
-import { RespoolError } from '../core/errors.ts'
+import { isError, RespoolError } from '../core/errors.ts'
 import {
   escapeTags,
   fromTagged,
   fromTaggedError,
-  isError,
   isPlainObject,
   NotData,
   toTagged,

@@ -12,6 +12,12 @@ export interface TestTree {
   tasks?: TestTree[]
 }
 
+/** A test, by the titles of its suites and its own, with the file name of its cassette. */
+export interface NamedTest {
+  name: string
+  titles: string[]
+}
+
 /** A test file that a runner has loaded, with all its tests, whether or not they run. It is JSON. */
 export interface ListedFile {
   path: string
@@ -20,7 +26,7 @@ export interface ListedFile {
   cassettes: string
   /** The folder of this file's cassettes, and the name of each test's in it. */
   folder: string
-  tests: { name: string; titles: string[] }[]
+  tests: NamedTest[]
 }
 
 /** Every test under `parent`, skipped or not, in the order written, with its suites' titles and its own. */
@@ -31,17 +37,20 @@ function testsIn(parent: TestTree, above: string[] = []): { task: TestTree; titl
   })
 }
 
-/** The file name of each test's cassette. Only tests with the very same titles depend on their order. */
-export function cassetteNames(file: TestTree): Map<TestTree, { name: string; titles: string[] }> {
+/** Names the tests of one file, one by one. Only tests with the very same titles depend on their order. */
+export function cassetteNamer(): (titles: string[]) => NamedTest {
   const counts = new Map<string, number>()
-  return new Map(
-    testsIn(file).map(({ task, titles }) => {
-      const slug = slugOf(titles)
-      const count = (counts.get(slug) ?? 0) + 1
-      counts.set(slug, count)
-      return [task, { name: `${slug}${count > 1 ? `.${count}` : ''}.yaml`, titles }]
-    }),
-  )
+  return (titles) => {
+    const slug = slugOf(titles)
+    const count = (counts.get(slug) ?? 0) + 1
+    counts.set(slug, count)
+    return { name: `${slug}${count > 1 ? `.${count}` : ''}.yaml`, titles }
+  }
+}
+
+export function cassetteNames(file: TestTree): Map<TestTree, NamedTest> {
+  const named = cassetteNamer()
+  return new Map(testsIn(file).map(({ task, titles }) => [task, named(titles)]))
 }
 
 /** Leaves room for a golden's suffix within 255 bytes, and for the folders within Windows' 260 characters. */

@@ -1,5 +1,7 @@
 // The options that a user gives a test runner's integration, and what follows from them for a whole worker.
+import { types } from 'node:util'
 import { CASSETTE_OPTIONS, type CassetteOptions, modeOf } from '../api/options.ts'
+import { testEnvironment } from '../core/realm.ts'
 import { checkOptions, is, rule } from '../core/validate.ts'
 import { FAIL_KINDS, type FailKind } from '../report/diff/fail-kinds.ts'
 import { missingKeys } from '../wire/missing-keys.ts'
@@ -28,7 +30,7 @@ export interface RunnerOptions extends Omit<TestCassetteOptions, 'capture'> {
 /** `caller` names what was given the options. */
 export function checkRunnerOptions(caller: string, options: RunnerOptions): void {
   const { capture, ...shared } = CASSETTE_OPTIONS
-  const pattern = rule('a regular expression', (value) => value instanceof RegExp)
+  const pattern = rule('a regular expression', types.isRegExp)
   checkOptions(caller, options, {
     ...shared,
     failOn: FAIL_ON,
@@ -66,10 +68,12 @@ export function passesThrough({ passThrough = [] }: RunnerOptions, url: URL): bo
 export function giveDummyKeys(options: RunnerOptions, mode: 'replay' | 'update' = 'replay'): void {
   const names = options.dummyKeys ?? KEY_VARIABLES
   if (mode === 'update') withdrawDummyKeys(options)
-  for (const name of mode === 'update' ? missingKeys(names, process.env) : names) process.env[name] ||= DUMMY_KEY
+  for (const name of mode === 'update' ? missingKeys(names, testEnvironment()) : names)
+    testEnvironment()[name] ||= DUMMY_KEY
 }
 
 /** A recording would send a dummy key for real, in place of credentials that the SDK finds elsewhere. */
 export function withdrawDummyKeys({ dummyKeys }: RunnerOptions): void {
-  for (const name of dummyKeys ?? KEY_VARIABLES) if (process.env[name] === DUMMY_KEY) delete process.env[name]
+  for (const name of dummyKeys ?? KEY_VARIABLES)
+    if (testEnvironment()[name] === DUMMY_KEY) delete testEnvironment()[name]
 }

@@ -17,3 +17,8 @@ export function summaryOf(tallies: Tally[]): string[] {
   const costs = costsInWords(tallies)
   return [`respool  ${parts.join(', ')}`, ...(costs ? [`         ${costs}`] : [])]
 }
+
+/** On stderr, since stdout may be a JSON or JUnit report. Nothing is printed if no test took a cassette. */
+export function printSummary(tallies: Tally[]): void {
+  if (tallies.length > 0) console.error(summaryOf(tallies).join('\n'))
+}

@@ -9,8 +9,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { messageOf, RespoolError } from '../core/errors.ts'
 import type { Handle } from '../engine/call.ts'
-import { installInterception, intercept, setFallbackScope } from '../transport/intercept.ts'
-import type { Scope } from '../transport/scope.ts'
+import { intercept, setFallbackScope } from '../transport/intercept.ts'
+import { interception, type Scope } from '../transport/scope.ts'
 import { watchMinting } from '../values/kinds/minted.ts'
 import type { Sent } from '../wire/model-traffic.ts'
 import type { Assertion } from './assertions/awaited.ts'
@@ -78,6 +78,11 @@ export class TestRun implements Scope {
     }
   }
 
+  /** Runs one more step of the test, for a runner that calls it from outside `around`'s async context. */
+  enter<T>(step: () => T): T {
+    return current.run(this, () => interception.owner.run(this, step))
+  }
+
   /** Closes the cassette. Gives what must fail the test in place of its own errors, if anything must. */
   async end(outcome: Outcome): Promise<unknown> {
     const forgotten = outcome === 'passed' ? await this.#forgottenAwait() : undefined
@@ -140,7 +145,7 @@ export class TestRun implements Scope {
  * Gives `guard` the model calls that are made in no test's async context. While just one test can be running they go
  * to that test instead, so that a server which `beforeAll` started can call a model for it.
  */
-export async function guardOutsideTests(guard: Guard): Promise<void> {
+export function guardOutsideTests(guard: Guard): void {
   setFallbackScope({
     captures: (url, sent) =>
       guard.callsModel(url, sent) ? (onlyRun() ?? guard).captures(url, sent) : guard.mayBeLateExport(url),
@@ -154,7 +159,6 @@ export async function guardOutsideTests(guard: Guard): Promise<void> {
     refused: (error) => (onlyRun() ?? guard).refused(error),
     delegate: () => onlyRun() ?? guard,
   })
-  await installInterception()
 }
 
 function onlyRun(): TestRun | undefined {

@@ -3,11 +3,16 @@ import { followChildren } from './child/children.ts'
 import { wrapGlobalFetch } from './fetch/global-fetch.ts'
 import { guardHttp2 } from './private-api/node-http2.ts'
 import { interception } from './scope.ts'
-import { interceptSockets, type MswModules, mswIfNeededNow } from './socket/connections.ts'
+import { importMsw, interceptSockets, isMswNeededNow, type MswModules, requireMsw } from './socket/connections.ts'
 import { followRequestsToSockets } from './socket/request-owner.ts'
 
 export async function install(): Promise<void> {
-  patchProcess(await mswIfNeededNow())
+  patchProcess(isMswNeededNow() ? await importMsw() : undefined)
+}
+
+/** For a module that installs as it loads, and that CommonJS must be able to load. */
+export function installAtOnce(): void {
+  patchProcess(isMswNeededNow() ? requireMsw() : undefined)
 }
 
 /** A child's preload cannot wait, so it calls this directly. */

@@ -22,7 +22,7 @@ ${OWN_FETCH}`,
     throw new RespoolError(
       'unsupported',
       `respool cannot intercept requests from inside Jest's sandbox. Nothing was run.
-Run Jest behind the proxy, with no withCassette:   npx respool record cassettes/agent.yaml -- npx jest
+Add this to your Jest config:   testEnvironment: 'respool/jest-environment'
 ${OWN_FETCH}`,
     )
   }

@@ -38,7 +38,7 @@ describe.for([
   [
     "Jest's sandbox",
     [process.execPath, '--experimental-vm-modules', '../node_modules/jest/bin/jest.js'],
-    'npx respool record',
+    "testEnvironment: 'respool/jest-environment'",
   ],
 ])('under %s', ([name, command, remedy]) => {
   const fresh = (suffix) =>
@@ -58,7 +58,8 @@ describe.for([
     expect([code, server.requests.length, app.files()]).toEqual([1, before, {}])
   })
 
-  test.for(['fetch', 'proxy'])('the remedy "%s" records and replays', async (WAY) => {
+  // jest.test.ts has the remedy for Jest.
+  test.skipIf(name.startsWith('Jest')).for(['fetch', 'proxy'])('the remedy "%s" records and replays', async (WAY) => {
     const [app, before] = [fresh(WAY), server.requests.length]
     for (const mode of ['record', 'replay']) {
       const variables = { ...env, WAY, RESPOOL_MODE: mode, OPENAI_BASE_URL: `${server.url}/v1` }

@@ -4,6 +4,7 @@
 //
 // Such a test is declared through `test.for`, which does give a context. Any other goes to Vitest's own `each`.
 import type { TestAPI } from 'vitest'
+import { caseWidth, isSpread } from '../../runner/adapter/cases.ts'
 import { takingFixtures } from '../../transport/private-api/vitest.ts'
 
 type Declare<Args extends unknown[]> = {
@@ -46,9 +47,9 @@ export function withContextInEach<Test extends object>(test: Test): Test {
 
 function eachWithContext(test: Tables, table: unknown[]): Callable {
   const [cases] = table
-  const isSpread = Array.isArray(cases) && cases.every(Array.isArray)
-  const width = isSpread ? Math.max(0, ...cases.map((row) => row.length)) : 1
-  const argumentsOf = (item: unknown) => (isSpread ? Array.from({ length: width }, (_, i) => (item as [])[i]) : [item])
+  const width = caseWidth(cases)
+  const argumentsOf = (item: unknown) =>
+    isSpread(cases) ? Array.from({ length: width }, (_, i) => (item as [])[i]) : [item]
   return (name, ...rest) => {
     const body = rest.find((part): part is Callable => typeof part === 'function')
     const pattern = body && body.length > width ? lastPattern(body) : undefined

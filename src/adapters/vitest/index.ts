@@ -1,13 +1,15 @@
 import { test as base, expect, inject, type RunnerTestCase, type TestContext } from 'vitest'
 import type { Cassette } from '../../api/cassette.ts'
 import { RespoolError } from '../../core/errors.ts'
+import { placeOf } from '../../runner/adapter/place.ts'
 import type { RunMatchers } from '../../runner/assertions/matchers.ts'
+import type { NamedTest } from '../../runner/cassette-names.ts'
 import { toMatchGolden } from '../../runner/matchers.ts'
 import type { TestCassetteOptions } from '../../runner/settings.ts'
 import { takeCassette } from '../../runner/test-cassette.ts'
 import { currentTestRun } from '../../runner/test-run.ts'
 import { type TestWithEach, withContextInEach } from './each.ts'
-import { locate } from './locate.ts'
+import { listing, vitestRunner } from './locate.ts'
 import { prepareFile, settings } from './worker.ts'
 
 export {
@@ -51,11 +53,17 @@ expect.extend({ toMatchGolden })
 
 function cassetteFor(task: RunnerTestCase, overrides: TestCassetteOptions): Promise<Cassette> {
   const run = currentTestRun()
-  if (run) return takeCassette(run, locate(task, settings()), settings().options, overrides)
-  throw new RespoolError(
-    'usage',
-    "The cassette fixture cannot follow this test. That happens without the plugin when files share a worker (isolate: false). Add respool() from 'respool/vitest/plugin' to the plugins in your Vitest config.",
-  )
+  if (!run) {
+    throw new RespoolError(
+      'usage',
+      "The cassette fixture cannot follow this test. That happens without the plugin when files share a worker (isolate: false). Add respool() from 'respool/vitest/plugin' to the plugins in your Vitest config.",
+    )
+  }
+  const { options, runAll } = settings()
+  const runner = vitestRunner(runAll)
+  const { listed, names } = listing(task.file, runner, options)
+  task.meta.respool ??= { replayed: 0, live: 0 }
+  return takeCassette(run, placeOf(runner, listed, names.get(task) as NamedTest, task.meta.respool), options, overrides)
 }
 
 /**

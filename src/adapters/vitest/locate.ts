@@ -1,51 +1,25 @@
-// Where a Vitest test's cassette is, and the commands that run that test again.
-import { join, relative, sep } from 'node:path'
-import type { RunnerTestCase } from 'vitest'
-import { shellWord, unicodeEscape } from '../../core/text/printable.ts'
-import { adviceFor } from '../../engine/explain/advice.ts'
-import type { TestPlace } from '../../runner/test-cassette.ts'
+// Vitest as the shared code sees it: its commands, and the tests of a file.
+import type { RunnerTestFile } from 'vitest'
+import { shellWord } from '../../core/text/printable.ts'
+import { listedFile, stageListing } from '../../runner/adapter/place.ts'
+import { type Runner, titlePattern } from '../../runner/adapter/runner.ts'
+import { cassetteNames, type ListedFile } from '../../runner/cassette-names.ts'
+import type { RunnerOptions } from '../../runner/settings.ts'
 import { workerConfig } from '../../transport/private-api/vitest.ts'
-import { listing } from './listing.ts'
-import type { WorkerSettings } from './worker.ts'
 
-export function locate(task: RunnerTestCase, { options, runAll }: WorkerSettings): TestPlace {
-  const { file } = task
+export function vitestRunner(runAll: string): Runner {
   const { root, snapshotOptions } = workerConfig()
-  const { listed, names } = listing(file, options)
-  const { name, titles } = names.get(task) as { name: string; titles: string[] }
-
-  const filter = slashed(relative('.', file.filepath)).replace(/^-/, './-')
-  const runFile = `${runAll} ${shellWord(filter)}`
-  // Only a failure needs this, and working it out for every test would take quadratic time.
-  const runTest = () => {
-    const others = [...names].flatMap(([other, { titles }]) => (other === task ? [] : [titles]))
-    return `${runFile} -t ${shellWord(patternFor(titles, others))}`
-  }
-  task.meta.respool ??= { replayed: 0, live: 0 }
   return {
-    path: join(listed.folder, name),
-    file: listed,
+    root,
+    goldens: snapshotOptions.updateSnapshot,
     runAll,
-    titles: [slashed(relative(root, file.filepath)), ...titles],
-    advice: {
-      ...adviceFor(runFile),
-      get update() {
-        return adviceFor(runTest()).update
-      },
-      get record() {
-        return adviceFor(runTest()).record
-      },
-    },
-    golden: {
-      update: snapshotOptions.updateSnapshot,
-      updateCommand: () => `${runTest()} -u`,
-      recordCommand: () => adviceFor(runTest()).record,
-    },
-    tally: task.meta.respool,
+    command: ({ file, test, updatesGoldens }) =>
+      `${runAll} ${file}${test ? ` -t ${shellWord(patternFor(test.titles, test.others))}` : ''}${updatesGoldens ? ' -u' : ''}`,
+    howToTake: `Import test from 'respool/vitest' and take the fixture: test('…', async ({ cassette }) => …).
+A hook or another fixture that calls a model must take it too.`,
+    outsideTests: 'Module scope, beforeAll and afterAll',
   }
 }
-
-const slashed = (path: string) => path.replaceAll(sep, '/')
 
 /** The `-t` pattern for one test. It must select no other, since a recording pays for each test that runs. */
 function patternFor(titles: string[], others: string[][]): string {
@@ -54,11 +28,24 @@ function patternFor(titles: string[], others: string[][]): string {
   const isMisread = title.startsWith('-') || !Number.isNaN(Number(title))
   const isUnique = !others.some((other) => other.join(' > ').includes(title))
   // Vitest 5 joins titles with " > ", and 4.1 with a space.
-  return isUnique && !isMisread ? escaped(title) : `^${titles.map(escaped).join('[ >]+')}$`
+  return isUnique && !isMisread ? titlePattern(title) : `^${titles.map(titlePattern).join('[ >]+')}$`
 }
 
-function escaped(title: string): string {
-  return title
-    .replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
-    .replace(/[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, unicodeEscape)
+interface Listing {
+  listed: ListedFile
+  /** The same tests, by their tasks. */
+  names: ReturnType<typeof cassetteNames>
+}
+
+const listings = new WeakMap<RunnerTestFile, Listing>()
+
+/** A file's tests with the names of their cassettes. It is worked out once, and then staged if `respool relink` is running. */
+export function listing(file: RunnerTestFile, runner: Runner, options: RunnerOptions): Listing {
+  const known = listings.get(file)
+  if (known) return known
+  const names = cassetteNames(file)
+  const listed = listedFile(file.filepath, runner, options, [...names.values()])
+  listings.set(file, { listed, names })
+  stageListing(listed)
+  return { listed, names }
 }

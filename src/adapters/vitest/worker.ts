@@ -1,17 +1,23 @@
 // Sets up a worker for one test file: its keys and time-out, a `TestRun` around each test, and the guard.
 
 import { afterAll, expect, inject, type RunnerTestCase, vi } from 'vitest'
-import { modeOf } from '../../api/options.ts'
 import type { Tally } from '../../api/tally.ts'
 import { RespoolError } from '../../core/errors.ts'
-import { adviceFor } from '../../engine/explain/advice.ts'
 import { stagingJob } from '../../engine/stage.ts'
+import type { FileSetup } from '../../runner/adapter/runner.ts'
+import {
+  endTestRun,
+  guardFile,
+  newTestRun,
+  prepareKeys,
+  timeoutFor,
+  warnIfRecording,
+} from '../../runner/adapter/test-file.ts'
 import { runMatchers } from '../../runner/assertions/matchers.ts'
-import { claimRecordings, claimsIn, type FirstToClaim } from '../../runner/claims.ts'
-import { Guard } from '../../runner/guard.ts'
-import { explainedOnce } from '../../runner/misses.ts'
-import { giveDummyKeys, type RunnerOptions } from '../../runner/settings.ts'
-import { currentTestRun, guardOutsideTests, type Outcome, type TestInfo, TestRun } from '../../runner/test-run.ts'
+import { claimRecordings, claimsIn } from '../../runner/claims.ts'
+import type { RunnerOptions } from '../../runner/settings.ts'
+import { currentTestRun, type Outcome, type TestInfo, type TestRun } from '../../runner/test-run.ts'
+import { installInterception } from '../../transport/intercept.ts'
 import {
   aroundEachTry,
   ForcedFailures,
@@ -20,9 +26,9 @@ import {
   wasSkipped,
   workerConfig,
 } from '../../transport/private-api/vitest.ts'
-import { interception, sessionBehind } from '../../transport/scope.ts'
+import { interception } from '../../transport/scope.ts'
 import { scriptedPorts } from '../../wire/scripted/ports.ts'
-import { listing } from './listing.ts'
+import { listing, vitestRunner } from './locate.ts'
 
 /** What the plugin tells the workers. */
 export interface WorkerSettings {
@@ -51,46 +57,32 @@ const WITHOUT_PLUGIN: WorkerSettings = { options: { guard: false }, runAll: 'npx
 
 export const settings = (): WorkerSettings => inject('respool') ?? WITHOUT_PLUGIN
 
-const OWN_SERVER = "If this is your own server and not a model, add its URL to the plugin's passThrough option."
-const IN_TEST = `Import test from 'respool/vitest' and take the fixture: test('…', async ({ cassette }) => …).
-A hook or another fixture that calls a model must take it too. To write the replies yourself, use withScript.
-${OWN_SERVER}`
-const OUTSIDE_TEST = `Module scope, beforeAll and afterAll have no cassette. Move the call into a test, or wrap it in withCassette.
-A server that concurrent tests share cannot tell whose call it is making: start it inside each test.
-${OWN_SERVER}`
-
 /** Runs before a test file's own code, which may build a client at once. */
 export function prepareFile(): void {
-  const { options, fixedTimeout, claimsFolder } = settings()
-  const mode = modeOf(options)
-  if (mode === 'replay' || mode === 'update') giveDummyKeys(options, mode)
-  // Under `relink` a test opens many cassettes, and a time-out would pass for one that does not fit.
-  if ((mode !== 'replay' || stagingJob() === 'relink') && !fixedTimeout) raiseTimeout()
+  const { options, runAll, fixedTimeout, claimsFolder } = settings()
+  prepareKeys(options)
+  const testTimeout = timeoutFor(options, workerConfig().testTimeout)
+  if (!fixedTimeout && testTimeout !== workerConfig().testTimeout) vi.setConfig({ testTimeout })
   const firstToClaim = claimsIn(claimsFolder)
   claimRecordings(expect.getState().testPath ?? '', firstToClaim)
   afterAll(() => interception.trustFiles?.remove())
   expect.extend(runMatchers)
-  wrapTests(settings(), firstToClaim)
+  wrapTests({ runner: vitestRunner(runAll), options, firstToClaim })
 }
 
 /** Fails the file if it calls a model outside its tests. */
-export async function guardFile(options: RunnerOptions): Promise<void> {
-  for (const port of settings().scriptedPorts ?? []) scriptedPorts.add(port)
-  const guard = new Guard(options, 'outside any test', OUTSIDE_TEST)
+export async function guardModuleScope(): Promise<void> {
+  const { options, runAll, scriptedPorts: ports = [] } = settings()
+  for (const port of ports) scriptedPorts.add(port)
+  const guard = guardFile({ runner: vitestRunner(runAll), options })
+  if (!guard) return
   afterAll(() => {
     if (guard.failure) throw Object.assign(guard.failure, { stack: '' })
   })
-  await guardOutsideTests(guard)
+  await installInterception()
 }
 
-const RECORDING_TIMEOUT_MS = 5 * 60_000
-
-function raiseTimeout(): void {
-  const { testTimeout } = workerConfig()
-  if (testTimeout > 0 && testTimeout < RECORDING_TIMEOUT_MS) vi.setConfig({ testTimeout: RECORDING_TIMEOUT_MS })
-}
-
-function wrapTests({ options, runAll }: WorkerSettings, firstToClaim: FirstToClaim): void {
+function wrapTests(setup: FileSetup): void {
   const failures = new ForcedFailures()
   const withFailedHook = new Set<TestRun | undefined>()
   onAroundEachError(() => withFailedHook.add(currentTestRun()))
@@ -99,20 +91,15 @@ function wrapTests({ options, runAll }: WorkerSettings, firstToClaim: FirstToCla
     // Another copy of this module has wrapped the test already.
     if (currentTestRun()?.test.id === test.id) return runTest()
     // A file must be listed even if none of its tests takes a cassette, since one may have moved out of it.
-    if (stagingJob() === 'relink') listing(task.file, options)
+    if (stagingJob() === 'relink') listing(task.file, setup.runner, setup.options)
     failures.forget(task)
     const earlierErrors = task.result?.errors?.length ?? 0
-    const guard = options.guard === false ? undefined : new Guard(options, 'in a test that has no cassette', IN_TEST)
-    const run = new TestRun(test, guard)
+    const run = newTestRun(setup, test)
     await run.around(runTest)
-    if (task.fails && sessionBehind(run)?.policy.mode === 'record')
-      console.error('respool: test.fails never saves. Record this one as a plain test.')
-    const failure = await run.end(outcomeOf(task, withFailedHook.has(run)))
-    // Whatever the app made of a miss, the miss is the cause. Its own error could quote a secret, so it is left out.
-    if (failure instanceof RespoolError) {
-      const shown = explainedOnce(failure, test, firstToClaim, adviceFor(runAll))
-      failures.fail(task, pointingAt(task, shown), earlierErrors)
-    } else if (failure !== undefined) throw failure
+    if (task.fails) warnIfRecording(run, 'test.fails')
+    const failure = await endTestRun(setup, run, outcomeOf(task, withFailedHook.has(run)))
+    if (failure instanceof RespoolError) failures.fail(task, pointingAt(task, failure), earlierErrors)
+    else if (failure !== undefined) throw failure
     else run.scrub(task.result?.errors?.slice(earlierErrors) ?? [])
     onLateError(task, (errors) => run.scrub(errors))
   })

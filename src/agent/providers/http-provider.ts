@@ -1,5 +1,5 @@
 import { now } from '../../core/clock.ts'
-import { messageOf, RespoolError } from '../../core/errors.ts'
+import { isError, messageOf, RespoolError } from '../../core/errors.ts'
 import type { JsonObject } from '../../core/json/values.ts'
 import { recordingBehind } from '../../engine/replay/play.ts'
 import type { Wire } from '../../wire/contract.ts'
@@ -81,7 +81,7 @@ function classified(error: unknown, baseUrl: string): RespoolError {
   const miss = missIn(error)
   if (miss) return miss instanceof ProviderError ? miss : new ProviderError('miss', miss.message, { cause: miss })
   if (error instanceof RespoolError) return error
-  const { name, cause } = error instanceof Error ? error : new Error()
+  const { name, cause } = isError(error) ? error : new Error()
   const reason = cause ? `${messageOf(error)} (${messageOf(cause)})` : messageOf(error)
   const kind = name === 'TimeoutError' ? 'timeout' : 'transport'
   return new ProviderError(kind, `The request to ${new URL(baseUrl).host} failed: ${reason}`, { cause: error })

@@ -1,4 +1,4 @@
-import { RespoolError } from '../../core/errors.ts'
+import { isError, RespoolError } from '../../core/errors.ts'
 import type { Json } from '../../core/json/values.ts'
 import { rule } from '../../core/validate.ts'
 import type { CompletionResponse, PartialCompletion } from '../../wire/model/completion.ts'
@@ -45,7 +45,7 @@ export const PROVIDER = rule(
 /** The cassette miss that a thrown value is, or wraps as its cause. */
 export function missIn(thrown: unknown): RespoolError | undefined {
   const seen = new Set<unknown>()
-  for (let error = thrown; error instanceof Error && !seen.has(error); error = error.cause) {
+  for (let error = thrown; isError(error) && !seen.has(error); error = error.cause) {
     if (error instanceof RespoolError && error.code === 'miss') return error
     seen.add(error)
   }
@@ -54,5 +54,5 @@ export function missIn(thrown: unknown): RespoolError | undefined {
 
 /** Any error may say `retryable: true`, as a `ProviderError` does. A miss never is, however it is wrapped. */
 export function isRetryable(thrown: unknown): boolean {
-  return thrown instanceof Error && 'retryable' in thrown && thrown.retryable === true && !missIn(thrown)
+  return isError(thrown) && 'retryable' in thrown && thrown.retryable === true && !missIn(thrown)
 }

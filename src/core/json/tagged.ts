@@ -6,9 +6,12 @@
 //
 // Data that only looks tagged gets one more dollar sign, so MongoDB's `{ $set: … }` is stored as `{ "$$set": … }`.
 // Text stays in plain strings under its own keys, also in a Map or a Buffer, so that whatever walks JSON still finds it.
+
 import { isUtf8 } from 'node:buffer'
 import { types } from 'node:util'
+import { isError } from '../errors.ts'
 import { LIMITS } from '../limits.ts'
+import { testRealm } from '../realm.ts'
 import {
   asObject,
   formatPath,
@@ -44,22 +47,20 @@ class BadTag extends Error {
 export const isPlainObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value) === null
 
-export const isError = (value: unknown): value is Error => value instanceof Error || types.isNativeError(value)
-
 const TYPED_ARRAY = /^(?:(?:Int|Uint)(?:8|16|32)|Uint8Clamped|Float(?:16|32|64)|Big(?:Int|Uint)64)Array$/
 const isBinaryClass = (name: string) => name === 'ArrayBuffer' || name === 'DataView' || TYPED_ARRAY.test(name)
 
 const ERROR_CLASSES = [
-  TypeError,
-  RangeError,
-  SyntaxError,
-  ReferenceError,
-  URIError,
-  EvalError,
-  AggregateError,
-  DOMException,
-]
-const errorClass = (name: unknown) => ERROR_CLASSES.find((it) => it.name === name) ?? Error
+  'TypeError',
+  'RangeError',
+  'SyntaxError',
+  'ReferenceError',
+  'URIError',
+  'EvalError',
+  'AggregateError',
+  'DOMException',
+] as const
+const errorClass = (name: unknown) => ERROR_CLASSES.find((it) => it === name) ?? 'Error'
 
 /** Members of an error that are stored apart, or differ in every run. */
 const NO_MEMBERS = ['name', 'message', 'stack', 'pid', 'constructor']
@@ -169,7 +170,8 @@ function writeBytes(bytes: Buffer): Json {
 
 function writeError(error: Error, place: Place, depth: number): TaggedError {
   const name = String(error.name)
-  const Class = ERROR_CLASSES.find((it) => error instanceof it) ?? Error
+  const Class =
+    ERROR_CLASSES.find((it) => error instanceof globalThis[it] || error instanceof testRealm()[it]) ?? 'Error'
   const shownKeys = Object.keys(error).filter((key) => !RESERVED.includes(key))
   const writeKeys = (keys: string[]) => {
     const members = keys.filter((key) => !NO_MEMBERS.includes(key)).map((key) => memberOf(error, key))
@@ -177,11 +179,11 @@ function writeError(error: Error, place: Place, depth: number): TaggedError {
   }
   const hiddenKeys = [...Object.getOwnPropertyNames(error), ...gettersOf(error)]
   const hidden = writeKeys(hiddenKeys.filter((key) => !shownKeys.includes(key)))
-  if (name !== Class.name && !shownKeys.includes('name')) hidden.name = name
+  if (name !== Class && !shownKeys.includes('name')) hidden.name = name
   return {
     name,
     message: String(error.message),
-    ...(Class !== errorClass(name) && { $class: Class.name }),
+    ...(Class !== errorClass(name) && { $class: Class }),
     ...writeKeys(shownKeys),
     ...(Object.keys(hidden).length > 0 && { $hidden: hidden }),
   }
@@ -210,11 +212,12 @@ const READERS: Record<string, (content: Json) => unknown> = {
   $undefined: () => undefined,
   $bigint: (content) => BigInt(expectText(content, /^-?\d+$/)),
   $number: (content) => Number(expectText(content, /^(?:NaN|-?Infinity|-0)$/)),
-  $date: (content) => new Date(content === 'invalid' ? Number.NaN : new Date(expectText(content)).toISOString()),
+  $date: (content) =>
+    new (testRealm().Date)(content === 'invalid' ? Number.NaN : new Date(expectText(content)).toISOString()),
   $url: (content) => new URL(expectText(content)),
   $regexp(content) {
     const [, source = '', flags] = /^\/(.*)\/(\w*)$/s.exec(expectText(content, /^\/.*\/\w*$/s)) ?? []
-    return new RegExp(source, flags)
+    return new (testRealm().RegExp)(source, flags)
   },
   $utf8: (content) => Buffer.from(expectText(content)),
   $bytes: (content) => Buffer.from(expectText(content, /^[\w+/=\s-]*$/), 'base64'),
@@ -222,10 +225,11 @@ const READERS: Record<string, (content: Json) => unknown> = {
     const [name, bytes] = expectList(content)
     if (typeof name !== 'string' || !isBinaryClass(name) || !Buffer.isBuffer(bytes)) throw new TypeError()
     const { buffer } = new Uint8Array(bytes)
-    return name === 'ArrayBuffer' ? buffer : new (Reflect.get(globalThis, name))(buffer)
+    return name === 'ArrayBuffer' ? buffer : new (Reflect.get(testRealm(), name))(buffer)
   },
-  $set: (content) => new Set(expectList(content)),
-  $map: (content) => new Map(isObject(content) ? readMembers(content) : (expectList(content) as [unknown, unknown][])),
+  $set: (content) => new (testRealm().Set)(expectList(content)),
+  $map: (content) =>
+    new (testRealm().Map)(isObject(content) ? readMembers(content) : (expectList(content) as [unknown, unknown][])),
   $error: (content) => fromTaggedError(asObject(content)),
 }
 
@@ -239,13 +243,13 @@ function expectList(content: Json): unknown[] {
   return content.map(fromTagged)
 }
 
-/** A new copy of the value that `toTagged` was given. Throws `BadTag`. */
+/** A new copy of the value that `toTagged` was given, of the test's own classes. Throws `BadTag`. */
 export function fromTagged(json: Json): unknown {
-  if (Array.isArray(json)) return json.map(fromTagged)
+  if (Array.isArray(json)) return testRealm().Array.from(json, fromTagged)
   if (isExactNumber(json)) return Number(json.rawJSON)
   if (!isObject(json)) return json
   const tag = tagOf(json)
-  if (tag === undefined) return Object.fromEntries(readMembers(json))
+  if (tag === undefined) return testRealm().Object.fromEntries(readMembers(json))
   const content = json[tag] ?? null
   const read = READERS[tag]
   if (!read) return { [tag.slice(1)]: fromTagged(content) }
@@ -263,13 +267,13 @@ const readMembers = (object: JsonObject) =>
 export function fromTaggedError({ name, message, $class = name, $hidden, ...members }: JsonObject): Error {
   if (typeof name !== 'string' || typeof message !== 'string') throw new BadTag('$error')
   const Class = errorClass($class)
-  const error: Error = Reflect.construct(Class, Class === AggregateError ? [[], message] : [message])
+  const error: Error = Reflect.construct(testRealm()[Class], Class === 'AggregateError' ? [[], message] : [message])
   const define = (object: JsonObject, enumerable: boolean) => {
     for (const [key, value] of readMembers(object)) {
       Object.defineProperty(error, key, { value, enumerable, writable: true, configurable: true })
     }
   }
-  define({ ...(name !== Class.name && { name }), ...members }, true)
+  define({ ...(name !== Class && { name }), ...members }, true)
   define(asObject($hidden), false)
   return error
 }

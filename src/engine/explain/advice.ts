@@ -28,7 +28,7 @@ export function adviceFor(test = thisCommand(), suite = test): Advice {
     record: `RESPOOL_MODE=record ${test}`,
     accept: `npx respool accept -- ${suite}`,
     learn: `npx respool learn -- ${suite}`,
-    withoutDummyKeys: "set the plugin's option dummyKeys: [], and for a child process set that variable to nothing",
+    withoutDummyKeys: "set respool's option dummyKeys: [], and for a child process set that variable to nothing",
     mask: (name, pattern) => `cassette.mask('${name}', /${pattern.source}/${pattern.flags})`,
     variable: (name, pattern) => `cassette.variable('${name}', /${pattern.source}/${pattern.flags})`,
     ignore: (path) => `ignore: [${quoted(path)}]`,
@@ -41,6 +41,7 @@ const quoted = (text: string) => JSON.stringify(text).replace(/^"([^']*)"$/, "'$
 
 function thisCommand(): string {
   if (process.env.VITEST) return 'npx vitest run'
+  if (process.env.JEST_WORKER_ID) return 'npx jest'
   const script = process.argv[1]
   if (!script) return '<your test command>'
   return `node ${process.env.NODE_TEST_CONTEXT ? '--test ' : ''}${shellWord(relative('.', script))}`

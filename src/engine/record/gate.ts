@@ -1,6 +1,8 @@
 // The last check before anything goes live, and the words for a run that cannot.
+
 import type { RecordedRequest } from '../../cassette/log.ts'
 import { RespoolError } from '../../core/errors.ts'
+import { testEnvironment } from '../../core/realm.ts'
 import { excerpt, shownPath } from '../../core/text/printable.ts'
 import type { Bindings } from '../../values/bindings.ts'
 import { SECRET } from '../../values/placeholders.ts'
@@ -95,7 +97,7 @@ export class Gate {
   }
 
   #stopForKey(call: Call, outcome: string): void {
-    const isDummy = (name: string) => (process.env[name] ?? DUMMY_KEY) === DUMMY_KEY
+    const isDummy = (name: string) => (testEnvironment()[name] ?? DUMMY_KEY) === DUMMY_KEY
     const [first] = vendorOf(call.method, call.url.pathname, call.headers())?.keyVariables.filter(isDummy) ?? []
     const set = `Set the provider's key${first ? `, such as ${first},` : ''} and run this again.`
     const elsewhere = `If the program finds its key elsewhere, ${this.#settings.advice.withoutDummyKeys}.`

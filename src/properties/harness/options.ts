@@ -1,3 +1,4 @@
+import { types } from 'node:util'
 import { CASSETTE_OPTIONS, type CassetteOptions } from '../../api/options.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { checkOptions, is, rule } from '../../core/validate.ts'
@@ -108,7 +109,7 @@ function namesIn(value: unknown): string[] {
       .split(',')
       .map((name) => name.trim())
       .filter(Boolean)
-  if (Array.isArray(value) || value instanceof Set) return [...value].flatMap(namesIn)
+  if (Array.isArray(value) || types.isSet(value)) return [...value].flatMap(namesIn)
   if (typeof value !== 'object' || value === null) {
     throw usage(`Variations and quirks are given by name, as in ['framing', 'mistral'], and one is ${String(value)}.`)
   }

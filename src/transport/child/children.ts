@@ -8,6 +8,7 @@
 import { syncBuiltinESMExports } from 'node:module'
 import type { Worker, WorkerOptions } from 'node:worker_threads'
 import { exchangesOf } from '../../cassette/log.ts'
+import { testEnvironment } from '../../core/realm.ts'
 import type { Session } from '../../engine/session.ts'
 import { wireOf } from '../../wire/registry.ts'
 import { protocolOf } from '../../wire/sockets/protocols.ts'
@@ -45,7 +46,7 @@ function followExecve(parent: Scope): void {
 
 /** What `cassette.env()` gives. It has no preload, since the launcher may run the program where our files are not. */
 export function launcherVariables(scope: Scope): Record<string, string> {
-  const env = { ...process.env }
+  const env = { ...testEnvironment() }
   // With no preload, only a base URL keeps the AWS SDK for JavaScript inside a replay.
   const settings = { ...routeSettingsOf(scope), replays: replays(scope) }
   const { proxy, variables } = withTrust(scope, env, proxyLink(scope, env, settings))

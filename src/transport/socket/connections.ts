@@ -29,10 +29,18 @@ let lastWritten: WeakRef<Connection> | undefined
 export type MswModules = [http: Parameters<typeof startMsw>[0], net: Parameters<typeof startMsw>[1]]
 
 /** Loading MSW takes longer than most replays, which open no socket. So as a rule it waits until something connects. */
-export async function mswIfNeededNow(): Promise<MswModules | undefined> {
+export function isMswNeededNow(): boolean {
   // A server that is listening already would, when it closes, take away any patch made on top of its own.
-  if (!isMswInUse() && canRequireWhileImporting()) return undefined
+  return isMswInUse() || !canRequireWhileImporting()
+}
+
+export async function importMsw(): Promise<MswModules> {
   return [await import('@mswjs/interceptors/http'), await import('@mswjs/interceptors/net')]
+}
+
+export function requireMsw(): MswModules {
+  const require = createRequire(import.meta.url)
+  return [require('@mswjs/interceptors/http'), require('@mswjs/interceptors/net')]
 }
 
 /** Starts MSW now if it is given, and otherwise when something connects. */
@@ -47,8 +55,7 @@ export function interceptSockets(msw: MswModules | undefined): void {
     if (started) return Reflect.apply(realConnect, this, args)
     try {
       // `connect` cannot wait for an import.
-      const require = createRequire(import.meta.url)
-      startMsw(require('@mswjs/interceptors/http'), require('@mswjs/interceptors/net'), listeners)
+      startMsw(...requireMsw(), listeners)
     } catch (error) {
       if (error instanceof RespoolError) for (const { scope } of interception.running) scope.refused?.(error)
       throw error

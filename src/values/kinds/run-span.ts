@@ -1,4 +1,5 @@
 import { now, wallClock } from '../../core/clock.ts'
+import { testRealm } from '../../core/realm.ts'
 
 /** From one moment to another, in milliseconds since 1970. */
 export interface Stretch {
@@ -28,7 +29,7 @@ export class RunSpan {
   #notedAt = now()
 
   constructor() {
-    const opened = Date.now()
+    const opened = testRealm().Date.now()
     const isReal = Math.abs(opened - wallClock()) < LARGEST_GAIN_MS
     this.stretches = [{ from: opened, to: opened }]
     this.earliest = opened - (isReal ? lead() : 0)
@@ -46,7 +47,7 @@ export class RunSpan {
 
   /** Call this at each call of the run. */
   note(): void {
-    const [time, last] = [Date.now(), this.stretches.at(-1) as Stretch]
+    const [time, last] = [testRealm().Date.now(), this.stretches.at(-1) as Stretch]
     const elapsed = now() - this.#notedAt
     this.#notedAt += elapsed
     if (time >= last.from && time <= last.to + elapsed + LARGEST_GAIN_MS) last.to = Math.max(last.to, time)

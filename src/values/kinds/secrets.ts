@@ -6,6 +6,7 @@
 //
 // Nothing that could confirm a guess at a secret is stored, so there is no fingerprint. A bare {{secret}} has no name:
 // it matches any one token, and is never filled. What counts as a secret is decided in ../secrets/.
+import { testEnvironment } from '../../core/realm.ts'
 import type { Place } from '../edit/edits.ts'
 import { derivationOf, inForm } from '../forms.ts'
 import { NUMBER, type Placeholder, SECRET } from '../placeholders.ts'
@@ -66,7 +67,7 @@ export class SecretValues implements Kind {
     if (name === SECRET) return undefined
     const own = this.#knownValue(name)
     // A variable may be set to a dummy, which is still what the app expects to see.
-    const value = own ?? (process.env[name.slice(PREFIX.length)] || standInFor(name, shape))
+    const value = own ?? (testEnvironment()[name.slice(PREFIX.length)] || standInFor(name, shape))
     return { identity: value, value, provisional: own === undefined }
   }
 

@@ -1,5 +1,7 @@
 // The secret values that one run knows of, and the search for them and for well-known key forms.
+
 import type { Json } from '../../core/json/values.ts'
+import { testEnvironment } from '../../core/realm.ts'
 import { type Edit, editAt, type Finder, standsAlone } from '../edit/edits.ts'
 import { jsonRewriter, rewriteText } from '../edit/rewrite.ts'
 import { spellingsIn } from '../forms.ts'
@@ -89,7 +91,7 @@ export class Secrets {
     }
   }
 
-  learnEnvironment(env: NodeJS.ProcessEnv = process.env): void {
+  learnEnvironment(env: NodeJS.ProcessEnv = testEnvironment()): void {
     for (const [name, whole = ''] of Object.entries(env)) {
       if (this.#environment.get(name) === whole) continue
       this.#environment.set(name, whole)

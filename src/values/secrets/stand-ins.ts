@@ -2,8 +2,10 @@
 // only what its issuer gives all its keys, and a stand-in is made from that:
 //
 //   sk-proj-Zq8xT2mLp0Vb7RkW4nYc     text:20:sk-proj-     sk-proj-standin7KqmW2bXcR9Lp
+
 import { createHash, generateKeyPairSync } from 'node:crypto'
 import { asObject, type Json, type JsonObject, parseJson } from '../../core/json/values.ts'
+import { testRealm } from '../../core/realm.ts'
 import { publicPrefixOf } from './key-patterns.ts'
 
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i
@@ -93,7 +95,7 @@ const HEX = '0123456789abcdef'
 const LETTERS_AND_DIGITS = 'ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz23456789'
 
 function withTimes(claims: JsonObject): JsonObject {
-  const seconds = Math.floor(Date.now() / 1000)
+  const seconds = Math.floor(testRealm().Date.now() / 1000)
   const times = [...TIMES].flatMap(([name, offset]) => (name in claims ? [[name, seconds + offset]] : []))
   return { ...claims, ...Object.fromEntries(times) }
 }

@@ -1,111 +1,51 @@
-// Asks the project's own Vitest which tests there are. Test files are loaded, and no test is run.
-import { existsSync, readFileSync } from 'node:fs'
+// Finds out which runners a project uses, by the entry points that its source imports, and asks each for its tests.
+import { globSync, readFileSync, statSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { resolve } from 'node:path'
-import { pathToFileURL } from 'node:url'
-import type * as VitestNode from 'vitest/node'
-import { messageOf, RespoolError } from '../../../core/errors.ts'
-import { cassetteFolder, DEFAULT_DIR, type TestTree } from '../../../runner/cassette-names.ts'
-import type { SourceModule } from './titles.ts'
+import { basename, resolve } from 'node:path'
+import { RespoolError } from '../../../core/errors.ts'
+import type { Collected } from './collected.ts'
+import { fromCommand } from './from-command.ts'
+import { fromVitest } from './from-vitest.ts'
 
-export interface Project {
-  root: string
-  /** The folder that holds its cassettes. */
-  cassettes: string
+/** `config` is the path of a config file of Vitest or Jest. A `command` is the only thing that is asked. */
+export async function collectTests(config: string | undefined, command: string[]): Promise<Collected> {
+  if (command.length > 0) return fromCommand(command)
+  const users = importersOfAdapters()
+  const [jest, nodeTest] = [users.has('jest'), users.get('node-test')?.filter((file) => TEST_FILE.test(file))]
+  const all: Collected[] = []
+  const vitest = users.has('vitest') || users.size === 0
+  const configIsJests = jest && (!vitest || /jest/.test(config ?? ''))
+  if (jest) all.push(await fromCommand(jestCommand(configIsJests ? config : undefined)))
+  if (nodeTest?.length) all.push(await fromCommand([process.execPath, '--test', ...nodeTest]))
+  else if (nodeTest && users.size === 1) all.push(await fromCommand([process.execPath, '--test']))
+  if (vitest) all.push(await fromVitest(configIsJests ? undefined : config))
+  return { projects: all.flatMap(({ projects }) => projects), files: all.flatMap(({ files }) => files) }
 }
 
-export interface TestFile {
-  path: string
-  /** The folder that holds its cassettes. */
-  folder: string
-  /** `undefined` when the file could not be loaded. */
-  tree: TestTree | undefined
-  /** The file itself, then the modules of the project that it imports, at any depth. */
-  modules: SourceModule[]
-}
+const TEST_FILE = /[.\-_](?:test|spec)\.\w+$/
 
-interface Collected {
-  projects: Project[]
-  /** Those that have a folder of cassettes, once for each project that runs them. */
-  files: TestFile[]
-}
-
-export async function collectTests(config: string | undefined): Promise<Collected> {
-  const { createVitest, parseAst } = await loadVitest()
-  // Loading a test file runs its top level, which must not record.
-  process.env.RESPOOL_MODE = 'replay'
-  const { exitCode } = process
-  const options = { watch: false, allowOnly: true, reporters: [{}], ...(config !== undefined && { config }) }
-  let vitest: VitestNode.Vitest | undefined
-  try {
-    vitest = await createVitest('test', options, {}, { stdout: process.stderr })
-    return await collectFrom(vitest, parseAst)
-  } catch (cause) {
-    throw new RespoolError('usage', `Vitest could not list the tests, so nothing was pruned: ${messageOf(cause)}`, {
-      cause,
-    })
-  } finally {
-    await vitest?.close()
-    // Vitest sets it for a file that fails to load, which here is only a reason to keep its cassettes.
-    process.exitCode = exitCode
+/** The source files that import `respool/vitest`, `respool/jest` and `respool/node-test`, by the last word. */
+function importersOfAdapters(): Map<string, string[]> {
+  const users = new Map<string, string[]>()
+  const exclude = (path: string) => basename(path) === 'node_modules'
+  for (const file of globSync(['**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts}', '{package,jest.config}.json'], { exclude })) {
+    if (!statSync(file, { throwIfNoEntry: false })?.isFile()) continue
+    const names = readFileSync(file, 'utf8').match(/(?<=['"]respool\/)(?:vitest|jest|node-test)/g)
+    for (const name of new Set(names)) users.set(name, [...(users.get(name) ?? []), file])
   }
+  return users
 }
 
-async function loadVitest(): Promise<typeof VitestNode> {
-  let path: string
+function jestCommand(config: string | undefined): string[] {
   try {
-    path = createRequire(resolve('package.json')).resolve('vitest/node')
+    const bin = createRequire(resolve('package.json')).resolve('jest/bin/jest')
+    // Jest needs the flag for ES modules. A project that compiles them to CommonJS may need its own command.
+    const { type } = JSON.parse(readFileSync('package.json', 'utf8').trim())
+    const hasModules = type === 'module' || globSync('**/*.{test,spec}.{mjs,mts}', { exclude: ['**/node_modules'] })[0]
+    const flags = hasModules ? ['--experimental-vm-modules'] : []
+    return [process.execPath, ...flags, bin, ...(config === undefined ? [] : ['--config', config])]
   } catch (cause) {
-    const message =
-      'Vitest is not installed here, and prune asks it which tests exist. Run this in the folder where you run Vitest.'
+    const message = 'Jest is not installed here, and prune asks it which tests exist. Run this where you run Jest.'
     throw new RespoolError('usage', message, { cause })
   }
-  return import(pathToFileURL(path).href)
-}
-
-function projectOf(project: VitestNode.TestProject): Project {
-  const root = resolve(project.config.root)
-  return { root, cassettes: resolve(root, project.getProvidedContext().respool?.options.dir ?? DEFAULT_DIR) }
-}
-
-type Parse = typeof VitestNode.parseAst
-
-async function collectFrom(vitest: VitestNode.Vitest, parse: Parse): Promise<Collected> {
-  const wanted = (await vitest.globTestSpecifications())
-    .map((specification) => {
-      const { root, cassettes } = projectOf(specification.project)
-      const path = resolve(specification.moduleId)
-      return { specification, path, folder: cassetteFolder(root, cassettes, path) }
-    })
-    .filter(({ specification, folder }) => specification.pool !== 'typescript' && existsSync(folder))
-  if (wanted.length > 0) await vitest.collectTests(wanted.map(({ specification }) => specification))
-  const files = wanted.map(async ({ specification: { testModule, project, moduleId }, path, folder }) => {
-    const isLoaded = testModule !== undefined && testModule.state() !== 'queued' && testModule.errors().length === 0
-    if (!isLoaded) return { path, folder, tree: undefined, modules: [] }
-    const modules = await modulesFrom(moduleId, project, parse)
-    return { path, folder, tree: treeOf(path, testModule.children), modules }
-  })
-  return { projects: vitest.projects.map(projectOf), files: await Promise.all(files) }
-}
-
-/** Follows Vite's module graph, which knows the project's aliases, and has the imports that did not run today too. */
-async function modulesFrom(entry: string, project: VitestNode.TestProject, parse: Parse): Promise<SourceModule[]> {
-  const { ssr } = project.vite.environments
-  const modules: SourceModule[] = []
-  const files = new Map([[entry, entry]])
-  for (const [id, path] of files) {
-    const compiled = await ssr.transformRequest(id).catch(() => null)
-    modules.push({ path, text: readFileSync(path, 'utf8'), program: compiled ? parse(compiled.code) : undefined })
-    for (const { id: next, file } of ssr.moduleGraph.getModuleById(id)?.importedModules ?? []) {
-      if (next && file && !file.includes('/node_modules/') && existsSync(file)) files.set(next, file)
-    }
-  }
-  return modules
-}
-
-function treeOf(name: string, children: VitestNode.TestCollection): TestTree {
-  const tasks = [...children].map((child) =>
-    child.type === 'suite' ? treeOf(child.name, child.children) : { name: child.name },
-  )
-  return { name, tasks }
 }

@@ -6,7 +6,8 @@ import { messageOf, RespoolError } from '../../../core/errors.ts'
 import { shownPath } from '../../../core/text/printable.ts'
 import { goldenPath, isGolden } from '../../../report/golden.ts'
 import { cassetteFolder, cassetteNames } from '../../../runner/cassette-names.ts'
-import { collectTests, type Project, type TestFile } from './collect-tests.ts'
+import { collectTests } from './collect-tests.ts'
+import type { Project, TestFile } from './collected.ts'
 import { type TitleCheck, titleCheckFor } from './titles.ts'
 
 export interface Orphans {
@@ -18,9 +19,9 @@ export interface Orphans {
   folders: string[]
 }
 
-/** Changes nothing. `config` is the path of a Vitest config file. */
-export async function findOrphans(config?: string): Promise<Orphans> {
-  const { projects, files } = await collectTests(config)
+/** Changes nothing. The parameters are those of `collectTests`. */
+export async function findOrphans(config: string | undefined, command: string[]): Promise<Orphans> {
+  const { projects, files } = await collectTests(config, command)
   const folders = [...new Set(projects.map(({ cassettes }) => cassettes))]
   const named = new Set(
     files.flatMap(({ folder, tree }) =>
@@ -60,7 +61,7 @@ function whyKept(path: string, owners: TestFile[], projects: Project[]): string 
   if (broken) return `${shownPath(broken.path)} could not be loaded`
   if (!existsSync(path)) {
     const isPaired = existsSync(path.replace(/yaml$/, 'yml'))
-    return owners.length > 0 && !isPaired ? undefined : 'no Vitest test is known to have written it'
+    return owners.length > 0 && !isPaired ? undefined : 'no test is known to have written it'
   }
 
   let recordedBy: string[] | undefined
@@ -71,7 +72,7 @@ function whyKept(path: string, owners: TestFile[], projects: Project[]): string 
     return 'it cannot be read as a cassette'
   }
   const [testFile, ...titles] = recordedBy ?? []
-  if (testFile === undefined) return 'the Vitest fixture did not record it'
+  if (testFile === undefined) return 'no test runner recorded it'
 
   // The cassette names the test file that recorded it. Any project whose folder holds the cassette may have that file.
   const origins = projects
@@ -81,7 +82,7 @@ function whyKept(path: string, owners: TestFile[], projects: Project[]): string 
       return { file, usesThisFolder: cassetteFolder(root, cassettes, file) === dirname(path) }
     })
   const other = origins.find(({ file }) => existsSync(file) && !owners.some((owner) => owner.path === file))
-  if (other?.usesThisFolder) return `${shownPath(other.file)} exists, though this Vitest config does not run it`
+  if (other?.usesThisFolder) return `${shownPath(other.file)} exists, though the runner did not list it`
   if (other || (owners.length === 0 && !origins.some(({ usesThisFolder }) => usesThisFolder))) {
     return `it was recorded by ${testFile}, which would not put it in this folder`
   }
@@ -92,7 +93,7 @@ const titleChecks = new WeakMap<TestFile, TitleCheck>()
 
 /** A file's source is only analysed once it has a cassette that no listed test names. */
 function titleCheckOf(file: TestFile): TitleCheck {
-  const check = titleChecks.get(file) ?? titleCheckFor(file.modules, file.tree ?? { name: file.path })
+  const check = titleChecks.get(file) ?? titleCheckFor(file.modules, file.tree ?? { name: file.path }, file.mayNest)
   titleChecks.set(file, check)
   return check
 }

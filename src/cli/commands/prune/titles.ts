@@ -38,15 +38,16 @@ interface ComputedTitle {
 /** Why a test file may still declare a test with these titles, or `undefined` if it cannot. */
 export type TitleCheck = (titles: string[]) => string | undefined
 
-/** `modules` are the source of one test file, and `listed` is what the runner found in it today. */
-export function titleCheckFor(modules: SourceModule[], listed: TestTree): TitleCheck {
+/** `modules` are the source of one test file, and `listed` is what the runner found in it today.
+ * With `mayNest`, a test may stand where a suite does. */
+export function titleCheckFor(modules: SourceModule[], listed: TestTree, mayNest = false): TitleCheck {
   const declarers = declarersIn(modules)
   const computed = modules.flatMap((module) => computedTitlesIn(module, declarers))
   const searches = modules.map((module) => ({ path: module.path, holds: stringSearch(module) }))
   const evidenceFor = (title: string, kind: Kind) => {
     const holder = searches.find(({ holds }) => holds(title))
     if (holder) return `${shownPath(holder.path)} still holds this title, perhaps under a condition`
-    const maker = computed.find((it) => (it.kind ?? kind) === kind && it.fits(title))
+    const maker = computed.find((it) => (mayNest || (it.kind ?? kind) === kind) && it.fits(title))
     return maker && `${shownPath(maker.path)} computes its titles, and may give this one elsewhere`
   }
   const present = descendants(listed)
@@ -67,7 +68,12 @@ const descendants = ({ tasks = [] }: TestTree): TestTree[] => tasks.flatMap((tas
 /** The syntax has strings with their escapes resolved, and the text has those of a test that is commented out. */
 function stringSearch({ text, program }: SourceModule): (title: string) => boolean {
   if (!program) return (title) => text.includes(title)
-  const strings = new Set(nodesIn(program).map(stringOf))
+  // node:test joins the titles of suites with " > ", so one that has this is listed in parts.
+  const strings = new Set(
+    nodesIn(program)
+      .map(stringOf)
+      .flatMap((it) => (it === undefined ? [] : [it, ...it.split(' > ')])),
+  )
   return (title) => strings.has(title) || ["'", '"', '`'].some((quote) => text.includes(quote + title + quote))
 }
 
@@ -80,8 +86,9 @@ type Declarers = Map<string, { kind: Kind; position: number; call?: SyntaxNode }
 /** The runner's own functions, what is made from them (`slow = test.extend(…)`), and helpers that pass a title on. */
 function declarersIn(modules: SourceModule[]): Declarers {
   const declarers: Declarers = new Map()
-  for (const name of ['test', 'it']) declarers.set(name, { kind: 'test', position: 0 })
-  for (const name of ['describe', 'suite']) declarers.set(name, { kind: 'suite', position: 0 })
+  for (const name of ['test', 'it', 'xtest', 'xit', 'fit']) declarers.set(name, { kind: 'test', position: 0 })
+  for (const name of ['describe', 'suite', 'xdescribe', 'fdescribe'])
+    declarers.set(name, { kind: 'suite', position: 0 })
   const definitions = modules.flatMap(({ program }) => definitionsIn(program))
   for (let known = 0; known < declarers.size; ) {
     known = declarers.size
@@ -121,13 +128,28 @@ function titlePassedOn(helper: SyntaxNode, declarers: Declarers) {
 
 const isCall = (node: SyntaxNode) => node.type === 'CallExpression'
 
-const MODIFIERS = ['concurrent', 'sequential', 'shuffle', 'skip', 'only', 'todo', 'fails', 'describe', 'suite']
+const MODIFIERS = [
+  'concurrent',
+  'sequential',
+  'shuffle',
+  'skip',
+  'only',
+  'todo',
+  'fails',
+  'failing',
+  'expectFailure',
+  'describe',
+  'suite',
+]
 
 /** `test.skip(title)` and `test.each(table)(title)` declare something. `test.each(table)` and `test.extend({})` do not. */
 function declarationAt(call: SyntaxNode, declarers: Declarers): { kind: Kind; title: SyntaxNode } | undefined {
   if (!isCall(call)) return undefined
   const [, ...members] = namesAlong(call.callee)
   const isMethod = call.callee.type === 'MemberExpression' && members.length > 0
+  // A subtest, `t.test(title, fn)`. A regular expression's `test` has one argument.
+  const isOnContext = isMethod && call.callee.object.type === 'Identifier'
+  if (isOnContext && members.at(-1) === 'test' && call.arguments[1]) return { kind: 'test', title: call.arguments[0] }
   if (isMethod && !MODIFIERS.includes(members.at(-1) ?? '')) return undefined
   const declarer = declarerOf(call.callee, declarers)
   const title = declarer && call.arguments[declarer.position]
@@ -210,7 +232,7 @@ function couldFill(title: string, format: string, table: SyntaxNode): boolean {
 }
 
 /** A node and all those below it. */
-function nodesIn(root: SyntaxNode | undefined): SyntaxNode[] {
+export function nodesIn(root: SyntaxNode | undefined): SyntaxNode[] {
   const nodes = root ? [root] : []
   for (const node of nodes) {
     for (const child of Object.values(node).flat()) if (isObject(child) && child.type) nodes.push(child as SyntaxNode)

@@ -1,5 +1,7 @@
 // Results as they are compared: plain data, without timing, and without what differs between runs.
 
+import { types } from 'node:util'
+import { isError } from '../../../core/errors.ts'
 import { firstDifference } from '../../../core/json/differences.ts'
 import type { Json } from '../../../core/json/values.ts'
 import { LIMITS } from '../../../core/limits.ts'
@@ -29,9 +31,9 @@ export function snapshot(value: unknown, parents: unknown[] = []): Json {
   if (parents.includes(value) || parents.length > LIMITS.depth) return '[circular]'
   const inner = (member: unknown) => snapshot(member, [...parents, value])
   if (ArrayBuffer.isView(value)) return Buffer.from(value.buffer, value.byteOffset, value.byteLength).toString('latin1')
-  if (Array.isArray(value) || value instanceof Map || value instanceof Set)
+  if (Array.isArray(value) || types.isMap(value) || types.isSet(value))
     return Array.from(value as Iterable<unknown>, inner)
-  if (value instanceof Error) return { error: value.name, message: value.message }
+  if (isError(value)) return { error: value.name, message: value.message }
   if ('toJSON' in value && typeof value.toJSON === 'function') return inner(value.toJSON())
   const members = Object.entries(value).filter(([key, member]) => member !== undefined && !isTiming(key, member))
   return Object.fromEntries(members.map(([key, member]) => [key, inner(member)]))

@@ -8,7 +8,7 @@
 //
 // Hanging, acting on a partial tool call and sending a request that breaks a rule are always problems.
 
-import { messageOf } from '../../../core/errors.ts'
+import { isError, messageOf } from '../../../core/errors.ts'
 import { asObject, isObject, type Json, jsonEqual } from '../../../core/json/values.ts'
 import { excerpt } from '../../../core/text/printable.ts'
 import { Disagreement } from '../../../engine/explain/explain.ts'
@@ -100,13 +100,12 @@ const membersOf = (value: unknown): unknown[] => (typeof value === 'object' ? Ob
 function reportsFailure(result: unknown): boolean {
   const { schema_version, status } = asObject(result)
   return (
-    result instanceof Error ||
-    (schema_version !== undefined && ['model_error', 'error', 'cancelled'].includes(String(status)))
+    isError(result) || (schema_version !== undefined && ['model_error', 'error', 'cancelled'].includes(String(status)))
   )
 }
 
 export function thrownBy({ redact }: Trial, thrown: unknown): string {
-  const name = thrown instanceof Error ? `${thrown.name}: ` : ''
+  const name = isError(thrown) ? `${thrown.name}: ` : ''
   return excerpt(
     String(redact(name + (isObject(thrown) && !name ? JSON.stringify(redact(thrown)) : messageOf(thrown)))),
     300,

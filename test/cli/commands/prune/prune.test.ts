@@ -77,14 +77,14 @@ test('it lists, then deletes, only what is certainly gone', async () => {
   expect(listed.stderr.match(/^Kept .*/gm)).toEqual([
     'Kept cassettes/broken/was-fine.yaml: broken.test.ts could not be loaded.',
     'Kept cassettes/data/from-a-file.yaml: data.test.ts computes its titles, and may give this one elsewhere.',
-    'Kept cassettes/excluded/elsewhere.yaml: excluded.test.ts exists, though this Vitest config does not run it.',
+    'Kept cassettes/excluded/elsewhere.yaml: excluded.test.ts exists, though the runner did not list it.',
     'Kept cassettes/helped/big-repo.yaml: helped.test.ts still holds this title, perhaps under a condition.',
     'Kept cassettes/helped/in-a-helper.yaml: helper.ts still holds this title, perhaps under a condition.',
-    'Kept cassettes/main/by-hand.yaml: the Vitest fixture did not record it.',
+    'Kept cassettes/main/by-hand.yaml: no test runner recorded it.',
     'Kept cassettes/main/conditional.yaml: main.test.ts still holds this title, perhaps under a condition.',
     'Kept cassettes/main/damaged.yaml: it cannot be read as a cassette.',
     'Kept cassettes/main/reused.yaml: replay.sh mentions it.',
-    'Kept cassettes/proxy/run.yaml: the Vitest fixture did not record it.',
+    'Kept cassettes/proxy/run.yaml: no test runner recorded it.',
     'Kept cassettes/table/model-b--works.yaml: table.test.ts computes its titles, and may give this one elsewhere.',
   ])
   expect(listed.code).toBe(0)

@@ -43,6 +43,7 @@ test.each([
   ['in a conditional table', 'case b', "if (key) test.each(['b'])('case %s', run)", []],
   ['in a template', 'on linux', `agentTest(\`on \${process.platform}\`, run)`, ['on darwin']],
   ['in a variable', 'b', 'for (const name of names) test(name, run)', ['a']],
+  ['that of a subtest, in a variable', 'b', 'for (const name of names) t.test(name, run)', []],
   ['in a sum', 'on linux', "test('on ' + platform, run)", ['on darwin']],
   ['perhaps in a package', 'b', 'declareContract(provider)', ['a']],
   ['given to any function', 'big repo', "if (key) anything({ name: 'big repo' })", []],

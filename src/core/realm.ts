@@ -1,0 +1,14 @@
+// Jest runs each test file in a sandbox with its own globals, while respool is loaded once, outside it. Whatever must
+// agree with the test, such as its variables, its clock and the classes of a replayed value, is taken from here.
+
+let realm = globalThis
+
+/** The global object that the test sees. */
+export const testRealm = (): typeof globalThis => realm
+
+/** The `process.env` that the test sees. */
+export const testEnvironment = (): NodeJS.ProcessEnv => realm.process.env
+
+export function setTestRealm(global: typeof globalThis): void {
+  realm = global
+}
