@@ -143,6 +143,25 @@ test('a server that no longer starts does not replace a good cassette', async ()
   expect(readFileSync(path, 'utf8')).toBe(before)
 })
 
+test('an update whose server has gone says so, and changes nothing', async () => {
+  const { run, text } = setUp()
+  await run('record', (client) => client.call('echo', { text: 'a' }))
+  const before = text()
+  const updating = run('update', (client) => client.call('echo', { text: 'b' }), [], { MCP_LOG: '/no/such/folder/log' })
+  await expect(updating).rejects.toThrow(/the message initialize to the MCP server .* exited with code 1/)
+  expect(text()).toBe(before)
+})
+
+test('calls that ran side by side replay one after another, in either order', async () => {
+  const { run } = setUp()
+  const calls = [(client) => client.call('ask'), (client) => client.call('count', { to: 2 })]
+  await run('record', (client) => Promise.all(calls.map((call) => call(client))))
+  for (const [first, second] of [calls, calls.toReversed()]) {
+    const results = await run('replay', async (client) => [await first(client), await second(client)])
+    expect(results.sort()).toEqual(['counted to 2', 'you said yes'])
+  }
+})
+
 test.for([
   ['the cassette closes first', (_, cassette) => cassette.close()],
   ['the client closes', (client) => client.close()],
