@@ -8,7 +8,15 @@
 // All of these may go unused. So may a call that the agent abandoned, and the upkeep of an MCP connection.
 
 import { decodedHeaders } from '../cassette/headers.ts'
-import { type Entry, type Exchange, exchangesOf, isExchange, type RecordedRequest } from '../cassette/log.ts'
+import {
+  type Entry,
+  type Exchange,
+  exchangesOf,
+  isExchange,
+  type RecordedRequest,
+  type RecordedResponse,
+} from '../cassette/log.ts'
+import { isAnsweredElsewhere } from '../wire/mcp/messages.ts'
 import { dispensableIn, isMcpLookup } from '../wire/mcp/traffic.ts'
 import { isModelPath, wireOf } from '../wire/registry.ts'
 import { isLookup, isTelemetry, type SideRequest } from '../wire/side-traffic.ts'
@@ -51,16 +59,17 @@ export class SideTraffic {
     return isLookup(request) ? 'lookup' : undefined
   }
 
-  kindOfRecorded(request: RecordedRequest): SideKind | undefined {
+  kindOfRecorded(request: RecordedRequest, response?: RecordedResponse): SideKind | undefined {
     if (this.#modelUrls.has(request.url) && request.method !== OPEN) return undefined
     const url = URL.parse(request.url)
     if (url && isModelPath(url.pathname)) this.#modelUrls.add(request.url)
     const kind = url ? this.kindOf({ method: request.method, url, body: () => request }) : undefined
-    return kind ?? (isMcpLookup(request) ? 'lookup' : undefined)
+    const isLookedUp = isMcpLookup(request) && !(response && isAnsweredElsewhere({ request, response }))
+    return kind ?? (isLookedUp ? 'lookup' : undefined)
   }
 
   includes(entry: Entry): entry is Exchange {
-    return isExchange(entry) && this.kindOfRecorded(entry.request) !== undefined
+    return isExchange(entry) && this.kindOfRecorded(entry.request, entry.response) !== undefined
   }
 
   /** The entries that a replay need not ask for. */

@@ -5,7 +5,7 @@ import { hash } from 'node:crypto'
 import { type Entry, type Exchange, isExchange, type RecordedRequest, type ToolEntry } from '../cassette/log.ts'
 import { describeTagged } from '../core/json/tagged.ts'
 import { canonicalJson, type Json } from '../core/json/values.ts'
-import { isMcp } from '../wire/mcp/traffic.ts'
+import { mcpUrlsIn } from '../wire/mcp/traffic.ts'
 import { isEmbeddingPath, type OtherReply, readOtherReply } from '../wire/other-calls.ts'
 import { ProviderError } from '../wire/reply/provider-error.ts'
 import type { ModelCall } from './conversations/model-calls.ts'
@@ -21,9 +21,10 @@ export function actionsOf(entries: readonly Entry[], calls: ModelCall[]): Action
   const compactions = new Map<Entry, ModelCall>(calls.filter((call) => call.compacts).map((it) => [it.exchange, it]))
   const unread = unreadCallsIn(entries.filter(isExchange).filter((exchange) => !read.has(exchange)))
   const fetches = new Set([...unread.values()].flatMap((call) => call.fetches))
+  const mcpUrls = mcpUrlsIn(entries.filter(isExchange))
   const actions = entries.flatMap((entry) => {
     if (!isExchange(entry)) return toolAction(entry)
-    if (isMcp(entry.request)) return mcpActionsOf(entry)
+    if (mcpUrls.has(entry.request.url)) return mcpActionsOf(entry)
     const compaction = compactions.get(entry)
     if (compaction) return compactionAction(compaction)
     const call = unread.get(entry)

@@ -6,6 +6,7 @@ import { BINARY_FRAMINGS, framingOf } from '../../wire/framing/body-splitter.ts'
 import { asBuffer } from '../../wire/framing/framing.ts'
 import { sse } from '../../wire/framing/text-framings.ts'
 import { isMcpCall, mcpOutcomeOf } from '../../wire/mcp/calls.ts'
+import { isAnsweredElsewhere } from '../../wire/mcp/messages.ts'
 import { isMcp } from '../../wire/mcp/traffic.ts'
 import { wireOf } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
@@ -201,7 +202,8 @@ function encodeResponse(
   }
 }
 
-function mcpSummaryOf(exchange: Exchange): string {
+function mcpSummaryOf(exchange: Exchange): string | undefined {
+  if (isAnsweredElsewhere(exchange)) return undefined
   const outcome = mcpOutcomeOf(exchange)
   return outcome.ok ? `-> ${excerpt(JSON.stringify(outcome.output), 160)}` : `failed: ${excerpt(outcome.error, 120)}`
 }

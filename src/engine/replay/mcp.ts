@@ -5,6 +5,7 @@ import { framingOf } from '../../wire/framing/body-splitter.ts'
 import { sse } from '../../wire/framing/text-framings.ts'
 import { IdPairs } from '../../wire/mcp/ids.ts'
 import {
+  byServer,
   isRequest,
   isResponse,
   keyOf,
@@ -52,7 +53,7 @@ export class McpReplay {
 
   constructor(recording: Recording, matcher: Matcher) {
     const exchanges = exchangesOf(recording).filter(({ request }) => messagesSent(request).length > 0)
-    this.#recorded = Map.groupBy(exchanges, ({ request }) => request.url)
+    this.#recorded = byServer(exchanges)
     this.#hadBegunByEnd = begunByEndIn(recording.entries)
     this.#matcher = matcher
   }

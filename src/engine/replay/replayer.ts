@@ -9,6 +9,7 @@ import {
 } from '../../cassette/log.ts'
 import { inOtherForm } from '../../cassette/retrofit.ts'
 import type { Json } from '../../core/json/values.ts'
+import { allowsIds } from '../../wire/mcp/ids.ts'
 import type { Advice } from '../explain/advice.ts'
 import { diffOf } from '../explain/describe.ts'
 import { type Disagreement, Explainer } from '../explain/explain.ts'
@@ -69,7 +70,8 @@ export class Replayer {
     this.#learner = learner
     this.exchanges = new Queue(exchangesOf(recording))
     this.optional = side.optionalIn(recording.entries)
-    this.#side = Object.groupBy(this.exchanges.items.keys(), (i) => side.kindOfRecorded(this.#requestAt(i)) ?? 'own')
+    const kinds = this.exchanges.items.map(({ request, response }) => side.kindOfRecorded(request, response))
+    this.#side = Object.groupBy(kinds.keys(), (i) => kinds[i] ?? 'own')
     this.#tools = new Queue(toolEntriesOf(recording))
     this.#matcher = matcher
     this.#path = path
@@ -202,6 +204,7 @@ export class Replayer {
   }
 
   #answers(exchange: Exchange, live: LiveRequest): boolean {
+    if (live.kind === 'http' && !allowsIds(exchange, live.read)) return false
     return (live.kind === 'content' || this.mayAnswer(exchange)) && this.#matcher.matches(exchange.request, live)
   }
 

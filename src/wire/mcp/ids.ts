@@ -6,10 +6,28 @@
 //
 // The ids of the server's own requests are replayed as they were, so the client's responses are compared with theirs.
 import { pathKey, valuesIn } from '../../core/json/spans.ts'
-import { asObject, isObject, type Json, type JsonObject, type JsonPath, parseJson } from '../../core/json/values.ts'
+import {
+  asObject,
+  isObject,
+  type Json,
+  type JsonObject,
+  type JsonPath,
+  jsonEqual,
+  parseJson,
+} from '../../core/json/values.ts'
 import { asBuffer, type Framing } from '../framing/framing.ts'
 import { ANY, withMarks } from '../model/bookkeeping.ts'
-import { isRequest, isResponse, keyOf, messagesIn, paramsOf } from './messages.ts'
+import {
+  isAnsweredElsewhere,
+  isRequest,
+  isResponse,
+  keyOf,
+  type McpExchange,
+  type McpRequest,
+  messagesIn,
+  messagesSent,
+  paramsOf,
+} from './messages.ts'
 
 const CLIENT_INFO = 'io.modelcontextprotocol/clientInfo'
 const SUBSCRIPTION = 'io.modelcontextprotocol/subscriptionId'
@@ -47,6 +65,12 @@ export function withoutIds(body: Json): Json {
     return { ...message, id: ANY, params: { ...params, _meta: withMarks(asObject(params._meta), ['progressToken']) } }
   })
 }
+
+/** Where the response is on another request's stream, nothing gives it this run's id, so only the recorded one matches. */
+export const allowsIds = (recorded: McpExchange, live: () => McpRequest): boolean =>
+  !isAnsweredElsewhere(recorded) || jsonEqual(idsIn(recorded.request), idsIn(live()))
+
+const idsIn = (request: McpRequest) => messagesSent(request).map(({ id = null }) => id)
 
 /** A place where a message of the server names a request of the client. */
 export interface Reference {

@@ -18,6 +18,7 @@ export interface McpRequest {
 }
 
 export interface McpReply {
+  status: number
   headers: Record<string, string>
   frames: Uint8Array[]
 }
@@ -74,6 +75,16 @@ export function methodOf(request: McpRequest): string {
   return more.length === 0 ? asString(message?.method) : ''
 }
 
+/** A request that was only acknowledged shows the old transport too, where its URL does not. */
+export const isAnsweredElsewhere = ({ request, response }: McpExchange): boolean =>
+  response.status === 202 && messagesSent(request).some(isRequest)
+
+/** The exchanges by their URLs, for the servers that answer each message in its own reply. */
+export function byServer<T extends McpExchange>(exchanges: readonly T[]): Map<string, T[]> {
+  const servers = Map.groupBy(exchanges, ({ request }) => request.url)
+  return new Map([...servers].filter(([, own]) => !own.some(isAnsweredElsewhere)))
+}
+
 /** The server's last word on a request that is one message. */
 export function responseTo({ request, response }: McpExchange): JsonObject | undefined {
   const [sent] = messagesSent(request)
@@ -81,7 +92,7 @@ export function responseTo({ request, response }: McpExchange): JsonObject | und
 }
 
 /** Whether a reply answers all that was sent, so that a client which hangs up has missed nothing. */
-export function isAnswered({ request, response }: McpExchange & { response: { status: number } }): boolean {
+export function isAnswered({ request, response }: McpExchange): boolean {
   const sent = messagesSent(request)
   if (!sent.some(isRequest)) return sent.length > 0 && response.status === 202
   const answered = new Set(messagesReceived(response).flatMap((it) => (isResponse(it) ? keyOf(it.id) : [])))

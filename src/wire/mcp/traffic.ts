@@ -2,6 +2,7 @@
 import { asObject, asString, type Json, type JsonObject, jsonEqual } from '../../core/json/values.ts'
 import type { Sent } from '../model-traffic.ts'
 import {
+  byServer,
   errorResponse,
   isRequest,
   isResponse,
@@ -44,7 +45,7 @@ export function isSentToMcpServer(url: URL, sent: Sent | undefined): boolean {
 
 /** The URLs of the servers among these exchanges. A GET or a DELETE is known to be MCP's only by going to one. */
 export const mcpUrlsIn = (exchanges: readonly McpExchange[]): Set<string> =>
-  new Set(exchanges.flatMap(({ request }) => (isMcp(request) ? request.url : [])))
+  new Set(byServer(exchanges.filter(({ request }) => isMcp(request))).keys())
 
 /** For a request to an MCP server: its reply has no end, and brings what the server says unasked. */
 export const isListening = (request: McpRequest): boolean => request.method === 'GET' || methodOf(request) === LISTEN

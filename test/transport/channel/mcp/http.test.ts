@@ -1,5 +1,9 @@
+import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
+import { createServer } from 'node:http'
 import { join } from 'node:path'
+import { json } from 'node:stream/consumers'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
 import { withCassette } from '../../../../src/index.ts'
 import { MCP_SERVER, overHttp } from '../../../support/mcp-client.js'
@@ -51,3 +55,37 @@ test("the app's own server passes through under `capture`, and under a cassette 
   expect(seen.filter((it) => it === 'echo')).toHaveLength(2)
   await expect(withCassette(path, {}, agent)).rejects.toThrow('The cassette lacks the message initialize')
 })
+
+test.for(['/post', '/post?sessionId=a'])(
+  'the old transport at %s keeps its ids, and no result comes before its request',
+  async (target) => {
+    let stream
+    const server = createServer(async (incoming, outgoing) => {
+      if (incoming.method === 'POST') {
+        stream.write(`data: ${JSON.stringify({ jsonrpc: '2.0', id: (await json(incoming)).id, result: {} })}\n\n`)
+        return outgoing.writeHead(202).end()
+      }
+      stream = outgoing.writeHead(200, { 'content-type': 'text/event-stream' })
+      stream.flushHeaders()
+    })
+    await once(server.listen(0, '127.0.0.1'), 'listening')
+    onTestFinished(() => server.close().closeAllConnections())
+    const [origin, path] = [`http://127.0.0.1:${server.address().port}`, join(tempDir(), 'a.yaml')]
+    const agent =
+      (ids) =>
+      async ({ fetch }) => {
+        const reader = (await fetch(`${origin}/events`)).body.getReader()
+        for (const id of ids) {
+          const result = reader.read()
+          expect(await Promise.race([result, sleep(20, 'nothing yet')])).toBe('nothing yet')
+          const body = JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/list' })
+          if (!(await fetch(origin + target, { method: 'POST', body })).ok) return
+          expect(Buffer.from((await result).value).toString()).toContain(`"id":${id}`)
+        }
+        await reader.cancel()
+      }
+    await withCassette(path, { mode: 'record' }, agent([1, 2]))
+    await withCassette(path, {}, agent([1, 2]))
+    await expect(withCassette(path, {}, agent([5, 6]))).rejects.toMatchObject({ code: 'miss' })
+  },
+)
