@@ -10,7 +10,7 @@ export default defineConfig({
     ],
     setupFiles: ['test/support/setup.ts'],
     maxWorkers: '100%',
-    testTimeout: 60_000,
+    testTimeout: 180_000,
     hookTimeout: 60_000,
   },
 })

@@ -132,7 +132,8 @@ test('what holds no secret is stored as it was, with no mark', async () => {
   const { record, text } = stubbed()
   const blobs = [base64(randomBytes(200_000)), base64(gzipSync('plain words')), base64('{{secret.DEPLOY_TOKEN}}')]
   await record(echo, send(blobs.join(' ')))
-  for (const blob of blobs) expect(text()).toContain(blob)
+  // A very long line is folded.
+  for (const blob of blobs) expect(text().replace(/\\\n */g, '').includes(blob)).toBe(true)
   expect(text()).not.toContain('variables')
 })
 
