@@ -32,11 +32,13 @@ import {
 import { interception } from '../../transport/scope.ts'
 import { BRIDGE, type Bridge } from './bridge.ts'
 import { jestRunner, runFolder, sumUp } from './run.ts'
+import { checkJestVersion } from './version.ts'
+
+const require = createRequire(import.meta.url)
+checkJestVersion(require('jest-environment-node/package.json').version)
 
 // Before any sandbox is made, since each gets a copy of the globals, `fetch` among them.
 installAtOnce()
-
-const require = createRequire(import.meta.url)
 
 /** Jest's Node environment, with cassettes, the guard and the matchers. Set `testEnvironment: 'respool/jest-environment'`. */
 export default class RespoolEnvironment extends TestEnvironment {
