@@ -18,12 +18,21 @@ export interface Call {
 
 /** A client's WebSocket. */
 export interface Channel {
+  readonly url: URL
+  readonly viaProxy: boolean
+  readonly isOpen: boolean
+  /** The clock's `now()` at the latest message in either direction. */
+  readonly lastMessageAt: number
+  /** The bytes of audio that the client has sent, and that make no whole recorded message yet. */
+  readonly heldAudio: number
   /** The bodies of the recorded messages that may come next. The session sets this. */
   expected(): (Json | undefined)[]
   /** Sends a call to the real server, over a connection that `connect` opens if there is none yet. */
   forward(call: Call, connect: () => Promise<Duplex>, signal: AbortSignal): Promise<Response>
   /** Resolves once all that the client has sent so far has been handed over. */
   settle(): Promise<void>
+  /** Ends the socket as a miss with this headline does. */
+  refuse(headline: string): void
   close(): void
 }
 

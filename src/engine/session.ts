@@ -49,6 +49,7 @@ import { McpReplay, type Replay } from './replay/mcp.ts'
 import { missReply, unrecordedSideReply } from './replay/miss-reply.ts'
 import { type Playback, play, playTool } from './replay/play.ts'
 import { Replayer } from './replay/replayer.ts'
+import { SilenceWatch } from './replay/silence.ts'
 import type { SessionHooks, SessionSettings } from './settings.ts'
 import { SideTraffic, sendUnrecorded } from './side-traffic.ts'
 import { Sockets } from './sockets.ts'
@@ -91,6 +92,7 @@ export class Session {
   readonly #replayer: Replayer
   readonly #sockets: Sockets
   readonly #mcp: McpReplay
+  readonly #silence: SilenceWatch
   readonly #recorder: Recorder
   readonly #live: LiveCalls
   readonly #updater: Updater | undefined
@@ -139,6 +141,12 @@ export class Session {
       longestWaitMs: settings.longestWaitMs,
     })
     this.#failures = new Failures(this.secrets, () => this.order.release())
+    this.#silence = new SilenceWatch(this.#sockets, this.closed, {
+      explain: (awaited, lead) => replayer.silence(awaited, lead),
+      missed: (explain) => this.#failures.firstMiss ?? this.#failures.addMiss(explain),
+      isExcused: () => this.hooks.allowsUnused?.() === true,
+      goesLive: this.goesLive,
+    })
 
     const timeline = new Timeline(recording.entries)
     const gate = new Gate(settings, bindings, this.refused)
@@ -234,6 +242,11 @@ export class Session {
   /** A wrapped tool that is running for real has sent a request with these headers. */
   noteToolRequest(headers: Iterable<[string, string]>): void {
     this.#live.noteToolRequest(headers)
+  }
+
+  /** The test runner has given up on the run. If a socket's client had gone silent, that becomes the failure. */
+  noteTimeout(): void {
+    this.#silence.noteTimeout()
   }
 
   /** A recording that was made without the pattern is read as if it had been there. Its file and its Report stay as they are. */
@@ -350,6 +363,7 @@ export class Session {
       throw new RespoolError('usage', `${shownPath(this.path)} ${problem}`)
     }
     this.values.span.note()
+    this.#silence.noteCall()
     this.onCall?.((other) => {
       other.values.span.note()
       return isMatchedBy(other)

@@ -25,6 +25,16 @@ interface Followed {
   replayed: number
 }
 
+/** The recorded message that an open socket's client has yet to send. */
+export interface AwaitedMessage {
+  channel: Channel
+  /** Its place among the recording's exchanges. */
+  index: number
+  /** How long after the client's message before it this one came, in the recording. */
+  afterMs: number
+  heldAudio: number
+}
+
 export class Sockets {
   readonly #exchanges: Queue<Exchange>
   readonly #recorded: number[][]
@@ -41,6 +51,27 @@ export class Sockets {
 
   get isEmpty(): boolean {
     return this.#followed.size === 0
+  }
+
+  get open(): Channel[] {
+    return [...this.#followed.keys()].filter(({ isOpen }) => isOpen)
+  }
+
+  /** One for each open socket that has not come to the end of its recording. */
+  awaited(): AwaitedMessage[] {
+    return this.open.flatMap((channel) => {
+      const { url, heldAudio } = channel
+      const protocol = protocolOf({ method: OPEN, url })
+      const isDue = (index: number) => !this.#exchanges.isUsed(index) && protocolOf(this.#requestAt(index)) === protocol
+      const index = protocol?.calls
+        ? this.#recorded.flatMap((socket) => socket.slice(1)).find(isDue)
+        : this.#next(this.#follow(channel))[0]
+      if (index === undefined) return []
+      const { items } = this.#exchanges
+      const { at = 0, request } = items[index] as Exchange
+      const before = items.findLast((it, i) => i < index && it.request.socket === request.socket)
+      return { channel, index, afterMs: Math.max(0, at - (before?.at ?? 0)), heldAudio }
+    })
   }
 
   /** Makes a socket this session's, if it is not yet. */

@@ -10,6 +10,7 @@ import {
   guardFile,
   newTestRun,
   prepareKeys,
+  noteTimeout,
   timeoutFor,
   warnIfRecording,
 } from '../../runner/adapter/test-file.ts'
@@ -96,6 +97,7 @@ function wrapTests(setup: FileSetup): void {
     const earlierErrors = task.result?.errors?.length ?? 0
     const run = newTestRun(setup, test)
     await run.around(runTest)
+    noteTimeout(run, task.result?.errors?.slice(earlierErrors) ?? [])
     if (task.fails) warnIfRecording(run, 'test.fails')
     const failure = await endTestRun(setup, run, outcomeOf(task, withFailedHook.has(run)))
     if (failure instanceof RespoolError) failures.fail(task, pointingAt(task, failure), earlierErrors)

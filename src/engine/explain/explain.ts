@@ -16,6 +16,7 @@ import { protocolOf } from '../../wire/sockets/protocols.ts'
 import type { Matcher } from '../match/matcher.ts'
 import type { DroppedReply } from '../reading.ts'
 import { SideTraffic } from '../side-traffic.ts'
+import type { AwaitedMessage } from '../sockets.ts'
 import type { Advice } from './advice.ts'
 import { answered, asText, callText, diffOf, MOST_SHOWN, sent, unchanged } from './describe.ts'
 import { lineOf } from './locate.ts'
@@ -188,19 +189,14 @@ export class Explainer {
 
   unusedExchanges(indexes: [number, ...number[]]): Disagreement {
     const exchanges = this.#exchanges
-    const { request, response, line } = exchanges[indexes[0]] as Exchange
+    const { request, line } = exchanges[indexes[0]] as Exchange
     const numbers = indexes.slice(0, 8).map((index) => index + 1)
     const which = `call ${numbers.join(', ')}${indexes.length > numbers.length ? ', …' : ''}`
     const headline = `The agent stopped early: ${indexes.length} of ${plural(exchanges.length, 'recorded call')} went unused (${which})`
-    const [wire, last] = [wireOf(request), this.#matcher.modelRequestOf(request)?.messages.at(-1)]
     if (isMcp(request)) {
       const next = `Next it would have sent ${mcpInWords(request)}.`
       return this.#explain(headline, line, [next, ...argumentsOf(request), ''], { code: 'unused', source: 'server' })
     }
-    const next =
-      wire && last
-        ? `${sent(last)},\nand the model would have ${answered(outcomeOf(wire, response))}`
-        : this.#route(request) + (request.socket && request.json ? ` ${excerpt(asText(request.json), 200)}` : '')
     const aside =
       isModelCall(request) || request.socket
         ? []
@@ -208,8 +204,20 @@ export class Explainer {
             'If it is kept in a cache for the whole process, an earlier test has made the call already.',
             `  Let it go unused:         ${this.#advice.sideTraffic(this.#patternOf(request))}`,
           ]
-    const body = [`Next it would have sent ${next}.`, '', ...this.#conversation(indexes[0]), ...aside]
+    const body = [this.#next(indexes[0]), '', ...this.#conversation(indexes[0]), ...aside]
     return this.#explain(headline, line, body, { code: 'unused' })
+  }
+
+  silence({ index, heldAudio }: AwaitedMessage, lead?: string): Disagreement {
+    const audio = heldAudio > 0 ? [`It has sent only ${plural(heldAudio, 'byte')} of that audio.`] : []
+    const body = [
+      this.#next(index),
+      ...audio,
+      'What the server said after that message is not replayed without it.',
+      '',
+    ]
+    const reason = 'The agent went silent on a socket before its next recorded message'
+    return this.#explain(reason, this.#exchanges[index]?.line, body, { which: this.#call(index), lead })
   }
 
   droppedReply({ exchange, events, hungUp }: DroppedReply): Disagreement {
@@ -247,6 +255,18 @@ export class Explainer {
     // Two values can differ and yet be hidden alike, as when a folder stands where another was bound.
     const barely = mismatch.live && masked(scrubbed(mismatch.live) as Json)
     return { ...mismatch, recorded, live: barely }
+  }
+
+  /** A sentence on a recorded call that the run has not made. */
+  #next(index: number): string {
+    const { request, response } = this.#exchanges[index] as Exchange
+    const [wire, last] = [wireOf(request), this.#matcher.modelRequestOf(request)?.messages.at(-1)]
+    const message = request.socket && this.#matcher.bodyOf(request)
+    const next =
+      wire && last
+        ? `${sent(last)},\nand the model would have ${answered(outcomeOf(wire, response))}`
+        : this.#route(request) + (message ? ` ${excerpt(asText(message), 200)}` : '')
+    return `Next it would have sent ${next}.`
   }
 
   #hidden(live: Json | undefined): Json | undefined {

@@ -21,6 +21,7 @@ import type { Matcher } from '../match/matcher.ts'
 import { Queue } from '../match/queue.ts'
 import type { DroppedReply } from '../reading.ts'
 import type { SideKind, SideTraffic } from '../side-traffic.ts'
+import type { AwaitedMessage } from '../sockets.ts'
 import { comparedArguments } from '../tool-values.ts'
 import { whyNotAcceptable } from './accept.ts'
 
@@ -185,6 +186,10 @@ export class Replayer {
     if (first !== undefined) return this.#explainer().unusedExchanges([first, ...rest])
     const tools = this.#tools.items.filter((entry, i) => !this.#tools.isUsed(i) && !this.optional.has(entry))
     return tools.length > 0 ? this.#explainer().unusedTools(tools) : undefined
+  }
+
+  silence(awaited: AwaitedMessage, lead?: string): Disagreement {
+    return this.#explainer().silence(awaited, lead)
   }
 
   unread(dropped: DroppedReply): Disagreement {

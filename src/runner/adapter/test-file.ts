@@ -78,6 +78,15 @@ export function warnIfRecording(run: TestRun, marker: string): void {
     console.error(`respool: ${marker} never saves. Record this one as a plain test.`)
 }
 
+/** As Vitest and node:test word it, and as Jest does. */
+const TIMED_OUT = /^[Tt]est timed out (?:in|after) \d|^Exceeded timeout of .* for a test/
+
+/** Call this with a test's own errors before its run ends. A timeout may be that of a socket whose client went silent. */
+export function noteTimeout(run: TestRun, errors: unknown[]): void {
+  const texts = errors.flat().map((error) => String((error as Error | undefined)?.message ?? error))
+  if (texts.some((text) => TIMED_OUT.test(text))) sessionBehind(run)?.noteTimeout()
+}
+
 /**
  * Ends a run, and gives what must fail the test in place of its own errors, if anything must. Whatever the app made of
  * a miss, the miss is the cause, and the app's own error could quote a secret.

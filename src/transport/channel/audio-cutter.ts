@@ -19,6 +19,11 @@ export class AudioCutter {
     this.#expected = expected
   }
 
+  /** How many bytes are held. */
+  get length(): number {
+    return this.#length
+  }
+
   /** The messages that are whole by now. Each must have been answered before the next is asked for. */
   *push(message: AudioMessage): Generator<JsonObject> {
     if (this.#latest && !message.isLike(this.#latest)) yield* this.flush()

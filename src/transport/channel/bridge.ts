@@ -11,10 +11,11 @@ import type { IncomingMessage } from 'node:http'
 import type { Duplex } from 'node:stream'
 import { type WebSocket, WebSocketServer } from 'ws'
 import { HOP_BY_HOP } from '../../cassette/headers.ts'
-import { nextMacrotask } from '../../core/clock.ts'
+import { nextMacrotask, now } from '../../core/clock.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { asObject, asString, type Json, parseJson } from '../../core/json/values.ts'
 import type { Call, Channel } from '../../engine/call.ts'
+import { missReply } from '../../engine/replay/miss-reply.ts'
 import { usualStatusText } from '../../engine/response-body.ts'
 import { sse } from '../../wire/framing/text-framings.ts'
 import { MISS_PREFIX } from '../../wire/reply/provider-error.ts'
@@ -62,6 +63,7 @@ export function serveSocket(upgrade: Upgrade): void {
 
 class Bridge implements Channel {
   expected = (): (Json | undefined)[] => []
+  lastMessageAt = now()
   readonly #upgrade: Upgrade
   readonly #protocol: SocketProtocol | undefined
   readonly #live: LiveSocket
@@ -88,6 +90,22 @@ class Bridge implements Channel {
     })
     this.#audio = new AudioCutter(this.#protocol, () => this.expected())
     setMaxListeners(0, this.#left.signal)
+  }
+
+  get url(): URL {
+    return this.#upgrade.url
+  }
+
+  get viaProxy(): boolean {
+    return this.#upgrade.viaProxy === true
+  }
+
+  get isOpen(): boolean {
+    return !this.#isOver
+  }
+
+  get heldAudio(): number {
+    return this.#audio.length
   }
 
   /** `ws` checks the request before it is answered. */
@@ -126,6 +144,10 @@ class Bridge implements Channel {
     await this.#inbox
   }
 
+  refuse(headline: string): void {
+    this.#refuse(missReply(this.#handshake(), headline), '').catch((error) => this.#fail(error))
+  }
+
   close(): void {
     this.#end(GOING_AWAY)
   }
@@ -161,6 +183,7 @@ class Bridge implements Channel {
   }
 
   async #take(message: SocketMessage): Promise<void> {
+    this.lastMessageAt = now()
     const mayBeCut = this.#protocol?.audio && !this.#live.isDialled && !message.isBinary
     const audio = mayBeCut && AudioMessage.of(this.#protocol, jsonIn(message))
     await this.#sendAll(audio ? this.#audio.push(audio) : this.#audio.flush())
@@ -230,6 +253,7 @@ class Bridge implements Channel {
   async #write(message: SocketMessage, lane: string): Promise<void> {
     const client = this.#client
     if (client?.readyState !== 1) return
+    this.lastMessageAt = now()
     const data = lane ? this.#addressed(message, lane) : message.data
     await new Promise((sent) => client.send(data, { binary: message.isBinary }, sent))
     await nextMacrotask()
