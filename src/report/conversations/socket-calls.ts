@@ -18,13 +18,18 @@ export interface Reading {
   as?: Pick<Exchange, 'request' | 'response'> & { wire: Wire<WireName>; protocol: string }
 }
 
-/** Each exchange once, but a warm-up not at all, and one of a session once for each turn that began in it. */
+/** Each exchange once, but a warm-up not at all, and once more for each turn that the server began in it. */
 export function readingsOf(exchanges: readonly Exchange[]): Reading[] {
   const all = exchanges.map((exchange, index): Reading => ({ exchange, index }))
   const bySocket = Map.groupBy(all, ({ exchange: { request } }) => protocolOf(request)?.turns && request.socket)
   const rest = withoutWarmUps(bySocket.get(undefined) ?? [])
+  const withCalls = all.filter(({ exchange: { request } }) => protocolOf(request)?.calls)
+  // Only a message that is no call can make the server begin a reply, and most sockets have none.
+  const unasked = [...Map.groupBy(withCalls, ({ exchange }) => exchange.request.socket).values()]
+    .filter((socket) => socket.slice(1).some(({ exchange }) => !wireOf(exchange.request)))
+    .flatMap(turnsOf)
   bySocket.delete(undefined)
-  return [...rest, ...bySocket.values().flatMap(turnsOf)].sort((a, b) => a.index - b.index)
+  return [...rest, ...unasked, ...bySocket.values().flatMap(turnsOf)].sort((a, b) => a.index - b.index)
 }
 
 /** Whether an exchange is on a model's socket that opened, so that the turns say all that matters of it. */
@@ -55,7 +60,8 @@ const ORDERLY = [1000, 1001, 1005]
 function turnsOf(socket: Reading[]): Reading[] {
   const [first, last] = [socket[0], socket.at(-1)] as [Reading, Reading]
   const protocol = protocolOf(first.exchange.request)
-  if (!protocol?.turns || !isToldByTurns(first.exchange)) return []
+  const turnsIn = protocol?.turns ?? protocol?.calls?.unasked
+  if (!protocol || !turnsIn || !isToldByTurns(first.exchange)) return []
   const { wire, name } = protocol
   const close = closeIn(last.exchange.response.frames)
   const hasDropped = last.exchange.response.end === 'reset'
@@ -73,11 +79,11 @@ function turnsOf(socket: Reading[]): Reading[] {
 
   const url = new URL(first.exchange.request.url)
   const messages = socket.flatMap((reading) => saidIn(reading.exchange).map((said) => ({ ...said, reading })))
-  const turns = protocol.turns(url, messages).map((turn) => {
+  const turns = turnsIn(url, messages).map((turn) => {
     const events = turn.events.map((event) => ({ name: null, data: JSON.stringify(event) }))
     return read(messages[turn.at]?.reading ?? first, turn.url, turn.body, events)
   })
-  if (turns.length > 0 || !(hasDropped || (close && !ORDERLY.includes(close.code)))) return turns
+  if (turns.length > 0 || protocol.calls || !(hasDropped || (close && !ORDERLY.includes(close.code)))) return turns
   // A session that the server ends before its first turn has failed, as for a wrong key.
   const problem = close && `The server closed the socket with code ${close.code}. ${close.reason}`.trim()
   return [read(last, url, {}, problem ? [wire.encoder.streamError(400, problem)] : [])]

@@ -37,6 +37,8 @@ export interface Calls {
   isWarmUp(call: JsonObject): boolean
   /** A call that goes on from a warm-up, as it would have been without that. */
   afterWarmUp(call: JsonObject, warmUp: JsonObject): JsonObject
+  /** The replies that the server began unasked on one socket, each with the call that it stands for. */
+  unasked(url: URL, messages: Said[]): SocketTurn[]
 }
 
 /** A JSON message on a socket. */

@@ -174,3 +174,29 @@ test('`withScript` answers its calls, and refuses a Realtime session', async () 
   const realtime = () => connect(`${server.url}/v1/realtime?model=m`).catch(() => {})
   await expect(withScript([], realtime)).rejects.toThrow('a script answers only chat calls')
 })
+
+test.each([undefined, 'a'])('a response that the server starts after a steer is a turn, in lane %s', async (lane) => {
+  const event = (type, rest) => ({ type: `response.${type}`, stream_id: lane, ...rest })
+  const ended = (status, id, text) => {
+    const output = [{ type: 'message', role: 'assistant', content: [{ type: 'output_text', text }] }]
+    return event(status, { response: { id, status, output, usage: { input_tokens: 5, output_tokens: 2 } } })
+  }
+  const created = (id) => event('created', { response: { id, status: 'in_progress', output: [] } })
+  const server = await answering((text) =>
+    text.includes('response.create')
+      ? [created('r1')]
+      : [
+          event('steer.accepted'),
+          ended('incomplete', 'r1', 'Hello'),
+          created('r2'),
+          ended('completed', 'r2', 'Salut.'),
+        ],
+  )
+  const { recorded, replayed } = await recordAndReplay(server, async (cassette) => {
+    const { send, until } = await connect(`${server.origin}/v1/responses`)
+    await until(1, send(event('create', { model: 'm', input: 'Greet me.' })))
+    await until(5, send({ type: 'response.steer', previous_response_id: 'r1', input: 'In French.' }))
+    return cassette.report()
+  })
+  for (const report of [recorded, replayed]) expect(report).toMatchObject({ turns: 2, final_message: 'Salut.' })
+})
