@@ -83,8 +83,11 @@ export class Session {
   hooks: SessionHooks = {}
   /** Asked just before a save: whether a recording of the same run leaves the old file as it is. */
   mayKeepFile = async () => true
-  /** Told of each call before it is answered, with a way to try it on a session that is of no further use. */
-  onCall: ((isMatchedBy: (other: Session) => boolean) => void) | undefined
+  /**
+   * Told of each call before it is answered, with a way to try it on a session that is of no further use.
+   * `onlyOpens` is for the handshake of a model's socket, whose reply has no bearing on the call after it.
+   */
+  onCall: ((isMatchedBy: (other: Session) => boolean, onlyOpens: boolean) => void) | undefined
   /** Awaited when a run has succeeded, before it is judged: for what the app has sent and is still on its way here. */
   readonly beforeEnd = new Set<() => Promise<void>>()
   readonly #settings: SessionSettings
@@ -171,7 +174,7 @@ export class Session {
     this.secrets.later(credentialLearner(this.secrets, call))
     const aside = this.#answerSideTraffic(call, live, upstream)
     if (aside) return aside
-    this.#beginCall((other) => other.wouldReplay(call), call)
+    this.#beginCall((other) => other.#sockets.cannotJudge(call) || other.wouldReplay(call), call)
     this.#learnFromBody(() => live.read())
     // A real MCP server waits for the response to its request, even if a recorded one is like it.
     if (this.#updater && this.#mcp.answersReplayed(live) === false) return this.#live.forward(call, live, upstream)
@@ -364,10 +367,11 @@ export class Session {
     }
     this.values.span.note()
     this.#silence.noteCall()
-    this.onCall?.((other) => {
+    const tryOn = (other: Session) => {
       other.values.span.note()
       return isMatchedBy(other)
-    })
+    }
+    this.onCall?.(tryOn, call !== undefined && this.#sockets.opensForModel(call) && this.wouldReplay(call))
   }
 
   /** A request that matches can hold a secret only where the recording has one, so most replays need not look. */

@@ -8,8 +8,10 @@
 //
 // A protocol that carries whole calls, as Responses does, needs none of this. Its calls match as they do over HTTP.
 import type { Exchange, RecordedRequest } from '../cassette/log.ts'
-import { jsonEqual } from '../core/json/values.ts'
+import { jsonEqual, parseJson } from '../core/json/values.ts'
 import { sse } from '../wire/framing/text-framings.ts'
+import { AudioMessage } from '../wire/sockets/audio.ts'
+import type { SocketProtocol } from '../wire/sockets/contract.ts'
 import { closeIn, OPEN } from '../wire/sockets/messages.ts'
 import { protocolOf } from '../wire/sockets/protocols.ts'
 import type { Call, Channel } from './call.ts'
@@ -77,8 +79,7 @@ export class Sockets {
   /** Makes a socket this session's, if it is not yet. */
   add(channel: Channel): void {
     if (this.#followed.has(channel)) return
-    const followed = this.#follow(channel)
-    this.#lastNumber++
+    const followed = { number: ++this.#lastNumber, alike: [], replayed: 0 }
     this.#followed.set(channel, followed)
     channel.expected = () => this.#next(followed).map((index) => this.#requestAt(index).json)
   }
@@ -95,6 +96,20 @@ export class Sockets {
     if (!channel) return
     const followed = this.#follow(channel)
     const request = this.#requestAt(index)
+  /** Whether this is the handshake of a model's socket, and no handshake is refused here. */
+  opensForModel(call: Call): boolean {
+    return call.method === OPEN && protocolOf(call) !== undefined && !this.#mayRefuse(call)
+  }
+
+  /**
+   * For a call that was made against another recording: whether it might have been another against this one.
+   * That holds if the handshake may be refused here, and for audio, which was cut as the other recording has it.
+   */
+  cannotJudge(call: Call): boolean {
+    const protocol = protocolOf(call)
+    return protocol !== undefined && (this.#mayRefuse(call) || isAudio(protocol, call))
+  }
+
     if (method === OPEN) Object.assign(followed, { alike: this.#recorded, number: request.socket ?? followed.number })
     const at = followed.replayed++
     const isAlike = (other: number | undefined) => other !== undefined && isSameMessage(this.#requestAt(other), request)
@@ -127,9 +142,9 @@ export class Sockets {
     for (const channel of this.#followed.keys()) channel.close()
   }
 
-  /** A socket that is only asked about, as by `respool relink`, is taken for a new one. */
+  /** A socket that is only asked about, as by `respool relink`, is taken for one that has just opened. */
   #follow(channel: Channel): Followed {
-    return this.#followed.get(channel) ?? { number: this.#lastNumber + 1, alike: [], replayed: 0 }
+    return this.#followed.get(channel) ?? { number: this.#lastNumber + 1, alike: this.#recorded, replayed: 1 }
   }
 
   #next({ alike, replayed }: Followed): number[] {
@@ -141,6 +156,11 @@ export class Sockets {
     const protocol = protocolOf(call)
     if (!protocol?.calls) return false
     const requests = this.#exchanges.items.map(({ request }) => request)
+  #mayRefuse(call: Call): boolean {
+    const isRefused = ({ request, response }: Exchange) => request.method === OPEN && response.status !== 101
+    return this.#wasOverHttp(call) || this.#exchanges.items.some(isRefused)
+  }
+
     const own = requests.filter(({ url }) => protocol.recognises(URL.parse(url)?.pathname ?? ''))
     return own.length > 0 && own.every(({ socket }) => socket === undefined)
   }
@@ -157,6 +177,9 @@ const isSameMessage = (a: RecordedRequest, b: RecordedRequest) =>
   a.url === b.url &&
   jsonEqual(a.json, b.json) &&
   Buffer.compare(a.bytes ?? new Uint8Array(), b.bytes ?? new Uint8Array()) === 0
+const isAudio = (protocol: SocketProtocol, { body }: Call) =>
+  AudioMessage.of(protocol, parseJson(Buffer.from(body ?? '').toString())) !== undefined
+
 
 /** On this status a client that can do so, such as Codex, falls back to HTTP at once. */
 function upgradeRequired(): Response {

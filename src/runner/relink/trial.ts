@@ -1,6 +1,7 @@
 // A test's part in `respool relink`. The command plans which cassette each test is to try in place of its own, and the
 // test stages whether that replayed. One run can replay only one cassette for a test, but it rules out many: each
-// other candidate is opened too, and is dropped if it has no match for the test's first call.
+// other candidate is opened too, and is dropped if it has no match for the test's first call. The handshake of a
+// model's socket is the same in nearly every test, so there the first message counts too.
 import type { Cassette } from '../../api/cassette.ts'
 import type { Opener } from '../../api/open-cassette.ts'
 import { readCassette } from '../../cassette/file.ts'
@@ -47,13 +48,16 @@ export async function openForTrial(
   const [tried = path, ...candidates] = plan?.[path] ?? []
   const others: Cassette[] = []
   let ruledOut: string[] | undefined
-  const keepOnly = (isPossible: (other: Session) => boolean) => {
-    ruledOut ??= others.flatMap((other) => (isPossible(sessionOf(other)) ? [] : other.path))
+  let isDecided = false
+  const keepOnly = (isPossible: (other: Session) => boolean, onlyOpens = false) => {
+    if (isDecided) return
+    ruledOut = others.flatMap((it) => (!ruledOut?.includes(it.path) && isPossible(sessionOf(it)) ? [] : it.path))
+    isDecided = !onlyOpens
   }
   run.onEnd = (outcome, failure) => {
     if (outcome === 'skipped' && !failure) return
     // This counts only for a test that has made no call.
-    keepOnly((other) => other.unused() === undefined)
+    if (!ruledOut) keepOnly((other) => other.unused() === undefined)
     const missed = failure instanceof RespoolError && MISSES.includes(failure.code)
     const result = missed ? 'misses' : outcome === 'passed' && !failure ? 'fits' : 'fails'
     const scrubbed = titles.map((title) => run.cassette?.scrub(title) ?? title)
@@ -67,7 +71,7 @@ export async function openForTrial(
   for (const name of ['variable', 'mask', 'secret'] as const) {
     const declare = cassette[name]
     Reflect.set(cassette, name, (...args: unknown[]) => {
-      if (!ruledOut) for (const other of others) Reflect.apply(other[name], other, args)
+      if (!isDecided) for (const other of others) Reflect.apply(other[name], other, args)
       return Reflect.apply(declare, cassette, args)
     })
   }
