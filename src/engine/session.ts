@@ -247,6 +247,11 @@ export class Session {
     this.#live.noteToolRequest(headers)
   }
 
+  /** Whether one of the run's own WebSockets has this URL. */
+  hasSocketTo(url: URL): boolean {
+    return this.#sockets.hasOpened(url)
+  }
+
   /** The test runner has given up on the run. If a socket's client had gone silent, that becomes the failure. */
   noteTimeout(): void {
     this.#silence.noteTimeout()

@@ -59,6 +59,11 @@ export class Sockets {
     return [...this.#followed.keys()].filter(({ isOpen }) => isOpen)
   }
 
+  /** Whether the run has opened a socket with this path and query. */
+  hasOpened({ pathname, search }: URL): boolean {
+    return this.#followed.keys().some(({ url }) => url.pathname === pathname && url.search === search)
+  }
+
   /** One for each open socket that has not come to the end of its recording. */
   awaited(): AwaitedMessage[] {
     return this.open.flatMap((channel) => {
@@ -91,11 +96,6 @@ export class Sockets {
     return { socket: followed.number, ...(isInTurn(call) && { candidates: this.#next(followed) }) }
   }
 
-  /** The exchange at `index` answers this call. */
-  noteReplayed({ channel, method }: Call, index: number): void {
-    if (!channel) return
-    const followed = this.#follow(channel)
-    const request = this.#requestAt(index)
   /** Whether this is the handshake of a model's socket, and no handshake is refused here. */
   opensForModel(call: Call): boolean {
     return call.method === OPEN && protocolOf(call) !== undefined && !this.#mayRefuse(call)
@@ -110,6 +110,11 @@ export class Sockets {
     return protocol !== undefined && (this.#mayRefuse(call) || isAudio(protocol, call))
   }
 
+  /** The exchange at `index` answers this call. */
+  noteReplayed({ channel, method }: Call, index: number): void {
+    if (!channel) return
+    const followed = this.#follow(channel)
+    const request = this.#requestAt(index)
     if (method === OPEN) Object.assign(followed, { alike: this.#recorded, number: request.socket ?? followed.number })
     const at = followed.replayed++
     const isAlike = (other: number | undefined) => other !== undefined && isSameMessage(this.#requestAt(other), request)
@@ -151,16 +156,16 @@ export class Sockets {
     return alike.flatMap((socket) => socket[replayed] ?? []).filter((index) => !this.#exchanges.isUsed(index))
   }
 
-  /** Whether the recording has this protocol's calls, and all of them over HTTP. */
-  #wasOverHttp(call: Call): boolean {
-    const protocol = protocolOf(call)
-    if (!protocol?.calls) return false
-    const requests = this.#exchanges.items.map(({ request }) => request)
   #mayRefuse(call: Call): boolean {
     const isRefused = ({ request, response }: Exchange) => request.method === OPEN && response.status !== 101
     return this.#wasOverHttp(call) || this.#exchanges.items.some(isRefused)
   }
 
+  /** Whether the recording has this protocol's calls, and all of them over HTTP. */
+  #wasOverHttp(call: Call): boolean {
+    const protocol = protocolOf(call)
+    if (!protocol?.calls) return false
+    const requests = this.#exchanges.items.map(({ request }) => request)
     const own = requests.filter(({ url }) => protocol.recognises(URL.parse(url)?.pathname ?? ''))
     return own.length > 0 && own.every(({ socket }) => socket === undefined)
   }
@@ -172,14 +177,14 @@ export class Sockets {
 
 const isInTurn = (call: Call) => call.method !== OPEN && !protocolOf(call)?.calls
 
+const isAudio = (protocol: SocketProtocol, { body }: Call) =>
+  AudioMessage.of(protocol, parseJson(Buffer.from(body ?? '').toString())) !== undefined
+
 const isSameMessage = (a: RecordedRequest, b: RecordedRequest) =>
   a.method === b.method &&
   a.url === b.url &&
   jsonEqual(a.json, b.json) &&
   Buffer.compare(a.bytes ?? new Uint8Array(), b.bytes ?? new Uint8Array()) === 0
-const isAudio = (protocol: SocketProtocol, { body }: Call) =>
-  AudioMessage.of(protocol, parseJson(Buffer.from(body ?? '').toString())) !== undefined
-
 
 /** On this status a client that can do so, such as Codex, falls back to HTTP at once. */
 function upgradeRequired(): Response {

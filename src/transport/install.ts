@@ -1,4 +1,5 @@
 // Every patch that interception makes to the process. A new kind of traffic adds its line here.
+import { guardOutsideSockets } from './channel/outside-sockets.ts'
 import { followChildren } from './child/children.ts'
 import { wrapGlobalFetch } from './fetch/global-fetch.ts'
 import { guardHttp2 } from './private-api/node-http2.ts'
@@ -23,5 +24,6 @@ export function patchProcess(msw?: MswModules): void {
   followRequestsToSockets()
   wrapGlobalFetch()
   followChildren()
+  interception.beforeScope = guardOutsideSockets
   interception.installed = true
 }

@@ -6,6 +6,7 @@ export type { Scope }
 /** Runs `fn` with the HTTP of its async context going to `scope`. The innermost scope wins. */
 export async function intercept<T>(scope: Scope, fn: () => T | Promise<T>): Promise<T> {
   await installInterception()
+  interception.beforeScope?.()
   const run = { scope }
   interception.running.add(run)
   try {

@@ -57,6 +57,8 @@ interface Interception {
   launched: Map<string, WeakRef<Scope>>
   /** The files for children that have no open cassette. They go at exit, or earlier if a runner will kill the process. */
   trustFiles?: TrustFiles
+  /** Patches what may have been loaded since the last scope began. */
+  beforeScope?: () => void
   installing?: Promise<void>
   installed?: boolean
 }
