@@ -11,7 +11,7 @@ import { setTestRealm } from '../../core/realm.ts'
 import { stagingJob } from '../../engine/stage.ts'
 import { listedFile, stageListing } from '../../runner/adapter/place.ts'
 import { pointingAt, SteppedTest } from '../../runner/adapter/stepped-test.ts'
-import { ConfigurableSetup, timeoutFor, warnIfRecording } from '../../runner/adapter/test-file.ts'
+import { ConfigurableSetup, noteTimeout, timeoutFor, warnIfRecording } from '../../runner/adapter/test-file.ts'
 import { runMatchers } from '../../runner/assertions/matchers.ts'
 import { cassetteNamer, type ListedFile, type NamedTest } from '../../runner/cassette-names.ts'
 import { claimRecordings, claimsIn } from '../../runner/claims.ts'
@@ -192,6 +192,7 @@ class JestFile {
   async #end(test: Test): Promise<void> {
     const stepped = this.#running.get(test) as SteppedTest
     if (test.failing) warnIfRecording(stepped.run, 'test.failing')
+    noteTimeout(stepped.run, errorsOf(test))
     const failure = await stepped.end(errorsOf(test).length > 0 || test.failing ? 'failed' : 'passed')
     this.#running.delete(test)
     if (stepped.tally) this.#tallies.push(stepped.tally)

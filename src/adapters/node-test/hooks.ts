@@ -7,7 +7,7 @@ import { messageOf, RespoolError } from '../../core/errors.ts'
 import { stagingJob } from '../../engine/stage.ts'
 import { listedFile, stageListing } from '../../runner/adapter/place.ts'
 import { pointingAt, SteppedTest } from '../../runner/adapter/stepped-test.ts'
-import { ConfigurableSetup } from '../../runner/adapter/test-file.ts'
+import { ConfigurableSetup, noteTimeout } from '../../runner/adapter/test-file.ts'
 import { cassetteNamer, type ListedFile, type NamedTest } from '../../runner/cassette-names.ts'
 import { claimRecordings, claimsIn } from '../../runner/claims.ts'
 import type { TestCassetteOptions } from '../../runner/settings.ts'
@@ -120,6 +120,7 @@ If only a helper uses it, say so in the test's options: test('…', { cassetteOp
 
   async #close(outcome: Outcome): Promise<unknown> {
     running.delete(this.#t)
+    if (this.#own) noteTimeout(this.#own.run, [errorOf(this.#t)])
     const failure = await this.#own?.end(outcome)
     if (this.#own?.tally) tallies.push(this.#own.tally)
     if (failure !== undefined) unreported.add(failure)

@@ -9,8 +9,8 @@ import {
   endTestRun,
   guardFile,
   newTestRun,
-  prepareKeys,
   noteTimeout,
+  prepareKeys,
   timeoutFor,
   warnIfRecording,
 } from '../../runner/adapter/test-file.ts'

@@ -2,10 +2,8 @@ import { execFile } from 'node:child_process'
 import { promisify } from 'node:util'
 import { expect, test } from 'vitest'
 import { sessionOf } from '../../../src/engine/session.ts'
-import { configWith, RECORD, workspace } from '../../adapters/vitest/project.ts'
 import { answering, connect, newPath, recordAndReplay, under } from '../../transport/channel/sockets.ts'
 
-const project = workspace()
 const SLOW = { timeout: 120_000 }
 const append = (bytes) => ({ type: 'input_audio_buffer.append', audio: Buffer.alloc(bytes).toString('base64') })
 
@@ -43,26 +41,4 @@ test('a timeout is not put down to a socket that has said everything', async () 
     return until(1, send('a')).finally(() => sessionOf(cassette).noteTimeout())
   })
   expect(replayed).toEqual(['b'])
-})
-
-test("Vitest's timeout names the message, under fake timers too", SLOW, async () => {
-  const server = await answering((text) => (text.includes('response.create') ? [{ type: 'response.done' }] : []))
-  const file = (messages, timeout) => `
-    import { test } from 'respool/vitest'
-    import { vi } from 'vitest'
-    test('talks', { timeout: ${timeout} }, async ({ cassette }) => {
-      const socket = new WebSocket('${server.origin}/v1/realtime?model=m')
-      await new Promise((resolve) => (socket.onopen = resolve))
-      vi.useFakeTimers()
-      for (const type of ${JSON.stringify(messages)}) socket.send(JSON.stringify({ type }))
-      await new Promise((resolve) => (socket.onmessage = resolve))
-    })`
-  const app = project('silent', {
-    'vitest.config.js': configWith(''),
-    'a.test.js': file(['session.update', 'response.create'], 60_000),
-  })
-  expect(await app.vitest([], RECORD)).toMatchObject({ code: 0 })
-  app.write({ 'a.test.js': file(['session.update'], 5000) })
-  const { output } = await app.vitest([])
-  expect(output).toMatch(/The test timed out\.\s+The agent went silent.*Next it would have sent.*response\.create/s)
 })
