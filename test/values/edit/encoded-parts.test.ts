@@ -133,7 +133,12 @@ test('what holds no secret is stored as it was, with no mark', async () => {
   const blobs = [base64(randomBytes(200_000)), base64(gzipSync('plain words')), base64('{{secret.DEPLOY_TOKEN}}')]
   await record(echo, send(blobs.join(' ')))
   // A very long line is folded.
-  for (const blob of blobs) expect(text().replace(/\\\n */g, '').includes(blob)).toBe(true)
+  for (const blob of blobs)
+    expect(
+      text()
+        .replace(/\\\n */g, '')
+        .includes(blob),
+    ).toBe(true)
   expect(text()).not.toContain('variables')
 })
 
