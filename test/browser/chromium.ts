@@ -18,5 +18,6 @@ export function launchChromium() {
     .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
     .find((path) => existsSync(path))
   if (!executablePath) throw new Error('The browser tests need chromium on PATH.')
-  return chromium.launch({ executablePath, args: OFFLINE })
+  // A key that is pressed while the last one's scroll is still being animated may be lost.
+  return chromium.launch({ executablePath, args: [...OFFLINE, '--disable-smooth-scrolling'] })
 }

@@ -26,7 +26,7 @@ async function recorded(options = {}) {
 
 test('the model comes from a header, and another one is a miss', async () => {
   const { gateway, call, report, replay, requests } = await recorded()
-  expect([requests[0].model, report.model]).toEqual(['openai/gpt-5', 'openai/gpt-5'])
+  expect([requests[0].model, report.turn_details[0].model]).toEqual(['openai/gpt-5', 'openai/gpt-5'])
   const other = replay(() => generateText({ ...call, model: gateway('xai/grok-4') }).catch(() => {}))
   await expect(other).rejects.toMatchObject({ code: 'miss', message: expect.stringContaining('xai/grok-4') })
 })
