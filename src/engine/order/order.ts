@@ -38,6 +38,8 @@ const BURST_MS = 50
 const SOCKET_TURNS = 3
 /** Between two ends, the most that the app gets to act on the first, in our process and in another. */
 const SETTLE_MS = { busy: 20, otherProcess: 10 }
+/** A loaded disk gets this much more. An app that uses it all up is always at some file, and gets it only once. */
+const FILE_GRACE_MS = 1000
 
 interface Hold {
   /** How many steps must have been taken. */
@@ -61,6 +63,7 @@ export class Order {
   #reached = 0
   #lastProgress = 0
   #graceMs = GRACE_MS
+  #fileGraceMs = FILE_GRACE_MS
   #isWatching = false
 
   constructor(entries: readonly Entry[], { optional, longestWaitMs = Infinity }: OrderSettings) {
@@ -145,8 +148,26 @@ export class Order {
     const gap = next?.kind === 'ended' ? Math.abs(next.time - step.time) : 0
     const start = now()
     if (inOtherProcess && gap >= 2) await sleep(Math.min(gap / 2, SETTLE_MS.otherProcess))
-    else if (!(await whileBusy(body, Math.min(gap, SETTLE_MS.busy)))) return
+    else if (gap === 0 || !(await this.#whileBusy(body, Math.min(gap, SETTLE_MS.busy)))) return
     if (this.#holds.size > 0) this.heldByTime.settling += now() - start
+  }
+
+  /** Waits while the app is partway through a body, or is reading or writing a file. Gives whether it was. */
+  async #whileBusy(body: ResponseBodyQueue | undefined, mostIdleMs: number): Promise<boolean> {
+    let wasBusy = false
+    for (let since = now(); ; wasBusy = true) {
+      const [idle, taken] = [now() - since, body?.taken]
+      const isReading = body !== undefined && body.taken > 0 && body.hasMore && idle < mostIdleMs
+      if (!isReading && !isAtFile()) break
+      if (idle >= mostIdleMs + this.#fileGraceMs) {
+        this.#fileGraceMs = 0
+        break
+      }
+      await sleep(1)
+      if (body?.taken !== taken) since = now()
+    }
+    if (wasBusy) await whileReading(body)
+    return wasBusy
   }
 
   #firstUntaken(from: number): number {
@@ -216,17 +237,4 @@ async function whileReading(body: ResponseBodyQueue | undefined): Promise<void> 
   }
 }
 
-/** Waits while the app is partway through a body, or is reading or writing a file. Gives whether it was. */
-async function whileBusy(body: ResponseBodyQueue | undefined, mostIdleMs: number): Promise<boolean> {
-  const isBusy = () =>
-    (body !== undefined && body.taken > 0 && body.hasMore) ||
-    process.getActiveResourcesInfo().some((name) => /^(?:FSReq|CloseReq)/.test(name))
-  let wasBusy = false
-  for (let since = now(); now() - since < mostIdleMs && isBusy(); wasBusy = true) {
-    const taken = body?.taken
-    await sleep(1)
-    if (body?.taken !== taken) since = now()
-  }
-  if (wasBusy) await whileReading(body)
-  return wasBusy
-}
+const isAtFile = () => process.getActiveResourcesInfo().some((name) => /^(?:FSReq|CloseReq)/.test(name))

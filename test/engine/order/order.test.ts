@@ -121,6 +121,20 @@ describe('parallel calls finish as they did', () => {
     expect(await (await recorded(agent)).replay(agent)).toEqual(FINISHED)
   })
 
+  test('when the app is always at some file', async () => {
+    const [it, file] = [await recorded(), join(tempDir(), 'log.txt')]
+    let isLogging = true
+    const log = async () => {
+      while (isLogging) await writeFile(file, 'Still here.')
+    }
+    const logging = log()
+    const finished = await it.replay(racing).finally(() => {
+      isLogging = false
+    })
+    await logging
+    expect(finished).toEqual(FINISHED)
+  })
+
   test('when one lane does real work while the other runs ahead', async () => {
     const agent = (run) =>
       finishing(['worker', 'talker'], async (lane) => {
