@@ -1,4 +1,4 @@
-import { writeFile } from 'node:fs/promises'
+import { open, writeFile } from 'node:fs/promises'
 import { createServer, request } from 'node:http'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -116,8 +116,9 @@ describe('parallel calls finish as they did', () => {
 
   test('when the app saves the first result before it collects it', async () => {
     const file = join(tempDir(), 'result.txt')
-    const agent = (run) =>
-      finishing(TASKS, (task) => ask(run, task).then((text) => task === '0' && writeFile(file, text)))
+    // Through a handle, since Node 26 does not list a small `writeFile` among its active resources.
+    const save = (text) => open(file, 'w').then((handle) => handle.writeFile(text).finally(() => handle.close()))
+    const agent = (run) => finishing(TASKS, (task) => ask(run, task).then((text) => task === '0' && save(text)))
     expect(await (await recorded(agent)).replay(agent)).toEqual(FINISHED)
   })
 
