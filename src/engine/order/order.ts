@@ -38,7 +38,7 @@ const BURST_MS = 50
 const SOCKET_TURNS = 3
 /** Between two ends, the most that the app gets to act on the first, in our process and in another. */
 const SETTLE_MS = { busy: 20, otherProcess: 10 }
-/** A loaded disk gets this much more. An app that uses it all up is always at some file, and gets it only once. */
+/** How much longer a pending file operation is waited for. Once that runs out, later waits go without it. */
 const FILE_GRACE_MS = 1000
 
 interface Hold {
@@ -158,7 +158,7 @@ export class Order {
     for (let since = now(); ; wasBusy = true) {
       const [idle, taken] = [now() - since, body?.taken]
       const isReading = body !== undefined && body.taken > 0 && body.hasMore && idle < mostIdleMs
-      if (!isReading && !isAtFile()) break
+      if (!isReading && !hasPendingFileOperation()) break
       if (idle >= mostIdleMs + this.#fileGraceMs) {
         this.#fileGraceMs = 0
         break
@@ -237,4 +237,4 @@ async function whileReading(body: ResponseBodyQueue | undefined): Promise<void> 
   }
 }
 
-const isAtFile = () => process.getActiveResourcesInfo().some((name) => /^(?:FSReq|CloseReq)/.test(name))
+const hasPendingFileOperation = () => process.getActiveResourcesInfo().some((name) => /^(?:FSReq|CloseReq)/.test(name))

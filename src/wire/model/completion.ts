@@ -87,7 +87,10 @@ export interface CompletionResponse {
   media?: Media[]
   /** The tokens of the last step, where `usage` sums several that the provider took. They show the context's size. */
   context_usage?: Usage
-  /** The reply is not whole, and the same request with this token gets the rest. Providers do that themselves. */
+  /**
+   * The reply is paused: sending the same request with this token gets the rest. `httpProvider` and `replayProvider`
+   * ask for the rest themselves.
+   */
   continuation_token?: string
 }
 
