@@ -8,6 +8,7 @@ export default defineConfig({
       '**/fixtures/**',
       'test/{agents,bench,browser,clients,corpus,packed,runners,stress}/**',
     ],
+    globalSetup: ['test/support/compile-cache.ts'],
     setupFiles: ['test/support/setup.ts'],
     maxWorkers: '100%',
     testTimeout: 180_000,

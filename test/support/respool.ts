@@ -1,19 +1,22 @@
 import { execFile } from 'node:child_process'
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { cliInProcess } from './cli-in-process.ts'
 import { tempDir } from './temp-dir.ts'
 
 const ROOT = join(import.meta.dirname, '../..')
 export const MAIN = join(ROOT, 'bin/respool.js')
 export const SAMPLES = join(ROOT, 'cassettes')
 
-// Neither the machine's git settings, nor a hook that runs these tests, may reach the repositories that they make.
-const { GIT_DIR, GIT_INDEX_FILE, GIT_WORK_TREE, ...inherited } = process.env
-const ENV = { ...inherited, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' }
+/** Neither the machine's git settings, nor a hook that runs these tests, may reach the repositories that they make. */
+function environment(more) {
+  const { GIT_DIR, GIT_INDEX_FILE, GIT_WORK_TREE, ...inherited } = process.env
+  return { ...inherited, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', ...more }
+}
 
 export function run(program, args, { cwd = undefined, env = {}, input = '' } = {}) {
   return new Promise((resolve) => {
-    const options = { cwd, env: { ...ENV, ...env }, maxBuffer: 2 ** 28 }
+    const options = { cwd, env: environment(env), maxBuffer: 2 ** 28 }
     const child = execFile(program, args, options, (_error, stdout, stderr) =>
       resolve({ code: child.exitCode, stdout, stderr }),
     )
@@ -21,8 +24,15 @@ export function run(program, args, { cwd = undefined, env = {}, input = '' } = {
   })
 }
 
-/** Runs the CLI from source, in a process of its own. */
-export const respool = (args, options = {}) => run(process.execPath, [MAIN, ...args], options)
+/** These commands only read and write files. The others share their streams and signals with a program. */
+const FILE_COMMANDS = ['diff', 'import', 'report', 'show', 'verify']
+
+/** Runs the CLI: in this process if the command allows it, and otherwise in one of its own. */
+export function respool(args, options = {}) {
+  return FILE_COMMANDS.includes(args[0])
+    ? cliInProcess(args, { ...options, env: environment(options.env) })
+    : run(process.execPath, [MAIN, ...args], options)
+}
 
 export const sample = (name) => readFileSync(join(SAMPLES, name), 'utf8')
 

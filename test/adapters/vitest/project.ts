@@ -55,6 +55,7 @@ export class Project {
     this.respoolBin = join(root, 'node_modules/respool/bin/respool.js')
     // Nothing is inherited: no provider's variables, no CI, and nothing of the Vitest that runs this.
     this.env = { PATH: process.env.PATH, HOME: root, TMPDIR: join(root, 'tmp'), NO_COLOR: '1', DO_NOT_TRACK: '1' }
+    this.env.NODE_COMPILE_CACHE = process.env.NODE_COMPILE_CACHE
   }
 
   path = (file) => join(this.dir, file)
