@@ -15,11 +15,30 @@ import { tempDir } from '../../support/temp-dir.ts'
 const PATH = '/v1/chat/completions'
 const bodyOf = (content, stream) => JSON.stringify({ model: 'm', stream, messages: [{ role: 'user', content }] })
 
-/** A model that takes as many milliseconds as its prompt starts with. */
+const replyTo = ({ stream }) =>
+  scriptedResponse('openai-chat', 'A reply in several pieces.', { stream, split: (text) => text.split(/(?= )/) })
+
+/** Takes as many milliseconds as its prompt starts with. For tests that hold in whatever order the replies come. */
 async function slowModel({ body }) {
-  const { messages, stream } = JSON.parse(body)
-  await sleep(Number.parseInt(messages[0].content, 10) || 0)
-  return scriptedResponse('openai-chat', 'A reply in several pieces.', { stream, split: (text) => text.split(/(?= )/) })
+  const request = JSON.parse(body)
+  await sleep(Number.parseInt(request.messages[0].content, 10) || 0)
+  return replyTo(request)
+}
+
+/**
+ * Answers the prompts in this order, however busy the machine is: each waits until the one before has been read whole.
+ * The pause comes on top, since a recording takes ends that are less than 20 ms apart for a race.
+ */
+function modelInOrder(prompts, pause = 30) {
+  const ends = prompts.map(() => Promise.withResolvers())
+  return async ({ body }) => {
+    const request = JSON.parse(body)
+    const place = prompts.indexOf(request.messages[0].content)
+    await ends[place - 1]?.promise
+    await sleep(pause)
+    const reply = replyTo(request)
+    return new Response(reply.body.pipeThrough(new TransformStream({ flush: ends[place].resolve })), reply)
+  }
 }
 
 async function ask({ fetch, origin = 'https://api.example' }, content, { stream = true, signal } = {}) {
@@ -35,14 +54,14 @@ async function finishing(tasks, perform) {
   return finished
 }
 
-const TASKS = ['120', '0', '60']
-const FINISHED = ['0', '60', '120']
+const TASKS = ['third', 'first', 'second']
+const FINISHED = ['first', 'second', 'third']
 const racing = (run) => finishing(TASKS, (task) => ask(run, task))
 const heldByTime = ({ cassette }) => sessionOf(cassette).order.heldByTime
 
-async function recorded(agent = racing) {
+async function recorded(agent = racing, model = modelInOrder(FINISHED)) {
   const it = stubbed()
-  await it.record(slowModel, agent)
+  await it.record(model, agent)
   return it
 }
 
@@ -65,7 +84,7 @@ describe('parallel calls finish as they did', () => {
         await ask(run, `Merge ${finished}`)
         return heldByTime(run).overdue
       }
-      expect(await (await recorded(agent)).replay(agent)).toBe(0)
+      expect(await (await recorded(agent, slowModel)).replay(agent)).toBe(0)
     })
     await fc.assert(property, { seed: 12, numRuns: 60 })
   }, 60_000)
@@ -118,7 +137,7 @@ describe('parallel calls finish as they did', () => {
     const file = join(tempDir(), 'result.txt')
     // Through a handle, since Node 26 does not list a small `writeFile` among its active resources.
     const save = (text) => open(file, 'w').then((handle) => handle.writeFile(text).finally(() => handle.close()))
-    const agent = (run) => finishing(TASKS, (task) => ask(run, task).then((text) => task === '0' && save(text)))
+    const agent = (run) => finishing(TASKS, (task) => ask(run, task).then((text) => task === 'first' && save(text)))
     expect(await (await recorded(agent)).replay(agent)).toEqual(FINISHED)
   })
 
@@ -139,11 +158,12 @@ describe('parallel calls finish as they did', () => {
   test('when one lane does real work while the other runs ahead', async () => {
     const agent = (run) =>
       finishing(['worker', 'talker'], async (lane) => {
-        await ask(run, `5 ${lane}`)
-        if (lane === 'worker') await sleep(60).then(() => ask(run, '0 worked'))
-        else for (const i of [1, 2, 3]) await ask(run, `40 ${i}`)
+        await ask(run, lane)
+        if (lane === 'worker') await sleep(60).then(() => ask(run, 'worked'))
+        else for (const i of [1, 2, 3]) await ask(run, `talk ${i}`)
       })
-    expect(await (await recorded(agent)).replay(agent)).toEqual(['worker', 'talker'])
+    const model = modelInOrder(['worker', 'talker', 'talk 1', 'worked', 'talk 2', 'talk 3'])
+    expect(await (await recorded(agent, model)).replay(agent)).toEqual(['worker', 'talker'])
   })
 
   test('when one is retried after a fault', async () => {
@@ -198,14 +218,12 @@ test('an event on an open stream waits for the request that caused it', async ()
 
 describe('a run in another order', () => {
   test('is not stuck, and waits out the grace only once', async () => {
-    const it = await recorded(async (run) => [
-      await racing(run),
-      await finishing(['30 a', '0 b'], (task) => ask(run, task)),
-    ])
+    const twoRaces = async (run) => [await racing(run), await finishing(['a', 'b'], (task) => ask(run, task))]
+    const it = await recorded(twoRaces, modelInOrder([...FINISHED, 'b', 'a']))
     await it.replay(async (run) => {
       for (const task of TASKS) await ask(run, task)
       const first = heldByTime(run).overdue
-      for (const task of ['30 a', '0 b']) await ask(run, task)
+      for (const task of ['a', 'b']) await ask(run, task)
       expect(heldByTime(run).overdue - first).toBeLessThan(first)
     })
   })
@@ -214,7 +232,7 @@ describe('a run in another order', () => {
     const it = await recorded()
     let held
     const missing = async (run) => {
-      await Promise.all([ask(run, '120'), ask(run, 'changed')])
+      await Promise.all([ask(run, 'third'), ask(run, 'changed')])
       held = heldByTime(run).overdue
     }
     expect(await failureOf(it.replay(missing))).toContain('The user prompt changed')
@@ -222,8 +240,8 @@ describe('a run in another order', () => {
 
     const plain = await recorded((run) => finishing(TASKS, (task) => ask(run, task, { stream: false })))
     await plain.replay(async (run) => {
-      await expect(ask(run, '120', { stream: false, signal: AbortSignal.timeout(1) })).rejects.toThrow('timeout')
-      await finishing(['0', '60'], (task) => ask(run, task, { stream: false }))
+      await expect(ask(run, 'third', { stream: false, signal: AbortSignal.timeout(1) })).rejects.toThrow('timeout')
+      await finishing(['first', 'second'], (task) => ask(run, task, { stream: false }))
       expect(heldByTime(run).overdue).toBe(0)
     })
   })
@@ -265,14 +283,13 @@ describe('the file', () => {
 
   test('is written again when calls end in another order, and not for other times alone', async () => {
     const it = stubbed()
-    const recordWith = async (delays) => {
-      const model = async ({ body }) => sleep(delays[JSON.parse(body).messages[0].content], 'Done.')
+    const recordWith = async (model) => {
       await it.record(model, (run) => finishing(['a', 'b'], (task) => ask(run, task)))
       return it.text()
     }
-    const first = await recordWith({ a: 100, b: 0 })
-    expect(await recordWith({ a: 150, b: 20 })).toBe(first)
-    expect(await recordWith({ a: 0, b: 100 })).not.toBe(first)
+    const first = await recordWith(modelInOrder(['b', 'a']))
+    expect(await recordWith(modelInOrder(['b', 'a'], 80))).toBe(first)
+    expect(await recordWith(modelInOrder(['a', 'b']))).not.toBe(first)
   })
 })
 
