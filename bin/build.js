@@ -1,6 +1,7 @@
 // Node takes longer to load a few hundred small modules than respool takes to replay, so the build bundles them.
 import { isAbsolute } from 'node:path'
 import { build } from 'rolldown'
+import { onDemand } from './build-on-demand.js'
 import { buildSandbox } from './build-sandbox.js'
 
 const ENTRIES = [
@@ -21,6 +22,7 @@ const ENTRIES = [
 const { output } = await build({
   input: Object.fromEntries(ENTRIES.map((name) => [name, `src/${name}.ts`])),
   platform: 'node',
+  plugins: [await onDemand('src/wire/codecs.ts')],
   external: (id, importer) => importer !== undefined && !id.startsWith('.') && !isAbsolute(id),
   output: {
     dir: 'dist',

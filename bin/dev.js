@@ -42,6 +42,7 @@ for (const folder of new Set([root, cwd])) install(folder)
 const sources = [
   '.',
   '../bin/build.js',
+  '../bin/build-on-demand.js',
   '../bin/build-sandbox.js',
   '../bin/build-types.js',
   ...readdirSync(join(root, 'src'), { recursive: true }),

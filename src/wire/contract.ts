@@ -1,6 +1,7 @@
 // What a wire must provide. Every folder in providers/ has the same files:
 //
-//   wire.ts        the `Wire` itself: its paths, stop reasons and vendor settings
+//   wire.ts        its `WireIdentity`: paths, bookkeeping members and vendor settings. It imports none of the files below.
+//   codec.ts       its `Codec`: stop reasons and other facts about replies, and the next four files put together
 //   request.ts     a request body to a `ModelRequest`, and back
 //   reply.ts       a stream or a JSON document to a `CompletionResponse`
 //   assistant.ts   the assistant's turn, which both replies and later requests hold
@@ -13,18 +14,31 @@ import type { PromptCache } from './model/prompt-cache.ts'
 import type { ModelRequest } from './model/request.ts'
 
 /** Everything that respool knows about one vendor's protocol. Code outside `wire/` works through this alone. */
-export interface Wire<Name extends string = string> {
+export interface Wire<Name extends string = string> extends WireIdentity<Name>, Codec {}
+
+/** What every replay needs of a wire. */
+export interface WireIdentity<Name extends string> {
   name: Name
   /** Whether a URL's path (no query) is this wire's model call, under any prefix or gateway. */
   recognises(path: string): boolean
   /** Where other formats share that path, whether a request's body is this wire's. */
   recognisesBody?(body: Json): boolean
+  /** Whether a path polls or cancels a reply. Left out on a wire where an app's own route could look the same. */
+  recognisesPoll?(path: string): boolean
+  /** The body with a mark in place of each value that the model never sees: see model/bookkeeping.ts. */
+  withoutBookkeeping?(body: JsonObject): JsonObject
+  /** How the vendor's SDKs are configured. */
+  client: ClientSettings
+  /** How the proxy tells the vendor's requests and keys from others'. Of two wires with one vendor, the first describes it. */
+  vendor: VendorSettings
+}
+
+/** How a wire's requests and replies are read and written. It is loaded on first use: see codecs.ts. */
+export interface Codec {
   /** Forgiving: never throws, whatever the body holds. Some wires name the model in `headers`, whose names are in lower case. */
   readRequest(url: URL, body: JsonObject, headers?: Record<string, string>): ModelRequest
   /** The inverse of `readRequest`: what to send to `target`. */
   writeRequest(request: ModelRequest, target: Target): HttpRequest
-  /** The body with a mark in place of each value that the model never sees: see model/bookkeeping.ts. */
-  withoutBookkeeping?(body: JsonObject): JsonObject
   /** A new accumulator, for one streamed reply. */
   accumulator(): Accumulator
   /** Reads a reply that came as one JSON document. `undefined` if the document is not a reply of this wire. */
@@ -45,8 +59,6 @@ export interface Wire<Name extends string = string> {
   trimsCutCalls?: boolean
   /** The finish reasons of a reply that the provider is still working on. It is polled at `<the call's path>/<its id>`. */
   pendingReasons?: string[]
-  /** Whether a path polls or cancels a reply. Left out on a wire where an app's own route could look the same. */
-  recognisesPoll?(path: string): boolean
   /** The query parameter with which a poll names the last event that it has, and gets only those after it. */
   resumeParameter?: string
   /** A reply that ends for one of these `reasons` goes on when the request is sent again with its token in `option`. */
@@ -61,10 +73,6 @@ export interface Wire<Name extends string = string> {
   /** Default: the tools, then the system prompt. */
   promptCache?: PromptCache
   encoder: Encoder
-  /** How the vendor's SDKs are configured. */
-  client: ClientSettings
-  /** How the proxy tells the vendor's requests and keys from others'. Of two wires with one vendor, the first describes it. */
-  vendor: VendorSettings
 }
 
 export interface Target {

@@ -7,7 +7,7 @@
 // model-traffic.ts weighs that last kind.
 
 import { afterApiBase } from './model/endpoints.ts'
-import { LIVE_PATH } from './sockets/gemini-live.ts'
+import { LIVE_PATH } from './sockets/protocols.ts'
 
 const endingIn = (...patterns: RegExp[]) => new RegExp(`(?:${patterns.map(({ source }) => source).join('|')})/?$`)
 

@@ -1,5 +1,4 @@
 import { isUtf8 } from 'node:buffer'
-import { createParser } from 'eventsource-parser'
 import { asBuffer, type FrameEndFinder, type Framing, type RawEvent, splitterOf } from './framing.ts'
 
 const LF = 0x0a
@@ -35,31 +34,37 @@ function endsAtBlankLines(): FrameEndFinder {
   }
 }
 
-let parsed: RawEvent[] = []
-const sseParser = createParser({ onEvent: ({ event, data }) => parsed.push({ name: event || null, data }) })
+/** Nearly every frame is one line of data, with or without a name before it. */
+const USUAL_FRAME = /^(?:event: ([^\r\n]+)\n)?data: ([^\r\n]*)\n\n$/
+
+/**
+ * The events in a whole frame. The last counts even without its blank line, since providers do leave that out.
+ * Loading a streaming parser for this would take longer than most replays.
+ */
+function readEvents(frame: string): RawEvent[] {
+  const usual = USUAL_FRAME.exec(frame)
+  if (usual) return [{ name: usual[1] ?? null, data: usual[2] as string }]
+  const events: RawEvent[] = []
+  let name = ''
+  let data: string[] = []
+  for (const line of [...frame.replace(/^\ufeff/, '').split(/\r\n?|\n/), '']) {
+    const [, field, value = ''] = /^(event|data)(?:: ?(.*))?$/s.exec(line) ?? []
+    if (field === 'event') name = value
+    if (field === 'data') data.push(value)
+    if (line !== '') continue
+    if (data.length > 0) events.push({ name: name || null, data: data.join('\n') })
+    name = ''
+    data = []
+  }
+  return events
+}
 
 /** https://html.spec.whatwg.org/multipage/server-sent-events.html#event-stream-interpretation */
 export const sse: Framing = {
   name: 'sse',
   contentType: 'text/event-stream',
   splitter: () => splitterOf(endsAtBlankLines()),
-  read(frame) {
-    const sent = decode(frame)
-    // Nearly every frame is one line of data.
-    if (
-      sent.startsWith('data: ') &&
-      sent.indexOf('\n') === sent.length - 2 &&
-      sent.endsWith('\n') &&
-      !sent.includes('\r')
-    ) {
-      return [{ name: null, data: sent.slice('data: '.length, -2) }]
-    }
-    const text = sent.replace(/^\ufeff/, '')
-    parsed = []
-    // The parser withholds a last event that lacks its blank line, and providers do send those.
-    sseParser.feed(text.endsWith('\n\n') ? text : `${text}\n\n`)
-    return parsed
-  },
+  read: (frame) => readEvents(decode(frame)),
   write: (events) =>
     events.map(({ name, data }) =>
       Buffer.from(`${name === null ? '' : `event: ${name}\n`}data: ${data.replaceAll('\n', '\ndata: ')}\n\n`),

@@ -1,12 +1,8 @@
 // What the wires share in addressing a request.
-import { RespoolError } from '../../core/errors.ts'
 
 /** `path` under a base URL, whose query is kept. */
 export function endpoint(baseUrl: string, path: string): string {
-  const url = URL.parse(baseUrl)
-  if (!url?.protocol.startsWith('http')) {
-    throw new RespoolError('usage', 'The base URL must be a whole URL that starts with http:// or https://.')
-  }
+  const url = new URL(baseUrl)
   url.pathname = url.pathname.replace(/\/+$/, '') + path
   return url.href
 }

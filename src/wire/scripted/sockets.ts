@@ -6,9 +6,8 @@ import { sleep } from '../../core/clock.ts'
 import { asArray, asObject, asString, type Json, type JsonObject, parseJson } from '../../core/json/values.ts'
 import { sse } from '../framing/text-framings.ts'
 import { OPEN } from '../sockets/messages.ts'
-import { openaiRealtime, RealtimeSession } from '../sockets/openai-realtime.ts'
-import { responsesSocket } from '../sockets/openai-responses.ts'
-import { protocolOf } from '../sockets/protocols.ts'
+import { openaiRealtime, protocolOf, responsesSocket } from '../sockets/protocols.ts'
+import { RealtimeSession } from '../sockets/turns/openai-realtime.ts'
 import type { EncodedReply } from './replies.ts'
 
 /** What a socket needs of its server. */

@@ -1,4 +1,5 @@
 import { crc32 } from 'node:zlib'
+import { createParser } from 'eventsource-parser'
 import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { awsEventStream } from '../../../src/wire/framing/aws-event-stream.ts'
@@ -120,4 +121,17 @@ describe('AWS checksums', () => {
       expect(awsEventStream.read(frame.map((byte, i) => (i === at ? byte ^ 1 : byte)))).toEqual([])
     }
   })
+})
+
+test('any SSE frame holds the events that eventsource-parser finds in it', () => {
+  const words = ['data', 'event', 'id', ':', ': ', ' ', '\n', '\n\n', '\r', '\r\n', 'x', '\u2028', 'data: ', 'event: ']
+  fc.assert(
+    fc.property(fc.array(fc.constantFrom(...words), { size: 'medium' }), (parts) => {
+      const expected = []
+      const parser = createParser({ onEvent: ({ event, data }) => expected.push({ name: event || null, data }) })
+      parser.feed(`${parts.join('')}\n\n`)
+      expect(sse.read(Buffer.from(parts.join('')))).toEqual(expected)
+    }),
+    { seed: 1, numRuns: 2000 },
+  )
 })

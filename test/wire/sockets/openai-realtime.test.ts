@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { readCassette } from '../../../src/cassette/file.ts'
-import { openaiRealtime } from '../../../src/wire/sockets/openai-realtime.ts'
+import { openaiRealtime } from '../../../src/wire/sockets/protocols.ts'
 import { answering, connect, newPath, recordAndReplay, under } from '../../transport/channel/sockets.ts'
 
 const SPEECH = Buffer.from(Array.from({ length: 6000 }, (_, i) => i % 251))

@@ -18,10 +18,8 @@ import {
 } from '../../model/messages.ts'
 import type { Message, ModelRequest, ToolResult, ToolSpec } from '../../model/request.ts'
 import { readAssistant, writeAssistant } from './assistant.ts'
+import { VERTEX_CALL } from './path.ts'
 
-/** Vertex names the model in the path. Its token counter has the same shape, with `count-tokens` for the model. */
-export const VERTEX_CALL =
-  /\/publishers\/anthropic\/models\/(?!count-tokens)([^/]+?)(?::|%3A)(?:rawPredict|streamRawPredict)$/i
 const VERTEX_BASE = /\/projects\/[^/]+\/locations\/[^/]+\/?$/
 
 const READ = [

@@ -13,8 +13,7 @@ import { bearer, endpoint } from '../../model/endpoints.ts'
 import { addToolResult, hasFailed, jsonText, readCallId, textMessage, withCallIds } from '../../model/messages.ts'
 import type { Message, ModelRequest, ToolResult, ToolSpec } from '../../model/request.ts'
 import { readAssistant, textBlocks, writeAssistant } from './assistant.ts'
-
-export const CONVERSE_PATH = /\/model\/(.+)\/converse(-stream)?$/
+import { CONVERSE_PATH } from './path.ts'
 
 function blocksOf(content: Json | undefined): JsonObject[] {
   if (typeof content === 'string') return [{ text: content }]

@@ -1,30 +1,15 @@
 import type { Wire } from '../../contract.ts'
+import { defineWire } from '../../define-wire.ts'
 import { withMarks } from '../../model/bookkeeping.ts'
-import { stopReasonFrom } from '../../model/completion.ts'
-import { encoder } from './encoder.ts'
-import { ConverseAccumulator, fragments, readError, readReply } from './reply.ts'
-import { CONVERSE_PATH, readRequest, writeRequest } from './request.ts'
+import { CONVERSE_PATH } from './path.ts'
 
 const baseUrlOf = (region = 'us-east-1') => `https://bedrock-runtime.${region}.amazonaws.com`
 
 /** Amazon Bedrock's Converse API. */
-export const bedrockConverse: Wire<'bedrock-converse'> = {
+export const bedrockConverse: Wire<'bedrock-converse'> = defineWire({
   name: 'bedrock-converse',
   recognises: (path) => CONVERSE_PATH.test(path),
-  readRequest,
-  writeRequest,
   withoutBookkeeping: (body) => withMarks(body, ['requestMetadata.*']),
-  accumulator: () => new ConverseAccumulator(),
-  readReply,
-  readError,
-  stopReason: stopReasonFrom({
-    model_context_window_exceeded: 'max_tokens',
-    guardrail_intervened: 'refusal',
-    content_filtered: 'refusal',
-  }),
-  fragments,
-  trimsCutCalls: true,
-  encoder,
   client: {
     baseUrl: baseUrlOf(),
     baseUrlVariables: ['AWS_ENDPOINT_URL_BEDROCK_RUNTIME'],
@@ -46,4 +31,4 @@ export const bedrockConverse: Wire<'bedrock-converse'> = {
     unversioned: true,
     claims: (path) => /^\/(?:model|guardrail)\//.test(path),
   },
-}
+})

@@ -1,12 +1,12 @@
 // The body is Anthropic's, except that the path names the model and asks for the stream.
+
 import { unescape as decodePath } from 'node:querystring'
 import type { JsonObject } from '../../../core/json/values.ts'
 import type { HttpRequest, Target } from '../../contract.ts'
 import { bearer, endpoint } from '../../model/endpoints.ts'
 import type { ModelRequest } from '../../model/request.ts'
 import { readRequest as readMessagesRequest, writeBody } from '../anthropic/request.ts'
-
-export const INVOKE_PATH = /\/model\/(.+)\/invoke(-with-response-stream)?$/
+import { INVOKE_PATH } from '../bedrock-converse/path.ts'
 
 export function readRequest(url: URL, body: JsonObject): ModelRequest {
   const [, model, streams] = INVOKE_PATH.exec(url.pathname) ?? []

@@ -1,32 +1,15 @@
 import type { Wire } from '../../contract.ts'
-import { stopReasonFrom } from '../../model/completion.ts'
-import { encoder } from './encoder.ts'
-import { CohereAccumulator, fragments, readError, readReply } from './reply.ts'
-import { readRequest, writeRequest } from './request.ts'
+import { defineWire } from '../../define-wire.ts'
 
 /** Version 2 of Cohere's chat API. Its `/compatibility` endpoints belong to the wire that they imitate. */
-export const cohere: Wire<'cohere'> = {
+export const cohere: Wire<'cohere'> = defineWire({
   name: 'cohere',
   // `/api/v2/chat` is an app's own route.
   recognises: (path) => /(?<!\/api)\/v2\/chat\/?$/.test(path),
-  readRequest,
-  writeRequest,
-  accumulator: () => new CohereAccumulator(),
-  readReply,
-  readError,
-  stopReason: stopReasonFrom({
-    COMPLETE: 'end_turn',
-    TOOL_CALL: 'tool_use',
-    MAX_TOKENS: 'max_tokens',
-    STOP_SEQUENCE: 'stop_sequence',
-  }),
-  fragments,
-  endsWithDone: true,
-  encoder,
   client: {
     baseUrl: 'https://api.cohere.com',
     baseUrlVariables: ['CO_API_URL'],
     keyVariables: ['CO_API_KEY', 'COHERE_API_KEY'],
   },
   vendor: { name: 'cohere', hosts: ['api.cohere.ai'], caughtAtHost: true, keysOnlyWhenCalled: true, unversioned: true },
-}
+})

@@ -36,6 +36,9 @@ import {
 /** The statuses of an interaction that the server is still working on. */
 export const PENDING = ['queued', 'in_progress']
 
+/** The status of a reply that is paused. */
+export const CONTINUATION = 'requires_continuation'
+
 /** A step while it streams. */
 interface OpenStep {
   step: JsonObject
@@ -189,7 +192,7 @@ function completionFrom(interaction: JsonObject): CompletionResponse {
     model: asString(interaction.model) || asString(interaction.agent),
     finish_reason: asString(interaction.status),
     id: asString(interaction.id),
-    ...(interaction.status === 'requires_continuation' && {
+    ...(interaction.status === CONTINUATION && {
       continuation_token: asString(interaction.continuation_token),
     }),
     native: steps.length > 0 ? { wire: WIRE, message: steps } : null,

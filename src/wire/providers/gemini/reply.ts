@@ -28,6 +28,9 @@ import { addPart, callOf, firstCandidate, listOf, readParts, unwrapped } from '.
 /** Google's gRPC-style clients ask for enums as numbers. Vertex and the Gemini API agree on these and no more. */
 const FINISH_REASONS = ['', 'STOP', 'MAX_TOKENS', 'SAFETY', 'RECITATION', 'OTHER']
 
+/** The finish reason of a reply that is paused. */
+export const CONTINUATION = 'CONTINUATION'
+
 /** What a candidate says about its sources. It is kept in the native message, and is no part of a request. */
 const SOURCES = ['groundingMetadata', 'citationMetadata', 'urlContextMetadata']
 
@@ -140,7 +143,7 @@ export class GeminiAccumulator implements Accumulator {
       finish_reason: this.#finishReason,
       refusal: this.#refusal,
       id: this.#id,
-      ...(this.#finishReason === 'CONTINUATION' && { continuation_token: this.#token }),
+      ...(this.#finishReason === CONTINUATION && { continuation_token: this.#token }),
       native: this.#parts.length > 0 ? { wire: 'gemini', message } : null,
     })
   }

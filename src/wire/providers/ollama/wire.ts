@@ -1,9 +1,5 @@
 import type { Wire } from '../../contract.ts'
-import { stopReasonFrom } from '../../model/completion.ts'
-import { readErrorMember } from '../../reply/errors.ts'
-import { encoder } from './encoder.ts'
-import { fragments, OllamaAccumulator, readReply } from './reply.ts'
-import { readRequest, writeRequest } from './request.ts'
+import { defineWire } from '../../define-wire.ts'
 
 const PORT = '11434'
 
@@ -15,18 +11,9 @@ function parseBareHost(value: string): URL | null {
 }
 
 /** Ollama's own API. Its `/v1` endpoints belong to the wires that they imitate. */
-export const ollama: Wire<'ollama'> = {
+export const ollama: Wire<'ollama'> = defineWire({
   name: 'ollama',
   recognises: (path) => /\/api\/(chat|generate)\/?$/.test(path),
-  readRequest,
-  writeRequest,
-  accumulator: () => new OllamaAccumulator(),
-  readReply,
-  readError: readErrorMember,
-  stopReason: stopReasonFrom({ stop: 'end_turn', length: 'max_tokens' }),
-  fragments,
-  promptCache: { order: ['system', 'tools'] },
-  encoder,
   client: { baseUrl: `http://127.0.0.1:${PORT}`, baseUrlVariables: ['OLLAMA_HOST'], keyVariables: ['OLLAMA_API_KEY'] },
   vendor: { name: 'ollama', parseBareHost, unversioned: true, claims: (path) => path.startsWith('/api/') },
-}
+})

@@ -1,39 +1,16 @@
 import type { Wire } from '../../contract.ts'
+import { defineWire } from '../../define-wire.ts'
 import { OPENAI_BOOKKEEPING, withMarks } from '../../model/bookkeeping.ts'
-import { stopReasonFrom } from '../../model/completion.ts'
 import { withoutV1 } from '../../model/endpoints.ts'
-import { encoder } from './encoder.ts'
-import { IndexRepair } from './index-repair.ts'
-import { ChatAccumulator, fragments, readError, readReply } from './reply.ts'
-import { readRequest, writeRequest } from './request.ts'
 
 const ENDPOINTS =
   /^\/(?:chat|responses|completions|embeddings|models|moderations|files|uploads|batches|audio|images|conversations|vector_stores)(?:\/|$)/
 
 /** OpenAI's Chat Completions API, and the many providers that follow it more or less. */
-export const openaiChat: Wire<'openai-chat'> = {
+export const openaiChat: Wire<'openai-chat'> = defineWire({
   name: 'openai-chat',
   recognises: (path) => /\/chat\/completions\/?$/.test(path),
-  readRequest,
-  writeRequest,
   withoutBookkeeping: (body) => withMarks(body, OPENAI_BOOKKEEPING),
-  accumulator: () => new ChatAccumulator(),
-  readReply,
-  readError,
-  stopReason: stopReasonFrom({
-    stop: 'end_turn',
-    eos: 'end_turn',
-    length: 'max_tokens',
-    model_length: 'max_tokens',
-    tool_calls: 'tool_use',
-    function_call: 'tool_use',
-    content_filter: 'refusal',
-  }),
-  fragments,
-  indexRepair: () => new IndexRepair().repair,
-  endsWithDone: true,
-  promptCache: { order: ['tools', 'outputSchema', 'system'] },
-  encoder,
   client: {
     baseUrl: 'https://api.openai.com/v1',
     baseUrlVariables: ['OPENAI_BASE_URL', 'OPENAI_API_BASE'],
@@ -47,4 +24,4 @@ export const openaiChat: Wire<'openai-chat'> = {
     versioned: ENDPOINTS,
     claims: (path) => ENDPOINTS.test(withoutV1(path)),
   },
-}
+})

@@ -1,35 +1,14 @@
-// OpenAI's Responses API over WebSocket. A `response.create` is the HTTP body with a `type`, and the server's messages
-// are the events of the HTTP stream.
-import { asArray, asObject, asString, type Json, type JsonObject, jsonEqual } from '../../core/json/values.ts'
-import { withMarks } from '../model/bookkeeping.ts'
-import { openaiResponses } from '../providers/openai-responses/wire.ts'
-import type { Said, SocketProtocol, SocketTurn } from './contract.ts'
-
-const LAST_EVENT = /^(?:error|response\.(?:completed|incomplete|failed|cancelled|done))$/
-
-export const responsesSocket: SocketProtocol<'openai-responses'> = {
-  name: openaiResponses.name,
-  wire: openaiResponses,
-  recognises: openaiResponses.recognises,
-  calls: {
-    begins: ({ type }) => type === 'response.create',
-    ends: ({ type }) => LAST_EVENT.test(asString(type)),
-    laneOf: ({ stream_id }) => asString(stream_id),
-    inLane: (message, stream_id) => ({ ...message, stream_id }),
-    isWarmUp: ({ generate }) => generate === false,
-    afterWarmUp: (call, warmUp) => ({
-      ...call,
-      input: [warmUp, call].flatMap(itemsOf),
-      previous_response_id: warmUp.previous_response_id ?? null,
-    }),
-    unasked: successorsIn,
-  },
-  withoutBookkeeping: (message) => withMarks(message, ['stream_id']),
-  error: (status, error) => ({ type: 'error', status, error }),
-}
+// What a socket of OpenAI's Responses API adds to the calls of its wire: warm-ups, and turns that the server begins.
+import { asArray, asObject, asString, type Json, type JsonObject, jsonEqual } from '../../../core/json/values.ts'
+import type { Said, SocketTurn } from '../contract.ts'
 
 function itemsOf({ input }: JsonObject): Json[] {
   return typeof input === 'string' ? [{ role: 'user', content: input }] : asArray(input)
+}
+
+/** A call that goes on from a warm-up, as it would have been without that. */
+export function afterWarmUp(call: JsonObject, warmUp: JsonObject): JsonObject {
+  return { ...call, input: [warmUp, call].flatMap(itemsOf), previous_response_id: warmUp.previous_response_id ?? null }
 }
 
 interface Lane {
@@ -40,7 +19,7 @@ interface Lane {
 }
 
 /** After a `response.steer` the server may go on by itself, with the settings of the steered response and the new input. */
-function successorsIn(url: URL, messages: Said[]): SocketTurn[] {
+export function steeredTurns(url: URL, messages: Said[]): SocketTurn[] {
   const turns: SocketTurn[] = []
   const lanes = new Map<string, Lane>()
   const steers = messages.flatMap(({ message }) => (message.type === 'response.steer' ? [message] : []))

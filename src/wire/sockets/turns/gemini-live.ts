@@ -1,33 +1,8 @@
 // Google's Live API, on the Gemini API and on Vertex AI. A message's one key says what it is. Each turn of the model is
 // read as a `generateContent` call with the history so far, and ends with a `toolCall` or with `turnComplete`.
-import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../core/json/values.ts'
-import { compact } from '../model/messages.ts'
-import { gemini } from '../providers/gemini/wire.ts'
-import type { Said, SocketProtocol, SocketTurn } from './contract.ts'
-
-export const LIVE_PATH = /\/ws\/google\.[\w.]+[./]BidiGenerateContent(?:Constrained)?$/
-
-/** The blob of a message that holds audio and nothing else. */
-function audioBlob({ realtimeInput }: JsonObject): JsonObject | undefined {
-  const [only, ...others] = Object.values(asObject(realtimeInput)).flat()
-  return others.length === 0 && isObject(only) && asString(only.mimeType).startsWith('audio/') ? only : undefined
-}
-
-export const geminiLive: SocketProtocol<'gemini'> = {
-  name: 'gemini-live',
-  wire: gemini,
-  recognises: (path) => LIVE_PATH.test(path),
-  audio: {
-    of: (message) => audioBlob(message)?.data,
-    replaced(message, data) {
-      const blob = { ...audioBlob(message), data }
-      const members = Object.entries(asObject(message.realtimeInput))
-      const realtimeInput = Object.fromEntries(members.map(([key, it]) => [key, Array.isArray(it) ? [blob] : blob]))
-      return { ...message, realtimeInput }
-    },
-  },
-  turns,
-}
+import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
+import { compact } from '../../model/messages.ts'
+import type { Said, SocketTurn } from '../contract.ts'
 
 /** Google's APIs take a member under either of its names, and the Python SDK sends some in snake case. */
 const member = (object: Json | undefined, name: string) =>
@@ -115,7 +90,7 @@ class LiveSession {
   }
 }
 
-function turns(url: URL, messages: Said[]): SocketTurn[] {
+export function liveTurns(url: URL, messages: Said[]): SocketTurn[] {
   const session = new LiveSession(url)
   for (const [at, { by, message }] of messages.entries()) {
     if (by === 'client') session.fromClient(message)

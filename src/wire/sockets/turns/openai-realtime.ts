@@ -3,31 +3,11 @@
 //
 //   client  session.update, conversation.item.create, response.create     { instructions, tools, input: [the item] }
 //   server  response.created, …, response.done                            its events, with transcripts as text
-import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../core/json/values.ts'
-import { withMarks } from '../model/bookkeeping.ts'
-import { afterApiBase } from '../model/endpoints.ts'
-import { compact } from '../model/messages.ts'
-import { openaiResponses } from '../providers/openai-responses/wire.ts'
-import type { Said, SocketProtocol, SocketTurn } from './contract.ts'
+import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
+import { compact } from '../../model/messages.ts'
+import type { Said, SocketTurn } from '../contract.ts'
 
-const PATH = afterApiBase(/realtime(?:\/translations)?/)
 const TRANSCRIBED = 'conversation.item.input_audio_transcription.completed'
-
-export const openaiRealtime: SocketProtocol<'openai-responses'> = {
-  name: 'openai-realtime',
-  wire: openaiResponses,
-  recognises: (path) => PATH.test(path),
-  confirms: ({ hostname, searchParams }) =>
-    /openai/.test(hostname) || ['model', 'call_id', 'intent', 'deployment'].some((name) => searchParams.has(name)),
-  // Where a client cuts off the model's speech follows the clock.
-  withoutBookkeeping: (message) => withMarks(message, ['event_id', 'audio_end_ms']),
-  audio: {
-    of: ({ type, audio }) => (type === 'input_audio_buffer.append' ? audio : undefined),
-    replaced: (message, audio) => ({ ...message, audio }),
-  },
-  error: (_status, error) => ({ type: 'error', event_id: 'event_error', error }),
-  turns,
-}
 
 /** What the server knows of a session, as far as the model is told it. */
 export class RealtimeSession {
@@ -72,7 +52,7 @@ function withText(item: JsonObject): JsonObject {
   return { ...item, content }
 }
 
-function turns(url: URL, messages: Said[]): SocketTurn[] {
+export function realtimeTurns(url: URL, messages: Said[]): SocketTurn[] {
   const session = new RealtimeSession(url)
   const heard = messages.flatMap(({ message }, at) => (message.type === TRANSCRIBED ? { at, message } : []))
   // A transcript may come after the response to what it transcribes.

@@ -1,0 +1,32 @@
+import { asArray, asObject, asString } from '../../../core/json/values.ts'
+import type { Codec } from '../../contract.ts'
+import { stopReasonFrom } from '../../model/completion.ts'
+import { afterApiBase } from '../../model/endpoints.ts'
+import { disagreement } from './disagreement.ts'
+import { encoder } from './encoder.ts'
+import { fragments, ResponsesAccumulator, readError, readReply } from './reply.ts'
+import { readRequest, writeRequest } from './request.ts'
+
+const COMPACT_PATH = afterApiBase(/responses\/compact/)
+
+export const openaiResponsesCodec: Codec = {
+  readRequest,
+  writeRequest,
+  accumulator: () => new ResponsesAccumulator(),
+  readReply,
+  readError,
+  stopReason: stopReasonFrom({ completed: 'end_turn', max_output_tokens: 'max_tokens', content_filter: 'refusal' }),
+  fragments,
+  disagreement,
+  endsWithDone: true,
+  pendingReasons: ['queued', 'in_progress'],
+  compaction: {
+    recognises: (path) => COMPACT_PATH.test(path),
+    contentOf(items) {
+      const item = asArray(items).findLast((it) => /^compaction(_summary)?$/.test(asString(asObject(it).type)))
+      return asString(asObject(item).encrypted_content)
+    },
+  },
+  promptCache: { order: ['tools', 'outputSchema', 'system'], stored: ['input'] },
+  encoder,
+}
