@@ -4,11 +4,18 @@ import { expect, test } from 'vitest'
 import { respool, sampleProject } from '../../support/respool.ts'
 import { tempDir } from '../../support/temp-dir.ts'
 
-test('records, replays, explains a miss and diffs, leaving only its own folder', async () => {
+test('records, replays, explains a miss, updates and reviews, leaving only its own folder', async () => {
   const [cwd, TMPDIR] = [tempDir(), tempDir()]
   const { code, stdout, stderr } = await respool(['demo'], { cwd, env: { TMPDIR, RESPOOL_MODE: 'record' } })
   expect({ code, stderr }).toEqual({ code: 0, stderr: '' })
-  expect(stdout).toMatch(/matches the golden.*The system prompt changed.*\+ Never run.*run_tests\(\{\}\) was removed/s)
+  expect(stdout.split(/^\d\. /m).slice(1)).toEqual([
+    expect.stringMatching(/scripted server.*0 calls replayed, 5 live/s),
+    expect.stringMatching(/5 calls replayed, 0 live.*matches the golden/s),
+    expect.stringMatching(/The system prompt changed \(call 4 of 5\).*\+ Never run/s),
+    expect.stringContaining('3 calls replayed, 1 live'),
+    expect.stringMatching(/What the model is now told.*\+ Never run.*run_tests\(\{\}\) was removed/s),
+    expect.stringContaining('npx respool show'),
+  ])
   const [folder, ...others] = readdirSync(TMPDIR).filter((name) => name !== 'node-compile-cache')
   expect([...others, ...readdirSync(cwd)]).toEqual([])
   expect(await respool(['verify', join(TMPDIR, folder)])).toMatchObject({ code: 0, stdout: '2 runs: 2 unchanged\n' })

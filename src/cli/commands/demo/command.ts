@@ -4,7 +4,7 @@ import { hasColour } from '../../terminal.ts'
 export function addDemo(program: Command): void {
   program
     .command('demo')
-    .description('Record, replay and diff a small coding agent, with no key and no network')
+    .description('Record, replay, update and review a small coding agent, with no key and no network')
     .argument('[dir]', 'where to leave the cassettes and goldens (default: a new temporary folder)')
     .addHelpText('after', '\nExample:\n  respool demo try-respool')
     .action(async (dir: string | undefined) => {

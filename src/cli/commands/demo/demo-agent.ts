@@ -8,8 +8,8 @@ import { runAgent } from '../../../agent/run-agent.ts'
 import type { ScriptedReply } from '../../../wire/scripted/replies.ts'
 import type { ScriptedRequest } from '../../../wire/scripted/script.ts'
 
-export const CAREFUL = 'Always run the tests after an edit.'
-export const HASTY = 'Never run the tests after an edit.'
+export const CAREFUL = 'Always run the tests before you approve.'
+export const HASTY = 'Never run the tests before you approve.'
 
 const BUGGY = `export function sum(numbers) {
   let total = 0
@@ -18,17 +18,23 @@ const BUGGY = `export function sum(numbers) {
 }
 `
 
-/** Fixes a bug in a new temporary project, with real tools. `rule` is the last line of its system prompt. */
+/**
+ * A coder fixes a bug in a new temporary project, with real tools, and then a reviewer checks the fix.
+ * `rule` is in the reviewer's system prompt only, so an update after editing it replays all the coder's calls.
+ */
 export async function runDemoAgent(baseUrl: string, rule: string): Promise<void> {
   const project = mkdtempSync(join(tmpdir(), 'respool-project-'))
+  const provider = httpProvider({ wire: 'openai-chat', baseUrl, model: 'scripted' })
+  const { readFile, editFile, runTests } = toolsFor(project)
   try {
     writeFileSync(join(project, 'sum.js'), BUGGY)
     await runAgent({
-      provider: httpProvider({ wire: 'openai-chat', baseUrl, model: 'scripted-coder' }),
-      system: `You are a coding agent.\nThe project is in ${project}\n${rule}`,
+      provider,
+      system: `You fix bugs.\nThe project is in ${project}`,
       prompt: 'sum([1, 2, 3]) gives 5. Please fix it.',
-      tools: toolsFor(project),
+      tools: [readFile, editFile],
     })
+    await runAgent({ provider, system: `You review code.\n${rule}`, prompt: 'Review the fix', tools: [runTests] })
   } finally {
     rmSync(project, { recursive: true })
   }
@@ -40,16 +46,16 @@ const strings = (...names: string[]) => ({
   required: names,
 })
 
-function toolsFor(project: string): Tool[] {
+function toolsFor(project: string): Record<'readFile' | 'editFile' | 'runTests', Tool> {
   const read = (path: string) => readFileSync(path, 'utf8')
-  return [
-    {
+  return {
+    readFile: {
       name: 'read_file',
       description: 'Read a file.',
       parameters: strings('path'),
       execute: ({ path }: { path: string }) => read(path),
     },
-    {
+    editFile: {
       name: 'edit_file',
       description: 'Replace text in a file.',
       parameters: strings('path', 'old', 'new'),
@@ -58,7 +64,7 @@ function toolsFor(project: string): Tool[] {
         return 'Edited.'
       },
     },
-    {
+    runTests: {
       name: 'run_tests',
       description: 'Run the tests.',
       parameters: strings(),
@@ -67,23 +73,24 @@ function toolsFor(project: string): Tool[] {
         return sum([1, 2, 3]) === 6 ? '1 passed' : '1 failed'
       },
     },
+  }
+}
+
+const calling = (text: string, name: string, args = {}) => ({ text, toolCalls: [{ name, arguments: args }] })
+
+/** Like a model, it takes the project's path from the prompt, and does as the prompt says. */
+function repliesTo(system: string): Exclude<ScriptedReply, string>[] {
+  if (system.includes(CAREFUL)) return [calling('I will test it.', 'run_tests'), { text: 'Approved: the tests pass.' }]
+  if (system.includes(HASTY)) return [{ text: 'Approved: it looks right.' }]
+  const path = join(/^The project is in (.*)$/m.exec(system)?.[1] ?? '', 'sum.js')
+  return [
+    calling('I will read the code first.', 'read_file', { path }),
+    calling('The loop skips the first number.', 'edit_file', { path, old: 'let i = 1', new: 'let i = 0' }),
+    { text: 'Fixed: the loop now starts at 0.' },
   ]
 }
 
-/** Like a model, it takes the project's path from the prompt, and does as the prompt says. */
 export function demoScript({ system, messages, body }: ScriptedRequest): ScriptedReply {
-  const path = join(/^The project is in (.*)$/m.exec(system ?? '')?.[1] ?? '', 'sum.js')
-  const call = (text: string, name: string, args = {}) => ({ text, toolCalls: [{ name, arguments: args }] })
-  const edit = (fix: string) =>
-    call('The loop skips the first number.', 'edit_file', { path, old: 'let i = 1', new: fix })
-  const rest = system?.includes(CAREFUL)
-    ? [
-        edit('let i = 0'),
-        call('Now the tests.', 'run_tests'),
-        { text: 'Fixed: the loop now starts at 0, and the tests pass.' },
-      ]
-    : [edit('let i = -1'), { text: 'Fixed: the loop now starts earlier, so the tests should pass.' }]
   const turn = messages.filter(({ role }) => role === 'assistant').length
-  const reply = [call('I will read the code first.', 'read_file', { path }), ...rest][turn]
-  return { ...reply, usage: { prompt_tokens: Math.round(JSON.stringify(body).length / 4) } }
+  return { ...repliesTo(system ?? '')[turn], usage: { prompt_tokens: Math.round(JSON.stringify(body).length / 4) } }
 }

@@ -1,18 +1,22 @@
-import { lstatSync, mkdirSync, mkdtempSync } from 'node:fs'
+import { copyFileSync, lstatSync, mkdirSync, mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { openFor, runWith } from '../../../api/open-cassette.ts'
+import { callsOf, countCalls } from '../../../api/tally.ts'
 import { now } from '../../../core/clock.ts'
 import { messageOf, RespoolError } from '../../../core/errors.ts'
-import { plural, shellWord } from '../../../core/text/printable.ts'
+import { shellWord } from '../../../core/text/printable.ts'
 import { adviceFor } from '../../../engine/explain/advice.ts'
+import { sessionOf } from '../../../engine/session.ts'
 import { formatChanges } from '../../../report/diff/change.ts'
 import { diffReports } from '../../../report/diff/diff-reports.ts'
 import { goldenPath } from '../../../report/golden.ts'
 import { oneLine } from '../../../report/render/format.ts'
+import { comparisonText } from '../../../report/render/review-text.ts'
 import type { Report } from '../../../report/schema/report.ts'
 import { Golden } from '../../../runner/golden.ts'
 import { startScriptedServer } from '../../../wire/scripted/server.ts'
+import { diffFiles } from '../diff/diff-files.ts'
 import { CAREFUL, demoScript, HASTY, runDemoAgent } from './demo-agent.ts'
 
 export interface DemoStep {
@@ -21,37 +25,56 @@ export interface DemoStep {
   text: string
 }
 
-/** Records, replays, misses and diffs, for real, and tells each step as it ends. */
+interface DemoRun {
+  report: Report
+  /** Such as "3 calls replayed, 1 live". */
+  calls: string
+  /** How long the agent took. */
+  ms: number
+  baseUrl: string
+}
+
+/** Records, replays, misses, updates and reviews, for real, and tells each step as it ends. */
 export async function* runDemo(folder: string | undefined, colour: boolean): AsyncGenerator<DemoStep> {
   const dir = folder === undefined ? mkdtempSync(join(tmpdir(), 'respool-demo-')) : madeFolder(folder)
-  const [cassette, edited] = freePaths(dir)
+  const [cassette, before] = freePaths(dir)
 
-  const { report: golden, baseUrl } = await record(cassette, CAREFUL)
-  const calls = golden.tool_calls.map((call) => call.name).join(', ')
+  const { report: golden, baseUrl, calls } = await update(cassette, CAREFUL)
   yield {
-    title: 'Record a coding agent, against a scripted model server',
-    text: `${plural(golden.turns, 'turn')}, calling ${calls}\n"${golden.final_message}"\nCassette: ${oneLine(cassette)}\nGolden:   ${oneLine(goldenPath(cassette))}`,
+    title: 'Record an agent. Its model is a scripted server on loopback, so this needs no key.',
+    text: [
+      `A coder fixes a bug, and a reviewer runs the tests: ${calls}.`,
+      `The cassette has the traffic:       ${oneLine(cassette)}`,
+      `The golden has what the agent did:  ${oneLine(goldenPath(cassette))}`,
+    ].join('\n'),
   }
 
-  const started = now()
-  const drift = diffReports(golden, await runDemoWith(cassette, 'replay', baseUrl, CAREFUL))
-  if (drift.length > 0) throw new RespoolError('check-failed', `The replay differs:\n${formatChanges(drift)}`)
+  const replay = await run(cassette, 'replay', baseUrl, CAREFUL)
+  const changes = diffReports(golden, replay.report)
+  if (changes.length > 0) throw new RespoolError('check-failed', `The replay differs:\n${formatChanges(changes)}`)
   yield {
-    title: 'Stop the server, and replay in another project folder',
-    text: `The same ${plural(golden.turns, 'turn')} in ${Math.round(now() - started)} ms, with no network. The Report matches the golden.`,
+    title: 'Stop the server, and replay. The tools really run, in a new folder.',
+    text: `${replay.calls}, in ${replay.ms} ms. The run matches the golden.`,
   }
 
-  yield { title: 'Edit the prompt: the replay fails, and says why', text: await explainedMiss(cassette, baseUrl) }
-
-  const { report } = await record(edited, HASTY)
   yield {
-    title: 'Record the edited prompt, and diff with the golden',
-    text: formatChanges(diffReports(golden, report), { colour }),
+    title: "Edit the reviewer's prompt. The replay fails, and says why.",
+    text: await explainedMiss(cassette, baseUrl),
   }
 
-  const [a, b] = [shellWord(cassette), shellWord(edited)]
-  const commands = [`show ${a}`, `verify ${shellWord(dir)}`, `diff ${a} ${b} --format html > diff.html`]
-  yield { title: 'Try it yourself', text: commands.map((command) => `npx respool ${command}`).join('\n') }
+  // In a project, git holds the old version.
+  copyFileSync(cassette, before)
+  copyFileSync(goldenPath(cassette), goldenPath(before))
+  const updated = await update(cassette, HASTY)
+  yield { title: 'Update. Only what changed goes to the model.', text: `${updated.calls}.` }
+
+  yield {
+    title: 'Review the change, as `respool diff --base main` does for a branch.',
+    text: comparisonText(await diffFiles(before, cassette), colour),
+  }
+
+  const [a, b] = [shellWord(before), shellWord(cassette)]
+  yield { title: 'Look closer.', text: `npx respool show ${b}\nnpx respool diff ${a} ${b} --format html > diff.html` }
 }
 
 function madeFolder(folder: string): string {
@@ -63,29 +86,34 @@ function madeFolder(folder: string): string {
   }
 }
 
-/** Names for the two cassettes, such that neither they nor their goldens replace anything. */
+/** Names for the cassette and its old version, such that neither they nor their goldens replace anything. */
 function freePaths(dir: string): [string, string] {
   const isFree = (path: string) => !lstatSync(path, { throwIfNoEntry: false })
   for (let n = 1; ; n++) {
     const stem = join(dir, n === 1 ? 'fix-sum' : `fix-sum-${n}`)
-    const paths: [string, string] = [`${stem}.yaml`, `${stem}-edited.yaml`]
+    const paths: [string, string] = [`${stem}.yaml`, `${stem}-before.yaml`]
     if ([...paths, ...paths.map(goldenPath)].every(isFree)) return paths
   }
 }
 
-async function runDemoWith(path: string, mode: 'record' | 'replay', baseUrl: string, rule: string): Promise<Report> {
+/** Runs the agent as a test would. */
+async function run(path: string, mode: 'update' | 'replay', baseUrl: string, rule: string): Promise<DemoRun> {
+  const started = now()
   const cassette = await openFor({ advice: adviceFor('npx vitest run') }, path, { mode })
   const golden = new Golden(cassette)
   await runWith(cassette, () => runDemoAgent(baseUrl, rule))
-  if (mode === 'record') await golden.save()
-  return cassette.report()
+  const ms = Math.round(now() - started)
+  if (golden.isDue) await golden.save()
+  const tally = { replayed: 0, live: 0 }
+  await countCalls(tally, sessionOf(cassette))
+  return { report: await cassette.report(), calls: callsOf([tally]), ms, baseUrl }
 }
 
-async function record(path: string, rule: string): Promise<{ report: Report; baseUrl: string }> {
+/** The model is up only for this. */
+async function update(path: string, rule: string): Promise<DemoRun> {
   const server = await startScriptedServer(demoScript, { delayMs: 2 })
   try {
-    const baseUrl = server.baseUrl('openai-chat')
-    return { report: await runDemoWith(path, 'record', baseUrl, rule), baseUrl }
+    return await run(path, 'update', server.baseUrl('openai-chat'), rule)
   } finally {
     await server.close()
   }
@@ -93,7 +121,7 @@ async function record(path: string, rule: string): Promise<{ report: Report; bas
 
 async function explainedMiss(path: string, baseUrl: string): Promise<string> {
   try {
-    await runDemoWith(path, 'replay', baseUrl, HASTY)
+    await run(path, 'replay', baseUrl, HASTY)
   } catch (error) {
     if (error instanceof RespoolError && error.code === 'miss') return error.message
     throw error
