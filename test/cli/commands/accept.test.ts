@@ -1,4 +1,4 @@
-// Under node:test with `withCassette`. test/vitest/coding-agent.test.ts does the same under Vitest.
+// Under node:test with `withCassette`. test/adapters/vitest/coding-agent.e2e.test.ts does the same under Vitest.
 import { once } from 'node:events'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { type ScriptedServer, startScriptedServer } from '../../../src/wire/scripted/server.ts'
