@@ -126,15 +126,15 @@ export function cassetteOf(session: Session): Cassette {
   // Nothing that a wrapped tool does will happen on replay, so its own HTTP and the tools that it calls are not recorded.
   const isInsideTool = () => session.goesLive && isUpstream()
   const captured = fetchThrough((call, upstream) => session.handle(call, upstream))
-  // A server may echo the credentials of those requests into the tool's result.
-  const learnFromTool = (target: string, headers: Iterable<[string, string]>) => {
+  const checkToolRequest = (target: string, headers: Iterable<[string, string]>) => {
     const url = URL.parse(target, 'http://localhost')
+    // A server may echo the credentials of such a request into the tool's result.
     session.secrets.learn([...credentialsInHeaders(headers), ...(url ? credentialsInUrl(url) : [])])
-    if (toolOwner.getStore() === session) session.noteToolRequest(headers)
+    return toolOwner.getStore() === session ? session.checkToolRequest(target, headers) : undefined
   }
   const passed = fetchThrough((call, upstream) => {
-    learnFromTool(call.url.href, call.headers())
-    return upstream(call.signal ?? new AbortController().signal)
+    const error = checkToolRequest(call.url.href, call.headers())
+    return error ? Promise.reject(error) : upstream(call.signal ?? new AbortController().signal)
   })
 
   const cassette: Cassette = {
@@ -158,7 +158,7 @@ export function cassetteOf(session: Session): Cassette {
       checkValue('cassette.tool', 'the second argument', fn, is.function)
       return async (...args: Args): Promise<Awaited<Result>> => {
         const run = () =>
-          observingRequests(learnFromTool, () => runAsUpstream(() => toolOwner.run(session, fn, ...args)))
+          observingRequests(checkToolRequest, () => runAsUpstream(() => toolOwner.run(session, fn, ...args)))
         return (await (isInsideTool()
           ? run()
           : session.tool(name, storedArguments(name, args), run))) as Awaited<Result>

@@ -242,9 +242,9 @@ export class Session {
     throw this.#failures.firstMiss ?? this.#failures.addMiss(this.#replayer.toolMissOf(name, args))
   }
 
-  /** A wrapped tool that is running for real has sent a request with these headers. */
-  noteToolRequest(headers: Iterable<[string, string]>): void {
-    this.#live.noteToolRequest(headers)
+  /** A wrapped tool that is running for real is about to send a request. Gives the error that stops it, if it must not go. */
+  checkToolRequest(target: string, headers: Iterable<[string, string]>): RespoolError | undefined {
+    return this.#live.checkToolRequest(target, headers)
   }
 
   /** Whether one of the run's own WebSockets has this URL. */

@@ -68,12 +68,14 @@ export class Gate {
     this.stopForRecording(`${subject} would be given ${what}. Nothing was sent.`, variable && `Or set ${variable}.`)
   }
 
-  /** A wrapped tool's own requests pass by the cassette, and cannot be held back. Its result must then not be saved. */
-  noteToolRequest(headers: Iterable<[string, string]>): void {
-    const text = [...headers].map(([, value]) => value).join('\n')
-    const sent = (what: string) => `a wrapped tool ran for real, and sent ${what} in a request of its own.`
-    if (text.includes(DUMMY_KEY)) this.stop(`${sent('a dummy key')}\n  Set the provider's key and run this again.`)
-    else if (makeBelieveIn(text, this.#bindings)) this.stopForRecording(sent('a replayed token'))
+  /** For a wrapped tool's own request, which passes by the cassette. If it must not go, stops the run and gives the error. */
+  checkToolRequest(target: string, headers: Iterable<[string, string]>): RespoolError | undefined {
+    const text = [target, ...Array.from(headers, ([, value]) => value)].join('\n')
+    const stopped = (what: string) => `a wrapped tool ran for real, and put ${what} in a request. That was not sent.`
+    if (text.includes(DUMMY_KEY)) this.stop(`${stopped('a dummy key')}\n  Set the provider's key and run this again.`)
+    else if (makeBelieveIn(text, this.#bindings)) this.stopForRecording(stopped('a replayed token'))
+    else return undefined
+    return this.failure
   }
 
   /** Fails the run, even if the app carries on. */

@@ -35,8 +35,8 @@ export class LiveCalls {
     return this.#recorder.forward(call, live.read(), held, follower)
   }
 
-  noteToolRequest(headers: Iterable<[string, string]>): void {
-    if (this.#updater) this.#gate.noteToolRequest(headers)
+  checkToolRequest(target: string, headers: Iterable<[string, string]>): RespoolError | undefined {
+    return this.#updater && this.#gate.checkToolRequest(target, headers)
   }
 
   /** For a message that cannot go live, since those before it on its socket were replayed. */

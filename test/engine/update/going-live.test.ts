@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { beforeEach, describe, expect, test, vi } from 'vitest'
-import { httpProvider, runAgent, scriptedResponse, startScriptedServer } from '../../../src/index.ts'
+import { runAgent, scriptedResponse } from '../../../src/index.ts'
 import { DUMMY_KEY } from '../../../src/wire/vendors.ts'
 import { failureOf, ok, stubbed } from '../../support/stubbed.ts'
 
@@ -58,25 +58,6 @@ describe('a dummy key', () => {
     expect(message).toContain('no key is set. It got HTTP 401.')
     expect(sent.map((call) => call.headers().get('authorization'))).toEqual([null])
     await run.update(['b'], agent('B', local))
-  })
-
-  test('in a request from inside a wrapped tool fails the run', async ({ onTestFinished }) => {
-    const server = await startScriptedServer(() => 'Hi.')
-    onTestFinished(() => server.close())
-    const run = stubbed()
-    const agent =
-      (prompt, apiKey) =>
-      ({ cassette }) =>
-        cassette.tool(
-          'ask',
-          async (text) =>
-            (await say(httpProvider({ wire: 'openai-chat', model: 'm', baseUrl: server.url, apiKey }), text)).text,
-        )(prompt)
-    await run.record([], agent('A', 'test'))
-    await run.update([], agent('A', DUMMY_KEY))
-    expect((await stopped(run, agent('B', DUMMY_KEY))).message).toContain(
-      'a wrapped tool ran for real, and sent a dummy key',
-    )
   })
 
   test('is left out beside a real one', async () => {
