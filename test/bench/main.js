@@ -6,8 +6,8 @@ import '../support/setup.ts'
 
 const PARTS = {
   peers: async (scratch) => (await import('./peers.js')).comparePeers(scratch),
-  features: async (scratch) => (await import('./features.js')).timeFeatures(scratch),
-  growth: async (scratch) => (await import('./features.js')).timeGrowth(scratch),
+  features: async (scratch) => (await import('./features/index.js')).timeFeatures(scratch),
+  growth: async (scratch) => (await import('./features/growth.js')).timeGrowth(scratch),
 }
 
 const scratch = mkdtempSync(join(tmpdir(), 'respool-bench-'))

@@ -1,23 +1,21 @@
-// Everything else that users call, on other inputs than the comparison with peers.
+// The library's calls and the commands that read cassettes, on other inputs than the comparison with peers.
 import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { copyFileSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, writeFileSync } from 'node:fs'
 import { request } from 'node:http'
 import { join } from 'node:path'
 import OpenAI from 'openai'
-import { httpProvider, readCompletion, runAgent, startScriptedServer, withCassette } from '../../dist/index.js'
-import { checkHarness } from '../../dist/properties/index.js'
-import { check, fetchClient } from './clients.js'
-import { figure, heading, interleaved, row, timed, upstream } from './measure.js'
-import { conversation, eventsOf, requestsOf, WORKLOADS } from './workloads.js'
+import { httpProvider, readCompletion, runAgent, startScriptedServer, withCassette } from '../../../dist/index.js'
+import { checkHarness } from '../../../dist/properties/index.js'
+import { check, fetchClient } from '../clients.js'
+import { figure, heading, interleaved, row, timed } from '../measure.js'
+import { conversation, eventsOf, requestsOf, WORKLOADS } from '../workloads.js'
+import { CLI, medianOf, recorded, serve } from './set-up.js'
 
-const CLI = join(import.meta.dirname, '../../bin/respool.js')
 const WIRES = ['openai-chat', 'openai-responses', 'anthropic', 'gemini', 'bedrock-converse', 'ollama']
 const MEDIUM = { turns: 30, events: 200, systemBytes: 6000, tools: 12, resultBytes: 3000 }
 
-const medianOf = async (job, rounds = 7) => (await interleaved({ job: () => timed(job) }, rounds)).job
 const show = (label, value, unit = 'ms') => row(label, `${figure(value)} ${unit}`)
-const serve = (talk) => upstream(({ messages }) => eventsOf(talk.turns[(messages.length - 2) / 2]))
 
 function cli(...args) {
   try {
@@ -25,13 +23,6 @@ function cli(...args) {
   } catch (error) {
     if (error.status !== 1 || args[0] !== 'diff') throw error
   }
-}
-
-async function recorded(path, talk, use = fetchClient(talk)) {
-  const { origin, close } = await serve(talk)
-  await withCassette(path, { mode: 'record' }, (cassette) => use(origin, undefined, cassette))
-  close()
-  return origin
 }
 
 async function timeAccumulator() {
@@ -197,14 +188,6 @@ async function timeCommands(scratch) {
   show('`node -e 0`', await medianOf(() => execFileSync(process.execPath, ['-e', '0'])))
   show('`respool --help`', await medianOf(() => cli('--help')))
 
-  const many = join(scratch, 'many')
-  mkdirSync(many)
-  await recorded(join(many, '0.yaml'), conversation(WORKLOADS.small, 8))
-  cli('verify', many, '--update')
-  for (let i = 1; i < 1000; i++)
-    for (const kind of ['yaml', 'report.json']) copyFileSync(join(many, `0.${kind}`), join(many, `${i}.${kind}`))
-  show('`respool verify` on 1,000 small cassettes', await medianOf(() => cli('verify', many), 3))
-
   const before = conversation({ ...MEDIUM, turns: 500 }, 9)
   const after = { ...before, turns: before.turns.map((turn, i) => (i % 50 ? turn : { ...turn, result: 'Changed.' })) }
   const files = ['before', 'after'].map((name) => join(scratch, `${name}.yaml`))
@@ -233,35 +216,8 @@ async function timeCommands(scratch) {
   )
 }
 
-export async function timeFeatures(scratch) {
+export async function timeLibrary(scratch) {
   heading('Measure', 'Median')
   for (const part of [timeAccumulator, timeMisses, timeRecording, timeReplays, timeWires, timeCommands])
     await part(scratch)
-}
-
-/** At ten times the size, the time for each byte of traffic should not grow. */
-export async function timeGrowth(scratch) {
-  heading('Workload', 'Traffic, MB', 'Record and save, ms/MB', 'Replay, ms/MB')
-  const sizes = {
-    agent: WORKLOADS.agent,
-    '500 turns': { ...WORKLOADS.agent, turns: 500 },
-    long: WORKLOADS.long,
-    '200,000 events': { ...WORKLOADS.long, events: 200_000 },
-  }
-  for (const [label, workload] of Object.entries(sizes)) {
-    const talk = conversation(workload)
-    const texts = [
-      ...requestsOf(talk).map((body) => JSON.stringify(body).length),
-      ...talk.turns.map((turn) => eventsOf(turn).join('').length),
-    ]
-    const megabytes = texts.reduce((sum, length) => sum + length) / 1e6
-    const run = fetchClient(talk, { keep: false })
-    let path
-    const record = await medianOf(() => {
-      path = join(mkdtempSync(join(scratch, 'growth')), 'run.yaml')
-      return recorded(path, talk, run)
-    }, 3)
-    const replay = await medianOf(() => withCassette(path, {}, () => run('http://127.0.0.1:9')))
-    row(label, figure(megabytes), figure(record / megabytes), figure(replay / megabytes))
-  }
 }
