@@ -2,7 +2,8 @@ import { type Entry, exchangesOf } from '../cassette/log.ts'
 import { type Schema, structuredOutput } from '../core/json/schema.ts'
 import { SideTraffic } from '../engine/side-traffic.ts'
 import { actionsOf } from '../report/actions.ts'
-import { type Conversation, groupCalls, resultsOf } from '../report/conversations/conversations.ts'
+import { type Conversation, resultsOf } from '../report/conversations/conversation.ts'
+import { groupCalls } from '../report/conversations/conversations.ts'
 import { type ModelCall, modelCallsOf } from '../report/conversations/model-calls.ts'
 import type { Report, StartedBy } from '../report/schema/report.ts'
 import { contextAfter, succeeded, sumUsage, totalsOf } from '../report/schema/usage.ts'
@@ -32,12 +33,13 @@ const NO_CONVERSATION: Run = {
 export async function reportOf(entries: readonly Entry[], rules?: Rules): Promise<Report> {
   const calls = modelCallsOf(exchangesOf({ entries }))
   const conversations = groupCalls(calls)
+  const indexes = new Map(conversations.slice(1).map((conversation, i) => [conversation, i]))
   const [main = NO_CONVERSATION, ...others] = await Promise.all(
     conversations.map(async (conversation) => ({
       ...(await runLoop(recordingDriver(conversation))),
       prompt: conversations.length > 1 ? shortened(conversation.prompt) : undefined,
       role: conversation.role,
-      startedBy: startedBy(conversation, conversations),
+      startedBy: startOf(conversation, indexes),
     })),
   )
   // A replay need not repeat these, so a golden cannot hold them.
@@ -69,14 +71,9 @@ function withCallsAsTurns(report: Report): Report {
   return { ...turned, totals: totalsOf(turned) }
 }
 
-function startedBy({ startedBy: start }: Conversation, all: Conversation[]): StartedBy | undefined {
-  if (!start) return undefined
-  const { conversation, call, toolCall } = start
-  const earlier = conversation.calls.slice(0, conversation.calls.indexOf(call))
-  return {
-    conversation: conversation === all[0] ? null : all.indexOf(conversation) - 1,
-    tool_call: earlier.reduce((count, { reply }) => count + (reply?.tool_calls.length ?? 0), toolCall),
-  }
+/** `others` has the index of each conversation but the main one. */
+function startOf({ startedBy }: Conversation, others: Map<Conversation, number>): StartedBy | undefined {
+  return startedBy && { conversation: others.get(startedBy.conversation) ?? null, tool_call: startedBy.toolCall }
 }
 
 function shortened(prompt: string): string {
@@ -94,6 +91,7 @@ function recordingDriver(conversation: Conversation): Driver {
   return {
     apiSchema: calls[0]?.api ?? 'unknown',
     cancelled: () => !more() && wasAbandoned(current()),
+    modelAsked: () => current().request.model,
     kindOf: () => undefined,
     async sample() {
       at++

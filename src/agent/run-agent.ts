@@ -105,6 +105,7 @@ function liveDriver(options: AgentOptions): Driver {
   return {
     apiSchema: provider.apiSchema ?? 'unknown',
     cancelled: () => signal?.aborted === true,
+    modelAsked: () => null,
     kindOf: (name) => tools.get(name)?.kind,
     dispatch: (turn, index) => runTool(tools, turn, index, signal),
     async sample() {

@@ -1,11 +1,7 @@
 // What a run cost, by the list prices that @pydantic/genai-prices bundles. Nothing is ever fetched.
 import type { PriceOptions } from '@pydantic/genai-prices'
-import { type PaidCall, type Report, type ReportUsage, runsOf } from './schema/report.ts'
-import { otherPaidCalls } from './schema/usage.ts'
-
-/** Everything that the model read, from the cache or not. */
-export const inputTokens = (usage: ReportUsage): number =>
-  usage.input_tokens + (usage.cache_read_tokens ?? 0) + (usage.cache_creation_tokens ?? 0)
+import { type PaidCall, type Report, runsOf } from './schema/report.ts'
+import { inputTokens, otherPaidCalls } from './schema/usage.ts'
 
 /** The dollars of each model call in these Reports. `null` where the model, its price or the tokens are unknown. */
 export const costsOf = (reports: Report[]): Promise<(number | null)[]> => costsOfCalls(reports.flatMap(paidCalls))
@@ -37,10 +33,11 @@ export async function costsOfCalls(calls: PaidCall[]): Promise<(number | null)[]
 }
 
 function paidCalls(report: Report): PaidCall[] {
-  const turns = runsOf(report).flatMap(
+  const turns = runsOf(report).flatMap(({ turn_details, turns }): PaidCall[] => {
+    if (turn_details) return turn_details.map((turn) => turn.billed_as ?? turn)
     // An older Report has no turns to go by, and does not name its model.
-    ({ turn_details, turns }): PaidCall[] => turn_details ?? (turns > 0 ? [{ model: null, usage: null }] : []),
-  )
+    return turns > 0 ? [{ model: null, usage: null }] : []
+  })
   return [...turns, ...otherPaidCalls(report)]
 }
 

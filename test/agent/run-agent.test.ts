@@ -1,3 +1,4 @@
+import { runInNewContext } from 'node:vm'
 import { describe, expect, test, vi } from 'vitest'
 import { z } from 'zod'
 import { toolKindOf } from '../../src/agent/loop/build-report.ts'
@@ -134,7 +135,8 @@ describe('tools', () => {
   })
 
   const renamed = Object.assign(new FatalToolError('Gone'), { name: 'SandboxError' })
-  test.each([new FatalToolError('Disk full'), renamed, new RespoolError('miss', 'not recorded')])(
+  const replayedInSandbox = runInNewContext(`Object.assign(new Error('Gone'), { name: 'FatalToolError' })`)
+  test.each([new FatalToolError('Disk full'), renamed, replayedInSandbox, new RespoolError('miss', 'not recorded')])(
     '%s ends the run',
     async (error) => {
       const tools = [tool('a', throwing(error)), tool('b')]

@@ -55,6 +55,14 @@ function sentResults({ messages, input, contents }) {
   })
 }
 
+test('reading a history a stretch at a time gives what reading it whole does', () => {
+  const calls = modelCallsOf(exchanges().map(exchangeOf))
+  expect(calls.length).toBeGreaterThan(100)
+  for (const { wire, request, exchange } of calls) {
+    expect(request).toEqual(wire.readRequest(new URL(exchange.request.url), exchange.request.json))
+  }
+})
+
 test.each(exchanges())('$id never passes for an idle run', async (exchange) => {
   const report = await reportOf([exchangeOf(exchange)])
   expect([report.status, report.turns]).not.toEqual(['completed', 0])

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { canonicalJson, compareText, type Json } from '../../core/json/values.ts'
 import { canonicalReport } from '../../report/schema/parse-report.ts'
 import type {
@@ -11,7 +11,7 @@ import type {
   ToolKind,
   TurnRecord,
 } from '../../report/schema/report.ts'
-import { contextAfter, reportUsage, sumUsage, totalsOf } from '../../report/schema/usage.ts'
+import { billedAs, contextAfter, reportUsage, sumUsage, totalsOf } from '../../report/schema/usage.ts'
 import type { CompletionResponse } from '../../wire/model/completion.ts'
 import type { CallOutcome, Turn } from './driver.ts'
 
@@ -20,6 +20,7 @@ export interface FinishedTurn extends Turn {
   outcomes: CallOutcome[]
   /** For each call, the kind that its tool declares. */
   kinds: (ToolKind | undefined)[]
+  modelAsked: string | null
 }
 
 export type RunEnd =
@@ -112,10 +113,12 @@ function callRecords({ calls, outcomes, kinds }: FinishedTurn): ToolCallRecord[]
   })
 }
 
-function turnRecord({ completion, calls, outcomes }: FinishedTurn): TurnRecord {
+function turnRecord({ completion, calls, outcomes, modelAsked }: FinishedTurn): TurnRecord {
   const { model, finish_reason, ttft_ms, text, usage, context_usage, media } = completion
   const errors = outcomes.map((outcome) => (outcome.ok ? undefined : outcome.error))
   const made = calls.map(({ name }, i) => ({ name, error: errors[i] }))
+  const billed = billedAs(completion, modelAsked)
+  const isBilledOtherwise = billed.model !== null && (model === null || completion.billed_usage !== undefined)
   return {
     model,
     finish_reason,
@@ -124,6 +127,7 @@ function turnRecord({ completion, calls, outcomes }: FinishedTurn): TurnRecord {
     calls: made,
     usage: usage && reportUsage(usage),
     context_usage: context_usage && reportUsage(context_usage),
+    billed_as: isBilledOtherwise ? billed : undefined,
     media,
   }
 }
@@ -131,7 +135,7 @@ function turnRecord({ completion, calls, outcomes }: FinishedTurn): TurnRecord {
 /** Made only of what the provider issued, which every replay repeats. Text could hold this run's paths or date. */
 function sessionId({ turns }: Run): string {
   const issued = turns.map(({ completion: { id, model, usage }, calls }) => [id, model, usage, calls.map((c) => c.id)])
-  return `sess-${createHash('sha256').update(JSON.stringify(issued)).digest('hex').slice(0, 16)}`
+  return `sess-${hash('sha256', JSON.stringify(issued)).slice(0, 16)}`
 }
 
 // Each pattern is tried on the whole name, as lower-case words, so that `read_email` or `search_web` stays `other`.

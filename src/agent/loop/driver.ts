@@ -33,6 +33,8 @@ export interface Driver {
   retry(tries: number, failure?: { error: unknown }): Promise<boolean>
   /** Runs one call of a turn. */
   dispatch(turn: Turn, index: number): Promise<CallOutcome>
+  /** The model that the latest request asked for, if that is known. */
+  modelAsked(): string | null
   /** The kind that a tool declares. */
   kindOf(name: string): ToolKind | undefined
   /** Takes a finished turn into the history, and says whether another follows. */

@@ -19,7 +19,8 @@ export async function runLoop(driver: Driver): Promise<Run> {
     if ('ending' in sampled) return end(sampled.ending)
     const turn = turnOf(sampled.completion, turns.length + 1, driver.apiSchema)
     const { outcomes, ending } = await dispatch(driver, turn)
-    turns.push({ ...turn, outcomes, kinds: turn.calls.map(({ name }) => driver.kindOf(name)) })
+    const kinds = turn.calls.map(({ name }) => driver.kindOf(name))
+    turns.push({ ...turn, outcomes, kinds, modelAsked: driver.modelAsked() })
     if (ending) return end(ending)
     if (driver.advance(turn, outcomes)) continue
     return end(await endingAfter(driver, turn))
@@ -37,7 +38,7 @@ async function sample(
     try {
       const completion = await driver.sample()
       if (!isEmptyReply(completion)) return { completion }
-      empty.push(completion)
+      empty.push({ ...completion, model: completion.model ?? driver.modelAsked() })
       error = emptyReplyError(completion)
     } catch (thrown) {
       failure = { error: thrown }

@@ -1,4 +1,4 @@
-import { messageOf } from '../../core/errors.ts'
+import { isError, messageOf } from '../../core/errors.ts'
 import { type Checked, type Schema, toJson, validate } from '../../core/json/schema.ts'
 import { asObject, isObject } from '../../core/json/values.ts'
 import type { ToolKind } from '../../report/schema/report.ts'
@@ -67,7 +67,7 @@ export async function runTool(
 
 /** Also by name, because `cassette.tool` replays an error as its name and message. */
 function isFatal(thrown: unknown): boolean {
-  return thrown instanceof FatalToolError || (thrown instanceof Error && thrown.name === 'FatalToolError')
+  return thrown instanceof FatalToolError || (isError(thrown) && thrown.name === 'FatalToolError')
 }
 
 async function checkArguments({ parameters }: Tool, call: IdentifiedCall): Promise<Checked> {

@@ -5,6 +5,7 @@
 //   call 2   model | tool read | tool write | system "It is 10:02." | user "Fix it" | assistant | result
 //                                                              ^ all of call 1 from here on is paid for again
 import { asObject, type Json } from '../../core/json/values.ts'
+import { oncePerObject } from '../../core/remember.ts'
 import { sharedEnds } from '../../core/text/shared-ends.ts'
 import { jsonText, omit } from '../../wire/model/messages.ts'
 import { USUAL_CACHE } from '../../wire/model/prompt-cache.ts'
@@ -40,9 +41,10 @@ export interface CacheBreak {
 /** In the order of the calls. A request that starts afresh on purpose, as after compaction, is no break. */
 export function cacheBreaksIn(calls: ModelCall[]): CacheBreak[] {
   const breaks: CacheBreak[] = []
-  for (const chain of chainsOf(calls)) {
+  for (const chain of promptChainsOf(calls)) {
     let before: ModelCall | undefined
-    let [size, resumes] = [0, false]
+    let size = 0
+    let resumes = false
     for (const after of chain) {
       resumes ||= after.resumes === true
       // Nothing is known to be cached of a try that failed.
@@ -50,8 +52,9 @@ export function cacheBreaksIn(calls: ModelCall[]): CacheBreak[] {
       const found = before && !resumes && breakBetween(before, after, size)
       if (found && !startsAfresh(found, calls)) breaks.push(found)
       const { messages } = after.request
-      size = isChained(after) ? size + sizeOf(messages.flatMap(messageBlocks)) : sizeOf(promptOf(after, false).flat())
-      ;[before, resumes] = [after, false]
+      size = isChained(after) ? size + sizeOfMessages(messages) : sizeOfPrompt(after)
+      before = after
+      resumes = false
     }
   }
   return breaks.sort((a, b) => a.after.index - b.after.index)
@@ -61,7 +64,7 @@ export function cacheBreaksIn(calls: ModelCall[]): CacheBreak[] {
  * The calls of each conversation. A chat whose earlier messages are rewritten or dropped shares no history with its last
  * request, and would pass for a new conversation each turn. Here the reply that it sends back is enough to join them.
  */
-function chainsOf(calls: ModelCall[]): ModelCall[][] {
+function promptChainsOf(calls: ModelCall[]): ModelCall[][] {
   const chains: ModelCall[][] = []
   const all = groupCalls(calls).map((conversation) => conversation.calls)
   for (const chain of all.sort(([a], [b]) => (a?.index ?? 0) - (b?.index ?? 0))) {
@@ -81,11 +84,15 @@ const isChained = ({ request }: ModelCall) => request.previous !== null || reque
 
 function breakBetween(before: ModelCall, after: ModelCall, size: number): CacheBreak | undefined {
   const onServer = isChained(before) || isChained(after)
-  const [old, fresh] = [promptOf(before, onServer), promptOf(after, onServer)]
+  const [old, fresh] = [setupOf(before, onServer), setupOf(after, onServer)]
+  if (!onServer && !startsWith(after.request.messages, before.request.messages)) {
+    old.push(before.request.messages.flatMap(messageBlocks))
+    fresh.push(after.request.messages.flatMap(messageBlocks))
+  }
   let kept = 0
   for (const [place, was] of old.entries()) {
     const now = fresh[place] ?? []
-    const isHistory = place === old.length - 1
+    const isHistory = was[0]?.part === 'messages' || now[0]?.part === 'messages'
     for (let at = 0; at < (isHistory ? was.length : Math.max(was.length, now.length)); at++) {
       const [a, b] = [was[at], now[at]]
       const shared = a && b && a.name === b.name ? sharedLength(a.text, b.text) : -1
@@ -98,6 +105,8 @@ function breakBetween(before: ModelCall, after: ModelCall, size: number): CacheB
   }
   return undefined
 }
+
+const startsWith = (messages: Message[], start: Message[]) => start.every((message, i) => message === messages[i])
 
 const sharedLength = (a: string, b: string) => (a === b ? a.length : sharedEnds(a, b).head)
 
@@ -126,8 +135,8 @@ function startsAfresh({ before, after, blocks }: CacheBreak, calls: ModelCall[])
   )
 }
 
-/** The blocks of each part, with the messages last. `onServer` leaves out whatever a server may hold. */
-function promptOf({ wire, request: whole, exchange }: ModelCall, onServer: boolean): Block[][] {
+/** The blocks of each part that comes before the messages. `onServer` leaves out whatever a server may hold. */
+function setupOf({ wire, request: whole, exchange }: ModelCall, onServer: boolean): Block[][] {
   const { order, stored = [] } = wire.promptCache ?? USUAL_CACHE
   const { url, json, headers } = exchange.request
   const request = onServer ? wire.readRequest(new URL(url), omit(asObject(json), stored), headers) : whole
@@ -137,20 +146,14 @@ function promptOf({ wire, request: whole, exchange }: ModelCall, onServer: boole
     if (part === 'tools') return request.tools.map((tool) => ({ part, name: tool.name, text: JSON.stringify(tool) }))
     return single(part, part === 'system' || part === 'outputSchema' ? request[part] : request.options[part])
   }
-  return [
-    single('model', request.model),
-    ...order.map(blocksOf),
-    onServer ? [] : request.messages.flatMap(messageBlocks),
-  ]
+  return [single('model', request.model), ...order.map(blocksOf)]
 }
 
 // Requests share their history by reference, so each message is written out once.
-const messageTexts = new WeakMap<Message, Pick<Block, 'name' | 'text'>[]>()
+const messageTexts = oncePerObject(textsOfMessage)
 
 function messageBlocks(message: Message, index: number): Block[] {
-  const texts = messageTexts.get(message) ?? textsOfMessage(message)
-  messageTexts.set(message, texts)
-  return texts.map((it) => ({ ...it, part: 'messages', index }))
+  return messageTexts(message).map(({ name, text }) => ({ part: 'messages', name, index, text }))
 }
 
 function textsOfMessage(message: Message): Pick<Block, 'name' | 'text'>[] {
@@ -166,4 +169,8 @@ function textsOfMessage(message: Message): Pick<Block, 'name' | 'text'>[] {
   return [{ name, text: [message.content ?? [], others.map((it) => JSON.stringify(it))].flat().join('\n') }]
 }
 
-const sizeOf = (blocks: Block[]) => blocks.reduce((sum, { text }) => sum + text.length, 0)
+const sizeOf = (blocks: Pick<Block, 'text'>[]) => blocks.reduce((sum, { text }) => sum + text.length, 0)
+
+const sizeOfMessages = (messages: Message[]) => messages.reduce((sum, it) => sum + sizeOf(messageTexts(it)), 0)
+
+const sizeOfPrompt = (call: ModelCall) => sizeOf(setupOf(call, false).flat()) + sizeOfMessages(call.request.messages)

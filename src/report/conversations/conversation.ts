@@ -12,35 +12,37 @@ export interface Conversation {
   /** In order, with the tries that failed or came back empty. Those with a `reply` are its turns. */
   calls: ModelCall[]
   role: Role
-  /** For a sub-agent, the model call whose reply started it, and which of that reply's tool calls did. */
-  startedBy?: { conversation: Conversation; call: ModelCall; toolCall: number }
+  /** For a sub-agent, the tool call that started it: its index among those of its conversation, and its tool. */
+  startedBy?: { conversation: Conversation; toolCall: number; tool: string }
 }
 
-export const first = ({ calls }: Conversation): ModelCall => calls[0] as ModelCall
-export const last = ({ calls }: Conversation): ModelCall => calls.at(-1) as ModelCall
-export const turnsOf = ({ calls }: Conversation): number => calls.filter((call) => call.reply).length
+export const firstCall = ({ calls }: Conversation): ModelCall => calls[0] as ModelCall
+export const lastCall = ({ calls }: Conversation): ModelCall => calls.at(-1) as ModelCall
+export const turnCount = ({ calls }: Conversation): number => calls.filter((call) => call.reply).length
 
 export function answerOf(conversation: Conversation): string {
-  const { reply } = last(conversation)
+  const { reply } = lastCall(conversation)
   return (reply?.answer ?? reply?.text ?? '').trim()
 }
 
 /** A request that forces a call of one tool only asks for an answer in that tool's form. */
 export function hasTools(conversation: Conversation): boolean {
-  const { tools, options } = first(conversation).request
-  if (tools.length === 0 || turnsOf(conversation) > 1) return tools.length > 0
+  const { tools, options } = firstCall(conversation).request
+  if (tools.length === 0 || turnCount(conversation) > 1) return tools.length > 0
   const { mustCall, allowedTools = tools } = replyLimitsOf(options)
   return !(mustCall && allowedTools.length === 1)
 }
 
-export const isAgent = (conversation: Conversation): boolean => turnsOf(conversation) > 1 || hasTools(conversation)
+/** Whether it is more than one question and its answer. */
+export const isAgent = (conversation: Conversation): boolean => turnCount(conversation) > 1 || hasTools(conversation)
 
 /** Whether two conversations open with the same question to the same agent. */
 export function hasSameSetup(a: Conversation, b: Conversation): boolean {
-  const [x, y] = [first(a).request, first(b).request]
+  const [x, y] = [firstCall(a).request, firstCall(b).request]
   return a.prompt === b.prompt && x.system === y.system && x.tools.length === y.tools.length
 }
 
+/** Stands for a result that no request shows. */
 export const UNKNOWN_RESULT: ToolResult = { id: null, name: null, ok: true, content: null }
 
 /**

@@ -8,14 +8,13 @@ import { toolResults } from './quotes.ts'
 import { rejoin } from './rejoin.ts'
 import { assignRoles } from './roles.ts'
 
-export { type Conversation, resultsOf } from './conversation.ts'
-
 /**
  * Groups the model calls of a recording. The one whose answer is the run's is first: roles.ts says which that is.
  * The rest are ordered by content, so that it does not matter which parallel request won a race.
  */
 export const conversationsOf = (exchanges: readonly Exchange[]): Conversation[] => groupCalls(modelCallsOf(exchanges))
 
+/** The same, for calls that are already read. It fills in what each call adds to its conversation. */
 export function groupCalls(modelCalls: ModelCall[]): Conversation[] {
   const links = linkCalls(modelCalls)
   rejoin(links)

@@ -1,8 +1,8 @@
 // Tells quickly whether one request's history starts with another's. Histories are paths in a trie, so the requests
 // [user "Hi"] and [user "Hi", assistant "Hello", user "Bye"] both pass through the node `root.after("Hi")`.
 
-import type { Json } from '../../core/json/values.ts'
-import { canonicalJson } from '../../core/json/values.ts'
+import { canonicalJson, type Json } from '../../core/json/values.ts'
+import { oncePerObject } from '../../core/remember.ts'
 import type { Message, ModelRequest } from '../../wire/model/request.ts'
 
 /** Equal histories are one node, so they compare by identity. */
@@ -32,14 +32,9 @@ export interface Prefix {
 
 // Requests share their history by reference, so each object is serialised once. Strings are used as they are, never
 // joined to others, so that their hashes are computed once too.
-const textKeys = new WeakMap<object, string>()
+const objectKey = oncePerObject(canonicalJson as (value: object) => string)
 
-function textKey(value: Json): string {
-  if (typeof value !== 'object' || value === null) return String(value)
-  const text = textKeys.get(value) ?? canonicalJson(value)
-  textKeys.set(value, text)
-  return text
-}
+const textKey = (value: Json) => (typeof value === 'object' && value !== null ? objectKey(value) : String(value))
 
 function saidAfter(node: HistoryNode, message: Message): HistoryNode {
   if (message.role === 'tool') return message.results.reduce((at, { content }) => at.after(textKey(content)), node)

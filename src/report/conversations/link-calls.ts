@@ -9,8 +9,9 @@
 // back a history that the provider compacted; it extends an earlier history, or answers an earlier tool call by id; it
 // repeats a request that failed. rejoin.ts then looks at the calls that are left.
 // An "echo" is a reply as the harness sends it back in a later request.
-import { jsonEqual } from '../../core/json/values.ts'
-import type { CompletionResponse } from '../../wire/model/completion.ts'
+import { canonicalJson } from '../../core/json/values.ts'
+import { oncePerObject } from '../../core/remember.ts'
+import type { CompletionResponse, ToolCall } from '../../wire/model/completion.ts'
 import type { AssistantMessage, Message } from '../../wire/model/request.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
 import { HistoryNode, type Prefix, prefixesOf } from './history.ts'
@@ -92,7 +93,8 @@ class Linker {
   #parentByLastEcho({ call, history }: Link): Parent | undefined {
     const added = call.request.messages.slice(history?.length)
     if (!history || !added.some(isAssistant)) return undefined
-    const isEchoed = (link: Link) => (echoScore(link.call.reply, added) & WORD_FOR_WORD) === WORD_FOR_WORD
+    const echo = echoIn(added)
+    const isEchoed = (link: Link) => (echoScore(link, echo) & WORD_FOR_WORD) === WORD_FOR_WORD
     const link = this.#byHistory.get(history.said)?.findLast((it) => openEnd(it) && isEchoed(it))
     return link && { link, from: history.length }
   }
@@ -103,7 +105,7 @@ class Linker {
     // A harness that trims or edits its history extends only some early request, but still answers the latest reply.
     if (!answered || !extended) return answered ?? extended
     if (extended.link === answered.link) return extended
-    const echoesIt = echoScore(extended.link.call.reply, call.request.messages.slice(extended.from)) >= SURE
+    const echoesIt = echoScore(extended.link, echoIn(call.request.messages.slice(extended.from))) >= SURE
     return echoesIt && extended.from >= answered.from ? extended : answered
   }
 
@@ -111,9 +113,14 @@ class Linker {
   #parentByPrefix({ request }: ModelCall, prefixes: Prefix[]): Parent | undefined {
     const prefix = prefixes.findLast(({ said }) => this.#byHistory.has(said))
     if (!prefix) return undefined
-    const added = request.messages.slice(prefix.length)
-    const link = best(this.#byHistory.get(prefix.said) ?? [], (candidate) => [
-      echoScore(candidate.call.reply, added),
+    const echo = echoIn(request.messages.slice(prefix.length))
+    const alike = this.#byHistory.get(prefix.said) ?? []
+    // Of many runs that open alike, one that is echoed by id outweighs all the others.
+    const sure = (this.#byCallId.get(echo.ids[0] ?? '') ?? []).filter(
+      (it) => it.history?.said === prefix.said && echoScore(it, echo) >= SURE,
+    )
+    const link = best(sure.length > 0 ? sure : bestEchoed(alike, echo), (candidate) => [
+      echoScore(candidate, echo),
       Number(candidate.history?.echoed === prefix.echoed),
       Number(candidate.call.reply !== undefined),
       Number(candidate.call.request.system === request.system),
@@ -124,14 +131,15 @@ class Linker {
 
   /** The unanswered reply whose calls this request's latest tool results name by id. */
   #parentByCallId({ request: { messages } }: ModelCall): Parent | undefined {
-    const echo = messages.findLastIndex(({ role }) => role === 'assistant')
-    const added = messages.slice(Math.max(0, echo))
+    const echoAt = messages.findLastIndex(isAssistant)
+    const added = messages.slice(Math.max(0, echoAt))
     const id = added.find((message) => message.role === 'tool')?.results[0]?.id
-    const link = this.#byCallId
-      .get(id ?? '')
-      ?.findLast((it) => openEnd(it) && (echo < 0 || echoScore(it.call.reply, added) >= SURE))
+    const links = this.#byCallId.get(id ?? '')
+    if (!links) return undefined
+    const echo = echoIn(added)
+    const link = links.findLast((it) => openEnd(it) && (echoAt < 0 || echoScore(it, echo) >= SURE))
     // The echo of one reply may be several messages.
-    const from = messages.findLastIndex(({ role }, i) => i < echo && (role === 'user' || role === 'tool')) + 1
+    const from = messages.findLastIndex(({ role }, i) => i < echoAt && (role === 'user' || role === 'tool')) + 1
     return link && { link, from }
   }
 
@@ -175,22 +183,56 @@ const [SAME_CALLS, SAME_IDS, SAME_NAMES, SAME_TEXT] = [8, 4, 2, 1]
 const SURE = SAME_CALLS + SAME_IDS
 const WORD_FOR_WORD = SAME_CALLS + SAME_TEXT
 
-/** How surely the messages that a request adds start with this reply. */
-function echoScore(reply: CompletionResponse | undefined, added: Message[]): number {
-  if (!reply) return 0
+/** A reply or its echo, in the form in which the two are compared. */
+interface Gist {
+  /** Without white space, which harnesses trim and join freely. */
+  text: string
+  names: string
+  calls: string
+  ids: string[]
+}
+
+function gistOf(text: string, calls: ToolCall[], ids: (string | null)[]): Gist {
+  return {
+    text: text.replace(/\s+/g, ''),
+    names: JSON.stringify(calls.map(({ name }) => name)),
+    calls: canonicalJson(calls.map((call) => [call.name, call.arguments])),
+    ids: ids.filter((id) => id !== null),
+  }
+}
+
+const idOf = ({ id }: { id: string | null }) => id
+
+const gistOfReply = oncePerObject(({ text, tool_calls }: CompletionResponse) =>
+  gistOf(text ?? '', tool_calls, tool_calls.map(idOf)),
+)
+
+/** The echo that the messages which a request adds start with. Its ids include those of the results after it. */
+function echoIn(added: Message[]): Gist {
   const end = added.findIndex(({ role }) => role === 'user' || role === 'tool')
-  const echo = added.slice(0, end < 0 ? undefined : end).filter((message) => message.role === 'assistant')
+  const echo = added.slice(0, end < 0 ? undefined : end).filter(isAssistant)
   const calls = echo.flatMap((message) => message.tool_calls ?? [])
   const next = added[end]
-  const ids = [...calls, ...(next?.role === 'tool' ? next.results : [])].map(({ id }) => id)
-  const made = reply.tool_calls
-  const sameNames = made.length === calls.length && made.every(({ name }, i) => name === calls[i]?.name)
-  const sameCalls = sameNames && made.every((call, i) => jsonEqual(call.arguments, calls[i]?.arguments))
-  const squeezed = (text: string | null) => (text ?? '').replace(/\s+/g, '')
+  const ids = [...calls, ...(next?.role === 'tool' ? next.results : [])].map(idOf)
+  return gistOf(echo.map(({ content }) => content ?? '').join(''), calls, ids)
+}
+
+/** How surely this is the echo of the link's reply. */
+function echoScore({ call: { reply } }: Link, echo: Gist): number {
+  if (!reply) return 0
+  const made = gistOfReply(reply)
   return (
-    (sameCalls ? SAME_CALLS : 0) +
-    (made.some(({ id }) => id !== null && ids.includes(id)) ? SAME_IDS : 0) +
-    (sameNames ? SAME_NAMES : 0) +
-    (squeezed(reply.text) === echo.map(({ content }) => squeezed(content)).join('') ? SAME_TEXT : 0)
+    (made.calls === echo.calls ? SAME_CALLS : 0) +
+    (made.ids.some((id) => echo.ids.includes(id)) ? SAME_IDS : 0) +
+    (made.names === echo.names ? SAME_NAMES : 0) +
+    (made.text === echo.text ? SAME_TEXT : 0)
   )
+}
+
+/** The links with the highest score for this echo. */
+function bestEchoed(links: Link[], echo: Gist): Link[] {
+  if (links.length < 2) return links
+  const scores = links.map((link) => echoScore(link, echo))
+  const top = scores.reduce((a, b) => Math.max(a, b))
+  return links.filter((_, i) => scores[i] === top)
 }

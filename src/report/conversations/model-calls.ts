@@ -1,11 +1,13 @@
 import type { Exchange } from '../../cassette/log.ts'
-import { isObject, type Json, type JsonObject } from '../../core/json/values.ts'
+import { isObject } from '../../core/json/values.ts'
+import { oncePerObject } from '../../core/remember.ts'
 import type { Wire } from '../../wire/contract.ts'
 import { type CompletionResponse, isPaused, type NativeMessage } from '../../wire/model/completion.ts'
-import type { Message, ModelRequest } from '../../wire/model/request.ts'
+import type { Message } from '../../wire/model/request.ts'
 import { WIRES, type WireName, wireOf } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
 import { outcomeOf } from '../../wire/reply/read-reply.ts'
+import { RequestReader } from './request-reader.ts'
 import { readingsOf } from './socket-calls.ts'
 import { type AnsweredCall, SplitReplies } from './split-replies.ts'
 
@@ -41,16 +43,15 @@ export function isEmptyReply(completion: CompletionResponse): boolean {
 
 /** The exchanges that are model calls, in order. */
 export function modelCallsOf(exchanges: readonly Exchange[]): ModelCall[] {
-  const reader = new RequestReader()
+  const readerOf = oncePerObject((wire: Wire) => new RequestReader(wire))
   const split = new SplitReplies()
   const calls = readingsOf(exchanges).flatMap(({ exchange, index, as }) => {
     if (isRedirect(exchange.response.status) || split.takePoll(exchange)) return []
     const { url, json, headers } = (as ?? exchange).request
     const wire = as?.wire ?? wireOf(exchange.request) ?? compactorOf(exchange.request)
     if (!wire || !isObject(json)) return []
-    const request = reader.read(wire, new URL(url), json, headers)
+    const request = readerOf(wire).read(new URL(url), json, headers)
     const outcome = outcomeOf(wire, (as ?? exchange).response)
-    const added = request.messages
     const call: ModelCall = {
       exchange,
       later: [],
@@ -60,7 +61,7 @@ export function modelCallsOf(exchanges: readonly Exchange[]): ModelCall[] {
       request,
       outcome,
       reply: undefined,
-      added,
+      added: request.messages,
       rewrote: false,
     }
     if (split.takeContinuation(call)) return []
@@ -87,60 +88,3 @@ function compactorOf({ method, url }: Exchange['request']): Wire<WireName> | und
 }
 
 const isRedirect = (status: number) => status >= 300 && status < 400
-
-/** A request that was read before: one list in its body, and the messages that the wire made of the body. */
-interface ReadRequest {
-  wire: Wire
-  items: Json[]
-  messages: Message[]
-  /** The first request of the conversation, unless this is it. */
-  opening?: ReadRequest
-}
-
-/**
- * Reads the requests of one recording. Reading each whole history would take time quadratic in the turns.
- * So when a list [a, b, c, d, e] extends an earlier [a, b, c] whose conversation opened with [a], the wire reads
- * only [a, d, e]. Items are compared by reference, which is how a cassette's requests share their history.
- */
-class RequestReader {
-  readonly #byLastItem = new Map<Json | undefined, ReadRequest>()
-
-  read(wire: Wire, url: URL, body: JsonObject, headers: Record<string, string> | undefined): ModelRequest {
-    const lists = Object.entries(body).filter((entry): entry is [string, Json[]] => Array.isArray(entry[1]))
-    for (const [key, items] of lists) {
-      const earlier = this.#extendedBy(wire, items)
-      if (!earlier) continue
-      const opening = earlier.opening ?? earlier
-      const short = wire.readRequest(
-        url,
-        { ...body, [key]: opening.items.concat(items.slice(earlier.items.length)) },
-        headers,
-      )
-      const added = short.messages.slice(opening.messages.length)
-      // A wire may merge neighbouring user or tool messages, so the new part must start with an assistant's.
-      if (added[0]?.role !== 'assistant' || !isHistory(wire, url, body, key)) continue
-      const messages = earlier.messages.concat(added)
-      this.#keep({ wire, items, messages, opening })
-      return { ...short, messages }
-    }
-    const request = wire.readRequest(url, body, headers)
-    for (const [, items] of lists) this.#keep({ wire, items, messages: request.messages })
-    return request
-  }
-
-  #extendedBy(wire: Wire, items: Json[]): ReadRequest | undefined {
-    const earlier = this.#byLastItem.get(items.findLast((item) => this.#byLastItem.has(item)))
-    const extended = earlier?.wire === wire && earlier.items.length < items.length
-    return extended && earlier.items.every((item, i) => item === items[i]) ? earlier : undefined
-  }
-
-  #keep(reading: ReadRequest): void {
-    const [item, role] = [reading.items.at(-1), reading.messages.at(-1)?.role]
-    if (isObject(item) && (role === 'user' || role === 'tool')) this.#byLastItem.set(item, reading)
-  }
-}
-
-/** Other lists grow too, such as the tools. The history is the one without which there are no messages. */
-function isHistory(wire: Wire, url: URL, body: JsonObject, key: string): boolean {
-  return wire.readRequest(url, { ...body, [key]: [] }).messages.length === 0
-}

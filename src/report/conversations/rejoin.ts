@@ -8,6 +8,7 @@
 //               call 2  [user "Refund me"], other tools      follows 1
 //
 // The reverse happens too: a request for a title may carry the whole history, and still be no turn of it.
+import { oncePerObject } from '../../core/remember.ts'
 import type { Message, ModelRequest } from '../../wire/model/request.ts'
 import { asksForLabel, asksForSummary, promptIn } from './instructions.ts'
 import type { Link } from './link-calls.ts'
@@ -23,7 +24,7 @@ export function rejoin(links: Link[]): void {
     const recent = links.slice(Math.max(0, at - REACH), at).reverse()
     if (!joinBySummary(link, recent)) joinByHandoff(link, recent)
   })
-  for (const link of links) if (isAfterword(link)) follow(link, undefined)
+  for (const link of links) if (isAfterword(link)) setParent(link, undefined)
 }
 
 /** Once the answer was given, another model or system prompt was asked for a title or a summary, and that was all. */
@@ -42,7 +43,7 @@ function isAfterword({ call: { request, reply, resumes }, parent, followers }: L
 /** It follows nothing, or it goes back to a point that another call has already gone on from. */
 const startsAnew = (link: Link) => link.parent?.followers[0] !== link
 
-const toolNames = ({ tools }: ModelRequest) => tools.map(({ name }) => name).join()
+const toolNames = oncePerObject(({ tools }: ModelRequest) => tools.map(({ name }) => name).join())
 
 /** A system prompt may take in the summary, so tools alone tell an agent that has them. */
 const isSameAgent = (a: ModelRequest, b: ModelRequest) =>
@@ -50,6 +51,8 @@ const isSameAgent = (a: ModelRequest, b: ModelRequest) =>
 
 function joinBySummary(link: Link, recent: Link[]): boolean {
   const { request } = link.call
+  const resumable = recent.filter((it) => hasHistory(it) && isSameAgent(it.call.request, request))
+  if (resumable.length === 0) return false
   for (const [at, summary] of recent.entries()) {
     const { reply } = summary.call
     if (!reply?.text || reply.tool_calls.length > 0 || summary.followers.length > 0) continue
@@ -59,17 +62,16 @@ function joinBySummary(link: Link, recent: Link[]): boolean {
     if (recent.slice(0, at).some(({ call }) => quotes(resultTexts(call.added), reply.text))) continue
 
     const tries = triesOf(summary)
-    const last = recent.find(
+    const last = resumable.find(
       (it) =>
         !tries.includes(it) &&
         it.followers.every((next) => next === link || next === tries[0]) &&
-        isSameAgent(it.call.request, request) &&
         isSummedUpBy(it, summary, tries[0]?.parent !== undefined) &&
         repeated.some((sentence) => !quotes(textsOf(it.call.request), sentence)),
     )
     if (!last) continue
     const carried = tries[0]?.parent === last ? summary.call.added : []
-    follow(tries[0] as Link, undefined)
+    setParent(tries[0] as Link, undefined)
     summary.call.summarises = true
     link.call.summedUpBy = summary.call
     resume(link, last, carried)
@@ -102,13 +104,17 @@ function triesOf(link: Link): Link[] {
   return isRetry ? [...triesOf(parent), link] : [link]
 }
 
-/** Whether `last` ends a conversation that is long enough to sum up, and whose history `summary` was sent. */
+const usesTools = ({ call: { request, reply } }: Link) =>
+  Boolean(reply?.tool_calls.length) || request.messages.some(({ role }) => role === 'tool')
+
+/** Whether a call ends a conversation that is long enough to sum up. */
+const hasHistory = (link: Link) => link.parent !== undefined || usesTools(link)
+
+/** Whether `summary` was sent the history of the conversation that `last` ends. */
 function isSummedUpBy(last: Link, summary: Link, extendsHistory: boolean): boolean {
-  const { request, reply } = last.call
-  const usesTools = Boolean(reply?.tool_calls.length) || request.messages.some(({ role }) => role === 'tool')
-  if (!usesTools && !last.parent) return false
+  const { request } = last.call
   // With nothing to tell the agent by, the next turn of a plain chat would pass for a summary.
-  if (extendsHistory && !usesTools && !request.system && request.tools.length === 0) return false
+  if (extendsHistory && !usesTools(last) && !request.system && request.tools.length === 0) return false
   const { messages } = summary.call.request
   const sent = [...textsOf(summary.call.request), ...resultTexts(messages)]
   const history = [promptIn(request.messages), ...userTexts(request.messages), ...resultTexts(request.messages)]
@@ -141,7 +147,7 @@ function joinByHandoff(link: Link, recent: Link[]): void {
 
 /** `carried` holds the results of the last tool calls, if only the request for a summary was sent them. */
 function resume(link: Link, last: Link, carried: Message[]): void {
-  follow(link, last)
+  setParent(link, last)
   const { call } = link
   const made = (last.call.reply ?? last.parent?.call.reply)?.tool_calls ?? []
   // The results of older calls may have been kept too, and answer none of these.
@@ -152,7 +158,7 @@ function resume(link: Link, last: Link, carried: Message[]): void {
   call.rewrote = call.resumes = true
 }
 
-function follow(link: Link, parent: Link | undefined): void {
+function setParent(link: Link, parent: Link | undefined): void {
   link.parent?.followers.splice(link.parent.followers.indexOf(link), 1)
   link.parent = parent
   parent?.followers.push(link)

@@ -9,7 +9,16 @@
 
 import { parseJson } from '../../core/json/values.ts'
 import { sharedEnds } from '../../core/text/shared-ends.ts'
-import { answerOf, type Conversation, first, hasSameSetup, hasTools, isAgent, last, turnsOf } from './conversation.ts'
+import {
+  answerOf,
+  type Conversation,
+  firstCall,
+  hasSameSetup,
+  hasTools,
+  isAgent,
+  lastCall,
+  turnCount,
+} from './conversation.ts'
 import { asksForLabel, asksForSummary } from './instructions.ts'
 import { quotes, resultTexts, textsOf, userTexts } from './quotes.ts'
 import { findSubAgents } from './sub-agents.ts'
@@ -21,9 +30,9 @@ import { findSubAgents } from './sub-agents.ts'
 export function assignRoles(all: Conversation[], byContent: Conversation[]): Conversation {
   findSubAgents(byContent)
   const rest = all.filter((it) => !it.startedBy)
-  const candidates = rest.filter((it) => !last(it).summarises)
+  const candidates = rest.filter((it) => !lastCall(it).summarises)
   const main =
-    candidates.find((it) => turnsOf(it) > 1) ??
+    candidates.find((it) => turnCount(it) > 1) ??
     candidates.reduce((step, next) => (isNextStep(step, next) ? next : step))
   for (const it of rest) it.role = it !== main && isSide(it, main) ? 'side' : 'main'
   return main
@@ -36,25 +45,27 @@ function isNextStep(step: Conversation, next: Conversation): boolean {
   if (areSiblings(step, next)) return false
   if (before === after) return before === LABEL ? areRelated(step, next) : oneQuotesTheOther(step, next)
   // Data may be made out of an answer, or be only a verdict on the same question.
-  return after > before || (after === DATA && before === PROSE && quotes(textsOf(first(next).request), answerOf(step)))
+  return (
+    after > before || (after === DATA && before === PROSE && quotes(textsOf(firstCall(next).request), answerOf(step)))
+  )
 }
 
 function isSide(it: Conversation, main: Conversation): boolean {
-  if (last(it).summarises) return true
-  if (turnsOf(it) > 1 || hasSameSetup(it, main)) return false
-  const { request, added, index } = first(it)
-  const isOnTheWay = index < last(main).index
+  if (lastCall(it).summarises) return true
+  if (turnCount(it) > 1 || hasSameSetup(it, main)) return false
+  const { request, added, index } = firstCall(it)
+  const isOnTheWay = index < lastCall(main).index
   const weight = weightOf(it, main)
   if (weight === CHORE) return isAgent(main) || weightOf(main, it) > CHORE
   // It branches off a history: to ask about the work so far, or only to try a turn again.
   if (added.length < request.messages.length) {
-    const asksAnew = added.at(-1)?.role === 'user' && !quotes(userTexts(last(main).request.messages), it.prompt)
-    if (isLabel(it)) return asksAnew || request.system !== first(main).request.system
+    const asksAnew = added.at(-1)?.role === 'user' && !quotes(userTexts(lastCall(main).request.messages), it.prompt)
+    if (isLabel(it)) return asksAnew || request.system !== firstCall(main).request.system
     return asksAnew && ((isOnTheWay && hasTools(main)) || asksForSummary(request))
   }
   if (hasTools(it) || areSiblings(it, main)) return false
   if (!isAgent(main)) return weight === LABEL && areRelated(it, main)
-  const readsWork = resultTexts(last(main).request.messages).some((text) => quotes([it.prompt], text))
+  const readsWork = resultTexts(lastCall(main).request.messages).some((text) => quotes([it.prompt], text))
   const isRelated = readsWork || areRelated(it, main)
   return weight === LABEL ? isOnTheWay || isRelated : isRelated && (isOnTheWay || asksForSummary(request))
 }
@@ -64,7 +75,7 @@ const [CHORE, LABEL, DATA, PROSE, TOOLS] = [0, 1, 2, 3, 4]
 
 function weightOf(it: Conversation, other: Conversation): number {
   // One that ends at a tool call was stopped early, or wanted only the call's arguments.
-  if (hasTools(it)) return last(it).reply?.tool_calls.length ? DATA : TOOLS
+  if (hasTools(it)) return lastCall(it).reply?.tool_calls.length ? DATA : TOOLS
   if (isChore(it, other)) return CHORE
   if (isLabel(it)) return LABEL
   return isJson(answerOf(it)) ? DATA : PROSE
@@ -76,11 +87,12 @@ const LONGEST_CHORE = 300
 function isChore(it: Conversation, other: Conversation): boolean {
   const answer = answerOf(it)
   if (answer.length > LONGEST_CHORE && !isJson(answer)) return false
-  const [own, others] = [first(it).request, first(other).request]
+  const [own, others] = [firstCall(it).request, firstCall(other).request]
   const instructions = [own.system === others.system ? '' : (own.system ?? ''), it.prompt.replace(other.prompt, '')]
   // "What is the title of his first novel?" is a question in its own right.
   return (
-    instructions.some(asksForLabel) && (isLabel(it) || areRelated(it, other) || first(it).index < last(other).index)
+    instructions.some(asksForLabel) &&
+    (isLabel(it) || areRelated(it, other) || firstCall(it).index < lastCall(other).index)
   )
 }
 
@@ -91,7 +103,7 @@ const isJson = (text: string) => text.startsWith('{') && parseJson(text) !== und
 
 /** Whether the answer is a few words that are no sentence, a little JSON, or only a tool call. */
 function isLabel(it: Conversation): boolean {
-  const [answer, { reply, wire }] = [answerOf(it), last(it)]
+  const [answer, { reply, wire }] = [answerOf(it), lastCall(it)]
   // A call that failed, was cut off or made an image may have been meant to give the answer.
   if (!reply || reply.media || wire.stopReason(reply) === 'max_tokens') return false
   if (answer.startsWith('{')) return answer.length <= LONGEST_JSON_LABEL && isJson(answer)
@@ -104,7 +116,7 @@ const SHARED_QUESTION = 12
 /** Whether one does another job with the prompt or the answer of the other. */
 function oneQuotesTheOther(a: Conversation, b: Conversation): boolean {
   const isAbout = (it: Conversation, other: Conversation) =>
-    [other.prompt, answerOf(other)].some((text) => quotes(textsOf(first(it).request), text))
+    [other.prompt, answerOf(other)].some((text) => quotes(textsOf(firstCall(it).request), text))
   return !hasSameSetup(a, b) && (isAbout(a, b) || isAbout(b, a))
 }
 
@@ -113,7 +125,7 @@ const areRelated = (a: Conversation, b: Conversation) =>
 
 /** Whether they do one job on different inputs, as "Translate to French: …" and "Translate to German: …" do. */
 function areSiblings(a: Conversation, b: Conversation): boolean {
-  const [x, y] = [first(a).request, first(b).request]
+  const [x, y] = [firstCall(a).request, firstCall(b).request]
   const opening = ({ prompt }: Conversation) => prompt.split(/\s+/, 2).join(' ')
   const isSameJob = x.system === y.system && x.tools.length === y.tools.length && opening(a) === opening(b)
   // A title may be asked for after the very words of the question, and a later step may be given the first one's answer.

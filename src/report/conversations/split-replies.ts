@@ -22,6 +22,7 @@ export interface AnsweredCall {
   outcome: CompletionResponse | ProviderError
 }
 
+/** What arrived of a reply, whole or not. */
 const partOf = (outcome: AnsweredCall['outcome']) => (outcome instanceof ProviderError ? outcome.partial : outcome)
 
 /** Holds the calls whose replies are not whole yet, and adds later exchanges to them. */
@@ -80,9 +81,7 @@ export class SplitReplies {
       ([call, { id }]) =>
         (id !== null && id === request.previous) || jsonEqual(call.request.messages as [], request.messages as []),
     )
-    const gaveToken = (call: AnsweredCall) =>
-      [call.exchange, ...call.later].some(({ response }) => Buffer.concat(response.frames).includes(token))
-    const [call, soFar] = alike.find(([it]) => gaveToken(it)) ?? alike.at(-1) ?? []
+    const [call, soFar] = alike.find(([, part]) => part.continuation_token === token) ?? alike.at(-1) ?? []
     if (!call || !soFar) return false
     call.later.push(exchange)
     call.outcome = outcome instanceof ProviderError ? outcome : joinedParts(soFar, outcome)

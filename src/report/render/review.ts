@@ -2,11 +2,11 @@
 
 import { canonicalJson, compareText } from '../../core/json/values.ts'
 import { plural } from '../../core/text/printable.ts'
-import { costsOf, inputTokens } from '../cost.ts'
+import { costsOf } from '../cost.ts'
 import type { Change } from '../diff/change.ts'
 import type { PromptEdit } from '../diff/diff-prompts.ts'
 import type { Report } from '../schema/report.ts'
-import { totalsOf as totalsOfRun } from '../schema/usage.ts'
+import { inputTokens, totalsOf as totalsOfRun } from '../schema/usage.ts'
 import { formatCount, formatDollars } from './format.ts'
 
 /** Most serious first. */

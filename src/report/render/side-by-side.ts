@@ -2,12 +2,12 @@
 import type { Pair } from '../../core/align.ts'
 import { type Json, jsonEqual } from '../../core/json/values.ts'
 import { excerpt, plural } from '../../core/text/printable.ts'
-import { inputTokens } from '../cost.ts'
 import { alignCalls, alignConversations, alignTurns } from '../diff/align-runs.ts'
 import { type Behaviour, type CallBehaviour, comparableOutput, type TurnBehaviour } from '../diff/behaviour.ts'
 import type { Change } from '../diff/change.ts'
 import { alignActions } from '../diff/diff-actions.ts'
 import type { Action, Report } from '../schema/report.ts'
+import { inputTokens } from '../schema/usage.ts'
 import { formatCount, formatValue, ROLE_NAMES } from './format.ts'
 
 /** One piece of a turn on one side. */

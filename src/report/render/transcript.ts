@@ -98,11 +98,7 @@ const titleOf = ({ role, calls }: Conversation) => (calls.at(-1)?.summarises ? '
 
 function originOf({ startedBy }: Conversation, all: Conversation[]): ConversationTranscript['startedBy'] {
   if (!startedBy) return undefined
-  const { conversation, call, toolCall } = startedBy
-  const earlier = conversation.calls.slice(0, conversation.calls.indexOf(call))
-  const madeBefore = earlier.flatMap(({ reply }) => reply?.tool_calls ?? []).length
-  const tool = call.reply?.tool_calls[toolCall]?.name ?? ''
-  return { conversation: all.indexOf(conversation), toolCall: madeBefore + toolCall + 1, tool }
+  return { ...startedBy, conversation: all.indexOf(startedBy.conversation), toolCall: startedBy.toolCall + 1 }
 }
 
 function asidesOf(entries: Entry[], calls: ModelCall[]): Transcript['asides'] {

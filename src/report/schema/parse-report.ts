@@ -62,6 +62,9 @@ const TOOL_CALL: Fields = {
   denial_reason: { type: 'a string' },
 }
 
+const usage: Field = { type: 'an object', absent: null, fields: USAGE }
+const PAID_CALL: Fields = { model: text, usage }
+
 const TURN: Fields = {
   model: text,
   finish_reason: text,
@@ -72,8 +75,9 @@ const TURN: Fields = {
     absent: [],
     fields: { name: word, error: { type: 'a string' } },
   },
-  usage: { type: 'an object', absent: null, fields: USAGE },
+  usage,
   context_usage: { type: 'an object', fields: USAGE },
+  billed_as: { type: 'an object', fields: PAID_CALL },
   media: { type: 'a list', fields: { kind: word, digest: word } },
 }
 
@@ -83,13 +87,13 @@ const ACTIONS = new Map<Json | undefined, Fields>([
   ['wrapped_tool', { name: word, args: { type: 'a list', absent: [] }, ok: flag, output: json }],
   ['mcp_call', { server: word, name: word, args: json, ok: flag, output: json }],
   ['http', { method: word, ...request, body: json }],
-  ['model_call', { ...request, model: text, usage: TURN.usage as Field, understood: flag, digest: word }],
+  ['model_call', { ...request, ...PAID_CALL, understood: flag, digest: word }],
 ])
 
 const status = word
 const prompt: Field = { type: 'a string' }
 const turn_details: Field = { type: 'a list', fields: TURN }
-const empty_replies: Field = { type: 'a list', fields: { model: text, usage: TURN.usage as Field } }
+const empty_replies: Field = { type: 'a list', fields: PAID_CALL }
 const PLACE: Fields = {
   role: { type: 'a string' },
   started_by: { type: 'an object', fields: { conversation: count, tool_call: { type: 'a count', required: true } } },

@@ -54,12 +54,20 @@ export interface TurnRecord {
   usage: ReportUsage | null
   /** The tokens of the last step, where `usage` sums several that the provider took. */
   context_usage?: ReportUsage
+  /**
+   * What the turn is priced by, where `model` and `usage` do not say: the reply names no model, so this has the one that
+   * was asked for, or the provider charges for fewer tokens than it used. It is no part of the behaviour.
+   */
+  billed_as?: PaidCall
   /** Images, audio, files and requests for approval, each with a hash of its content. Left out when there are none. */
   media?: { kind: string; digest: string }[]
 }
 
 /** What the price of a model call depends on. */
-export type PaidCall = Pick<TurnRecord, 'model' | 'usage'>
+export interface PaidCall {
+  model: string | null
+  usage: ReportUsage | null
+}
 
 /**
  * A `side` conversation is housekeeping, such as a title, a routing decision or a summary. A run that does several

@@ -1,4 +1,4 @@
-import type { Usage } from '../../wire/model/completion.ts'
+import type { CompletionResponse, Usage } from '../../wire/model/completion.ts'
 import { type PaidCall, type Report, type ReportUsage, runsOf, type Totals, type TurnRecord } from './report.ts'
 
 export const USAGE_COUNTERS = [
@@ -77,3 +77,13 @@ export function reportUsage(usage: Usage): ReportUsage {
     reasoning_tokens: usage.reasoning_tokens,
   }
 }
+
+/** What a reply is priced by. `modelAsked` is the model of its request, since Bedrock's and Cohere's replies name none. */
+export function billedAs({ model, usage, billed_usage }: CompletionResponse, modelAsked: string | null): PaidCall {
+  const tokens = billed_usage ?? usage
+  return { model: model ?? modelAsked, usage: tokens && reportUsage(tokens) }
+}
+
+/** Everything that the model read, from the cache or not. */
+export const inputTokens = (usage: ReportUsage): number =>
+  usage.input_tokens + (usage.cache_read_tokens ?? 0) + (usage.cache_creation_tokens ?? 0)

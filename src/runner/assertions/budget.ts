@@ -4,10 +4,10 @@ import { checkOptions, checkValue, is, rule } from '../../core/validate.ts'
 import type { Session } from '../../engine/session.ts'
 import { actionsOf } from '../../report/actions.ts'
 import { modelCallsOf } from '../../report/conversations/model-calls.ts'
-import { costsOfCalls, inputTokens } from '../../report/cost.ts'
+import { costsOfCalls } from '../../report/cost.ts'
 import { formatCount, formatDollars } from '../../report/render/format.ts'
 import type { PaidCall } from '../../report/schema/report.ts'
-import { reportUsage, succeeded } from '../../report/schema/usage.ts'
+import { billedAs, inputTokens, reportUsage, succeeded } from '../../report/schema/usage.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
 import { lineQuoter, sessionIn, type Verdict } from './verdict.ts'
 
@@ -40,7 +40,7 @@ export async function staysWithin(received: unknown, budget: Budget): Promise<Ve
   checkValue(NAME, 'the budget', limited[0], rule('at least one of tokens, usd and calls', is.string.fits))
 
   const paid = paidCallsOf(session)
-  const costs = budget.usd === undefined ? [] : await costsOfCalls(paid)
+  const costs = budget.usd === undefined ? [] : await costsOfCalls(paid.map((call) => call.billed ?? call))
   const calls = paid.map((call, i): PricedCall => ({ ...call, usd: costs[i] ?? null }))
   const used = {
     calls: calls.length,
@@ -70,14 +70,14 @@ export async function staysWithin(received: unknown, budget: Budget): Promise<Ve
   return { pass, message }
 }
 
-/** The calls of a Report's `totals`. A Report has only the model that a reply names, and Bedrock's replies name none. */
-function paidCallsOf({ actualExchanges: exchanges }: Session): PaidCall[] {
+/** The calls of a Report's `totals`. */
+function paidCallsOf({ actualExchanges: exchanges }: Session): (PaidCall & { billed?: PaidCall })[] {
   const calls = modelCallsOf(exchanges)
-  const chats = calls.flatMap(({ outcome, request, compacts }) =>
-    outcome instanceof ProviderError || compacts
-      ? []
-      : { model: outcome.model ?? request.model, usage: outcome.usage && reportUsage(outcome.usage) },
-  )
+  const chats = calls.flatMap(({ outcome, request, compacts }) => {
+    if (outcome instanceof ProviderError || compacts) return []
+    const billed = billedAs(outcome, request.model)
+    return { model: billed.model, usage: outcome.usage && reportUsage(outcome.usage), billed }
+  })
   const others = actionsOf(exchanges, calls).filter((action) => action.kind === 'model_call')
   return [...chats, ...others.filter(succeeded)]
 }

@@ -87,6 +87,8 @@ export interface CompletionResponse {
   media?: Media[]
   /** The tokens of the last step, where `usage` sums several that the provider took. They show the context's size. */
   context_usage?: Usage
+  /** The tokens that are charged for, where the provider says that they are not those of `usage`. */
+  billed_usage?: Usage
   /**
    * The reply is paused: sending the same request with this token gets the rest. `httpProvider` and `replayProvider`
    * ask for the rest themselves.
@@ -95,10 +97,13 @@ export interface CompletionResponse {
 }
 
 /** A completion with any of its members left out. */
-export type PartialCompletion = Partial<Omit<CompletionResponse, 'tool_calls' | 'usage' | 'context_usage'>> & {
+export type PartialCompletion = Partial<
+  Omit<CompletionResponse, 'tool_calls' | 'usage' | 'context_usage' | 'billed_usage'>
+> & {
   tool_calls?: (Partial<ToolCall> & { name: string })[]
   usage?: Partial<Usage> | null
   context_usage?: Partial<Usage> | null
+  billed_usage?: Partial<Usage> | null
 }
 
 /**
@@ -109,7 +114,7 @@ export type PartialCompletion = Partial<Omit<CompletionResponse, 'tool_calls' | 
  * // [{ name: 'list_files', id: null, arguments: {} }]
  */
 export function completionResponse(partial: PartialCompletion = {}): CompletionResponse {
-  const { answer, provider_calls, media, context_usage, continuation_token, ...rest } = partial
+  const { answer, provider_calls, media, context_usage, billed_usage, continuation_token, ...rest } = partial
   const known = {
     text: partial.text || null,
     tool_calls: (partial.tool_calls ?? []).map((call) => ({
@@ -129,6 +134,7 @@ export function completionResponse(partial: PartialCompletion = {}): CompletionR
     ...(provider_calls?.length && { provider_calls }),
     ...(media?.length && { media }),
     ...(context_usage && { context_usage: usageWithDefaults(context_usage) }),
+    ...(billed_usage && { billed_usage: usageWithDefaults(billed_usage) }),
     ...(continuation_token && { continuation_token }),
   }
   // Spread twice: first for the order of the keys, then for their values.

@@ -142,6 +142,7 @@ function completionFrom(reply: JsonObject): CompletionResponse {
     text: content,
     tool_calls,
     usage: readUsage(asObject(reply.usage)),
+    billed_usage: readBilledUsage(asObject(reply.usage)),
     finish_reason: asString(reply.finish_reason),
     reasoning: thinking.join(''),
     id: asString(reply.id),
@@ -159,4 +160,10 @@ function readUsage(usage: JsonObject): Partial<Usage> | null {
     cache_read_tokens: asNumber(usage.cached_tokens),
     reasoning_tokens: asNumber(counts.reasoning_tokens),
   }
+}
+
+function readBilledUsage({ tokens, billed_units }: JsonObject): Partial<Usage> | null {
+  const [used, billed] = [readUsage({ tokens }), readUsage({ billed_units })]
+  const isSame = used?.prompt_tokens === billed?.prompt_tokens && used?.completion_tokens === billed?.completion_tokens
+  return used && !isSame ? billed : null
 }
