@@ -144,13 +144,16 @@ export interface ReplyContent {
   stop: 'end_turn' | 'tool_use' | 'max_tokens'
 }
 
+/** Cuts a text into the deltas to send. */
+export type Split = (text: string) => string[]
+
 export interface Encoder {
   /** How the vendor's ids begin, where that is not `resp_` and `call_`. */
   idPrefixes?: { reply: string; call: string }
   /** The framing of a streamed reply to this URL. */
   framing(url: URL): Framing
-  /** A streamed reply. `split` cuts a text into the deltas to send. `url` and `userAgent` are the request's. */
-  events(reply: ReplyContent, split: (text: string) => string[], url?: URL, userAgent?: string): RawEvent[]
+  /** A streamed reply. `url` and `userAgent` are the request's. */
+  events(reply: ReplyContent, split: Split, url?: URL, userAgent?: string): RawEvent[]
   /** The same reply as one JSON document. */
   document(reply: ReplyContent, url?: URL): Json
   /** The body and extra headers of an HTTP error that the vendor's SDK shows to its caller. */

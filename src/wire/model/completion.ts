@@ -1,8 +1,7 @@
 // A model's reply in no vendor's terms.
 
-import { hash } from 'node:crypto'
 import { RespoolError } from '../../core/errors.ts'
-import { asNumber, asObject, isObject, type Json, parseJson } from '../../core/json/values.ts'
+import { asObject, isObject, type Json, parseJson } from '../../core/json/values.ts'
 import { checkValue, is, rule } from '../../core/validate.ts'
 
 /** A tool call that the model made. */
@@ -167,12 +166,6 @@ export function forbidsCalls({ finish_reason, refusal }: CompletionResponse, sto
   return stopReason === 'refusal' || refusal !== null || BROKEN_OFF.includes(finish_reason ?? '')
 }
 
-/** A piece of media, from its base64 data, its URL or whatever else says what it is. */
-export function mediaOf(kind: Media['kind'], content: Json | undefined): Media {
-  const text = typeof content === 'string' ? content : JSON.stringify(content ?? null)
-  return { kind, digest: hash('sha256', text).slice(0, 16) }
-}
-
 /** A measured time to the first token. It is at least 1, since some tools write 0 for "unknown". */
 export function measuredTtft(ms: number): number {
   return Math.max(1, Math.round(ms))
@@ -217,33 +210,4 @@ export function toolArguments(sent: Json | undefined): Json {
   if (sent.trim() === '') return {}
   const parsed = parseJson(sent)
   return parsed === undefined ? sent : parsed
-}
-
-/** Usage from a vendor whose input count leaves out what was read from the cache and written to it. */
-export function usageWithCacheApart(
-  counts: Record<'input' | 'output' | 'read' | 'written', Json | undefined>,
-): Partial<Usage> | null {
-  const [input, output] = [asNumber(counts.input), asNumber(counts.output)]
-  if (input === null && output === null) return null
-  const [read, written] = [asNumber(counts.read), asNumber(counts.written)]
-  return {
-    prompt_tokens: (input ?? 0) + (read ?? 0) + (written ?? 0),
-    completion_tokens: output ?? 0,
-    cache_read_tokens: read,
-    cache_write_tokens: written,
-  }
-}
-
-/**
- * A wire's `stopReason`, from a table of the vendor's finish reasons. Vendors also report a plain end after a tool call
- * or a refusal, so there the completion's content decides.
- */
-export function stopReasonFrom(table: Record<string, string>): (completion: CompletionResponse) => string | null {
-  const reasons = new Map(Object.entries(table))
-  return ({ finish_reason, tool_calls, refusal }) => {
-    const reason = reasons.get(finish_reason ?? '') ?? finish_reason
-    if (reason !== 'end_turn') return reason
-    if (tool_calls.length > 0) return 'tool_use'
-    return refusal ? 'refusal' : 'end_turn'
-  }
 }

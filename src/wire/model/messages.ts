@@ -42,10 +42,22 @@ export function textMessage(role: TextMessage['role'], texts: string[], attachme
   return { role, content: texts.join('\n\n'), ...(attachments.length > 0 && { attachments }) }
 }
 
+/** A message whose content `splitContent` can read. Every role that gives no instructions is the user's. */
+export function readTextMessage(role: Json | undefined, content: Json | undefined): TextMessage {
+  const { texts, others } = splitContent(content)
+  return textMessage(role === 'system' || role === 'developer' ? 'system' : 'user', texts, others)
+}
+
+export const textPart = (text: string): JsonObject => ({ type: 'text', text })
+
+/** A message as a list of parts. Beside attachments, an empty text is left out. */
+export function contentParts({ content, attachments = [] }: TextMessage, partOf = textPart): Json[] {
+  return content === '' && attachments.length > 0 ? attachments : [partOf(content), ...attachments]
+}
+
 /** The inverse of `splitContent`: a string where that is enough. */
-export function joinContent({ content, attachments = [] }: TextMessage): Json {
-  if (attachments.length === 0) return content
-  return [...(content === '' ? [] : [{ type: 'text', text: content }]), ...attachments]
+export function joinContent(message: TextMessage): Json {
+  return message.attachments?.length ? contentParts(message) : message.content
 }
 
 /** Leaves out what is empty, so that equal turns are equal objects. */
@@ -73,6 +85,31 @@ export function addToolResult(messages: Message[], result: ToolResult): void {
   last.results.push({ ...result, name: result.name ?? call?.name ?? null })
 }
 
+/**
+ * Reads a history that is one flat list, in which each run of the model's items is one turn.
+ * `readClientItem` gives `undefined` for an item of the model's, and `null` for one that says nothing to the model.
+ */
+export function readItemList(
+  items: JsonObject[],
+  readClientItem: (item: JsonObject, turn: JsonObject[]) => TextMessage | ToolResult | null | undefined,
+  readAssistant: (turn: JsonObject[]) => AssistantMessage,
+): Message[] {
+  const messages: Message[] = []
+  const turn: JsonObject[] = []
+  for (const item of items) {
+    const sent = readClientItem(item, turn)
+    if (sent === undefined) {
+      turn.push(item)
+      continue
+    }
+    if (turn.length > 0) messages.push(readAssistant(turn.splice(0)))
+    if (sent === null) continue
+    if ('role' in sent) messages.push(sent)
+    else addToolResult(messages, sent)
+  }
+  return turn.length > 0 ? [...messages, readAssistant(turn)] : messages
+}
+
 /** Takes the leading system messages off the list, and gives them as one text. */
 export function takeSystem(messages: Message[]): string | null {
   const texts: string[] = []
@@ -81,6 +118,11 @@ export function takeSystem(messages: Message[]): string | null {
     messages.shift()
   }
   return texts.join('\n\n') || null
+}
+
+/** The inverse of `takeSystem`. */
+export function withSystem(system: string | null, messages: Message[]): Message[] {
+  return system ? [{ role: 'system', content: system }, ...messages] : messages
 }
 
 /** Tool arguments or a tool's result, for wires that carry them as text. */
@@ -125,9 +167,25 @@ export function withCallIds(messages: Message[]): Message[] {
   })
 }
 
+/** The blocks of a native message, with the ids that `withCallIds` gave its `calls` in the member `key`. */
+export function withIdsOf(
+  calls: ToolCall[],
+  blocks: Json[],
+  key: string,
+  isCall: (block: JsonObject) => boolean,
+): JsonObject[] {
+  let seen = 0
+  return blocks.map(asObject).map((it) => (isCall(it) ? { ...it, [key]: calls[seen++]?.id ?? it[key] } : it))
+}
+
 /** `null` for an id that is missing, or that `withCallIds` made up. */
 export function readCallId(id: Json | undefined): string | null {
   return typeof id === 'string' && id !== '' && !id.startsWith(STAND_IN_ID) ? id : null
+}
+
+/** A JSON function. Wires agree on the members for its name and description, and not on where its schema is. */
+export function functionTool({ name, description }: JsonObject, parameters: Json = null): ToolSpec {
+  return { name: asString(name), description: asString(description), parameters }
 }
 
 /** A tool that is not a JSON function, such as a web search that the provider runs. */
@@ -150,9 +208,7 @@ export function isServerTool(tool: ToolSpec): boolean {
 
 export function readFunctionTool(tool: Json): ToolSpec {
   const definition = asObject(tool).function
-  if (!isObject(definition)) return serverTool(asObject(tool))
-  const { name, description, parameters = null } = definition
-  return { name: asString(name), description: asString(description), parameters }
+  return isObject(definition) ? functionTool(definition, definition.parameters) : serverTool(asObject(tool))
 }
 
 export function writeFunctionTool(tool: ToolSpec): Json {

@@ -6,7 +6,7 @@
 //
 // Each of these is {"q":1}. Others send the whole call a second time, as another part of the reply.
 import { JsonTokenizer } from '../../core/json/tokenizer.ts'
-import { jsonEqual, parseJson } from '../../core/json/values.ts'
+import { canonicalJson, jsonEqual, parseJson } from '../../core/json/values.ts'
 import type { ToolCall } from './completion.ts'
 
 export const opensObject = (text: string): boolean => /^\s*\{/.test(text)
@@ -40,17 +40,20 @@ function lastStatement(pieces: string[], restates: (piece: string, before: strin
 export function withoutRepeatedCalls<Part>(parts: Part[], callOf: (part: Part) => ToolCall | undefined): Part[] {
   if (parts.length < 2) return parts
   const calls = parts.map(callOf)
-  const byId = Map.groupBy(
-    calls.filter((call) => call !== undefined),
-    ({ id }) => id,
-  )
-  const isRepeat = (call: ToolCall) => {
-    const copies = (byId.get(call.id) ?? []).filter(({ name }) => name === call.name)
-    const isBare = ({ arguments: args }: ToolCall) => jsonEqual(args, {})
-    if (isBare(call) && !copies.every(isBare)) return true
-    return copies.find((copy) => jsonEqual(copy.arguments, call.arguments)) !== call
-  }
-  return parts.filter((_, i) => !(calls[i]?.id && isRepeat(calls[i])))
+  const hasArguments = (call: ToolCall) => !jsonEqual(call.arguments, {})
+  const keyOf = ({ id, name }: ToolCall) => JSON.stringify([id, name])
+  const withArguments = new Set(calls.flatMap((call) => (call?.id && hasArguments(call) ? keyOf(call) : [])))
+  const byId = Map.groupBy(calls, (call) => call?.id)
+  const seen = new Set<string>()
+  return parts.filter((_, i) => {
+    const call = calls[i]
+    if (!call?.id || byId.get(call.id)?.length === 1) return true
+    if (!hasArguments(call) && withArguments.has(keyOf(call))) return false
+    const whole = keyOf(call) + canonicalJson(call.arguments)
+    const isNew = !seen.has(whole)
+    seen.add(whole)
+    return isNew
+  })
 }
 
 /** JSON text that arrives in pieces. It is parsed only when its brackets are closed, to keep the work linear. */

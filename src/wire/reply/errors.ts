@@ -34,6 +34,11 @@ export function describeError(data: JsonObject): ReportedError {
   }
 }
 
+/** For a reply whose finish reason is all that tells of its failure. */
+export function failedWith(finishReason: string): ReportedError {
+  return { message: `The reply ended with the finish reason ${finishReason}.`, code: null, status: null }
+}
+
 /** A message, or the problems that a validating server such as FastAPI lists. */
 function messageIn(value: Json | undefined): string {
   if (isObject(value)) return messageIn(value.detail ?? value.message)

@@ -1,7 +1,8 @@
 // An assistant turn, which has one shape in a reply and in the history of a later request.
+
 import { asObject, asString, isObject, type Json, type JsonObject, jsonEqual } from '../../../core/json/values.ts'
 import { type ToolCall, toolArguments } from '../../model/completion.ts'
-import { assistantMessage, readCallId } from '../../model/messages.ts'
+import { assistantMessage, readCallId, withIdsOf } from '../../model/messages.ts'
 import type { AssistantMessage } from '../../model/request.ts'
 
 /** `native` is set only when the text and the calls are not the whole message. */
@@ -43,8 +44,5 @@ function plainBlocks(text: string | null, calls: ToolCall[]): JsonObject[] {
 export function writeAssistant({ content, tool_calls: calls = [], native }: AssistantMessage): JsonObject {
   const blocks = native?.wire === 'anthropic' ? asObject(native.message).content : undefined
   if (!Array.isArray(blocks)) return { role: 'assistant', content: plainBlocks(content, calls) }
-  let seen = 0
-  const withId = (block: JsonObject) =>
-    block.type === 'tool_use' ? { ...block, id: calls[seen++]?.id ?? block.id } : block
-  return { role: 'assistant', content: blocks.map(asObject).map(withId) }
+  return { role: 'assistant', content: withIdsOf(calls, blocks, 'id', ({ type }) => type === 'tool_use') }
 }

@@ -1,8 +1,9 @@
-import { asString, type JsonObject } from '../../../core/json/values.ts'
-import type { Encoder, ReplyContent } from '../../contract.ts'
+import type { JsonObject } from '../../../core/json/values.ts'
+import type { Encoder, ReplyContent, Split } from '../../contract.ts'
 import { sse } from '../../framing/text-framings.ts'
 import { toolArguments } from '../../model/completion.ts'
 import { jsonText } from '../../model/messages.ts'
+import { signatureOf, typedEvent, uncachedInput } from '../../scripted/encoding.ts'
 
 const ERROR_TYPES: Record<number, string> = {
   401: 'authentication_error',
@@ -23,11 +24,9 @@ function errorOf(status: number, message: string): JsonObject {
   return { type: 'error', error: { type, message } }
 }
 
-const signatureOf = (reply: ReplyContent) => Buffer.from(`scripted signature of ${reply.id}`).toString('base64')
-
 function usageOf({ usage }: ReplyContent): JsonObject {
   return {
-    input_tokens: Math.max(0, usage.prompt_tokens - (usage.cache_read_tokens ?? 0) - (usage.cache_write_tokens ?? 0)),
+    input_tokens: uncachedInput(usage),
     cache_creation_input_tokens: usage.cache_write_tokens,
     cache_read_input_tokens: usage.cache_read_tokens,
     output_tokens: usage.completion_tokens,
@@ -49,11 +48,11 @@ function messageOf({ id, model }: ReplyContent, content: JsonObject[], stop: str
 }
 
 /** Each block as it starts, and its deltas. */
-function streamedBlocks(reply: ReplyContent, split: (text: string) => string[]): [JsonObject, JsonObject[]][] {
+function streamedBlocks(reply: ReplyContent, split: Split): [JsonObject, JsonObject[]][] {
   const deltas = (type: string, key: string, text: string) => split(text).map((piece) => ({ type, [key]: piece }))
   const blocks: [JsonObject, JsonObject[]][] = []
   if (reply.reasoning) {
-    const signature = { type: 'signature_delta', signature: signatureOf(reply) }
+    const signature = { type: 'signature_delta', signature: signatureOf(reply.id) }
     const start = { type: 'thinking', thinking: '', signature: '' }
     blocks.push([start, [...deltas('thinking_delta', 'thinking', reply.reasoning), signature]])
   }
@@ -66,8 +65,6 @@ function streamedBlocks(reply: ReplyContent, split: (text: string) => string[]):
   }
   return blocks
 }
-
-const eventOf = (data: JsonObject) => ({ name: asString(data.type), data: JSON.stringify(data) })
 
 export const encoder: Encoder = {
   idPrefixes: { reply: 'msg_', call: 'toolu_' },
@@ -86,12 +83,12 @@ export const encoder: Encoder = {
       { type: 'message_delta', delta: { stop_reason: reply.stop, stop_sequence: null }, usage },
       { type: 'message_stop' },
     ]
-    return events.map(eventOf)
+    return events.map(typedEvent)
   },
 
   document(reply) {
     const content: JsonObject[] = []
-    if (reply.reasoning) content.push({ type: 'thinking', thinking: reply.reasoning, signature: signatureOf(reply) })
+    if (reply.reasoning) content.push({ type: 'thinking', thinking: reply.reasoning, signature: signatureOf(reply.id) })
     if (reply.text) content.push({ type: 'text', text: reply.text })
     for (const { id, name, arguments: input } of reply.tool_calls) {
       content.push({ type: 'tool_use', id, name, input: toolArguments(input) })
@@ -100,5 +97,5 @@ export const encoder: Encoder = {
   },
 
   httpError: (status, message) => ({ headers: {}, body: errorOf(status, message) }),
-  streamError: (status, message) => eventOf(errorOf(status, message)),
+  streamError: (status, message) => typedEvent(errorOf(status, message)),
 }

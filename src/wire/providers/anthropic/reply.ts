@@ -3,21 +3,21 @@
 //   message_start, content_block_start 0, content_block_delta 0…, content_block_stop 0, message_delta, message_stop
 //
 // The accumulator rebuilds the message that an unstreamed reply would hold, so one function reads both.
+
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../../../core/json/values.ts'
 import type { Accumulator, Fragment } from '../../contract.ts'
 import {
   type CompletionResponse,
   completionResponse,
-  mediaOf,
   type PartialCompletion,
   type ProviderCall,
   toolArguments,
   type Usage,
-  usageWithCacheApart,
 } from '../../model/completion.ts'
 import { fragmentAt } from '../../model/fragments.ts'
 import { compact, omit } from '../../model/messages.ts'
 import { joinArguments, withoutRepeatedCalls } from '../../model/restated-calls.ts'
+import { mediaOf, providerToolName, saidIn, usageFrom } from '../../reply/completion-parts.ts'
 import { callOf, joinBlocks, readAssistant } from './assistant.ts'
 
 interface OpenBlock {
@@ -137,17 +137,14 @@ export function readReply(body: JsonObject): CompletionResponse | undefined {
 
 function completionFrom(message: JsonObject): CompletionResponse {
   const blocks = withoutRepeatedCalls(asArray(message.content).filter(isObject), callOf)
-  const { content, tool_calls = [], native = null } = readAssistant(blocks.length > 0 ? blocks : message.content)
   return completionResponse({
-    text: content,
-    tool_calls,
+    ...saidIn(readAssistant(blocks.length > 0 ? blocks : message.content)),
     ...readAllUsage(asObject(message.usage)),
     model: asString(message.model),
     finish_reason: asString(message.stop_reason),
     reasoning: joinBlocks(blocks, 'thinking'),
     refusal: message.stop_reason === 'refusal' ? asString(asObject(message.stop_details).explanation) : null,
     id: asString(message.id),
-    native,
     provider_calls: providerCallsIn(blocks),
     media: blocks.filter(({ type }) => type === 'container_upload').map(({ file_id }) => mediaOf('file', file_id)),
   })
@@ -155,13 +152,14 @@ function completionFrom(message: JsonObject): CompletionResponse {
 
 /** A call whose result is still to come, as after a pause, has not failed. */
 function providerCallsIn(blocks: JsonObject[]): ProviderCall[] {
+  const results = Map.groupBy(blocks, ({ tool_use_id }) => tool_use_id)
   return blocks
     .filter(({ type }) => type === 'server_tool_use' || type === 'mcp_tool_use')
     .map(({ id, name, server_name, input }) => {
-      const result = blocks.find(({ tool_use_id }) => tool_use_id === id)
+      const result = results.get(id)?.[0]
       const { type, return_code } = asObject(result?.content)
       return {
-        name: [server_name, name].map(asString).filter(Boolean).join('.'),
+        name: providerToolName({ server_name, name }),
         args: toolArguments(input),
         ok: !result?.is_error && !asString(type).endsWith('_error') && !return_code,
       }
@@ -188,11 +186,7 @@ function readAllUsage(usage: JsonObject): Pick<PartialCompletion, 'usage' | 'con
 const COUNTS = ['input_tokens', 'output_tokens', 'cache_read_input_tokens', 'cache_creation_input_tokens']
 
 function readUsage(usage: JsonObject): Partial<Usage> | null {
-  const counts = usageWithCacheApart({
-    input: usage.input_tokens,
-    output: usage.output_tokens,
-    read: usage.cache_read_input_tokens,
-    written: usage.cache_creation_input_tokens,
-  })
-  return counts && { ...counts, reasoning_tokens: asNumber(asObject(usage.output_tokens_details).thinking_tokens) }
+  const { input_tokens: input, cache_read_input_tokens: read, cache_creation_input_tokens: written } = usage
+  const reasoning = asObject(usage.output_tokens_details).thinking_tokens
+  return usageFrom({ input, output: usage.output_tokens, read, written, reasoning }, { input: [read, written] })
 }

@@ -4,6 +4,7 @@ import { bearer, endpoint } from '../../model/endpoints.ts'
 import {
   addToolResult,
   compact,
+  functionTool,
   isServerTool,
   joinContent,
   omit,
@@ -71,8 +72,7 @@ function addMessage(messages: Message[], { role, content }: JsonObject): void {
 }
 
 function readTool(tool: JsonObject): ToolSpec {
-  if (!tool.input_schema) return serverTool(tool)
-  return { name: asString(tool.name), description: asString(tool.description), parameters: tool.input_schema }
+  return tool.input_schema ? functionTool(tool, tool.input_schema) : serverTool(tool)
 }
 
 /** All but the model and the API's version, which each host wants in a place of its own. */

@@ -1,5 +1,5 @@
 import type { Codec } from '../../contract.ts'
-import { stopReasonFrom } from '../../model/completion.ts'
+import { stopReasonFrom } from '../../reply/completion-parts.ts'
 import { encoder } from './encoder.ts'
 import { ConverseAccumulator, fragments, readError, readReply } from './reply.ts'
 import { readRequest, writeRequest } from './request.ts'

@@ -1,8 +1,9 @@
 import type { JsonObject } from '../../../core/json/values.ts'
-import type { Encoder, ReplyContent } from '../../contract.ts'
+import type { Encoder, ReplyContent, Split } from '../../contract.ts'
 import { awsEventStream } from '../../framing/aws-event-stream.ts'
 import { toolArguments, type Usage } from '../../model/completion.ts'
 import { jsonText } from '../../model/messages.ts'
+import { namedEvent, uncachedInput } from '../../scripted/encoding.ts'
 import { STATUSES } from './reply.ts'
 
 const SIGNATURE = btoa('scripted')
@@ -14,7 +15,7 @@ interface Block {
   deltas: JsonObject[]
 }
 
-function blocksOf({ reasoning, text, tool_calls }: ReplyContent, split: (text: string) => string[]): Block[] {
+function blocksOf({ reasoning, text, tool_calls }: ReplyContent, split: Split): Block[] {
   const blocks: Block[] = []
   if (reasoning) {
     const pieces = [...split(reasoning).map((piece) => ({ text: piece })), { signature: SIGNATURE }]
@@ -34,9 +35,10 @@ function blocksOf({ reasoning, text, tool_calls }: ReplyContent, split: (text: s
   return blocks
 }
 
-function metadata({ prompt_tokens, completion_tokens, cache_read_tokens, cache_write_tokens }: Usage): JsonObject {
+function metadata(counts: Usage): JsonObject {
+  const { prompt_tokens, completion_tokens, cache_read_tokens, cache_write_tokens } = counts
   const usage = {
-    inputTokens: prompt_tokens - (cache_read_tokens ?? 0) - (cache_write_tokens ?? 0),
+    inputTokens: uncachedInput(counts),
     outputTokens: completion_tokens,
     totalTokens: prompt_tokens + completion_tokens,
     ...(cache_read_tokens !== null && { cacheReadInputTokens: cache_read_tokens }),
@@ -44,8 +46,6 @@ function metadata({ prompt_tokens, completion_tokens, cache_read_tokens, cache_w
   }
   return { usage, metrics: { latencyMs: 0 } }
 }
-
-const event = (name: string, data: JsonObject) => ({ name, data: JSON.stringify(data) })
 
 function exceptionFor(status: number): string {
   const exact = [...STATUSES].find(([, known]) => known === status)?.[0]
@@ -61,24 +61,22 @@ const IN_STREAM = /^(Validation|Throttling|InternalServer|ServiceUnavailable)/
 
 const streamError: Encoder['streamError'] = (status, message) => {
   const type = exceptionFor(status)
-  if (IN_STREAM.test(type)) {
-    return { name: type.charAt(0).toLowerCase() + type.slice(1), data: JSON.stringify({ message }) }
-  }
-  return { name: 'modelStreamErrorException', data: JSON.stringify({ message, originalStatusCode: status }) }
+  if (IN_STREAM.test(type)) return namedEvent(type.charAt(0).toLowerCase() + type.slice(1), { message })
+  return namedEvent('modelStreamErrorException', { message, originalStatusCode: status })
 }
 
 export const encoder: Encoder = {
   idPrefixes: { reply: '', call: 'tooluse_' },
   framing: () => awsEventStream,
   events: (reply, split) => [
-    event('messageStart', { role: 'assistant' }),
+    namedEvent('messageStart', { role: 'assistant' }),
     ...blocksOf(reply, split).flatMap(({ start, deltas }, contentBlockIndex) => [
-      ...(start ? [event('contentBlockStart', { contentBlockIndex, start })] : []),
-      ...deltas.map((delta) => event('contentBlockDelta', { contentBlockIndex, delta })),
-      event('contentBlockStop', { contentBlockIndex }),
+      ...(start ? [namedEvent('contentBlockStart', { contentBlockIndex, start })] : []),
+      ...deltas.map((delta) => namedEvent('contentBlockDelta', { contentBlockIndex, delta })),
+      namedEvent('contentBlockStop', { contentBlockIndex }),
     ]),
-    event('messageStop', { stopReason: reply.stop }),
-    event('metadata', metadata(reply.usage)),
+    namedEvent('messageStop', { stopReason: reply.stop }),
+    namedEvent('metadata', metadata(reply.usage)),
   ],
   document: (reply) => ({
     output: { message: { role: 'assistant', content: blocksOf(reply, () => []).map((block) => block.whole) } },

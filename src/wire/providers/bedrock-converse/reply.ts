@@ -1,6 +1,7 @@
 // Reads Converse replies. The event's name comes from the frame's headers, and a stream goes:
 //
 //   messageStart, contentBlockStart (not for text or reasoning), contentBlockDelta…, messageStop, metadata (the usage)
+
 import {
   asArray,
   asNumber,
@@ -15,13 +16,12 @@ import {
   type CompletionResponse,
   completionResponse,
   type Media,
-  mediaOf,
   type ProviderCall,
   toolArguments,
-  usageWithCacheApart,
 } from '../../model/completion.ts'
 import { hasFailed } from '../../model/messages.ts'
 import { joinArguments, withoutRepeatedCalls } from '../../model/restated-calls.ts'
+import { MEDIA_KINDS, mediaOf, usageFrom } from '../../reply/completion-parts.ts'
 import { readErrorMember } from '../../reply/errors.ts'
 import { callOf, readBlocks } from './assistant.ts'
 
@@ -118,7 +118,7 @@ function completionFrom(blocks: JsonObject[], { usage, stopReason }: JsonObject)
     ...readBlocks(content),
     provider_calls: providerCallsIn(content),
     media: content.flatMap(mediaIn),
-    usage: usageWithCacheApart({ input: inputTokens, output: outputTokens, read, written }),
+    usage: usageFrom({ input: inputTokens, output: outputTokens, read, written }, { input: [read, written] }),
     finish_reason: asString(stopReason),
     native: content.length > 0 ? { wire: 'bedrock-converse', message: { role: 'assistant', content } } : null,
   })
@@ -136,10 +136,8 @@ function providerCallsIn(content: JsonObject[]): ProviderCall[] {
     }))
 }
 
-const MEDIA = { image: 'image', audio: 'audio', video: 'file', document: 'file' } as const
-
 function mediaIn(block: JsonObject): Media[] {
-  return Object.entries(MEDIA).flatMap(([key, kind]) => (block[key] ? mediaOf(kind, asObject(block[key]).source) : []))
+  return [...MEDIA_KINDS].flatMap(([key, kind]) => (block[key] ? mediaOf(kind, asObject(block[key]).source) : []))
 }
 
 export function readReply(body: JsonObject): CompletionResponse | undefined {

@@ -10,7 +10,15 @@ import {
 } from '../../../core/json/values.ts'
 import type { HttpRequest, Target } from '../../contract.ts'
 import { bearer, endpoint } from '../../model/endpoints.ts'
-import { addToolResult, hasFailed, jsonText, readCallId, textMessage, withCallIds } from '../../model/messages.ts'
+import {
+  addToolResult,
+  functionTool,
+  hasFailed,
+  jsonText,
+  readCallId,
+  textMessage,
+  withCallIds,
+} from '../../model/messages.ts'
 import type { Message, ModelRequest, ToolResult, ToolSpec } from '../../model/request.ts'
 import { readAssistant, textBlocks, writeAssistant } from './assistant.ts'
 import { CONVERSE_PATH } from './path.ts'
@@ -54,9 +62,8 @@ function readMessages(sent: JsonObject[]): Message[] {
 }
 
 function readTool(tool: JsonObject): ToolSpec {
-  const { name, description, inputSchema } = asObject(tool.toolSpec ?? tool.systemTool)
-  const parameters = tool.toolSpec ? (asObject(inputSchema).json ?? {}) : tool
-  return { name: asString(name), description: asString(description), parameters }
+  const definition = asObject(tool.toolSpec ?? tool.systemTool)
+  return functionTool(definition, tool.toolSpec ? (asObject(definition.inputSchema).json ?? {}) : tool)
 }
 
 export function readRequest(url: URL, body: JsonObject): ModelRequest {

@@ -1,8 +1,9 @@
-import { asString, type JsonObject } from '../../../core/json/values.ts'
+import type { JsonObject } from '../../../core/json/values.ts'
 import type { Encoder, ReplyContent } from '../../contract.ts'
 import { sse } from '../../framing/text-framings.ts'
 import { compact, jsonText } from '../../model/messages.ts'
-import { writeCall } from './assistant.ts'
+import { typedEvent } from '../../scripted/encoding.ts'
+import { writeCall } from '../openai-chat/assistant.ts'
 
 const FINISH_REASONS = { end_turn: 'COMPLETE', tool_use: 'TOOL_CALL', max_tokens: 'MAX_TOKENS' }
 
@@ -32,8 +33,6 @@ function block(kind: string, index: number, start: JsonObject, deltas: JsonObjec
   ]
 }
 
-const eventOf = (data: JsonObject) => ({ name: asString(data.type), data: JSON.stringify(data) })
-
 export const encoder: Encoder = {
   framing: () => sse,
 
@@ -61,7 +60,7 @@ export const encoder: Encoder = {
       ...planned,
       ...calls,
       { type: 'message-end', delta: ending(reply) },
-    ].map(eventOf)
+    ].map(typedEvent)
   },
 
   document(reply) {
@@ -77,5 +76,5 @@ export const encoder: Encoder = {
 
   httpError: (_status, message) => ({ headers: {}, body: { message } }),
   // Cohere's own event has no status. Its SDKs pass over the member.
-  streamError: (status, error) => eventOf({ type: 'message-end', status, delta: { finish_reason: 'ERROR', error } }),
+  streamError: (status, error) => typedEvent({ type: 'message-end', status, delta: { finish_reason: 'ERROR', error } }),
 }

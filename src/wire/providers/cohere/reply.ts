@@ -3,6 +3,7 @@
 //   message-start, tool-plan-delta…, tool-call-start 0, tool-call-delta 0…, tool-call-end 0, message-end
 //
 // Content and calls are numbered apart. The accumulator rebuilds an unstreamed reply, so one function reads both.
+
 import {
   asArray,
   asNumber,
@@ -17,8 +18,9 @@ import { type CompletionResponse, completionResponse, type Usage } from '../../m
 import { fragmentAt } from '../../model/fragments.ts'
 import { compact } from '../../model/messages.ts'
 import { joinArguments, withoutRepeatedCalls } from '../../model/restated-calls.ts'
-import { describeError, readErrorMember } from '../../reply/errors.ts'
-import { readAssistant, readCall } from './assistant.ts'
+import { saidIn, usageFrom } from '../../reply/completion-parts.ts'
+import { describeError, failedWith, readErrorMember } from '../../reply/errors.ts'
+import { callOf, readAssistant } from './assistant.ts'
 
 const messageOf = (event: JsonObject) => asObject(asObject(event.delta).message)
 
@@ -129,37 +131,32 @@ export function readReply(body: JsonObject): CompletionResponse | undefined {
 export function readError(data: JsonObject, eventName: string | null): ReportedError | undefined {
   const { finish_reason: reason, error } = isObject(data.delta) ? data.delta : data
   if (reason !== 'ERROR' && reason !== 'TIMEOUT') return readErrorMember(data, eventName)
-  const message = error || `The reply ended with the finish reason ${reason}.`
+  const message = error || failedWith(reason).message
   return describeError({ message, status: reason === 'TIMEOUT' ? 504 : data.status })
 }
 
 function completionFrom(reply: JsonObject): CompletionResponse {
   const message = asObject(reply.message)
-  const calls = withoutRepeatedCalls(asArray(message.tool_calls), readCall)
-  const { content, tool_calls = [], native = null } = readAssistant({ ...message, tool_calls: calls })
+  const calls = withoutRepeatedCalls(asArray(message.tool_calls), callOf)
   const thinking = asArray(message.content).map((part) => asString(asObject(part).thinking))
   return completionResponse({
-    text: content,
-    tool_calls,
+    ...saidIn(readAssistant({ ...message, tool_calls: calls })),
     usage: readUsage(asObject(reply.usage)),
     billed_usage: readBilledUsage(asObject(reply.usage)),
     finish_reason: asString(reply.finish_reason),
     reasoning: thinking.join(''),
     id: asString(reply.id),
-    native,
   })
 }
 
 /** `tokens` is what the model read and wrote. `billed_units` leaves out Cohere's own preamble and markup. */
 function readUsage(usage: JsonObject): Partial<Usage> | null {
-  const counts = usage.tokens ?? usage.billed_units
-  if (!isObject(counts)) return null
-  return {
-    prompt_tokens: asNumber(counts.input_tokens) ?? 0,
-    completion_tokens: asNumber(counts.output_tokens) ?? 0,
-    cache_read_tokens: asNumber(usage.cached_tokens),
-    reasoning_tokens: asNumber(counts.reasoning_tokens),
-  }
+  const {
+    input_tokens: input,
+    output_tokens: output,
+    reasoning_tokens: reasoning,
+  } = asObject(usage.tokens ?? usage.billed_units)
+  return usageFrom({ input, output, reasoning, read: usage.cached_tokens })
 }
 
 function readBilledUsage({ tokens, billed_units }: JsonObject): Partial<Usage> | null {

@@ -1,29 +1,25 @@
-import { asArray, asObject, asString, isObject, type JsonObject } from '../../../core/json/values.ts'
+import { asArray, asObject, asString, type JsonObject } from '../../../core/json/values.ts'
 import type { HttpRequest, Target } from '../../contract.ts'
 import { bearer, endpoint } from '../../model/endpoints.ts'
 import {
-  addToolResult,
   compact,
   joinContent,
   omit,
-  readCallId,
   readFunctionTool,
-  readResultContent,
-  splitContent,
   takeSystem,
-  textMessage,
   withCallIds,
+  withSystem,
   writeFunctionTool,
   writeResultContent,
 } from '../../model/messages.ts'
 import type { Message, ModelRequest } from '../../model/request.ts'
+import { readChatMessages } from '../openai-chat/request.ts'
 import { readAssistant, writeAssistant } from './assistant.ts'
 
 const READ = ['model', 'messages', 'tools', 'stream']
 
 export function readRequest(_url: URL, body: JsonObject): ModelRequest {
-  const messages: Message[] = []
-  for (const message of asArray(body.messages)) if (isObject(message)) addMessage(messages, message)
+  const messages = readChatMessages(body.messages, readAssistant)
   const outputSchema = asObject(body.response_format).json_schema ?? null
   return {
     model: asString(body.model) || null,
@@ -37,23 +33,9 @@ export function readRequest(_url: URL, body: JsonObject): ModelRequest {
   }
 }
 
-function addMessage(messages: Message[], message: JsonObject): void {
-  const { role, content, tool_call_id: id } = message
-  if (role === 'assistant') messages.push(readAssistant(message))
-  else if (role === 'tool') {
-    addToolResult(messages, { id: readCallId(id), name: null, ok: true, content: readResultContent(content) })
-  } else {
-    const { texts, others } = splitContent(content)
-    messages.push(textMessage(role === 'system' ? 'system' : 'user', texts, others))
-  }
-}
-
 export function writeRequest(request: ModelRequest, { baseUrl, apiKey }: Target): HttpRequest {
   const { model, system, stream, outputSchema: schema } = request
-  const messages = [
-    ...(system ? [{ role: 'system', content: system }] : []),
-    ...withCallIds(request.messages).flatMap(writeMessage),
-  ]
+  const messages = withSystem(system, withCallIds(request.messages)).flatMap(writeMessage)
   const optional = compact({
     tools: request.tools.map(writeFunctionTool),
     response_format: schema === null ? null : { type: 'json_object', json_schema: schema },

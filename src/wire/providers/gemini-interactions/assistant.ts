@@ -1,24 +1,17 @@
 // The steps of a model's turn, which have one shape in a reply and in the history of a later request:
 //
 //   thought, google_search_call, google_search_result, model_output, function_call
+
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
-import { type Media, mediaOf, type ProviderCall, type ToolCall, toolArguments } from '../../model/completion.ts'
-import { assistantMessage, readCallId } from '../../model/messages.ts'
+import { type Media, type ProviderCall, type ToolCall, toolArguments } from '../../model/completion.ts'
+import { assistantMessage, readCallId, textPart } from '../../model/messages.ts'
 import type { AssistantMessage } from '../../model/request.ts'
+import { MEDIA_KINDS, mediaOf, providerToolName } from '../../reply/completion-parts.ts'
 
 export const WIRE = 'gemini-interactions'
 
-const MEDIA_KINDS = new Map<Json | undefined, Media['kind']>([
-  ['image', 'image'],
-  ['audio', 'audio'],
-  ['video', 'file'],
-  ['document', 'file'],
-])
-
 /** Whether a `type` is that of a part of a step's content. */
-export const isPartType = (type: Json | undefined): boolean => type === 'text' || MEDIA_KINDS.has(type)
-
-export const textPart = (text: string): JsonObject => ({ type: 'text', text })
+export const isPartType = (type: Json | undefined): boolean => type === 'text' || MEDIA_KINDS.has(asString(type))
 
 /** Content as a list. The API also takes one part, or a bare string. */
 export function partsOf(content: Json | undefined): JsonObject[] {
@@ -59,16 +52,19 @@ export function callOf({ type, id, name, arguments: args }: JsonObject): ToolCal
   return { id: readCallId(id), name: asString(name), arguments: toolArguments(args) }
 }
 
-const resultOf = ({ id }: JsonObject, steps: JsonObject[]) => steps.find(({ call_id }) => id && call_id === id)
+/** A function that finds a call's result among `steps`. */
+function resultsIn(steps: JsonObject[]): (call: JsonObject) => JsonObject | undefined {
+  const byCall = Map.groupBy(steps, ({ call_id }) => call_id)
+  return ({ id }) => (id ? byCall.get(id)?.[0] : undefined)
+}
 
 /** What the steps of one turn say. A function whose result is among them was run by the server, as an agent's are. */
 export function readSteps(steps: JsonObject[]) {
+  const resultOf = resultsIn(steps)
   return {
     text: textOf(steps.flatMap(outputOf)),
     reasoning: textOf(steps.flatMap((step) => (step.type === 'thought' ? partsOf(step.summary) : []))),
-    tool_calls: steps.flatMap(
-      (step) => (step.type === 'function_call' && !resultOf(step, steps) && callOf(step)) || [],
-    ),
+    tool_calls: steps.flatMap((step) => (resultOf(step) ? [] : (callOf(step) ?? []))),
   }
 }
 
@@ -82,12 +78,13 @@ export function answerIn(steps: JsonObject[]): string | undefined {
 
 /** A built-in tool is named by the type of its steps: `google_search` by `google_search_call`. */
 export function providerCallsIn(steps: JsonObject[]): ProviderCall[] {
+  const resultOf = resultsIn(steps)
   return steps.flatMap((step) => {
     const type = asString(step.type)
     if (!type.endsWith('_call')) return []
-    const result = resultOf(step, steps)
+    const result = resultOf(step)
     if (type === 'function_call' && !result) return []
-    const name = [step.server_name, step.name].map(asString).filter(Boolean).join('.') || type.replace(/_call$/, '')
+    const name = providerToolName(step) || type.replace(/_call$/, '')
     return { name, args: toolArguments(step.arguments), ok: result?.is_error !== true }
   })
 }
@@ -100,7 +97,7 @@ export function mediaIn(steps: JsonObject[]): Media[] {
   const isSpeech = new Set(speech)
   return parts.flatMap((part) => {
     if (isSpeech.has(part)) return part === speech[0] ? mediaOf('audio', whole) : []
-    const kind = MEDIA_KINDS.get(part.type)
+    const kind = MEDIA_KINDS.get(asString(part.type))
     return kind ? mediaOf(kind, part.data ?? part.uri) : []
   })
 }

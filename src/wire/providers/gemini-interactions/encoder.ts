@@ -1,10 +1,11 @@
 import { asString, type JsonObject } from '../../../core/json/values.ts'
-import type { Encoder, ReplyContent } from '../../contract.ts'
+import type { Encoder, ReplyContent, Split } from '../../contract.ts'
 import { sse } from '../../framing/text-framings.ts'
 import { toolArguments } from '../../model/completion.ts'
-import { jsonText } from '../../model/messages.ts'
+import { jsonText, textPart } from '../../model/messages.ts'
+import { namedEvent } from '../../scripted/encoding.ts'
 import { encoder as geminiEncoder } from '../gemini/encoder.ts'
-import { functionCallStep, textPart } from './assistant.ts'
+import { functionCallStep } from './assistant.ts'
 
 const STATUSES = { end_turn: 'completed', tool_use: 'requires_action', max_tokens: 'incomplete' }
 
@@ -28,7 +29,7 @@ interface ScriptedStep {
   deltas: JsonObject[]
 }
 
-function scriptedSteps({ id, reasoning, text, tool_calls }: ReplyContent, split: (text: string) => string[]) {
+function scriptedSteps({ id, reasoning, text, tool_calls }: ReplyContent, split: Split) {
   const steps: ScriptedStep[] = []
   if (reasoning) {
     const signature = Buffer.from(id).toString('base64')
@@ -70,7 +71,7 @@ function interactionOf({ id, model, stop, usage }: ReplyContent): JsonObject {
   }
 }
 
-const event = (data: JsonObject) => ({ name: asString(data.event_type), data: JSON.stringify(data) })
+const event = (data: JsonObject) => namedEvent(asString(data.event_type), data)
 
 export const encoder: Encoder = {
   idPrefixes: { reply: 'v1_', call: 'call_' },

@@ -6,20 +6,14 @@
 //   interaction.completed    the status and the usage
 //
 // Until May 2026 the events were named `interaction.start`, `content.start`, `content.delta` and `interaction.complete`.
-import {
-  asArray,
-  asNumber,
-  asObject,
-  asString,
-  isObject,
-  type Json,
-  type JsonObject,
-} from '../../../core/json/values.ts'
+
+import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
 import type { Accumulator, Fragment, ReportedError } from '../../contract.ts'
 import { type CompletionResponse, completionResponse, toolArguments, type Usage } from '../../model/completion.ts'
 import { fragmentAt } from '../../model/fragments.ts'
 import { compact, omit } from '../../model/messages.ts'
 import { joinArguments, withoutRepeatedCalls } from '../../model/restated-calls.ts'
+import { usageFrom } from '../../reply/completion-parts.ts'
 import { describeError, readErrorMember } from '../../reply/errors.ts'
 import {
   answerIn,
@@ -169,15 +163,9 @@ function ownSteps({ steps, outputs }: JsonObject): JsonObject[] {
 
 /** As on `generateContent`, thoughts and the prompts of built-in tools are counted apart. */
 function readUsage(usage: JsonObject): Partial<Usage> | null {
-  const [input, output] = [asNumber(usage.total_input_tokens), asNumber(usage.total_output_tokens)]
-  if (input === null && output === null) return null
-  const thoughts = asNumber(usage.total_thought_tokens ?? usage.total_reasoning_tokens)
-  return {
-    prompt_tokens: (input ?? 0) + (asNumber(usage.total_tool_use_tokens) ?? 0),
-    completion_tokens: (output ?? 0) + (thoughts ?? 0),
-    cache_read_tokens: asNumber(usage.total_cached_tokens),
-    reasoning_tokens: thoughts,
-  }
+  const { total_input_tokens: input, total_output_tokens: output, total_cached_tokens: read } = usage
+  const reasoning = usage.total_thought_tokens ?? usage.total_reasoning_tokens
+  return usageFrom({ input, output, read, reasoning }, { input: [usage.total_tool_use_tokens], output: [reasoning] })
 }
 
 /** The native message is the list of steps. */

@@ -2,27 +2,24 @@ import { asArray, asString, isObject, type Json, type JsonObject } from '../../.
 import type { HttpRequest, Target } from '../../contract.ts'
 import { endpoint } from '../../model/endpoints.ts'
 import {
-  addToolResult,
   compact,
+  contentParts,
+  functionTool,
   isServerTool,
   readCallId,
+  readItemList,
   readResultContent,
+  readTextMessage,
   serverTool,
-  splitContent,
   takeSystem,
-  textMessage,
   withCallIds,
   withoutCacheMarkers,
+  withSystem,
   writeResultContent,
 } from '../../model/messages.ts'
-import type { Message, ModelRequest, ToolResult, ToolSpec } from '../../model/request.ts'
+import type { Message, ModelRequest, TextMessage, ToolResult, ToolSpec } from '../../model/request.ts'
 import { credentials } from '../gemini/request.ts'
-import { partsOf, readAssistant, stepsOf, textPart, writeAssistant } from './assistant.ts'
-
-const ROLES = new Map<Json | undefined, 'user' | 'system'>([
-  ['user_input', 'user'],
-  ['system_input', 'system'],
-])
+import { partsOf, readAssistant, stepsOf, writeAssistant } from './assistant.ts'
 
 function readResult({ call_id, name, is_error, result }: JsonObject): ToolResult {
   const content = isObject(result) ? result : readResultContent(result)
@@ -30,28 +27,16 @@ function readResult({ call_id, name, is_error, result }: JsonObject): ToolResult
 }
 
 /** Every step that the client did not put in is the model's, results of built-in tools included. */
-function readMessages(steps: JsonObject[]): Message[] {
-  const messages: Message[] = []
-  const turn: JsonObject[] = []
-  for (const step of steps) {
-    const role = ROLES.get(step.type)
-    if (!role && step.type !== 'function_result') {
-      turn.push(step)
-      continue
-    }
-    if (turn.length > 0) messages.push(readAssistant(turn.splice(0)))
-    if (!role) addToolResult(messages, readResult(step))
-    else if (step.content != null) {
-      const { texts, others } = splitContent(step.content)
-      messages.push(textMessage(role, texts, others))
-    }
-  }
-  return turn.length > 0 ? [...messages, readAssistant(turn)] : messages
+function readClientStep(step: JsonObject): TextMessage | ToolResult | null | undefined {
+  const { type, content } = step
+  if (type === 'function_result') return readResult(step)
+  if (type !== 'user_input' && type !== 'system_input') return undefined
+  // A step with no content only adds tools.
+  return content == null ? null : readTextMessage(type === 'user_input' ? 'user' : 'system', content)
 }
 
 function readTool(tool: JsonObject): ToolSpec {
-  if (tool.type !== 'function') return serverTool(tool)
-  return { name: asString(tool.name), description: asString(tool.description), parameters: tool.parameters ?? null }
+  return tool.type === 'function' ? functionTool(tool, tool.parameters) : serverTool(tool)
 }
 
 /** The schema of the answer, and the formats that are left: `response_format` may list one for text and one for images. */
@@ -80,8 +65,7 @@ export function readRequest(_url: URL, body: JsonObject): ModelRequest {
   if (schema !== null) delete options.response_format
   if (others.length > 0) options.response_format = others
   const steps = stepsOf(withoutCacheMarkers(input), 'user_input')
-  const messages = readMessages(steps)
-  if (asString(system_instruction)) messages.unshift(textMessage('system', [asString(system_instruction)]))
+  const messages = withSystem(asString(system_instruction), readItemList(steps, readClientStep, readAssistant))
   const offered = [tools, ...steps.map((step) => step.added_tools)].flatMap((list) =>
     asArray(withoutCacheMarkers(list)),
   )
@@ -107,9 +91,7 @@ function writeResult({ id, name, ok, content }: ToolResult): JsonObject {
 function writeMessage(message: Message): JsonObject[] {
   if (message.role === 'assistant') return writeAssistant(message)
   if (message.role === 'tool') return message.results.map(writeResult)
-  const { role, content, attachments = [] } = message
-  const said = content || attachments.length === 0 ? [textPart(content)] : []
-  return [{ type: `${role}_input`, content: [...said, ...attachments] }]
+  return [{ type: `${message.role}_input`, content: contentParts(message) }]
 }
 
 function writeTool(tool: ToolSpec): Json {

@@ -1,9 +1,10 @@
 import type { JsonObject } from '../../../core/json/values.ts'
-import type { Encoder, ReplyContent } from '../../contract.ts'
+import type { Encoder, ReplyContent, Split } from '../../contract.ts'
 import { jsonArray, sse } from '../../framing/text-framings.ts'
 import { toolArguments } from '../../model/completion.ts'
+import { unnamedEvent } from '../../scripted/encoding.ts'
 
-function partsOf({ reasoning, text, tool_calls }: ReplyContent, split: (text: string) => string[]): JsonObject[] {
+function partsOf({ reasoning, text, tool_calls }: ReplyContent, split: Split): JsonObject[] {
   return [
     ...(reasoning ? split(reasoning) : []).map((piece) => ({ text: piece, thought: true })),
     ...(text ? split(text) : []).map((piece) => ({ text: piece })),
@@ -50,12 +51,12 @@ export const encoder: Encoder = {
   framing: ({ searchParams }) => ((searchParams.get('alt') ?? searchParams.get('$alt')) === 'sse' ? sse : jsonArray),
   events(reply, split) {
     const chunks = [...partsOf(reply, split).map((part) => chunk(reply, [part], false)), chunk(reply, [], true)]
-    return chunks.map((data) => ({ name: null, data: JSON.stringify(data) }))
+    return chunks.map(unnamedEvent)
   },
   document(reply) {
     const parts = partsOf(reply, (text) => [text])
     return chunk(reply, parts, true)
   },
   httpError: (status, message) => ({ headers: {}, body: errorOf(status, message) }),
-  streamError: (status, message) => ({ name: null, data: JSON.stringify(errorOf(status, message)) }),
+  streamError: (status, message) => unnamedEvent(errorOf(status, message)),
 }

@@ -1,8 +1,8 @@
 // Reads Gemini's replies. Each chunk of a stream has the shape of a whole reply, with the next parts of the turn.
 // Text parts are joined, and a function call comes whole, except from Vertex: see `withPartialArg`.
+
 import {
   asArray,
-  asNumber,
   asObject,
   asString,
   isObject,
@@ -16,13 +16,13 @@ import {
   type CompletionResponse,
   completionResponse,
   type Media,
-  mediaOf,
   type ProviderCall,
   toolArguments,
   type Usage,
 } from '../../model/completion.ts'
 import { compact, omit } from '../../model/messages.ts'
 import { withoutRepeatedCalls } from '../../model/restated-calls.ts'
+import { kindOfMimeType, mediaOf, usageFrom } from '../../reply/completion-parts.ts'
 import { addPart, callOf, firstCandidate, listOf, readParts, unwrapped } from './assistant.ts'
 
 /** Google's gRPC-style clients ask for enums as numbers. Vertex and the Gemini API agree on these and no more. */
@@ -40,15 +40,10 @@ function finishReasonOf(reason: Json | undefined): string {
 }
 
 function readUsage(usage: JsonObject): Partial<Usage> | null {
-  const count = (name: string) => asNumber(usage[`${name}TokenCount`])
-  // Vertex puts a `usageMetadata` with no counts in every chunk.
-  if ((count('prompt') ?? count('candidates') ?? count('thoughts')) === null) return null
-  return {
-    prompt_tokens: (count('prompt') ?? 0) + (count('toolUsePrompt') ?? 0),
-    completion_tokens: (count('candidates') ?? 0) + (count('thoughts') ?? 0),
-    cache_read_tokens: count('cachedContent'),
-    reasoning_tokens: count('thoughts'),
-  }
+  const { promptTokenCount: input, cachedContentTokenCount: read, thoughtsTokenCount: reasoning } = usage
+  // Protobuf leaves out a count of 0, as that of a reply which is all thoughts.
+  const output = usage.candidatesTokenCount ?? (reasoning && 0)
+  return usageFrom({ input, output, read, reasoning }, { input: [usage.toolUsePromptTokenCount], output: [reasoning] })
 }
 
 /** Searches are parts of the turn only if the request asks for that. Otherwise the sources tell of them. */
@@ -90,12 +85,11 @@ function callsBehind({ groundingMetadata, urlContextMetadata }: JsonObject): Pro
 /** Speech is streamed in many parts, which make one piece of audio. Images among the thoughts are drafts. */
 function mediaIn(parts: JsonObject[]): Media[] {
   const blobs = parts.filter((part) => !part.thought).flatMap((part) => listOf(part.inlineData ?? part.fileData))
-  const isKind = (kind: string, { mimeType }: JsonObject) => asString(mimeType).startsWith(`${kind}/`)
   const contentOf = ({ data, fileUri }: JsonObject) => asString(data ?? fileUri)
-  const audio = blobs.filter((blob) => isKind('audio', blob))
-  const others = blobs.filter((blob) => !isKind('audio', blob))
+  const isAudio = ({ mimeType }: JsonObject) => kindOfMimeType(mimeType) === 'audio'
+  const audio = blobs.filter(isAudio)
   return [
-    ...others.map((blob) => mediaOf(isKind('image', blob) ? 'image' : 'file', contentOf(blob))),
+    ...blobs.filter((blob) => !isAudio(blob)).map((blob) => mediaOf(kindOfMimeType(blob.mimeType), contentOf(blob))),
     ...(audio.length > 0 ? [mediaOf('audio', audio.map(contentOf).join(''))] : []),
   ]
 }
@@ -124,6 +118,7 @@ export class GeminiAccumulator implements Accumulator {
     for (const part of listOf(asObject(candidate.content).parts)) this.#pushPart(part)
     for (const name of SOURCES) if (candidate[name]) this.#pushSources(name, asObject(candidate[name]))
     this.#finishReason = finishReasonOf(candidate.finishReason) || this.#finishReason
+    // Vertex puts a `usageMetadata` with no counts in every chunk.
     this.#usage = readUsage(asObject(data.usageMetadata)) ?? this.#usage
     this.#model = asString(data.modelVersion) || this.#model
     this.#id = asString(data.responseId) || this.#id

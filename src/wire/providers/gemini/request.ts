@@ -2,7 +2,7 @@ import { asArray, asObject, asString, isObject, type Json, type JsonObject } fro
 import type { HttpRequest, Target } from '../../contract.ts'
 import { toolArguments } from '../../model/completion.ts'
 import { bearer, endpoint } from '../../model/endpoints.ts'
-import { addToolResult, compact, textMessage } from '../../model/messages.ts'
+import { addToolResult, compact, contentParts, functionTool, textMessage } from '../../model/messages.ts'
 import type { Message, ModelRequest, ToolResult, ToolSpec } from '../../model/request.ts'
 import { camelKeys, listOf, readAssistant, readParts, writeAssistant } from './assistant.ts'
 
@@ -51,11 +51,9 @@ function readContents(contents: JsonObject[]): Message[] {
 
 function readTools({ functionDeclarations, ...serverSide }: JsonObject): ToolSpec[] {
   return [
-    ...listOf(functionDeclarations).map((declared) => ({
-      name: asString(declared.name),
-      description: asString(declared.description),
-      parameters: declared.parametersJsonSchema ?? asJsonSchema(declared.parameters),
-    })),
+    ...listOf(functionDeclarations).map((it) =>
+      functionTool(it, it.parametersJsonSchema ?? asJsonSchema(it.parameters)),
+    ),
     ...Object.entries(serverSide).map(([name, value]) => ({ name, description: '', parameters: { [name]: value } })),
   ]
 }
@@ -125,11 +123,7 @@ function writeContents(messages: Message[], model: string): Json[] {
       return { role: 'model', parts: turn.map(withObjectArgs) }
     }
     // There is no role for instructions in mid-conversation.
-    if (message.role !== 'tool') {
-      const { content, attachments = [] } = message
-      const text = content || attachments.length === 0 ? [{ text: content }] : []
-      return { role: 'user', parts: [...text, ...attachments] }
-    }
+    if (message.role !== 'tool') return { role: 'user', parts: contentParts(message, (text) => ({ text })) }
     const calls = readParts(turn).tool_calls
     const parts = message.results.map(({ id, name, ok, content }, i) => ({
       functionResponse: {

@@ -1,8 +1,10 @@
 // An assistant turn, which has one shape in a reply and in the history of a later request.
-import { asArray, asObject, asString, type Json, type JsonObject } from '../../../core/json/values.ts'
-import { type ToolCall, toolArguments } from '../../model/completion.ts'
-import { assistantMessage, compact, readCallId } from '../../model/messages.ts'
+
+import { asArray, asObject, asString, type JsonObject } from '../../../core/json/values.ts'
+import type { ToolCall } from '../../model/completion.ts'
+import { assistantMessage, compact } from '../../model/messages.ts'
 import type { AssistantMessage } from '../../model/request.ts'
+import { callOf } from '../openai-chat/assistant.ts'
 
 /** `native` is set only when the text and the calls are not the whole message. */
 export function readAssistant(message: JsonObject): AssistantMessage {
@@ -11,11 +13,6 @@ export function readAssistant(message: JsonObject): AssistantMessage {
   const extras = compact({ thinking: message.thinking, images: message.images })
   const native = { ...plainMessage(text, calls), ...extras }
   return assistantMessage(text, calls, Object.keys(extras).length > 0 ? { wire: 'ollama', message: native } : null)
-}
-
-export function callOf(call: Json): ToolCall {
-  const sent = asObject(asObject(call).function)
-  return { id: readCallId(asObject(call).id), name: asString(sent.name), arguments: toolArguments(sent.arguments) }
 }
 
 function plainMessage(text: string | null, calls: ToolCall[]): JsonObject {

@@ -1,5 +1,5 @@
 import type { Codec } from '../../contract.ts'
-import { stopReasonFrom } from '../../model/completion.ts'
+import { stopReasonFrom } from '../../reply/completion-parts.ts'
 import { readErrorMember } from '../../reply/errors.ts'
 import { encoder } from './encoder.ts'
 import { fragments, OllamaAccumulator, readReply } from './reply.ts'

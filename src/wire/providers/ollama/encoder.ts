@@ -3,6 +3,7 @@ import type { Encoder, ReplyContent } from '../../contract.ts'
 import { ndjson } from '../../framing/text-framings.ts'
 import { toolArguments } from '../../model/completion.ts'
 import { compact } from '../../model/messages.ts'
+import { unnamedEvent } from '../../scripted/encoding.ts'
 import { isGenerate } from './request.ts'
 
 /** Fixed, so that the same reply is always the same bytes. */
@@ -51,7 +52,7 @@ export const encoder: Encoder = {
       ...callsOf(reply).map((call) => ({ tool_calls: [call] })),
     ]
     const lines = [...pieces.map((said) => lineOf(reply, said, url)), { ...lineOf(reply, {}, url), ...ending(reply) }]
-    return lines.map((line) => ({ name: null, data: JSON.stringify(line) }))
+    return lines.map(unnamedEvent)
   },
 
   document: (reply, url) => ({
@@ -60,5 +61,5 @@ export const encoder: Encoder = {
   }),
 
   httpError: (_status, message) => ({ headers: {}, body: { error: message } }),
-  streamError: (status, message) => ({ name: null, data: JSON.stringify({ error: message, status }) }),
+  streamError: (status, message) => unnamedEvent({ error: message, status }),
 }

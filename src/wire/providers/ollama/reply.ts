@@ -1,9 +1,11 @@
-import { asArray, asNumber, asObject, asString, type Json, type JsonObject } from '../../../core/json/values.ts'
+import { asArray, asObject, asString, type Json, type JsonObject } from '../../../core/json/values.ts'
 import type { Accumulator, Fragment } from '../../contract.ts'
-import { type CompletionResponse, completionResponse, mediaOf } from '../../model/completion.ts'
+import { type CompletionResponse, completionResponse } from '../../model/completion.ts'
 import { fragmentAt, tokenFragments } from '../../model/fragments.ts'
 import { withoutRepeatedCalls } from '../../model/restated-calls.ts'
-import { callOf, readAssistant } from './assistant.ts'
+import { mediaOf, saidIn, usageFrom } from '../../reply/completion-parts.ts'
+import { callOf } from '../openai-chat/assistant.ts'
+import { readAssistant } from './assistant.ts'
 
 /** Reads both endpoints: `/api/chat` has a `message` in each line, and `/api/generate` a `response`. */
 export class OllamaAccumulator implements Accumulator {
@@ -40,16 +42,12 @@ export class OllamaAccumulator implements Accumulator {
   completion(): CompletionResponse {
     const calls = withoutRepeatedCalls(this.#calls, callOf)
     const message = { content: this.#content, thinking: this.#thinking, tool_calls: calls }
-    const { content, tool_calls = [], native = null } = readAssistant(message)
-    const [input, output] = [asNumber(this.#last?.prompt_eval_count), asNumber(this.#last?.eval_count)]
     return completionResponse({
-      text: content,
-      tool_calls,
-      usage: input === null && output === null ? null : { prompt_tokens: input ?? 0, completion_tokens: output ?? 0 },
+      ...saidIn(readAssistant(message)),
+      usage: usageFrom({ input: this.#last?.prompt_eval_count, output: this.#last?.eval_count }),
       model: this.#model,
       finish_reason: asString(this.#last?.done_reason),
       reasoning: this.#thinking,
-      native,
       media: this.#images.map((image) => mediaOf('image', image)),
     })
   }

@@ -10,6 +10,7 @@ import {
   readFunctionTool,
   takeSystem,
   textMessage,
+  withSystem,
   writeFunctionTool,
 } from '../../model/messages.ts'
 import type { Message, ModelRequest } from '../../model/request.ts'
@@ -54,7 +55,7 @@ function addMessage(messages: Message[], message: JsonObject): void {
 
 export function writeRequest(request: ModelRequest, { baseUrl, apiKey }: Target): HttpRequest {
   const { model, system, stream } = request
-  const messages = [...(system ? [{ role: 'system', content: system }] : []), ...request.messages.flatMap(writeMessage)]
+  const messages = withSystem(system, request.messages).flatMap(writeMessage)
   const optional = compact({ tools: request.tools.map(writeFunctionTool), format: request.outputSchema })
   return {
     // Ollama's SDK takes the host, and community providers the host with `/api`.

@@ -27,7 +27,7 @@ export function readAssistant(message: JsonObject): AssistantMessage {
   const content = parts.length > 0 ? [...parts, ...(text ? [{ type: 'text', text }] : [])] : text || null
   const native = { role: 'assistant', content, ...extras, ...compact({ tool_calls: calls }) }
   const allCalls = calls.length === 0 && legacy.name ? [{ function: legacy }] : calls
-  return assistantMessage(text, allCalls.map(readCall), isPlain ? null : { wire: 'openai-chat', message: native })
+  return assistantMessage(text, allCalls.map(callOf), isPlain ? null : { wire: 'openai-chat', message: native })
 }
 
 /** Some servers pad a reply with a call whose every member is empty. */
@@ -53,7 +53,8 @@ function tidyCall(call: JsonObject): JsonObject {
 
 const isPlainCall = (call: JsonObject) => Object.keys(call).every((key) => ['id', 'type', 'function'].includes(key))
 
-export function readCall(call: JsonObject): ToolCall {
+export function callOf(item: Json): ToolCall {
+  const call = asObject(item)
   const sent = asObject(call.custom ?? call.function)
   const args = call.custom ? asString(sent.input) : toolArguments(sent.arguments)
   return { id: readCallId(call.id), name: asString(sent.name), arguments: args }

@@ -1,7 +1,8 @@
 import type { JsonObject } from '../../../core/json/values.ts'
-import type { Encoder, ReplyCall, ReplyContent } from '../../contract.ts'
+import type { Encoder, ReplyCall, ReplyContent, Split } from '../../contract.ts'
 import { sse } from '../../framing/text-framings.ts'
 import { compact, jsonText } from '../../model/messages.ts'
+import { unnamedEvent } from '../../scripted/encoding.ts'
 import { writeCall } from './assistant.ts'
 
 const FINISH_REASONS = { end_turn: 'stop', tool_use: 'tool_calls', max_tokens: 'length' }
@@ -23,22 +24,22 @@ function usageOf({ usage }: ReplyContent): JsonObject {
   }
 }
 
-function errorOf(status: number, message: string): JsonObject {
+export function errorOf(status: number, message: string): JsonObject {
   const code = { 401: 'invalid_api_key', 402: 'insufficient_quota', 429: 'rate_limit_exceeded' }[status] ?? null
   return { message, type: status >= 500 ? 'server_error' : 'invalid_request_error', param: null, code }
 }
 
-function callOf(call: ReplyCall): JsonObject {
+function scriptedCall(call: ReplyCall): JsonObject {
   const { id, name, input } = call
   return input === undefined ? writeCall(call) : { id, type: 'custom', custom: { name, input } }
 }
 
-function callFragments(call: ReplyCall, split: (text: string) => string[]): JsonObject[] {
+function callFragments(call: ReplyCall, split: Split): JsonObject[] {
   if (call.input !== undefined) {
-    return [callOf({ ...call, input: '' }), ...split(call.input).map((input) => ({ custom: { input } }))]
+    return [scriptedCall({ ...call, input: '' }), ...split(call.input).map((input) => ({ custom: { input } }))]
   }
   const pieces = split(jsonText(call.arguments))
-  return [callOf({ ...call, arguments: '' }), ...pieces.map((piece) => ({ function: { arguments: piece } }))]
+  return [scriptedCall({ ...call, arguments: '' }), ...pieces.map((piece) => ({ function: { arguments: piece } }))]
 }
 
 export const encoder: Encoder = {
@@ -54,7 +55,7 @@ export const encoder: Encoder = {
       ...pieces(reply.reasoning).map((piece) => ({ reasoning_content: piece })),
       ...pieces(reply.text).map((piece) => ({ content: piece })),
       ...reply.tool_calls.flatMap((call, index) =>
-        (callsAreWhole ? [callOf(call)] : callFragments(call, pieces)).map((it) => ({
+        (callsAreWhole ? [scriptedCall(call)] : callFragments(call, pieces)).map((it) => ({
           tool_calls: [{ index, ...it }],
         })),
       ),
@@ -69,11 +70,11 @@ export const encoder: Encoder = {
       chunk({}, FINISH_REASONS[reply.stop]),
       { ...head, choices: [], usage: usageOf(reply) },
     ]
-    return [...chunks.map((item) => JSON.stringify(item)), '[DONE]'].map((data) => ({ name: null, data }))
+    return [...chunks.map(unnamedEvent), { name: null, data: '[DONE]' }]
   },
 
   document(reply) {
-    const optional = compact({ reasoning_content: reply.reasoning, tool_calls: reply.tool_calls.map(callOf) })
+    const optional = compact({ reasoning_content: reply.reasoning, tool_calls: reply.tool_calls.map(scriptedCall) })
     const message = { role: 'assistant', content: reply.text, ...optional, refusal: null, annotations: [] }
     const choice = { index: 0, message, logprobs: null, finish_reason: FINISH_REASONS[reply.stop] }
     return { ...envelope(reply, 'chat.completion'), choices: [choice], usage: usageOf(reply) }
@@ -82,8 +83,5 @@ export const encoder: Encoder = {
   // The outer `type` lets Anthropic's clients show the message too, for paths that belong to no wire.
   httpError: (status, message) => ({ headers: {}, body: { type: 'error', error: errorOf(status, message) } }),
 
-  streamError: (status, message) => ({
-    name: null,
-    data: JSON.stringify({ error: { ...errorOf(status, message), status_code: status } }),
-  }),
+  streamError: (status, message) => unnamedEvent({ error: { ...errorOf(status, message), status_code: status } }),
 }

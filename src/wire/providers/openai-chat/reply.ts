@@ -1,5 +1,6 @@
 // Reads Chat Completions replies in all their dialects. Each chunk goes through index-repair.ts and then into the
 // `ChatCompletionAccumulator`. This file adds what stands outside the message: id, model, usage and errors.
+
 import {
   asArray,
   asNumber,
@@ -15,7 +16,6 @@ import {
   type CompletionResponse,
   completionResponse,
   type Media,
-  mediaOf,
   type ProviderCall,
   toolArguments,
   type Usage,
@@ -23,9 +23,10 @@ import {
 import { fragmentAt, tokenFragments } from '../../model/fragments.ts'
 import { compact } from '../../model/messages.ts'
 import { withoutRepeatedCalls } from '../../model/restated-calls.ts'
-import { readErrorMember } from '../../reply/errors.ts'
+import { mediaOf, saidIn, usageFrom } from '../../reply/completion-parts.ts'
+import { failedWith, readErrorMember } from '../../reply/errors.ts'
 import { ChatCompletionAccumulator, REASONING_TEXTS, thinkingIn } from './accumulator.ts'
-import { readAssistant, readCall } from './assistant.ts'
+import { callOf, readAssistant } from './assistant.ts'
 import { IndexRepair } from './index-repair.ts'
 
 export class ChatAccumulator implements Accumulator {
@@ -97,26 +98,23 @@ export function readError(data: JsonObject, eventName: string | null): ReportedE
   const reported =
     readErrorMember(data, eventName) ?? (holder?.error ? readErrorMember({ error: holder.error }, null) : undefined)
   // Mistral says no more than this.
-  if (reported || holder?.finish_reason !== 'error') return reported
-  return { message: 'The model stopped with the finish reason "error".', code: null, status: null }
+  return reported ?? (holder?.finish_reason === 'error' ? failedWith('error') : undefined)
 }
 
 function completionFrom(envelope: JsonObject, choice: JsonObject): CompletionResponse {
   const sources = compact({ citations: envelope.citations, search_results: envelope.search_results })
   const message: JsonObject = { ...asObject(choice.message), ...sources }
-  message.tool_calls = withoutRepeatedCalls(asArray(message.tool_calls).filter(isObject), readCall)
-  const { content, tool_calls, native } = readAssistant(message)
+  message.tool_calls = withoutRepeatedCalls(asArray(message.tool_calls).filter(isObject), callOf)
+  const turn = readAssistant(message)
   return completionResponse({
-    text: content,
-    tool_calls: tool_calls ?? [],
+    ...saidIn(turn),
     usage: readUsage(asObject(envelope.usage)) ?? readUsage(asObject(asObject(envelope.x_groq).usage)),
     model: asString(envelope.model),
     finish_reason: asString(choice.finish_reason),
-    reasoning: reasoningIn(asObject(native?.message)),
+    reasoning: reasoningIn(asObject(turn.native?.message)),
     refusal: asString(message.refusal),
     id: asString(envelope.id),
-    native: native ?? null,
-    answer: content ? undefined : asString(asObject(message.audio).transcript),
+    answer: turn.content ? undefined : asString(asObject(message.audio).transcript),
     provider_calls: providerCallsIn(message),
     media: mediaIn(message),
   })
@@ -152,7 +150,6 @@ function reasoningIn(message: JsonObject): string {
 
 function readUsage(usage: JsonObject): Partial<Usage> | null {
   const [input, output] = [asNumber(usage.prompt_tokens), asNumber(usage.completion_tokens)]
-  if (input === null && output === null) return null
   const details = asObject(usage.prompt_tokens_details)
   const read = asNumber(
     details.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cache_read_input_tokens ?? usage.cached_tokens,
@@ -163,13 +160,8 @@ function readUsage(usage: JsonObject): Partial<Usage> | null {
   const uncounted = input === null ? 0 : Math.max(0, (asNumber(usage.total_tokens) ?? 0) - input - (output ?? 0))
   const isCache = uncounted !== reasoning && uncounted === (read ?? 0) + (written ?? 0)
   const isReasoning = !isCache && uncounted === (reasoning ?? uncounted)
-  return {
-    prompt_tokens: (input ?? 0) + (isCache ? uncounted : 0),
-    completion_tokens: (output ?? 0) + (isReasoning ? uncounted : 0),
-    cache_read_tokens: read,
-    cache_write_tokens: written,
-    reasoning_tokens: reasoning,
-  }
+  const counts = { input, output, read, written, reasoning }
+  return usageFrom(counts, { input: isCache ? [uncounted] : [], output: isReasoning ? [uncounted] : [] })
 }
 
 export function fragments(chunk: JsonObject): Fragment[] {

@@ -11,11 +11,11 @@ import {
   readCallId,
   readFunctionTool,
   readResultContent,
-  splitContent,
+  readTextMessage,
   takeSystem,
-  textMessage,
   withCallIds,
   withoutCacheMarkers,
+  withSystem,
   writeFunctionTool,
   writeResultContent,
 } from '../../model/messages.ts'
@@ -26,9 +26,7 @@ const DEPLOYMENT = /\/openai\/deployments\/([^/]+)/
 const READ = ['model', 'messages', 'tools', 'functions', 'stream', 'cache_control']
 
 export function readRequest(url: URL, body: JsonObject): ModelRequest {
-  const messages: Message[] = []
-  for (const message of asArray(withoutCacheMarkers(body.messages)))
-    if (isObject(message)) addMessage(messages, message)
+  const messages = readChatMessages(withoutCacheMarkers(body.messages), readAssistant)
   const tools = [...asArray(body.tools), ...asArray(body.functions).map((definition) => ({ function: definition }))]
   const outputSchema = asObject(asObject(body.response_format).json_schema).schema ?? null
   return {
@@ -43,23 +41,25 @@ export function readRequest(url: URL, body: JsonObject): ModelRequest {
   }
 }
 
-function addMessage(messages: Message[], message: JsonObject): void {
-  const { role, content } = message
-  if (role === 'assistant') messages.push(readAssistant(message))
-  else if (role === 'tool' || role === 'function') {
-    const [id, name] = [readCallId(message.tool_call_id), asString(message.name) || null]
-    addToolResult(messages, { id, name, ok: !hasFailed(message), content: readResultContent(content) })
-  } else {
-    const { texts, others } = splitContent(content)
-    messages.push(textMessage(role === 'system' || role === 'developer' ? 'system' : 'user', texts, others))
+/** Reads a list of messages in this wire's form, which Cohere's follows in all but the assistant's turns. */
+export function readChatMessages(sent: Json | undefined, readTurn: typeof readAssistant): Message[] {
+  const messages: Message[] = []
+  for (const message of asArray(sent).filter(isObject)) {
+    const { role, content } = message
+    if (role === 'assistant') messages.push(readTurn(message))
+    else if (role === 'tool' || role === 'function') {
+      const [id, name] = [readCallId(message.tool_call_id), asString(message.name) || null]
+      addToolResult(messages, { id, name, ok: !hasFailed(message), content: readResultContent(content) })
+    } else messages.push(readTextMessage(role, content))
   }
+  return messages
 }
 
 export function writeRequest(request: ModelRequest, { baseUrl, apiKey }: Target): HttpRequest {
   const url = endpoint(baseUrl, '/chat/completions')
   const { model, system, stream, outputSchema: schema } = request
-  const messages: Json[] = system ? [{ role: 'system', content: system }] : []
-  for (const message of withCallIds(request.messages))
+  const messages: Json[] = []
+  for (const message of withSystem(system, withCallIds(request.messages)))
     messages.push(...writeMessage(message, asObject(messages.at(-1))))
   const settings = compact({
     tools: request.tools.map(writeFunctionTool),

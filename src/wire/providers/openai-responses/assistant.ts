@@ -1,8 +1,10 @@
 // An assistant turn, which has one shape in a reply and in the history of a later request.
+
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
-import { type Media, mediaOf, type ProviderCall, type ToolCall, toolArguments } from '../../model/completion.ts'
+import { type Media, type ProviderCall, type ToolCall, toolArguments } from '../../model/completion.ts'
 import { assistantMessage, compact, jsonText, omit, readCallId } from '../../model/messages.ts'
 import type { AssistantMessage } from '../../model/request.ts'
+import { mediaOf } from '../../reply/completion-parts.ts'
 
 /**
  * `clock.sleep` for the tool `sleep` in the namespace `clock`. A call need not name the default one, `functions`.

@@ -1,7 +1,7 @@
 import { asArray, asObject, asString } from '../../../core/json/values.ts'
 import type { Codec } from '../../contract.ts'
-import { stopReasonFrom } from '../../model/completion.ts'
 import { afterApiBase } from '../../model/endpoints.ts'
+import { stopReasonFrom } from '../../reply/completion-parts.ts'
 import { disagreement } from './disagreement.ts'
 import { encoder } from './encoder.ts'
 import { fragments, ResponsesAccumulator, readError, readReply } from './reply.ts'

@@ -1,17 +1,9 @@
 import { asArray, asObject, asString, type JsonObject } from '../../../core/json/values.ts'
-import type { Encoder, ReplyContent } from '../../contract.ts'
+import type { Encoder, ReplyContent, Split } from '../../contract.ts'
 import { sse } from '../../framing/text-framings.ts'
+import { typedEvent } from '../../scripted/encoding.ts'
+import { errorOf as chatErrorOf } from '../openai-chat/encoder.ts'
 import { functionCallItem } from './assistant.ts'
-
-const ERROR_CODES: Record<number, string> = {
-  401: 'invalid_api_key',
-  402: 'insufficient_quota',
-  429: 'rate_limit_exceeded',
-  503: 'server_is_overloaded',
-  529: 'server_is_overloaded',
-}
-
-type Split = (text: string) => string[]
 
 function itemsOf({ id, reasoning, text, tool_calls, stop }: ReplyContent): JsonObject[] {
   const status = stop === 'max_tokens' ? 'incomplete' : 'completed'
@@ -97,9 +89,11 @@ function itemEvents(item: JsonObject, output_index: number, split: Split): JsonO
   ]
 }
 
-function errorOf(status: number, message: string) {
-  const type = status >= 500 ? 'server_error' : 'invalid_request_error'
-  return { message, type, param: null, code: ERROR_CODES[status] ?? (status >= 500 ? type : null) }
+/** As on Chat Completions, but the server's own errors have a code too. */
+function errorOf(status: number, message: string): JsonObject {
+  const error = chatErrorOf(status, message)
+  if (status < 500) return error
+  return { ...error, code: status === 503 || status === 529 ? 'server_is_overloaded' : 'server_error' }
 }
 
 export const encoder: Encoder = {
@@ -113,24 +107,20 @@ export const encoder: Encoder = {
       ...response.output.flatMap((item, index) => itemEvents(item, index, split)),
       { type: `response.${response.status}`, response },
     ]
-    return events.map((event, sequence_number) => ({
-      name: asString(event.type),
-      data: JSON.stringify({ ...event, sequence_number }),
-    }))
+    return events.map((event, sequence_number) => typedEvent({ ...event, sequence_number }))
   },
   document,
   httpError: (status, message) => ({ headers: {}, body: { type: 'error', error: errorOf(status, message) } }),
   streamError(status, message) {
     const error = errorOf(status, message)
     // The reference puts these members in the event, and the API nests them. Clients read one or the other.
-    const data = {
+    return typedEvent({
       type: 'error',
       sequence_number: 0,
       code: error.code,
       message,
       param: null,
       error: { ...error, status_code: status },
-    }
-    return { name: 'error', data: JSON.stringify(data) }
+    })
   },
 }

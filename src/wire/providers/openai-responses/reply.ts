@@ -5,6 +5,7 @@
 //   response.completed                                          whole, with all the others
 //
 // Gateways leave out any of these, so one is enough. A later copy wins, and an earlier one fills in its blanks.
+
 import {
   asArray,
   asNumber,
@@ -20,6 +21,7 @@ import type { Accumulator, Fragment, ReportedError } from '../../contract.ts'
 import { type CompletionResponse, completionResponse, type Usage } from '../../model/completion.ts'
 import { tokenFragments } from '../../model/fragments.ts'
 import { joinArguments, withoutRepeatedCalls } from '../../model/restated-calls.ts'
+import { usageFrom } from '../../reply/completion-parts.ts'
 import { describeError, readErrorMember } from '../../reply/errors.ts'
 import { answerIn, callOf, mediaIn, providerCallsIn, readItems } from './assistant.ts'
 
@@ -213,18 +215,11 @@ export class ResponsesAccumulator implements Accumulator {
 
 function readUsage(usage: JsonObject): Partial<Usage> | null {
   const [input, output] = [asNumber(usage.input_tokens), asNumber(usage.output_tokens)]
-  if (input === null && output === null) return null
-  const details = asObject(usage.input_tokens_details)
+  const { cached_tokens: read, cache_write_tokens: written } = asObject(usage.input_tokens_details)
   const reasoning = asNumber(asObject(usage.output_tokens_details).reasoning_tokens)
   // Some providers count reasoning in the total alone.
-  const uncounted = reasoning && usage.total_tokens === (input ?? 0) + (output ?? 0) + reasoning ? reasoning : 0
-  return {
-    prompt_tokens: input ?? 0,
-    completion_tokens: (output ?? 0) + uncounted,
-    cache_read_tokens: asNumber(details.cached_tokens),
-    cache_write_tokens: asNumber(details.cache_write_tokens),
-    reasoning_tokens: reasoning,
-  }
+  const isApart = usage.total_tokens === (input ?? 0) + (output ?? 0) + (reasoning ?? 0)
+  return usageFrom({ input, output, read, written, reasoning }, { output: isApart ? [reasoning] : [] })
 }
 
 /** The native message is the list of output items. */

@@ -2,17 +2,19 @@ import { asArray, asObject, asString, isObject, type Json, type JsonObject } fro
 import type { HttpRequest, Target } from '../../contract.ts'
 import { bearer, endpoint } from '../../model/endpoints.ts'
 import {
-  addToolResult,
   compact,
+  contentParts,
   hasFailed,
   isServerTool,
   jsonText,
   readCallId,
+  readItemList,
   serverTool,
   takeSystem,
   textMessage,
   withCallIds,
   withoutCacheMarkers,
+  withSystem,
   writeResultContent,
 } from '../../model/messages.ts'
 import type { Message, ModelRequest, TextMessage, ToolResult, ToolSpec } from '../../model/request.ts'
@@ -46,20 +48,8 @@ function readClientItem(item: JsonObject, turn: JsonObject[]): TextMessage | Too
 
 function readInput(input: Json | undefined): Message[] {
   if (typeof input === 'string') return [textMessage('user', [input])]
-  const messages: Message[] = []
-  const turn: JsonObject[] = []
-  for (const item of asArray(withoutCacheMarkers(input)).filter(isObject)) {
-    if (isToolList(item)) continue
-    const sent = readClientItem(item, turn)
-    if (!sent) {
-      turn.push(item)
-      continue
-    }
-    if (turn.length > 0) messages.push(readAssistant(turn.splice(0)))
-    if ('role' in sent) messages.push(sent)
-    else addToolResult(messages, sent)
-  }
-  return turn.length > 0 ? [...messages, readAssistant(turn)] : messages
+  const items = asArray(withoutCacheMarkers(input)).filter((item) => !isToolList(item))
+  return readItemList(items.filter(isObject), readClientItem, readAssistant)
 }
 
 /** Codex sends its tools in an item of the input. */
@@ -85,14 +75,13 @@ export function readRequest(_url: URL, body: JsonObject): ModelRequest {
   if (outputSchema !== null) delete options.text
   if (outputSchema !== null && Object.keys(text).length > 0) options.text = text
   const thread = asString(options.conversation) || asString(asObject(options.conversation).id)
-  const messages = readInput(input)
+  const messages = withSystem(asString(instructions), readInput(input))
   const toolLists = [
     tools,
     ...asArray(input)
       .filter(isToolList)
       .map((item) => asObject(item).tools),
   ]
-  if (asString(instructions)) messages.unshift(textMessage('system', [asString(instructions)]))
   return {
     model: asString(model) || null,
     system: takeSystem(messages),
@@ -130,10 +119,11 @@ function resultItem({ id, ok, content }: ToolResult, callType: string): JsonObje
   }
 }
 
-function textItems({ role, content, attachments }: TextMessage): Json[] {
+function textItems(message: TextMessage): Json[] {
+  const { role, content, attachments } = message
   if (!attachments?.length) return [{ role, content }]
   if (asObject(attachments[0]).type === 'mcp_approval_response') return attachments
-  return [{ role, content: [...(content ? [{ type: 'input_text', text: content }] : []), ...attachments] }]
+  return [{ role, content: contentParts(message, (text) => ({ type: 'input_text', text })) }]
 }
 
 function writeInput(messages: Message[]): Json[] {

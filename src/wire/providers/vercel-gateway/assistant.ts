@@ -1,4 +1,5 @@
 // An assistant turn in the history of a request, and how the AI SDK makes one from the content of a reply.
+
 import {
   asArray,
   asObject,
@@ -9,7 +10,7 @@ import {
   jsonEqual,
 } from '../../../core/json/values.ts'
 import { type ToolCall, toolArguments } from '../../model/completion.ts'
-import { assistantMessage, compact, omit, readCallId } from '../../model/messages.ts'
+import { assistantMessage, compact, omit, readCallId, withIdsOf } from '../../model/messages.ts'
 import type { AssistantMessage } from '../../model/request.ts'
 
 const CACHE_MARKERS = ['cacheControl', 'cache_control', 'cachePoint']
@@ -86,8 +87,5 @@ function plainParts(text: string | null, calls: ToolCall[]): JsonObject[] {
 export function writeAssistant({ content, tool_calls: calls = [], native }: AssistantMessage): JsonObject {
   const parts = native?.wire === 'vercel-gateway' ? asObject(native.message).content : undefined
   if (!Array.isArray(parts)) return { role: 'assistant', content: plainParts(content, calls) }
-  let seen = 0
-  const withId = (part: JsonObject) =>
-    isClientCall(part) ? { ...part, toolCallId: calls[seen++]?.id ?? part.toolCallId } : part
-  return { role: 'assistant', content: parts.map(asObject).map(withId) }
+  return { role: 'assistant', content: withIdsOf(calls, parts, 'toolCallId', isClientCall) }
 }

@@ -2,6 +2,7 @@ import type { JsonObject } from '../../../core/json/values.ts'
 import type { Encoder, ReplyContent } from '../../contract.ts'
 import { sse } from '../../framing/text-framings.ts'
 import { compact, jsonText } from '../../model/messages.ts'
+import { signatureOf, uncachedInput, unnamedEvent } from '../../scripted/encoding.ts'
 
 const FINISH_REASONS = { end_turn: 'stop', tool_use: 'tool-calls', max_tokens: 'length' }
 
@@ -31,11 +32,10 @@ function ending({ stop, usage }: ReplyContent, url: URL | undefined): JsonObject
     const details = compact({ reasoningTokens: reasoning, cachedInputTokens: cacheRead })
     return { finishReason: FINISH_REASONS[stop], usage: { ...counts, ...details } }
   }
-  const noCache = Math.max(0, input - (cacheRead ?? 0) - (cacheWrite ?? 0))
   return {
     finishReason: { unified: FINISH_REASONS[stop], raw: stop },
     usage: {
-      inputTokens: compact({ total: input, noCache, cacheRead, cacheWrite }),
+      inputTokens: compact({ total: input, noCache: uncachedInput(usage), cacheRead, cacheWrite }),
       outputTokens: compact({ total: output, text: Math.max(0, output - (reasoning ?? 0)), reasoning }),
     },
   }
@@ -45,7 +45,7 @@ const responseOf = ({ id, model }: ReplyContent) => ({ id, modelId: model, times
 
 /** Reasoning is signed, as Anthropic's is when it comes through the gateway. */
 function textsOf({ id, reasoning, text }: ReplyContent) {
-  const signature = Buffer.from(`scripted signature of ${id}`).toString('base64')
+  const signature = signatureOf(id)
   return [
     ...(reasoning ? [{ type: 'reasoning', text: reasoning, providerMetadata: { anthropic: { signature } } }] : []),
     ...(text ? [{ type: 'text', text }] : []),
@@ -60,8 +60,6 @@ function callsOf(reply: ReplyContent) {
     input: jsonText(args),
   }))
 }
-
-const eventOf = (data: JsonObject) => ({ name: null, data: JSON.stringify(data) })
 
 export const encoder: Encoder = {
   framing: () => sse,
@@ -82,7 +80,7 @@ export const encoder: Encoder = {
       ]),
       { type: 'finish', ...ending(reply, url) },
     ]
-    return events.map(eventOf)
+    return events.map(unnamedEvent)
   },
 
   document: (reply, url) => ({
@@ -94,5 +92,5 @@ export const encoder: Encoder = {
 
   httpError: (status, message) => ({ headers: {}, body: { error: errorOf(status, message) } }),
   streamError: (status, message) =>
-    eventOf({ type: 'error', error: { ...errorOf(status, message), statusCode: status } }),
+    unnamedEvent({ type: 'error', error: { ...errorOf(status, message), statusCode: status } }),
 }

@@ -4,6 +4,7 @@
 //
 // A call's input may come in deltas first, but those are only for display: the SDK runs the `tool-call` that follows.
 // The accumulator rebuilds the content that an unstreamed reply would hold, so one function reads both.
+
 import {
   asArray,
   asNumber,
@@ -19,7 +20,6 @@ import {
   type CompletionResponse,
   completionResponse,
   type Media,
-  mediaOf,
   type ProviderCall,
   toolArguments,
   type Usage,
@@ -27,7 +27,8 @@ import {
 import { fragmentAt } from '../../model/fragments.ts'
 import { compact, omit } from '../../model/messages.ts'
 import { withoutRepeatedCalls } from '../../model/restated-calls.ts'
-import { readErrorMember } from '../../reply/errors.ts'
+import { kindOfMimeType, mediaOf, saidIn, usageFrom } from '../../reply/completion-parts.ts'
+import { failedWith, readErrorMember } from '../../reply/errors.ts'
 import { fragments as anthropicFragments } from '../anthropic/reply.ts'
 import { fragments as converseFragments } from '../bedrock-converse/reply.ts'
 import { fragments as geminiFragments } from '../gemini/reply.ts'
@@ -151,27 +152,22 @@ const finishReasonOf = ({ finishReason }: JsonObject) => asString(asObject(finis
 export function readError(data: JsonObject, eventName: string | null): ReportedError | undefined {
   const reported = readErrorMember(data, eventName)
   if (reported) return { ...reported, status: asNumber(asObject(data.error).statusCode) ?? reported.status }
-  if (finishReasonOf(data) !== 'error') return undefined
-  const reason = asString(asObject(data.finishReason).raw) || 'error'
-  return { message: `The reply ended with the finish reason ${reason}.`, code: null, status: null }
+  return finishReasonOf(data) === 'error' ? failedWith(asString(asObject(data.finishReason).raw) || 'error') : undefined
 }
 
 function completionFrom(reply: JsonObject): CompletionResponse {
   const parts = withoutRepeatedCalls(asArray(reply.content).filter(isObject), callOf)
-  const { content, tool_calls = [], native = null } = readAssistant(asHistory(parts))
   const { id, modelId } = asObject(reply.response)
   const finalParts = parts.filter((part) => asObject(asObject(part.providerMetadata).openai).phase === 'final_answer')
   return completionResponse({
-    text: content,
-    tool_calls,
+    ...saidIn(readAssistant(asHistory(parts))),
     usage: readUsage(asObject(reply.usage)),
     model: asString(modelId),
     finish_reason: finishReasonOf(reply),
     reasoning: joinParts(parts, 'reasoning'),
     id: asString(id),
-    native,
     ...(finalParts.length > 0 && { answer: joinParts(finalParts, 'text') }),
-    provider_calls: providerCalls(parts),
+    provider_calls: providerCallsIn(parts),
     media: parts.flatMap((part) => mediaIn(part, parts)),
   })
 }
@@ -180,7 +176,7 @@ const callWithId = (parts: JsonObject[], { toolCallId }: JsonObject) =>
   parts.find((part) => part.type === 'tool-call' && part.toolCallId === toolCallId)
 
 /** A call that waits for approval has not been run. */
-function providerCalls(parts: JsonObject[]): ProviderCall[] {
+function providerCallsIn(parts: JsonObject[]): ProviderCall[] {
   return parts.flatMap((call) => {
     if (call.type !== 'tool-call' || !call.providerExecuted) return []
     const related = parts.filter(({ toolCallId }) => toolCallId === call.toolCallId)
@@ -196,24 +192,18 @@ function mediaIn(part: JsonObject, parts: JsonObject[]): Media[] {
     return [mediaOf('approval', [toolName, toolArguments(input)])]
   }
   if (part.type !== 'file') return []
-  const kind = (['image', 'audio'] as const).find((name) => asString(part.mediaType).startsWith(name)) ?? 'file'
   const { data, url } = asObject(part.data)
-  return [mediaOf(kind, data ?? url ?? part.data)]
+  return [mediaOf(kindOfMimeType(part.mediaType), data ?? url ?? part.data)]
 }
 
 /** Version 2 has plain counts. Later ones have an object for the input and one for the output. */
 function readUsage(usage: JsonObject): Partial<Usage> | null {
   const [input, output] = [asObject(usage.inputTokens), asObject(usage.outputTokens)]
-  const [prompt, completion] = [
-    asNumber(input.total ?? usage.inputTokens),
-    asNumber(output.total ?? usage.outputTokens),
-  ]
-  if (prompt === null && completion === null) return null
-  return {
-    prompt_tokens: prompt ?? 0,
-    completion_tokens: completion ?? 0,
-    cache_read_tokens: asNumber(input.cacheRead ?? usage.cachedInputTokens),
-    cache_write_tokens: asNumber(input.cacheWrite),
-    reasoning_tokens: asNumber(output.reasoning ?? usage.reasoningTokens),
-  }
+  return usageFrom({
+    input: input.total ?? usage.inputTokens,
+    output: output.total ?? usage.outputTokens,
+    read: input.cacheRead ?? usage.cachedInputTokens,
+    written: input.cacheWrite,
+    reasoning: output.reasoning ?? usage.reasoningTokens,
+  })
 }

@@ -4,15 +4,17 @@ import { bearer, endpoint } from '../../model/endpoints.ts'
 import {
   addToolResult,
   compact,
+  contentParts,
+  functionTool,
   isServerTool,
   omit,
   readCallId,
   readResultContent,
+  readTextMessage,
   serverTool,
-  splitContent,
   takeSystem,
-  textMessage,
   withCallIds,
+  withSystem,
   writeResultContent,
 } from '../../model/messages.ts'
 import type { Message, ModelRequest, ToolResult, ToolSpec } from '../../model/request.ts'
@@ -46,10 +48,7 @@ function addMessage(messages: Message[], { role, content }: JsonObject): void {
   if (role === 'assistant') messages.push(readAssistant(parts))
   else if (role === 'tool') {
     for (const part of parts) if (part.type === 'tool-result') addToolResult(messages, readResult(part))
-  } else {
-    const { texts, others } = splitContent(parts)
-    messages.push(textMessage(role === 'system' ? 'system' : 'user', texts, others))
-  }
+  } else messages.push(readTextMessage(role, parts))
 }
 
 function readResult({ toolCallId, toolName, output }: JsonObject): ToolResult {
@@ -61,16 +60,12 @@ function readResult({ toolCallId, toolName, output }: JsonObject): ToolResult {
 }
 
 function readTool(tool: JsonObject): ToolSpec {
-  if (tool.type !== 'function') return serverTool(tool)
-  return { name: asString(tool.name), description: asString(tool.description), parameters: tool.inputSchema ?? null }
+  return tool.type === 'function' ? functionTool(tool, tool.inputSchema) : serverTool(tool)
 }
 
 export function writeRequest(request: ModelRequest, { baseUrl, apiKey }: Target): HttpRequest {
   const { model, system, stream, outputSchema: schema } = request
-  const prompt = [
-    ...(system ? [{ role: 'system', content: system }] : []),
-    ...withCallIds(request.messages).map(writeMessage),
-  ]
+  const prompt = withSystem(system, withCallIds(request.messages)).map(writeMessage)
   const optional = compact({
     tools: request.tools.map(writeTool),
     responseFormat: schema === null ? null : { type: 'json', schema },
@@ -93,9 +88,7 @@ export function writeRequest(request: ModelRequest, { baseUrl, apiKey }: Target)
 function writeMessage(message: Message): JsonObject {
   if (message.role === 'assistant') return writeAssistant(message)
   if (message.role === 'tool') return { role: 'tool', content: message.results.map(writeResult) }
-  const { role, content: text, attachments = [] } = message
-  if (role === 'system') return { role, content: text }
-  return { role, content: [...(text === '' && attachments.length > 0 ? [] : [{ type: 'text', text }]), ...attachments] }
+  return { role: message.role, content: message.role === 'system' ? message.content : contentParts(message) }
 }
 
 const RESULT_PARTS = ['text', 'file', 'custom']
