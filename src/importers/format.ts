@@ -1,7 +1,9 @@
 // What each file in formats/ implements, and the helpers that it reads values, headers and bodies with.
 // A format only finds the parts of an exchange in its tool's layout. traffic.ts then checks and decodes them.
+import { type Coding, inflate } from '../core/decompress.ts'
 import { invalidFile, RespoolError } from '../core/errors.ts'
 import { isExactNumber } from '../core/json/values.ts'
+import { LIMITS, mebibytes } from '../core/limits.ts'
 
 /** One exchange as another tool stored it: nothing is checked or decompressed yet. */
 export interface StoredExchange {
@@ -63,6 +65,11 @@ export function requiredMapping(value: unknown, name: string): Mapping {
   throw new BadEntry(`has no ${name}`)
 }
 
+/** The two halves of an entry in the layout that the VCRs share. */
+export function requestAndResponse(entry: Mapping): Record<'request' | 'response', Mapping> {
+  return { request: requiredMapping(entry.request, 'request'), response: requiredMapping(entry.response, 'response') }
+}
+
 /** A scalar as text. Python and Ruby write even header names as binary when they held them as bytes. */
 export function textOf(value: unknown): string | undefined {
   if (Buffer.isBuffer(value)) return value.toString()
@@ -116,6 +123,13 @@ export function storedBody(value: unknown): Buffer {
 /** A body that the recorder parsed as JSON. Its original spacing is gone. */
 export function parsedBody(value: unknown): Buffer {
   return Buffer.from(JSON.stringify(value))
+}
+
+/** `undefined` if the bytes are damaged. */
+export function inflatedBody(bytes: Buffer, coding: Coding): Buffer | undefined {
+  const plain = inflate(bytes, coding, LIMITS.bodyBytes)
+  if (plain !== 'too-big') return plain === 'damaged' ? undefined : plain
+  throw new BadEntry(`has a body that decompresses past the limit of ${mebibytes(LIMITS.bodyBytes)}`)
 }
 
 export function formBody(fields: [string, unknown][]): Buffer {

@@ -4,8 +4,15 @@
 import { RESTORE } from '../cassette/format/yaml/syntax.ts'
 import { invalidFile } from '../core/errors.ts'
 import { LIMITS, mebibytes } from '../core/limits.ts'
-import type { Format } from './format.ts'
-import { asMapping, BadEntry, isMapping, NothingToImport, type ParsedFile, requiredMapping } from './format.ts'
+import {
+  asMapping,
+  BadEntry,
+  type Format,
+  isMapping,
+  NothingToImport,
+  type ParsedFile,
+  requiredMapping,
+} from './format.ts'
 import { goVcr } from './formats/go-vcr.ts'
 import { har } from './formats/har.ts'
 import { httprr } from './formats/httprr.ts'
@@ -14,8 +21,7 @@ import { rVcr } from './formats/r-vcr.ts'
 import { rubyVcr } from './formats/ruby-vcr.ts'
 import { vcrpy } from './formats/vcrpy.ts'
 import { parseFile } from './parse-file.ts'
-import type { Traffic } from './to-recording.ts'
-import { trafficOf, whyNoExchange } from './traffic.ts'
+import { type Traffic, trafficOf, whyNoExchange } from './traffic.ts'
 
 /** go-vcr comes before VCR.py and R's vcr before Ruby's, which would also accept their files. */
 const FORMATS = [httprr, goVcr, vcrpy, rVcr, rubyVcr, har, nock]

@@ -4,37 +4,25 @@ import type { Exchange, Recording } from '../cassette/log.ts'
 import { redact } from '../cassette/redact.ts'
 import { readRequestBody, SharedParts } from '../cassette/request-body.ts'
 import { Bindings } from '../values/bindings.ts'
-import { RunValues } from '../values/run-values.ts'
+import type { RunValues } from '../values/run-values.ts'
 import { credentialsInHeaders } from '../values/secrets/credentials.ts'
 import { splitBody } from '../wire/framing/body-splitter.ts'
 import { wireOf } from '../wire/registry.ts'
-
-/** One HTTP exchange that something else recorded. */
-export interface Traffic {
-  method: string
-  url: string
-  requestHeaders: [string, string][]
-  requestBody: Uint8Array | null
-  status: number
-  responseHeaders: [string, string][]
-  /** Decompressed. */
-  responseBody: Uint8Array
-}
+import type { Traffic } from './traffic.ts'
 
 /** Splits foreign traffic into frames and redacts it. It gets no timing and no variables, which its recorder did not keep. */
-export function recordingOf(traffic: Traffic[], run = new RunValues()): Recording {
+export function recordingOf(traffic: Traffic[], run: RunValues): Recording {
   const { secrets } = run
   const parts = new SharedParts()
   const exchanges = traffic.map((entry): Exchange => {
     const body = readRequestBody(entry.requestBody, () => new Headers())
     if (body.json !== undefined) body.json = parts.share(body.json, () => {})
-    const request = { method: entry.method.toUpperCase(), url: entry.url, ...body }
+    const request = { method: entry.method, url: entry.url, ...body }
     learnFromRequest(secrets, request, entry.requestHeaders)
     secrets.learn(credentialsInHeaders(entry.responseHeaders))
     const headers = keptHeaders(request, decodedHeaders(entry.responseHeaders, entry.responseBody.length > 0))
     const frames = splitBody(headers['content-type'], entry.responseBody, wireOf(request) !== undefined)
-    const end = entry.status === 0 ? 'reset' : 'complete'
-    return { request, response: { status: entry.status, headers, frames, delays: null, end, unread: true } }
+    return { request, response: { status: entry.status, headers, frames, delays: null, end: 'complete', unread: true } }
   })
   return redact(exchanges, new Bindings(run))
 }

@@ -1,19 +1,30 @@
 // Checks a stored exchange and undoes what the recorder did to it: compression, placeholder hosts, dropped headers.
 import { isUtf8 } from 'node:buffer'
-import { codingByMagic, inflate } from '../core/decompress.ts'
+import { codingByMagic } from '../core/decompress.ts'
 import { findPastLimits } from '../core/json/file.ts'
-import { LIMITS, mebibytes } from '../core/limits.ts'
 import {
   BadEntry,
   EMPTY,
   type HeaderList,
   headerValue,
+  inflatedBody,
   type LeftOut,
   requiredText,
   type StoredExchange,
   textOf,
 } from './format.ts'
-import type { Traffic } from './to-recording.ts'
+
+/** One HTTP exchange that something else recorded. */
+export interface Traffic {
+  method: string
+  url: string
+  requestHeaders: HeaderList
+  requestBody: Uint8Array | null
+  status: number
+  responseHeaders: HeaderList
+  /** Decompressed. */
+  responseBody: Uint8Array
+}
 
 /** Records a loss that the user should hear of, in words that follow a count. */
 export type Warn = (warning: string) => void
@@ -118,11 +129,8 @@ function unwrap(body: Buffer, label: string, expectsText: boolean): Buffer {
   const coding = announced ?? (label === 'br' || label === 'deflate' ? label : undefined)
   // Some plain texts happen to be valid Brotli, so trying to decompress is no test.
   if (!coding || isText(body)) return body
-  const plain = inflate(body, coding, LIMITS.bodyBytes)
-  if (plain === 'too-big') {
-    throw new BadEntry(`has a body that decompresses past the limit of ${mebibytes(LIMITS.bodyBytes)}`)
-  }
-  if (plain !== 'damaged') return plain
+  const plain = inflatedBody(body, coding)
+  if (plain) return plain
   if (announced || expectsText) throw new BadEntry(`has a damaged ${coding} body`)
   return body
 }

@@ -29,7 +29,7 @@ export interface WireIdentity<Name extends string> {
   withoutBookkeeping?(body: JsonObject): JsonObject
   /** How the vendor's SDKs are configured. */
   client: ClientSettings
-  /** How the proxy tells the vendor's requests and keys from others'. Of two wires with one vendor, the first describes it. */
+  /** How the proxy tells the vendor's requests and keys from others'. The wires of one vendor share this and `client`. */
   vendor: VendorSettings
 }
 

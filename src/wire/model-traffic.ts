@@ -4,11 +4,12 @@
 // A transport learns the URL, then the head, then the body. Asked with only a part, these functions say "it may be".
 
 import { asArray, asObject, type Json } from '../core/json/values.ts'
-import { HOSTED, PLAIN, type PlainEndpoint, RESOURCE_PATH } from './paid-endpoints.ts'
+import { asBuffer } from './framing/framing.ts'
+import { AMBIGUOUS_ENDPOINTS, type AmbiguousEndpoint, MODEL_HOSTS, RESOURCE_PATH } from './paid-endpoints.ts'
 import { isModelPath, WIRES } from './registry.ts'
 import { isSocketMethod } from './sockets/messages.ts'
 import { protocolOf } from './sockets/protocols.ts'
-import { VENDOR_HOSTS } from './vendors.ts'
+import { isVendorHost } from './vendors.ts'
 
 /** What is known of a request besides its URL. Headers and body are read only if nothing else settles the question. */
 export interface Sent {
@@ -23,25 +24,25 @@ export interface Sent {
 export function isModelCall(url: URL, sent?: Sent): boolean {
   const { hostname, pathname } = url
   if (isModelPath(pathname)) return true
-  const isHosted = () => HOSTED.some(({ host, path }) => host.test(hostname) && (path?.test(pathname) ?? true))
+  const isModelHost = () => MODEL_HOSTS.some(({ host, path }) => host.test(hostname) && (path?.test(pathname) ?? true))
   if (sent && isSocketMethod(sent.method)) {
-    return protocolOf({ method: sent.method, url }) !== undefined || VENDORS_HOST.test(hostname) || isHosted()
+    return protocolOf({ method: sent.method, url }) !== undefined || isVendorHost(hostname) || isModelHost()
   }
   if (sent && sent.method !== 'POST') return false
-  if (isHosted()) return true
-  const endpoint = PLAIN.find(({ path }) => path.test(pathname))
+  if (isModelHost()) return true
+  const endpoint = AMBIGUOUS_ENDPOINTS.find(({ path }) => path.test(pathname))
   if (!endpoint || !sent) return endpoint !== undefined
-  const isVendors = isForVendor(url, sent)
-  if (isVendors && !endpoint.needsBody) return true
+  const hasVendorSigns = isForVendor(url, sent)
+  if (hasVendorSigns && !endpoint.needsBody) return true
   // At /chat or /api/v1/chat, a body that names a model is from a front end that tells its own server which to use.
-  const base = endpoint.path.exec(pathname)?.[1] ?? ''
-  return (isVendors || (base !== '' && !base.startsWith('/api/'))) && namesModel(endpoint, sent)
+  const base = endpoint.path.baseOf(pathname) ?? ''
+  return (hasVendorSigns || (base !== '' && !base.startsWith('/api/'))) && namesModel(endpoint, sent)
 }
 
 /** Whether a request is a model call, or one of the uploads and polls without which a call cannot be replayed. */
 export function isModelTraffic(url: URL, sent?: Sent): boolean {
   if (isModelCall(url, sent) || WIRES.some((wire) => wire.recognisesPoll?.(url.pathname))) return true
-  return RESOURCE_PATH.test(url.pathname) && (!sent || isForVendor(url, sent) || VENDORS_ID.test(url.pathname))
+  return RESOURCE_PATH.test(url.pathname) && (!sent || isForVendor(url, sent) || VENDOR_ISSUED_ID.test(url.pathname))
 }
 
 /** Whether a body is a chat for a model, whatever address it went to. */
@@ -50,13 +51,12 @@ export function isChatBody(json: Json | undefined): boolean {
   return typeof model === 'string' && asArray(messages).some((message) => asObject(message).role === 'user')
 }
 
-const VENDORS_ID = /\/(?:batch_|msgbatch_|resp_|thread_|video_|file-)[a-zA-Z\d]{20,}(?:\/|$)/
-const VENDORS_HOST = new RegExp(`^(?:${VENDOR_HOSTS.join('|').replaceAll('.', '\\.').replaceAll('*', '[^.]+')})$`)
+const VENDOR_ISSUED_ID = /\/(?:batch_|msgbatch_|resp_|thread_|video_|file-)[a-zA-Z\d]{20,}(?:\/|$)/
 /** The AI SDK's providers give their name. Its transport to an app's own server gives only a version. */
 const MODEL_SDK = /openai|anthropic|mistral|cohere|groq|together|google-genai|ai-sdk[/-](?!provider-utils)[a-z]/i
 
 function isForVendor({ hostname }: URL, sent: Sent): boolean {
-  if (VENDORS_HOST.test(hostname)) return true
+  if (isVendorHost(hostname)) return true
   const headers = sent.headers?.()
   if (!headers) return false
   return (
@@ -64,9 +64,9 @@ function isForVendor({ hostname }: URL, sent: Sent): boolean {
   )
 }
 
-function namesModel({ members = [] }: PlainEndpoint, sent: Sent): boolean {
+function namesModel({ members = [] }: AmbiguousEndpoint, sent: Sent): boolean {
   if (!sent.body) return true
   const { json, bytes } = sent.body()
-  const form = bytes && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
+  const form = bytes && asBuffer(bytes)
   return ['model', ...members].some((name) => asObject(json)[name] != null || form?.includes(`; name="${name}"\r\n`))
 }

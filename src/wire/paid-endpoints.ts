@@ -6,10 +6,10 @@
 //
 // model-traffic.ts weighs that last kind.
 
-import { afterApiBase } from './model/endpoints.ts'
+import { afterApiBase, anyOf, type PathPattern } from './model/endpoints.ts'
 import { LIVE_PATH } from './sockets/protocols.ts'
 
-const endingIn = (...patterns: RegExp[]) => new RegExp(`(?:${patterns.map(({ source }) => source).join('|')})/?$`)
+const endingIn = (...patterns: RegExp[]) => new RegExp(`(?:${anyOf(patterns)})/?$`)
 
 export const EMBEDDING_PATH = endingIn(
   /\/(?:multimodal|contextualized)?embeddings/,
@@ -24,8 +24,10 @@ export const DISTINCTIVE_PATHS = [
   EMBEDDING_PATH,
   TOKEN_COUNT_PATH,
   LIVE_PATH,
-  afterApiBase(/images\/(?:generations|edits|variations)|videos\/generations/),
-  afterApiBase(/audio\/(?:speech|transcriptions|translations)/),
+  afterApiBase(
+    /images\/(?:generations|edits|variations)|videos\/generations/,
+    /audio\/(?:speech|transcriptions|translations)/,
+  ),
   endingIn(
     // Plain completions, which include Mistral's `fim` and `agents`
     /\/completions|\/v1\/complete|\/responses\/compact/,
@@ -48,7 +50,7 @@ export const DISTINCTIVE_PATHS = [
 ]
 
 /** Vendors whose paths are plain words, or the names of models. Without a `path`, every POST is a call. */
-export const HOSTED: { host: RegExp; path?: RegExp }[] = [
+export const MODEL_HOSTS: { host: RegExp; path?: RegExp }[] = [
   { host: /^(?:router|api-inference)\.huggingface\.co$|\.endpoints\.huggingface\.cloud$/ },
   { host: /^(?:queue\.)?fal\.run$|^api\.stability\.ai$|^api\.(?:\w+\.)?bfl\.ai$|\.pollinations\.ai$/ },
   { host: /^api\.replicate\.com$/, path: /\/predictions$/ },
@@ -59,8 +61,8 @@ export const HOSTED: { host: RegExp; path?: RegExp }[] = [
   { host: /^api\.cartesia\.ai$/, path: /^\/(?:tts|stt)\b/ },
 ]
 
-export interface PlainEndpoint {
-  path: RegExp
+export interface AmbiguousEndpoint {
+  path: PathPattern
   /** Members of the body that, like `model`, show the request to be for a model. */
   members?: string[]
   /** Only the body counts, since another vendor has a free endpoint at the same path. */
@@ -68,7 +70,7 @@ export interface PlainEndpoint {
 }
 
 /** Endpoints whose paths are ordinary words. */
-export const PLAIN: PlainEndpoint[] = [
+export const AMBIGUOUS_ENDPOINTS: AmbiguousEndpoint[] = [
   { path: afterApiBase(/batches|batch\/jobs|embed-jobs/), members: ['input_file_id', 'input_files'] },
   { path: afterApiBase(/videos(?:\/(?:edits|extensions|[^/]+\/remix))?/), members: ['prompt'] },
   { path: afterApiBase(/(?:chat\/)?moderations/), members: ['input'] },
@@ -85,11 +87,7 @@ export const PLAIN: PlainEndpoint[] = [
 
 /** Where the input of a call is put beforehand, and where its result is fetched. */
 export const RESOURCE_PATH = afterApiBase(
-  new RegExp(
-    `(?:${[
-      'files|uploads|vector_stores|assistants|threads|conversations|responses|interactions|videos',
-      'batches|batch/jobs|messages/batches|embed-jobs|agents|sessions|cachedContents|fine_tuning|evals',
-      'models/[^/]+/operations|video-model|batch',
-    ].join('|')})(?:/.+)?`,
-  ),
+  /(?:files|uploads|vector_stores|assistants|threads|conversations|responses|interactions|videos)(?:\/.+)?/,
+  /(?:batch|batches|messages\/batches|embed-jobs|agents|sessions|cachedContents|fine_tuning|evals)(?:\/.+)?/,
+  /(?:models\/[^/]+\/operations|video-model)(?:\/.+)?/,
 )

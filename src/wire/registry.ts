@@ -44,7 +44,8 @@ export function wireNamed(name: string): Wire<WireName> {
   throw new RespoolError('usage', `Unknown wire "${name}". Use one of: ${WIRES.map((w) => w.name).join(', ')}.`)
 }
 
-interface Asked {
+/** A request, live or recorded. */
+interface RequestLike {
   method: string
   url: string | URL
   json?: Json | undefined
@@ -54,7 +55,7 @@ interface Asked {
  * The wire of a model call. `undefined` for any other request, such as a GET that lists stored completions.
  * Where no `json` is given, the path alone decides.
  */
-export function wireOf(request: Asked): Wire<WireName> | undefined {
+export function wireOf(request: RequestLike): Wire<WireName> | undefined {
   if (request.method === SEND) {
     const protocol = protocolOf(request)
     return isObject(request.json) && protocol?.calls?.begins(request.json) ? protocol.wire : undefined
@@ -66,7 +67,7 @@ export function wireOf(request: Asked): Wire<WireName> | undefined {
 }
 
 /** A request's JSON body with a mark in place of each value that a model or an MCP tool never sees, and a digest for streamed audio. */
-export function withoutBookkeeping({ method, url }: Asked, body: Json): Json {
+export function withoutBookkeeping({ method, url }: RequestLike, body: Json): Json {
   if (messagesSent({ method, url: String(url), json: body }).length > 0) return storedMessages(body)
   if (!isObject(body)) return body
   const protocol = protocolOf({ method, url })

@@ -15,7 +15,7 @@ export interface Vendor extends VendorSettings {
   keyVariables: string[]
 }
 
-const withOwnWires = [...Map.groupBy(WIRES, ({ vendor }) => vendor.name).values()].map((wires): Vendor => {
+const withOwnWires = [...Map.groupBy(WIRES, ({ vendor }) => vendor).values()].map((wires): Vendor => {
   const { client, vendor } = wires[0] as Wire
   const keyVariables = [...client.keyVariables, ...(vendor.otherKeyVariables ?? [])]
   const home = vendor.caughtAtHost ? {} : { baseUrl: () => client.baseUrl }
@@ -73,6 +73,13 @@ export const VENDOR_HOSTS: readonly string[] = [
   ...OTHER_HOSTS,
 ]
 
+let vendorHost: RegExp | undefined
+
+export function isVendorHost(hostname: string): boolean {
+  vendorHost ??= new RegExp(`^(?:${VENDOR_HOSTS.join('|').replaceAll('.', '\\.').replaceAll('*', '[^.]+')})$`)
+  return vendorHost.test(hostname)
+}
+
 /** Providers that speak one of the wires, and have a key of their own. */
 const OTHER_KEYS = `AZURE AZURE_OPENAI CEREBRAS DASHSCOPE DEEPINFRA DEEPSEEK FIREWORKS FIREWORKS_AI
   GROQ MINIMAX MISTRAL MOONSHOT NVIDIA OPENROUTER PERPLEXITY PERPLEXITYAI SAMBANOVA
@@ -83,10 +90,10 @@ const OTHER_KEYS = `AZURE AZURE_OPENAI CEREBRAS DASHSCOPE DEEPINFRA DEEPSEEK FIR
 /** The environment variables that model SDKs need a value in, if they are to start with no key given. */
 export const KEY_VARIABLES = [...new Set([...WIRES.flatMap(({ client }) => client.keyVariables), ...OTHER_KEYS])]
 
-/** Those of them without the tokens that only stand in for a key. Anthropic's SDK warns when it finds both. */
+/** The same without `ANTHROPIC_AUTH_TOKEN` and its like, since Anthropic's SDK warns when it finds both a key and a token. */
 export const FIRST_KEY_VARIABLES = KEY_VARIABLES.filter((name) => !name.endsWith('_AUTH_TOKEN'))
 
-/** What those variables get on replay. */
+/** The value that key variables get on replay. */
 export const DUMMY_KEY = 'respool-dummy-key'
 
 const isKeyVariable = (name: string) =>

@@ -29,5 +29,5 @@ test('the build loads the codecs to read a reply, and not to replay one', async 
 })
 
 test('the codecs have no error classes, which `instanceof` would not know in their own bundle', () => {
-  expect(readFileSync(join(ROOT, 'dist/on-demand/codecs.cjs'), 'utf8')).not.toMatch(/extends \w*Error\b/)
+  expect(readFileSync(new URL(import.meta.resolve('#on-demand/codecs')), 'utf8')).not.toMatch(/extends \w*Error\b/)
 })

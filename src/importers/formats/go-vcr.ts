@@ -1,5 +1,4 @@
-import type { Format } from '../format.ts'
-import { asMapping, headerMap, requiredMapping, storedBody } from '../format.ts'
+import { asMapping, type Format, headerMap, requestAndResponse, storedBody } from '../format.ts'
 
 export const goVcr: Format = {
   name: 'go-vcr',
@@ -10,8 +9,7 @@ export const goVcr: Format = {
     return 'url' in asMapping(asMapping(interactions[0]).request) ? interactions : undefined
   },
   read(entry) {
-    const request = requiredMapping(entry.request, 'request')
-    const response = requiredMapping(entry.response, 'response')
+    const { request, response } = requestAndResponse(entry)
     return {
       method: request.method,
       url: request.url,

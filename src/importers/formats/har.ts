@@ -1,9 +1,9 @@
 import { parseJson } from '../../core/json/values.ts'
-import type { Format } from '../format.ts'
 import {
   asMapping,
   EMPTY,
   encodedBody,
+  type Format,
   formBody,
   type HeaderList,
   headerList,

@@ -9,8 +9,7 @@ import { RESTORE } from '../../cassette/format/yaml/syntax.ts'
 import { invalidFile } from '../../core/errors.ts'
 import { lineAt, rejectConflict } from '../../core/files.ts'
 import { LIMITS, TOO_MANY_TOKENS } from '../../core/limits.ts'
-import type { Format } from '../format.ts'
-import { BadEntry, type HeaderList, headerList, headerValue, type ParsedFile } from '../format.ts'
+import { BadEntry, type Format, type HeaderList, headerList, headerValue, type ParsedFile } from '../format.ts'
 
 class Trace {
   readonly records: { request: string; response: string; offset: number }[] = []

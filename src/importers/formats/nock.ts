@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer'
-import type { Format } from '../format.ts'
 import {
   EMPTY,
   encodedBody,
+  type Format,
   type HeaderList,
   headerList,
   headerMap,

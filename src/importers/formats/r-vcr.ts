@@ -1,19 +1,17 @@
-// R's vcr has Ruby VCR's top level, with its own status and bodies. Version 2 changed both, and reads the older forms.
-import { inflate } from '../../core/decompress.ts'
-import { LIMITS, mebibytes } from '../../core/limits.ts'
-import type { Format } from '../format.ts'
 import {
   asMapping,
   BadEntry,
   decodeBase64,
   EMPTY,
   encodedBody,
+  type Format,
   type HeaderList,
   headerMap,
   headerValue,
+  inflatedBody,
   isMapping,
   NO_RESPONSE_BODY,
-  requiredMapping,
+  requestAndResponse,
   storedBody,
   textOf,
 } from '../format.ts'
@@ -31,8 +29,7 @@ export const rVcr: Format = {
   closingKey: ({ http_interactions: entries }) =>
     'recorded_with' in asMapping((entries as unknown[])[0]) ? undefined : 'recorded_with',
   read(entry) {
-    const request = requiredMapping(entry.request, 'request')
-    const response = requiredMapping(entry.response, 'response')
+    const { request, response } = requestAndResponse(entry)
     if (!entry.recorded_at) throw new BadEntry('has no recorded_at, which ends every entry')
     const requestHeaders = headerMap(request.headers)
     const responseHeaders = headerMap(response.headers)
@@ -67,10 +64,9 @@ function bodyOf(body: unknown, headers: HeaderList): Buffer | null {
 
 /** Despite the name, R's `memCompress(type = "gzip")` writes the zlib format. */
 function unpacked(bytes: Buffer): Buffer {
-  const plain = inflate(bytes, 'deflate', LIMITS.bodyBytes)
-  if (typeof plain !== 'string') return plain
-  const tooBig = `has a body that decompresses past the limit of ${mebibytes(LIMITS.bodyBytes)}`
-  throw new BadEntry(plain === 'too-big' ? tooBig : 'has a raw_gzip body that does not decompress')
+  const plain = inflatedBody(bytes, 'deflate')
+  if (plain) return plain
+  throw new BadEntry('has a raw_gzip body that does not decompress')
 }
 
 /**

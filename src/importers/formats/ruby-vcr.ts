@@ -1,11 +1,11 @@
-import type { Format } from '../format.ts'
 import {
   asMapping,
   BadEntry,
   encodedBody,
+  type Format,
   headerMap,
   isMapping,
-  requiredMapping,
+  requestAndResponse,
   storedBody,
   textOf,
 } from '../format.ts'
@@ -18,8 +18,7 @@ export const rubyVcr: Format = {
   },
   closingKey: () => 'recorded_with',
   read(entry) {
-    const request = requiredMapping(entry.request, 'request')
-    const response = requiredMapping(entry.response, 'response')
+    const { request, response } = requestAndResponse(entry)
     // VCR requires it and writes it after the body, so without it the body may be only a part.
     if (!entry.recorded_at) throw new BadEntry('has no recorded_at, which ends every entry')
     return {

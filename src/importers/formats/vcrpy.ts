@@ -1,9 +1,9 @@
-import type { Format } from '../format.ts'
 import {
   asMapping,
   BadEntry,
   EMPTY,
   encodedBody,
+  type Format,
   formBody,
   type HeaderList,
   headerMap,
@@ -11,7 +11,7 @@ import {
   isMapping,
   type Mapping,
   parsedBody,
-  requiredMapping,
+  requestAndResponse,
   storedBody,
   textOf,
 } from '../format.ts'
@@ -34,8 +34,7 @@ export const vcrpy: Format = {
   },
   closingKey: (root) => ('interactions' in root ? 'version' : undefined),
   read(entry) {
-    const request = requiredMapping(entry.request, 'request')
-    const response = requiredMapping(entry.response, 'response')
+    const { request, response } = requestAndResponse(entry)
     const requestHeaders = headerMap(request.headers)
     return {
       method: request.method,

@@ -3,6 +3,7 @@
 //   the frame  "event: ping\ndata: {}\n\n"   holds the event  { name: 'ping', data: '{}' }
 //
 // A cassette stores frames and not network chunks, so a recording does not depend on how the bytes happened to arrive.
+
 /** One message of a stream, before its data is parsed. */
 export interface RawEvent {
   name: string | null

@@ -59,16 +59,17 @@ function readEvents(frame: string): RawEvent[] {
   return events
 }
 
+export function sseFrame({ name, data }: RawEvent): Uint8Array {
+  return Buffer.from(`${name === null ? '' : `event: ${name}\n`}data: ${data.replaceAll('\n', '\ndata: ')}\n\n`)
+}
+
 /** https://html.spec.whatwg.org/multipage/server-sent-events.html#event-stream-interpretation */
 export const sse: Framing = {
   name: 'sse',
   contentType: 'text/event-stream',
   splitter: () => splitterOf(endsAtBlankLines()),
   read: (frame) => readEvents(decode(frame)),
-  write: (events) =>
-    events.map(({ name, data }) =>
-      Buffer.from(`${name === null ? '' : `event: ${name}\n`}data: ${data.replaceAll('\n', '\ndata: ')}\n\n`),
-    ),
+  write: (events) => events.map(sseFrame),
   ...asText,
 }
 

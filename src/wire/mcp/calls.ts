@@ -42,7 +42,7 @@ export function askedIn(request: McpRequest): Asked | undefined {
   return { name: asString(params.name), args: params.arguments ?? {}, isTool: true }
 }
 
-/** Whether a request is the agent's work, where others keep the connection going. */
+/** Whether a request is the agent's own work, and not a list, a ping, a handshake or a subscription. */
 export const isMcpCall = (request: McpRequest): boolean =>
   askedIn(request) !== undefined &&
   messagesSent(request).some(isRequest) &&

@@ -75,7 +75,7 @@ export function methodOf(request: McpRequest): string {
   return more.length === 0 ? asString(message?.method) : ''
 }
 
-/** A request that was only acknowledged shows the old transport too, where its URL does not. */
+/** A 202 to a request means that its response came on another stream, as on the old transport. */
 export const isAnsweredElsewhere = ({ request, response }: McpExchange): boolean =>
   response.status === 202 && messagesSent(request).some(isRequest)
 
@@ -85,7 +85,7 @@ export function byServer<T extends McpExchange>(exchanges: readonly T[]): Map<st
   return new Map([...servers].filter(([, own]) => !own.some(isAnsweredElsewhere)))
 }
 
-/** The server's last word on a request that is one message. */
+/** The server's response to a request that is one message. */
 export function responseTo({ request, response }: McpExchange): JsonObject | undefined {
   const [sent] = messagesSent(request)
   return sent && messagesReceived(response).findLast((it) => isResponse(it) && keyOf(it.id) === keyOf(sent.id))

@@ -6,7 +6,7 @@
 // So the command line is compared once, like any request, and two servers never answer for each other.
 import { asObject, type Json, type JsonObject, parseJson } from '../../core/json/values.ts'
 import type { RawEvent } from '../framing/framing.ts'
-import { sse } from '../framing/text-framings.ts'
+import { sseFrame } from '../framing/text-framings.ts'
 import { type McpExchange, messagesIn } from './messages.ts'
 
 export const START_URL = 'stdio://mcp/start'
@@ -27,13 +27,11 @@ export type Output = { line: string } | { exit: Exit }
 
 /** A message is a plain event. A line that is none is the event `text`, and the end of the process is `exit`. */
 export function frameOf(output: Output): Uint8Array {
-  const event = (name: string | null, data: string) => sse.write([{ name, data }])[0] as Uint8Array
-  if ('exit' in output) return event('exit', JSON.stringify(output.exit))
+  if ('exit' in output) return sseFrame({ name: 'exit', data: JSON.stringify(output.exit) })
   const { line } = output
+  if (messagesIn(parseJson(line)).length === 0) return sseFrame({ name: 'text', data: JSON.stringify(line) })
   // In JSON a carriage return is white space. In an event it would end the line.
-  return messagesIn(parseJson(line)).length > 0
-    ? event(null, line.replaceAll('\r', ' ').trim())
-    : event('text', JSON.stringify(line))
+  return sseFrame({ name: null, data: line.replaceAll('\r', ' ').trim() })
 }
 
 export function outputOf({ name, data }: RawEvent): Output {

@@ -55,7 +55,7 @@ const LOOKUP = /^(?:ping|server\/discover|(?:tools|prompts|resources|resources\/
 /** What a client may ask any number of times, or not at all. */
 export const isMcpLookup = (request: McpRequest): boolean => request.url === START_URL || LOOKUP.test(methodOf(request))
 
-/** The probe that a client of the era without a handshake has sent before this message. */
+/** In the versions of MCP that have no handshake, the `server/discover` that this message's client would send. */
 export function probeLike(message: JsonObject | undefined): JsonObject | undefined {
   const meta = asObject(paramsOf(message)._meta)
   const names = ['protocolVersion', 'clientInfo', 'clientCapabilities'].map((it) => `io.modelcontextprotocol/${it}`)
@@ -73,7 +73,10 @@ export function answeredId(request: McpRequest): string | undefined {
   return message && isResponse(message) ? keyOf(message.id) : undefined
 }
 
-/** Beside the lookups, the exchanges that a run of the same agent may do without. */
+/**
+ * The exchanges other than lookups that another run of the same agent may not make: a standing GET, the DELETE of a
+ * session, a read that the client may have cached, and a response that races with the client's closing.
+ */
 export function dispensableIn<T extends McpExchange>(
   exchanges: readonly T[],
   hadBegunByEnd: (other: T, exchange: T) => boolean,

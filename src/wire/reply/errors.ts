@@ -98,7 +98,7 @@ export function classify(reported: ReportedError, reply: FailedReply): ProviderE
   const where = reply.status >= 300 ? `HTTP ${reply.status}` : `Error inside an HTTP ${reply.status} reply`
   const message = kind === 'miss' ? reported.message : `${where}: ${reported.message}`
   const advice = reply.headers['x-should-retry']
-  // Beside a 200, "true" was said before anything had gone wrong.
+  // The headers of a 200 were sent before the error happened, so only their "false" counts.
   const retryable = advice === 'false' ? false : (advice === 'true' && reply.status >= 300) || undefined
   const details = { status: status ?? reply.status, retryable, retryAfterMs, partial: reply.partial }
   return new ProviderError(kind, message, details)

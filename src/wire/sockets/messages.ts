@@ -10,7 +10,7 @@
 import { isUtf8 } from 'node:buffer'
 import { asNumber, asObject, asString, isObject, type JsonObject, parseJson } from '../../core/json/values.ts'
 import type { RawEvent } from '../framing/framing.ts'
-import { sse } from '../framing/text-framings.ts'
+import { sse, sseFrame } from '../framing/text-framings.ts'
 
 export const OPEN = 'OPEN'
 export const SEND = 'SEND'
@@ -36,7 +36,7 @@ export function jsonIn({ data }: SocketMessage): JsonObject | undefined {
 }
 
 /** What the server sent, as one frame of a reply. */
-export const frameOf = (sent: SocketMessage | SocketClose): Uint8Array => sse.write([eventOf(sent)])[0] as Uint8Array
+export const frameOf = (sent: SocketMessage | SocketClose): Uint8Array => sseFrame(eventOf(sent))
 
 function eventOf(sent: SocketMessage | SocketClose): RawEvent {
   if ('code' in sent) return { name: '(close)', data: JSON.stringify(sent) }

@@ -71,7 +71,8 @@ export function overlaid(objects: JsonObject[]): JsonObject {
   const all = new Map<string, Json | undefined>()
   for (const [key, value] of objects.flatMap((object) => Object.entries(object))) {
     const earlier = all.get(key)
-    if (Array.isArray(earlier) && Array.isArray(value)) all.set(key, [...earlier, ...value])
+    if (Array.isArray(earlier) && Array.isArray(value)) for (const item of value) earlier.push(item)
+    else if (Array.isArray(value)) all.set(key, [...value])
     else if (earlier === undefined || (value !== null && value !== '')) all.set(key, value)
   }
   return Object.fromEntries(all)

@@ -1,6 +1,7 @@
 import type { Wire } from '../../contract.ts'
 import { defineWire } from '../../define-wire.ts'
 import { withMarks } from '../../model/bookkeeping.ts'
+import { anyOf } from '../../model/endpoints.ts'
 import { gemini } from '../gemini/wire.ts'
 
 /** Apps have an `/api/v1/interactions` of their own, so a plain version counts only at the root or after Google's name. */
@@ -9,7 +10,7 @@ const BASES = [
   /(?:^|\/[\w-]*(?:gemini|google|vertex)[\w-]*)\/v\d+/,
   /\/projects\/[^/]+\/locations\/[^/]+/,
 ]
-const PATH = new RegExp(`(?:${BASES.map(({ source }) => source).join('|')})/interactions/?$`)
+const PATH = new RegExp(`(?:${anyOf(BASES)})/interactions/?$`)
 
 /** Google's Interactions API, on the Gemini API or on Vertex. */
 export const geminiInteractions: Wire<'gemini-interactions'> = defineWire({

@@ -222,7 +222,7 @@ function messageOf(live: Choice): ChatMessage {
   return { role: choice.role, content: choice.content || null, ...optional }
 }
 
-// The members that providers add to an assistant message, and how their streamed pieces are joinPieces.
+// The members that providers add to an assistant message, and how their streamed pieces are joined.
 
 type Merge = (held: Json | undefined, piece: Json) => Json
 

@@ -1,6 +1,7 @@
 import type { Wire } from '../../contract.ts'
 import { defineWire } from '../../define-wire.ts'
 import { afterApiBase } from '../../model/endpoints.ts'
+import { openaiChat } from '../openai-chat/wire.ts'
 import { withoutBookkeeping } from './bookkeeping.ts'
 
 const PATH = afterApiBase(/responses/)
@@ -10,10 +11,6 @@ export const openaiResponses: Wire<'openai-responses'> = defineWire({
   name: 'openai-responses',
   recognises: (path) => PATH.test(path),
   withoutBookkeeping,
-  client: {
-    baseUrl: 'https://api.openai.com/v1',
-    baseUrlVariables: ['OPENAI_BASE_URL'],
-    keyVariables: ['OPENAI_API_KEY'],
-  },
-  vendor: { name: 'openai' },
+  client: openaiChat.client,
+  vendor: openaiChat.vendor,
 })

@@ -1,12 +1,10 @@
 // Google's Live API, on the Gemini API and on Vertex AI. A message's one key says what it is. Each turn of the model is
 // read as a `generateContent` call with the history so far, and ends with a `toolCall` or with `turnComplete`.
+
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
 import { compact } from '../../model/messages.ts'
+import { camelKeys } from '../../providers/gemini/assistant.ts'
 import type { Said, SocketTurn } from '../contract.ts'
-
-/** Google's APIs take a member under either of its names, and the Python SDK sends some in snake case. */
-const member = (object: Json | undefined, name: string) =>
-  asObject(object)[name] ?? asObject(object)[name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)]
 
 class LiveSession {
   readonly turns: SocketTurn[] = []
@@ -23,12 +21,14 @@ class LiveSession {
   }
 
   fromClient(message: JsonObject): void {
-    if (isObject(message.setup)) this.#setup = message.setup
-    this.#contents.push(...[member(member(message, 'clientContent'), 'turns') ?? []].flat())
-    const input = asObject(member(message, 'realtimeInput'))
-    if (typeof input.text === 'string') this.#contents.push({ role: 'user', parts: [{ text: input.text }] })
-    if (input.audio || member(input, 'mediaChunks')) this.#spoken()
-    const results = asArray(member(member(message, 'toolResponse'), 'functionResponses'))
+    // The Python SDK sends some members in snake case.
+    const { setup, clientContent, realtimeInput, toolResponse } = camelKeys(message)
+    if (isObject(setup)) this.#setup = camelKeys(setup)
+    this.#contents.push(...[asObject(clientContent).turns ?? []].flat())
+    const { text, audio, mediaChunks } = camelKeys(realtimeInput)
+    if (typeof text === 'string') this.#contents.push({ role: 'user', parts: [{ text }] })
+    if (audio || mediaChunks) this.#spoken()
+    const results = asArray(camelKeys(toolResponse).functionResponses)
     if (results.length > 0)
       this.#contents.push({ role: 'user', parts: results.map((functionResponse) => ({ functionResponse })) })
   }
@@ -63,10 +63,7 @@ class LiveSession {
   #add(parts: Json[], at: number): void {
     const model = asString(this.#setup.model).replace(/.*\//, '')
     if (!this.#open) {
-      const settings = compact({
-        systemInstruction: member(this.#setup, 'systemInstruction'),
-        tools: this.#setup.tools,
-      })
+      const settings = compact({ systemInstruction: this.#setup.systemInstruction, tools: this.#setup.tools })
       const url = new URL(`/v1beta/models/${model}:streamGenerateContent`, this.#url)
       const turn = { at, url, body: { ...settings, contents: [...this.#contents] }, events: [] }
       this.turns.push(turn)
