@@ -42,7 +42,7 @@ function dotenvsFrom(folder: string): Environment[] {
     try {
       const path = join(folder, name)
       // A Python environment is often a folder of that name, and a password manager's file is a pipe.
-      return statSync(path).isFile() ? [parseEnv(readFileSync(path, 'utf8'))] : []
+      return statSync(path).isFile() ? [parseEnv(readFileSync(path, 'utf8').replace(/^\ufeff/, ''))] : []
     } catch {
       return []
     }
