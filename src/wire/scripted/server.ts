@@ -66,7 +66,7 @@ export async function startScriptedServer(
   const upgraded: Duplex[] = []
   server.on('upgrade', async (incoming: IncomingMessage, socket: Duplex, head: Buffer) => {
     upgraded.push(socket.on('error', () => {}))
-    const asked = new URL(url + incoming.url)
+    const asked = urlOf(incoming, url)
     const { acceptSocket } = await import('./sockets.ts')
     acceptSocket(incoming, socket, head, {
       url: asked,
@@ -88,8 +88,13 @@ export async function startScriptedServer(
   }
 }
 
+/** A target that is no path, as a client sends to a proxy, counts as the root, where no wire is. */
+function urlOf({ url = '' }: IncomingMessage, origin: string): URL {
+  return new URL(url.startsWith('/') ? origin + url : origin)
+}
+
 async function answer(incoming: IncomingMessage, origin: string, player: ScriptPlayer): Promise<EncodedReply> {
-  const url = new URL(origin + incoming.url)
+  const url = urlOf(incoming, origin)
   const body = parseJson(Buffer.concat(await incoming.toArray()).toString())
   const wire = wireOf({ method: incoming.method ?? '', url, json: body })
   if (!wire) return refusal(openaiChat, 404, `${incoming.method} ${url.pathname} is not a model call on any wire.`)

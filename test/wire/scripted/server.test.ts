@@ -1,3 +1,5 @@
+import { once } from 'node:events'
+import { get } from 'node:http'
 import Anthropic from '@anthropic-ai/sdk'
 import OpenAI from 'openai'
 import { describe, expect, test } from 'vitest'
@@ -108,3 +110,12 @@ describe('the official SDKs', () => {
     await expect(client.stream(body).finalMessage()).rejects.toThrow('Busy')
   })
 })
+
+test.for([{}, { connection: 'upgrade', upgrade: 'websocket' }])(
+  'answers 404 when taken for a proxy, with %o',
+  async (headers) => {
+    const server = await serve([])
+    const [response] = await once(get(server.url, { path: `${server.url}/v1/responses`, headers }), 'response')
+    expect(response.resume().statusCode).toBe(404)
+  },
+)
