@@ -5,7 +5,8 @@
 //
 // It is CommonJS because its callers cannot wait for an `import()`. Such a module must export only functions, and
 // must not rely on sharing state or classes with the rest: it has its own copy of `RespoolError`, for one.
-import { basename, resolve } from 'node:path'
+import { readFileSync } from 'node:fs'
+import { basename, join, resolve } from 'node:path'
 import { build } from 'rolldown'
 
 /** Builds `file` into dist/on-demand, and gives the plugin that puts the stub into the main bundle. */
@@ -14,7 +15,7 @@ export async function onDemand(file) {
   const { output } = await build({
     input: file,
     platform: 'node',
-    output: { file: `dist/on-demand/${name}.cjs`, format: 'cjs', strict: true },
+    output: { file: `dist/on-demand/${name}.cjs`, format: 'cjs', strict: true, postFooter: licences },
   })
   const real = `(loaded ??= createRequire(import.meta.url)('#on-demand/${name}'))`
   const stub = [
@@ -23,4 +24,11 @@ export async function onDemand(file) {
     ...output[0].exports.map((it) => `export function ${it}(...args) { return ${real}.${it}(...args) }`),
   ]
   return { name: `on-demand:${name}`, load: (id) => (id === resolve(file) ? stub.join('\n') : null) }
+}
+
+/** The licence of each package whose code is in a chunk, as comments. */
+function licences({ moduleIds }) {
+  const folders = moduleIds.flatMap((id) => /^.*node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(id) ?? [])
+  const noticeOf = (folder) => `/*! ${basename(folder)}\n\n${readFileSync(join(folder, 'LICENSE'), 'utf8')}*/`
+  return [...new Set(folders)].map(noticeOf).join('\n')
 }

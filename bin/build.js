@@ -22,7 +22,7 @@ const ENTRIES = [
 const { output } = await build({
   input: Object.fromEntries(ENTRIES.map((name) => [name, `src/${name}.ts`])),
   platform: 'node',
-  plugins: [await onDemand('src/wire/codecs.ts')],
+  plugins: await Promise.all(['src/wire/codecs.ts', 'src/transport/proxy/https/certificates.ts'].map(onDemand)),
   external: (id, importer) => importer !== undefined && !id.startsWith('.') && !isAbsolute(id),
   output: {
     dir: 'dist',

@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { expect, onTestFinished, test } from 'vitest'
-import { Authority } from '../../src/transport/proxy/https/authority.ts'
+import { issue, newAuthority } from '../../src/transport/proxy/https/certificates.ts'
 import { respool } from '../support/respool.ts'
 import { tempDir } from '../support/temp-dir.ts'
 
@@ -21,8 +21,8 @@ await client.send(new ConverseCommand({ modelId: 'a.b-v1:0', messages: [{ role: 
 test.skipIf(!process.allowedNodeEnvironmentFlags.has('--use-env-proxy'))(
   'the AWS SDK records with access keys, and its request arrives as it was signed',
   async () => {
-    const [authority, cwd, seen] = [new Authority(), tempDir(), []]
-    const server = createServer(authority.issue('localhost'), async (incoming, outgoing) => {
+    const [authority, cwd, seen] = [newAuthority(), tempDir(), []]
+    const server = createServer(issue(authority, 'localhost'), async (incoming, outgoing) => {
       seen.push({ path: incoming.url, headers: incoming.headers, body: await text(incoming) })
       const output = { message: { role: 'assistant', content: [{ text: 'Hello.' }] } }
       outgoing.setHeader('content-type', 'application/json').end(JSON.stringify({ output, stopReason: 'end_turn' }))

@@ -7,7 +7,7 @@
 
 import { syncBuiltinESMExports } from 'node:module'
 import type { Worker, WorkerOptions } from 'node:worker_threads'
-import { exchangesOf } from '../../cassette/log.ts'
+import { exchangesOf, type Recording } from '../../cassette/log.ts'
 import { testEnvironment } from '../../core/realm.ts'
 import type { Session } from '../../engine/session.ts'
 import { wireOf } from '../../wire/registry.ts'
@@ -105,6 +105,9 @@ function linkFor(scope: Scope, env: Environment, way: Launch['way'], leadsToProx
   return { ...relayLink(scope, env, settings), ...withTrust(scope, env, proxyLink(scope, env, settings)) }
 }
 
+/** An agent may start a child for each call, and this is not worked out again for each. */
+const modelHosts = new WeakMap<Recording, string[]>()
+
 /**
  * Of the hosts in a cassette, only those of model calls are intercepted for a child. The others may be the test's own
  * traffic, and the child's requests to them passed through when it was recorded.
@@ -112,8 +115,12 @@ function linkFor(scope: Scope, env: Environment, way: Launch['way'], leadsToProx
 function routeSettingsOf(scope: Scope): RouteSettings {
   const session = sessionBehind(scope)
   if (!session) return { hosts: interception.parent?.link.hosts ?? [] }
-  const calls = exchangesOf(session.recording).filter(({ request }) => wireOf(request) ?? protocolOf(request))
-  return { hosts: [...session.hosts, ...hostsOf(calls.map(({ request }) => request.url))] }
+  const { recording } = session
+  if (!modelHosts.has(recording)) {
+    const calls = exchangesOf(recording).filter(({ request }) => wireOf(request) ?? protocolOf(request))
+    modelHosts.set(recording, hostsOf(calls.map(({ request }) => request.url)))
+  }
+  return { hosts: [...session.hosts, ...(modelHosts.get(recording) ?? [])] }
 }
 
 const trustFiles = new WeakMap<Session, TrustFiles>()

@@ -1,28 +1,12 @@
 // The loopback ports on which a scope takes its children's requests.
-//
-// A port is bound at once, since `spawn` cannot wait, and its server is loaded when something first connects. Neither
-// keeps the process alive. A port stays bound after its cassette has closed, so that a child which lives on is refused,
-// and does not reach another cassette that was given the same number.
 
 import { AsyncLocalStorage } from 'node:async_hooks'
-import type { Server as HttpServer } from 'node:http'
-import { createServer, type Server } from 'node:net'
-import { listenNow } from '../private-api/node-children.ts'
 import { proxyVariables } from '../proxy/environment.ts'
-import { authority } from '../proxy/https/authority.ts'
 import { HttpsProxy } from '../proxy/https/https-proxy.ts'
 import { type RouteSettings, Routes } from '../proxy/routes.ts'
 import { type Scope, sessionBehind } from '../scope.ts'
+import { lazyPort } from './lazy-port.ts'
 import type { Environment, Link } from './link.ts'
-import type * as Servers from './servers.ts'
-
-/** How many ports stay bound after their scopes have been collected. */
-const RETIRED_PORTS = 256
-
-const retired: Server[] = []
-const retirement = new FinalizationRegistry<Server>((listener) => {
-  if (retired.push(listener) > RETIRED_PORTS) retired.shift()?.close()
-})
 
 /** A port remembers the async context that opened it, which would keep that test's cassette in memory. */
 const outsideTheTest = AsyncLocalStorage.snapshot()
@@ -69,26 +53,19 @@ function portsOf(scope: Scope, ...madeFor: object[]): Ports {
   return ports
 }
 
+const servers = () => import('./servers.ts')
+
 function openRelay(scope: WeakRef<Scope>, env: Environment): string {
-  return open(scope, (servers, port) => servers.relayServer(scope, env, port))
+  return lazyPort(scope, async (port) => (await servers()).relayServer(scope, env, port))
 }
 
 function openProxy(scope: WeakRef<Scope>, env: Environment, settings: RouteSettings): ProxyLink {
   const routes = new Routes(env, undefined, settings)
   const https = new HttpsProxy(routes.hosts, env)
-  const proxy = open(scope, (servers, port) => servers.childProxyServer(scope, { routes, https, env }, port))
-  return { proxy, variables: proxyVariables(proxy, routes, https), certificate: authority().certificate }
+  const proxy = lazyPort(scope, async (port) => (await servers()).childProxyServer(scope, { routes, https, env }, port))
+  return proxyLinkTo(proxy, routes, https)
 }
 
-function open(scope: WeakRef<Scope>, serve: (servers: typeof Servers, port: number) => HttpServer): string {
-  let server: Promise<HttpServer> | undefined
-  const listener = createServer({ pauseOnConnect: true, noDelay: true, allowHalfOpen: true }, async (socket) => {
-    socket.unref().on('error', () => {})
-    server ??= import('./servers.ts').then((servers) => serve(servers, port))
-    ;(await server).emit('connection', socket)
-    socket.resume()
-  })
-  const port = listenNow(listener.unref())
-  retirement.register(scope.deref() as Scope, listener)
-  return `http://127.0.0.1:${port}`
+export function proxyLinkTo(proxy: string, routes: Routes, https: HttpsProxy): ProxyLink {
+  return { proxy, variables: proxyVariables(proxy, routes, https), certificate: https.certificate }
 }

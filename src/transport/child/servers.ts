@@ -14,9 +14,12 @@ import { sendUpstream } from '../proxy/upstream.ts'
 import { refuse, type Scope, scopeBehind, sentOf, sessionBehind } from '../scope.ts'
 import { DECLINED_HEADER, type Environment, MODEL_HEADER, REFUSED_PATH, URL_HEADER } from './link.ts'
 
+/** A port's scope. The port outlives it, so it is held weakly. */
+type Owner = Pick<WeakRef<Scope>, 'deref'>
+
 /** Whatever is sent to a base URL or an intercepted host is for a model's vendor. */
 export function childProxyServer(
-  owner: WeakRef<Scope>,
+  owner: Owner,
   settings: Pick<ProxySettings, 'routes' | 'https' | 'env'>,
   port: number,
 ): Server {
@@ -36,7 +39,7 @@ export function childProxyServer(
 }
 
 /** Takes a request as the child's client made it, with the real URL in a header. The child follows any redirect. */
-export function relayServer(owner: WeakRef<Scope>, env: Environment, port: number): Server {
+export function relayServer(owner: Owner, env: Environment, port: number): Server {
   const session = sessionOfOwner(owner)
   const answer = async (call: Call, incoming: IncomingMessage) =>
     takes(alive(owner), call, MODEL_HEADER in incoming.headers)
@@ -112,12 +115,12 @@ function takes(scope: Scope, call: Call, isForModel: boolean): boolean {
     : scopeBehind(scope)?.captures(call.url, sentOf(call)) === true
 }
 
-const sessionOfOwner = (owner: WeakRef<Scope>) => () => {
+const sessionOfOwner = (owner: Owner) => () => {
   const scope = owner.deref()
   return scope && sessionBehind(scope)
 }
 
-function alive(owner: WeakRef<Scope>): Scope {
+function alive(owner: Owner): Scope {
   const scope = owner.deref()
   if (scope) return scope
   throw new RespoolError('usage', "This process's cassette is closed, so this call was neither replayed nor sent.")

@@ -100,7 +100,17 @@ export function onClientWrite({ socket }: ConnectionEvent, listener: (chunk: Buf
   return socket.on('data', listener)
 }
 
+let isOpeningOwn = false
+
+/** Whether this is inside `unintercepted`. Such a socket is no reason to load MSW. */
+export const isUnintercepted = (): boolean => isOpeningOwn
+
 /** Opens a socket that MSW leaves alone. */
 export function unintercepted<T>(connect: () => T): T {
-  return msw.__MSW_INTERNAL_CONNECTION_CONTEXT ? msw.__MSW_INTERNAL_CONNECTION_CONTEXT.run(connect) : connect()
+  isOpeningOwn = true
+  try {
+    return msw.__MSW_INTERNAL_CONNECTION_CONTEXT ? msw.__MSW_INTERNAL_CONNECTION_CONTEXT.run(connect) : connect()
+  } finally {
+    isOpeningOwn = false
+  }
 }

@@ -27,7 +27,15 @@ export function dummyKeys(
   recording: Recording | undefined,
   goesLive = false,
 ): Record<string, string> {
-  const wires = wiresUsedBy(recording ? exchangesOf(recording).map(({ request }) => request) : [])
-  const names = keysToReplace(env, wires)
+  const names = keysToReplace(env, recording ? wiresOf(recording) : wiresUsedBy([]))
   return Object.fromEntries((goesLive ? missingKeys(names, env) : names).map((name) => [name, DUMMY_KEY]))
+}
+
+const usedWires = new WeakMap<Recording, ReturnType<typeof wiresUsedBy>>()
+
+/** Kept, since an agent may start a child for each call. */
+function wiresOf(recording: Recording) {
+  const wires = usedWires.get(recording) ?? wiresUsedBy(exchangesOf(recording).map(({ request }) => request))
+  usedWires.set(recording, wires)
+  return wires
 }

@@ -7,7 +7,6 @@ import type { Session } from '../../engine/session.ts'
 import { isStdio } from '../../wire/mcp/stdio.ts'
 import { isAzureCall } from '../../wire/vendors.ts'
 import { dummyKeys, nodeVariables, proxyVariables } from './environment.ts'
-import { authority } from './https/authority.ts'
 import { hostsOf, isVendorHost } from './https/hosts.ts'
 import { HttpsProxy } from './https/https-proxy.ts'
 import { TrustFiles } from './https/trust.ts'
@@ -81,7 +80,7 @@ export async function proxyFor(scope: Session, options: ProxyOptions = {}): Prom
     env: {
       ...proxyVariables(url, routes, https),
       ...nodeVariables(env),
-      ...trust.variables(env, authority().certificate),
+      ...trust.variables(env, https.certificate),
       ...(replayed && dummyKeys(env, scope.recording, scope.goesLive)),
     },
   }

@@ -9,7 +9,14 @@ import { TLSSocket } from 'node:tls'
 import type { HttpRequestEvent } from '@mswjs/interceptors'
 import { nextMacrotask } from '../../core/clock.ts'
 import { RespoolError } from '../../core/errors.ts'
-import { beforeDial, type ConnectionEvent, isMswInUse, onClientWrite, startMsw } from '../private-api/msw-sockets.ts'
+import {
+  beforeDial,
+  type ConnectionEvent,
+  isMswInUse,
+  isUnintercepted,
+  onClientWrite,
+  startMsw,
+} from '../private-api/msw-sockets.ts'
 import { carriesHttp2, refuseHttp2 } from '../private-api/node-http2.ts'
 import { underlyingSocketOf } from '../private-api/node-sockets.ts'
 import { currentOwner, interception, scopeFor } from '../scope.ts'
@@ -52,7 +59,7 @@ export function interceptSockets(msw: MswModules | undefined): void {
   const realConnect = Socket.prototype.connect
   Socket.prototype.connect = function connect(this: Socket, ...args: unknown[]) {
     noteConnect(this)
-    if (started) return Reflect.apply(realConnect, this, args)
+    if (started || isUnintercepted()) return Reflect.apply(realConnect, this, args)
     try {
       // `connect` cannot wait for an import.
       startMsw(...requireMsw(), listeners)

@@ -5,7 +5,6 @@ import tls from 'node:tls'
 import { expect, onTestFinished, test } from 'vitest'
 import { sessionOf } from '../../../src/engine/session.ts'
 import { openCassette, withCassette } from '../../../src/index.ts'
-import { authority } from '../../../src/transport/proxy/https/authority.ts'
 import { proxyFor } from '../../../src/transport/proxy/proxy.ts'
 import { NODE, run } from '../child/programs.ts'
 import { REPO } from '../new-process.ts'
@@ -38,7 +37,7 @@ async function inTunnel({ env }) {
   })
   const [, socket] = await once(request.end(), 'connect')
   const createConnection = () =>
-    tls.connect({ socket, servername: 'llm.openai.azure.com', ca: authority().certificate })
+    tls.connect({ socket, servername: 'llm.openai.azure.com', ca: readFileSync(env.NODE_EXTRA_CA_CERTS) })
   return connect(`wss://llm.openai.azure.com${REALTIME}`, { createConnection })
 }
 

@@ -8,7 +8,7 @@ import type { Server as TlsServer } from 'node:tls'
 import { messageOf } from '../../../core/errors.ts'
 import { addressOf } from '../../http/message.ts'
 import { hangUp } from '../messages.ts'
-import { authority } from './authority.ts'
+import { type Authority, issue, newAuthority } from './certificates.ts'
 import type { Hosts } from './hosts.ts'
 
 const USER = 'respool'
@@ -21,25 +21,45 @@ interface Listeners {
   warn?: ((message: string) => void) | undefined
 }
 
+/** What a proxy and its clients know each other by. */
+export interface Credentials {
+  /** A tunnel can lead anywhere, so only a program that was given this may open one. */
+  token: string
+  authority: Authority
+}
+
+/** That of this process. Its key exists only in memory. */
+let authority: Authority | undefined
+
+function newCredentials(): Credentials {
+  authority ??= newAuthority()
+  return { token: randomBytes(16).toString('hex'), authority }
+}
+
 export class HttpsProxy {
+  readonly credentials: Credentials
   readonly #hosts: Hosts
   readonly #env: NodeJS.ProcessEnv
-  /** A tunnel can lead anywhere, so only a program that was given this may open one. */
-  readonly #token = randomBytes(16).toString('hex')
   /** One for each intercepted origin. None of them listens. */
   readonly #servers = new Map<string, TlsServer>()
   readonly #origins = new WeakMap<Duplex, string>()
   readonly #sockets = new Set<Duplex>()
 
   /** `env` is the environment that the program would have had, with any proxy of the user's own. */
-  constructor(hosts: Hosts, env: NodeJS.ProcessEnv) {
+  constructor(hosts: Hosts, env: NodeJS.ProcessEnv, credentials = newCredentials()) {
+    this.credentials = credentials
     this.#hosts = hosts
     this.#env = env
   }
 
+  /** The certificate that a program has to trust, in PEM. */
+  get certificate(): string {
+    return this.credentials.authority.certificate
+  }
+
   /** The variables that make the proxy at `origin` a program's HTTPS proxy. */
   variables(origin: string): Record<string, string> {
-    const url = origin.replace('//', `//${USER}:${this.#token}@`)
+    const url = origin.replace('//', `//${USER}:${this.credentials.token}@`)
     return { HTTPS_PROXY: url, https_proxy: url, ...exemptions(this.#env, this.#hosts) }
   }
 
@@ -78,7 +98,7 @@ export class HttpsProxy {
 
   #hasToken({ headers }: IncomingMessage): boolean {
     const given = Buffer.from(headers['proxy-authorization']?.replace(/^basic +/i, '') ?? '', 'base64')
-    const expected = Buffer.from(`${USER}:${this.#token}`)
+    const expected = Buffer.from(`${USER}:${this.credentials.token}`)
     return given.length === expected.length && timingSafeEqual(given, expected)
   }
 
@@ -90,7 +110,7 @@ export class HttpsProxy {
   #decrypt(target: URL, server: Server, { refused }: Listeners): TlsServer {
     return process
       .getBuiltinModule('node:tls')
-      .createServer({ ...authority().issue(addressOf(target).host), ALPNProtocols: ['http/1.1'] })
+      .createServer({ ...issue(this.credentials.authority, addressOf(target).host), ALPNProtocols: ['http/1.1'] })
       .on('secureConnection', (socket) => {
         this.#origins.set(socket, target.origin)
         server.emit('connection', socket)

@@ -59,14 +59,8 @@ export class TrustFiles {
     const key = JSON.stringify([certificate, sources, withRoots])
     const known = this.#bundles.get(key)
     if (known) return known
-    const texts = [certificate, ...sources.flatMap(textsAt), ...(withRoots ? machineRoots() : [])]
-    // Some clients parse the whole bundle for each connection, so a certificate is in it only once.
-    const certificates = new Map(
-      texts
-        .join('\n')
-        .match(PEM)
-        ?.map((pem) => [pem.replace(/\s/g, ''), pem]),
-    )
+    const given = certificatesIn([certificate, ...sources.flatMap(textsAt)])
+    const certificates = new Map([...given, ...(withRoots ? machineRoots() : [])])
     const path = join(this.folder, `bundle-${this.#bundles.size + 1}.pem`)
     writeFileSync(path, `${[...certificates.values()].join('\n')}\n`)
     this.#bundles.set(key, path)
@@ -74,12 +68,18 @@ export class TrustFiles {
   }
 }
 
-let roots: string[] | undefined
+/** By their text without its white space. Some clients parse a whole bundle for each connection, so it has each only once. */
+function certificatesIn(texts: string[]): Map<string, string> {
+  const found = texts.join('\n').match(PEM) ?? []
+  return new Map(found.map((pem) => [pem.replace(/\s+/g, ''), pem]))
+}
+
+let roots: Map<string, string> | undefined
 
 /** The system's roots, and Mozilla's, which Python's certifi holds too. */
-function machineRoots(): string[] {
+function machineRoots(): Map<string, string> {
   const { getCACertificates } = process.getBuiltinModule('node:tls')
-  roots ??= [...getCACertificates('system'), ...getCACertificates('bundled')]
+  roots ??= certificatesIn([...getCACertificates('system'), ...getCACertificates('bundled')])
   return roots
 }
 

@@ -8,7 +8,7 @@ import { text } from 'node:stream/consumers'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { withCassette } from '../../../../src/api/open-cassette.ts'
 import { readCassette } from '../../../../src/cassette/file.ts'
-import { Authority } from '../../../../src/transport/proxy/https/authority.ts'
+import { issue, newAuthority } from '../../../../src/transport/proxy/https/certificates.ts'
 import { startScriptedServer } from '../../../../src/wire/scripted/server.ts'
 import { respool, run as runProgram } from '../../../support/respool.ts'
 import { tempDir } from '../../../support/temp-dir.ts'
@@ -23,10 +23,10 @@ async function listening(server) {
 
 /** A company's network: a proxy that leads every name to one HTTPS server, whose authority the user trusts. */
 async function company(listener = (incoming, outgoing) => void outgoing.end(`from ${incoming.headers.host}`)) {
-  const [authority, cwd, tmp] = [new Authority(), tempDir(), tempDir()]
+  const [authority, cwd, tmp] = [newAuthority(), tempDir(), tempDir()]
   const [requests, tunnels] = [[], []]
   const server = (host) =>
-    createHttpsServer(authority.issue(host), async (incoming, outgoing) => {
+    createHttpsServer(issue(authority, host), async (incoming, outgoing) => {
       requests.push({ url: incoming.url, headers: incoming.headers, body: await text(incoming) })
       listener(incoming, outgoing)
     })
@@ -92,7 +92,9 @@ test("another host keeps its own certificate, behind the user's proxy, and is no
 
 test("NO_PROXY lets no intercepted host past, and keeps the onward hop from the user's proxy", async () => {
   const { run, urls, tunnels, authority } = await company()
-  const port = await listening(createHttpsServer(authority.issue('localhost'), (_, outgoing) => outgoing.end('direct')))
+  const port = await listening(
+    createHttpsServer(issue(authority, 'localhost'), (_, outgoing) => outgoing.end('direct')),
+  )
   const closed = createServer()
   const unused = await listening(closed)
   closed.close()

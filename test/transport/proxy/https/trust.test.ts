@@ -2,11 +2,11 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { rootCertificates } from 'node:tls'
 import { expect, onTestFinished, test } from 'vitest'
-import { Authority } from '../../../../src/transport/proxy/https/authority.ts'
+import { newAuthority } from '../../../../src/transport/proxy/https/certificates.ts'
 import { TrustFiles } from '../../../../src/transport/proxy/https/trust.ts'
 import { tempDir } from '../../../support/temp-dir.ts'
 
-const [ours, theirs] = [new Authority().certificate, new Authority().certificate]
+const [ours, theirs] = [newAuthority().certificate, newAuthority().certificate]
 
 /** Which of our certificate, the user's and a public root each variable's bundle holds. */
 function trusted(env) {
