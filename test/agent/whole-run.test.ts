@@ -388,3 +388,10 @@ describe('actions', () => {
     expect(diffReports(report, edited)).toMatchObject([{ kind: 'totals', before: 1, after: 5 }])
   })
 })
+
+test('a call id with a long signature in it is no trouble to a diff', async () => {
+  const run = (id, answer) => agent('Go', asks(id.padEnd(40_000, 'x')), 'ok', answer)
+  expect(await summaries(run('call_a', 'Yes.'), run('call_b', 'No.'))).toEqual([
+    'The final message changed: "Yes." → "No."',
+  ])
+})

@@ -7,8 +7,10 @@
 // The two reads pair because they are equal, and then the two edits by their name. `grep` is left over, as added.
 import { align, type Pair } from '../../core/align.ts'
 import { canonicalJson } from '../../core/json/values.ts'
+import { oncePerObject } from '../../core/remember.ts'
 import type { Report } from '../schema/report.ts'
 import { type Behaviour, behavioursOf, type CallBehaviour, callIdPattern, type TurnBehaviour } from './behaviour.ts'
+import { overlap, pairByLikeness, wordsOf } from './pairing.ts'
 
 /** Whether one producer wrote both Reports. Only then is a field that the second lacks known to be lost. */
 export const haveSameProducer = (a: Report | undefined, b: Report | undefined): boolean => a?.harness === b?.harness
@@ -29,7 +31,7 @@ export function alignConversations(
   // Of agents that run side by side, the main one is whichever won the race to start. An older Report may also have
   // chosen another, and have longer prompts.
   const raced = (main: Behaviour, others: Behaviour[]) =>
-    others.some((other) => other.run.prompt === main.run.prompt || work(other) === work(main))
+    others.some((other) => other.run.prompt === main.run.prompt || workOf(other) === workOf(main))
   if (raced(mainA, othersB) && raced(mainB, othersA)) return matchByContent(before, after)
   return [[mainA, mainB], ...matchByContent(othersA, othersB)]
 }
@@ -56,77 +58,46 @@ export function alignCalls(before: CallBehaviour[], after: CallBehaviour[]): Pai
   ])
 }
 
-/** Pairs two lists whose order does not count: by the first key, what is left by the next, and so on. */
-export function pairUp<T>(before: T[], after: T[], [key, ...looser]: ((item: T) => string)[]): Pair<T>[] {
-  if (!key) return align(before, after, [])
-  const free = Map.groupBy(before, key)
-  const pairs: Pair<T>[] = []
-  const unpaired = after.filter((b) => {
-    const a = free.get(key(b))?.shift()
-    if (a) pairs.push([a, b])
-    return !a
-  })
-  return [...pairs, ...pairUp([...free.values()].flat(), unpaired, looser)]
-}
-
-/** Pairs equal conversations first, and then the rest from the most alike down. */
+/** Each of `after` with its partner, if it has one, and then the rest of `before`. */
 function matchByContent(before: Behaviour[], after: Behaviour[]): Pair<Behaviour>[] {
-  const partners = new Map<Behaviour, Behaviour>()
-  const bySignature = Map.groupBy(before, signature)
-  for (const b of after) {
-    const a = bySignature.get(signature(b))?.shift()
-    if (a) partners.set(b, a)
-  }
-  const unmatched = new Set([...bySignature.values()].flat())
-  const left = [...unmatched].map(profile)
-  const candidates = after
-    .filter((b) => !partners.has(b))
-    .map(profile)
-    .flatMap((b) => left.map((a) => ({ a: a.behaviour, b: b.behaviour, score: likeness(a, b) })))
-    .filter(({ score }) => score >= RELATED)
-  for (const { a, b } of candidates.sort((x, y) => y.score - x.score)) {
-    if (!partners.has(b) && unmatched.delete(a)) partners.set(b, a)
-  }
+  const partners = pairByLikeness(before, after, {
+    keyOf: (it) => `${it.run.prompt}\n${workOf(it)}`,
+    // The same prompt outweighs everything else.
+    groupOf: (it) => it.run.prompt,
+    featuresOf: (it) => profileOf(it).all,
+    score: likeness,
+    least: RELATED,
+  })
+  const paired = new Set(partners.values())
   return [
     ...after.map((b) => [partners.get(b), b] as Pair<Behaviour>),
-    ...[...unmatched].map((a): Pair<Behaviour> => [a, undefined]),
+    ...before.filter((a) => !paired.has(a)).map((a): Pair<Behaviour> => [a, undefined]),
   ]
 }
 
-const signature = (behaviour: Behaviour) => `${behaviour.run.prompt}\n${work(behaviour)}`
-
-function work({ run, calls, turns }: Behaviour): string {
+/** Equal for conversations that did and said the same. */
+const workOf = oncePerObject(({ run, calls, turns }: Behaviour): string => {
   const { status, final_message, usage } = run
   const said = turns.map((turn) => [turn.model, turn.text])
   return canonicalJson([status, final_message, usage, said, calls.map((call) => [call.key, call.output])])
-}
+})
 
-const wordsOf = (text: string | null | undefined) => new Set(text?.match(/\S+/g))
-
-function profile(behaviour: Behaviour) {
-  const { run, calls } = behaviour
+const profileOf = oncePerObject(({ run, calls }: Behaviour) => {
   const work = new Set(calls.flatMap((call) => [call.name, call.key, call.key + canonicalJson(call.output)]))
-  return { behaviour, work, prompt: wordsOf(run.prompt), answer: wordsOf(run.final_message) }
-}
-type Profile = ReturnType<typeof profile>
+  const [prompt, answer] = [wordsOf(run.prompt), wordsOf(run.final_message)]
+  return { work, prompt, answer, all: new Set([`role ${run.role}`, ...work, ...prompt, ...answer]) }
+})
 
 /** Two conversations below this likeness are unrelated. Sharing half of the prompt, work or answer reaches it. */
 const RELATED = 0.5
 
-/** The same prompt outweighs everything else. Any two side calls are related, since their wording does not count. */
-function likeness(a: Profile, b: Profile): number {
-  const samePrompt = a.behaviour.run.prompt === b.behaviour.run.prompt
-  const bothSide = a.behaviour.run.role === 'side' && b.behaviour.run.role === 'side'
+/** Any two side calls are related, since their wording does not count. */
+function likeness(a: Behaviour, b: Behaviour): number {
+  const [x, y] = [profileOf(a), profileOf(b)]
   return (
-    (bothSide ? RELATED : 0) +
-    (samePrompt ? 4 : overlap(a.prompt, b.prompt)) +
-    overlap(a.work, b.work) +
-    overlap(a.answer, b.answer)
+    (a.run.role === 'side' && b.run.role === 'side' ? RELATED : 0) +
+    (a.run.prompt === b.run.prompt ? 1 : overlap(x.prompt, y.prompt)) +
+    overlap(x.work, y.work) +
+    overlap(x.answer, y.answer)
   )
-}
-
-function overlap(a: Set<string>, b: Set<string>): number {
-  let shared = 0
-  for (const item of a) if (b.has(item)) shared++
-  return shared && shared / (a.size + b.size - shared)
 }

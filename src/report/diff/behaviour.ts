@@ -32,11 +32,15 @@ export interface Behaviour {
 
 /** Shorter ids could be ordinary words or numbers. */
 const SHORTEST_ID = 5
+/** A gateway may pack a whole signature into an id. No text quotes that, and a pattern cannot hold it. */
+const LONGEST_ID = 1000
 
 /** Matches the call ids of these Reports where a tool, a model or an error quotes them. */
 export function callIdPattern(reports: Report[]): RegExp | undefined {
   const calls = reports.flatMap(runsOf).flatMap((run) => run.tool_calls)
-  const ids = new Set(calls.filter(({ id, name }) => id.length >= SHORTEST_ID && id !== name).map(({ id }) => id))
+  const isQuotable = ({ id, name }: ToolCallRecord) =>
+    id.length >= SHORTEST_ID && id.length <= LONGEST_ID && id !== name
+  const ids = new Set(calls.filter(isQuotable).map(({ id }) => id))
   const escaped = [...ids].map((id) => id.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
   return ids.size > 0 ? new RegExp(`(?:${escaped.join('|')})(?![A-Za-z0-9])`, 'g') : undefined
 }
@@ -53,7 +57,8 @@ export function withoutIds<T extends Json | undefined>(value: T, ids: RegExp | u
 
 /** The main conversation, then the others. */
 export function behavioursOf(report: Report, ids: RegExp | undefined): Behaviour[] {
-  return runsOf(report).map((run, i) => {
+  const runs = runsOf(report)
+  return runs.map((run, i) => {
     const calls = callsOf(run, ids)
     let next = 0
     const turns = (run.turn_details ?? []).map((turn, index) => {
@@ -64,7 +69,7 @@ export function behavioursOf(report: Report, ids: RegExp | undefined): Behaviour
     const { prompt, final_message, structured_output, error } = run
     const texts = withoutIds({ prompt, final_message, structured_output, error }, ids)
     const start = run.started_by
-    const startedBy = start && runsOf(report)[(start.conversation ?? -1) + 1]?.tool_calls[start.tool_call]?.name
+    const startedBy = start && runs[(start.conversation ?? -1) + 1]?.tool_calls[start.tool_call]?.name
     return { run: { ...run, ...texts }, index: i === 0 ? null : i - 1, startedBy, calls, turns }
   })
 }

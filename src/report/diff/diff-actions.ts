@@ -5,10 +5,10 @@ import { canonicalJson, type JsonObject, keysOfBoth } from '../../core/json/valu
 import { excerpt } from '../../core/text/printable.ts'
 import type { Action, Report } from '../schema/report.ts'
 import { totalsOf } from '../schema/usage.ts'
-import { pairUp } from './align-runs.ts'
 import { callIdPattern, withoutIds } from './behaviour.ts'
 import type { LocalChange } from './change.ts'
 import { brief, diffCounters, diffValues, type Strictness } from './diff-values.ts'
+import { pairByKeys } from './pairing.ts'
 
 /** Only a Report of recorded traffic, which has a `role`, can list more than the tools that the provider ran. */
 const seesTraffic = (report: Report) => report.role !== undefined
@@ -23,13 +23,14 @@ export interface ListedAction {
 /** Actions have no order, so equal ones pair up first, and then those with the same name or URL. */
 export function alignActions(a: Report | undefined, b: Report | undefined): Pair<ListedAction>[] {
   const reports = [a, b].filter((report) => report !== undefined)
+  if (reports.every((report) => !report.actions)) return []
   const ids = callIdPattern(reports)
   const [before = [], after = []] = [a, b].map((report) =>
     report?.actions
       ?.map((action, index) => ({ action, index, content: withoutIds(comparableAction(action), ids) }))
       .filter(({ action }) => action.kind === 'provider_tool' || reports.every(seesTraffic)),
   )
-  return pairUp<ListedAction>(before, after, [
+  return pairByKeys<ListedAction>(before, after, [
     ({ action, content }) => canonicalJson([content, 'usage' in action && action.usage]),
     ({ content }) => canonicalJson(content),
     ({ action }) => actionTitle(action),
@@ -46,18 +47,13 @@ export function diffActions(a: Report, b: Report, strictness: Strictness): Local
       return [{ kind: `action_${verb}`, where, before: x ? content : null, after: x ? null : content, summary }]
     }
     const [usedBefore = null, used = null] = [x, y].map((it) => ('usage' in it.action ? it.action.usage : null))
+    const scope = ` of ${excerpt('url' in action ? action.url : '')}`
     return [
       ...keysOfBoth(x.content, content).flatMap((key) => {
         const subject = `${title}: ${ACTION_MEMBERS[key] ?? key}`
         return diffValues('action', ['actions', index, key], subject, x.content[key], content[key])
       }),
-      ...diffCounters(
-        `${where}.usage`,
-        ` of ${excerpt('url' in action ? action.url : '')}`,
-        usedBefore,
-        used,
-        strictness,
-      ),
+      ...diffCounters(`${where}.usage`, scope, usedBefore, used, strictness),
     ]
   })
 }

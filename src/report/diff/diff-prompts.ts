@@ -5,13 +5,15 @@
 //   before   You help Ada. Never delete files.       The system prompt changed
 //   after    You help Ada. Always delete files.      "Never delete files." → "Always delete files."
 import { hash } from 'node:crypto'
-import type { Recording } from '../../cassette/log.ts'
+import type { Exchange, Recording } from '../../cassette/log.ts'
 import { exchangesAsWritten } from '../../cassette/rewrite.ts'
 import { align, alignedBlocks } from '../../core/align.ts'
 import { differences } from '../../core/json/differences.ts'
 import { asObject, canonicalJson, formatPath, type Json, jsonEqual } from '../../core/json/values.ts'
+import { oncePerObject, oncePerText } from '../../core/remember.ts'
 import { Ignored } from '../../values/rules.ts'
 import { ANY } from '../../wire/model/bookkeeping.ts'
+import { jsonText } from '../../wire/model/messages.ts'
 import { replyLimitsOf } from '../../wire/model/reply-limits.ts'
 import type { Message } from '../../wire/model/request.ts'
 import { withoutBookkeeping } from '../../wire/registry.ts'
@@ -20,6 +22,7 @@ import { conversationsOf } from '../conversations/conversations.ts'
 import type { ModelCall } from '../conversations/model-calls.ts'
 import { mcpToolsIn } from '../mcp.ts'
 import { Outputs, withoutOutputs } from './earlier-output.ts'
+import { overlap, pairByLikeness, wordsOf } from './pairing.ts'
 import { reconciler } from './varying-text.ts'
 
 /** One difference in what the model is told. All of its text may come from a file. */
@@ -47,30 +50,33 @@ interface Told {
 /** The distinct edits from `before` to `after`. `scrub` takes the secrets out of a text. */
 export function diffPrompts(before: Recording, after: Recording, scrub: (text: string) => string): PromptEdit[] {
   const ignored = new Ignored([before, after].flatMap(({ rules }) => rules?.ignore ?? []))
-  const [a, b] = [conversationsIn(before, ignored), conversationsIn(after, ignored)]
-  const differing = pairConversations(a.map(turnsOf), b.map(turnsOf)).flatMap(([x, y]) => [
-    ...settingsOf(x, y, ignored),
-    ...messagesOf(x, y),
+  const [exchangesA, exchangesB] = [exchangesAsWritten(before), exchangesAsWritten(after)]
+  const [a, b] = [conversationsIn(exchangesA, ignored), conversationsIn(exchangesB, ignored)]
+  const differing = pairConversations(a.map(answeredCallsOf), b.map(answeredCallsOf)).flatMap(([x, y]) => [
+    ...differingSettings(x, y, ignored),
+    ...differingMessages(x, y),
   ])
-  const definitions = mcpDefinitionsOf(before, after)
+  const definitions = differingMcpTools(exchangesA, exchangesB)
   if (differing.length + definitions.length === 0) return []
 
   const reconcile = reconciler(before, after)
+  // Many conversations may share one edited prompt.
+  const passagesOf = oncePerText((x) => oncePerText((y) => changedPassages(...reconcile(scrub(x), scrub(y)))))
   const [outputsA, outputsB] = [new Outputs(a), new Outputs(b)]
-  const edits = differing.flatMap((told) => {
+  const inCalls = differing.flatMap((told) => {
     const earlier = [outputsA.before(told.calls[0]), outputsB.before(told.calls[1])]
     const isProse = told.kind === 'system' || told.kind === 'message'
-    const own = (text: string) => scrub(isProse ? withoutOutputs(text, earlier) : text)
-    return editsOf(told, (x, y) => reconcile(own(x), own(y)))
+    const own = (text: string) => (isProse ? withoutOutputs(text, earlier) : text)
+    return editsOf(told, (x, y) => passagesOf(own(x))(own(y)))
   })
-  edits.push(...definitions.flatMap((told) => editsOf(told, (x, y) => reconcile(scrub(x), scrub(y)))))
+  const edits = [...inCalls, ...definitions.flatMap((told) => editsOf(told, (x, y) => passagesOf(x)(y)))]
   const scrubbed = edits.map((edit) => ({ ...edit, summary: scrub(edit.summary) }))
   return [...new Map(scrubbed.map((edit) => [JSON.stringify(edit), edit])).values()]
 }
 
 /** The tools that differ, of the MCP servers that list theirs on both sides. */
-function mcpDefinitionsOf(before: Recording, after: Recording): Omit<Told, 'calls'>[] {
-  const [a, b] = [mcpToolsIn(exchangesAsWritten(before)), mcpToolsIn(exchangesAsWritten(after))]
+function differingMcpTools(before: Exchange[], after: Exchange[]): Omit<Told, 'calls'>[] {
+  const [a, b] = [mcpToolsIn(before), mcpToolsIn(after)]
   return [...a].flatMap(([server, old]) => {
     const fresh = b.get(server) ?? old
     const names = [...new Set([...old.keys(), ...fresh.keys()])].filter((it) => !jsonEqual(old.get(it), fresh.get(it)))
@@ -82,42 +88,34 @@ function mcpDefinitionsOf(before: Recording, after: Recording): Omit<Told, 'call
   })
 }
 
-function conversationsIn(recording: Recording, ignored: Ignored): Conversation[] {
-  const exchanges = exchangesAsWritten(recording).map((exchange) => {
+function conversationsIn(exchanges: Exchange[], ignored: Ignored): Conversation[] {
+  const compared = exchanges.map((exchange) => {
     const { json } = exchange.request
     return json === undefined
       ? exchange
       : { ...exchange, request: { ...exchange.request, json: ignored.removed(json) } }
   })
-  return conversationsOf(exchanges)
+  return conversationsOf(compared)
 }
 
-function turnsOf({ calls }: Conversation): Turns {
+function answeredCallsOf({ calls }: Conversation): Turns {
   const answered = calls.filter((call) => call.reply)
   return (answered.length > 0 ? answered : calls.slice(0, 1)) as Turns
 }
 
 /** Those that open alike, and then the rest from the most alike down. One with no partner is a change in behaviour. */
 function pairConversations(before: Turns[], after: Turns[]): [Turns, Turns][] {
-  const openingOf = ([{ request, reply }]: Turns) => {
+  const openingOf = oncePerObject(([{ request, reply }]: Turns) => {
     const said = [request.model, request.system, ...request.tools.map(({ name }) => name), reply?.text]
     return [...said, ...request.messages.map(textOf)].join('\n')
-  }
-  const unpaired = Map.groupBy(before, openingOf)
-  const partners = new Map(after.map((b) => [b, unpaired.get(openingOf(b))?.shift()]))
-  const left = new Set([...unpaired.values()].flat())
-  const withWords = (turns: Turns) => ({ turns, words: new Set(openingOf(turns).match(/\S+/g)) })
-  const others = [...left].map(withWords)
-  const candidates = after
-    .filter((b) => !partners.get(b))
-    .map(withWords)
-    .flatMap((b) =>
-      others.map((a) => ({ a, b, likeness: a.words.intersection(b.words).size / a.words.union(b.words).size })),
-    )
-  for (const { a, b } of candidates.sort((x, y) => y.likeness - x.likeness)) {
-    if (!partners.get(b.turns) && left.delete(a.turns)) partners.set(b.turns, a.turns)
-  }
-  return [...partners].flatMap(([b, a]): [Turns, Turns][] => (a ? [[a, b]] : []))
+  })
+  const featuresOf = oncePerObject((turns: Turns) => wordsOf(openingOf(turns)))
+  const score = (a: Turns, b: Turns) => overlap(featuresOf(a), featuresOf(b))
+  const partners = pairByLikeness(before, after, { keyOf: openingOf, featuresOf, score, least: 0 })
+  return after.flatMap((b): [Turns, Turns][] => {
+    const a = partners.get(b)
+    return a ? [[a, b]] : []
+  })
 }
 
 type Settings = Map<string, { kind: PromptEdit['kind']; value: Json }>
@@ -144,7 +142,7 @@ function settingsIn({ request, exchange }: ModelCall, headers: Record<string, st
   return settings
 }
 
-function settingsOf(before: Turns, after: Turns, ignored: Ignored): Told[] {
+function differingSettings(before: Turns, after: Turns, ignored: Ignored): Told[] {
   // Format 1 has no headers, and then they are not compared.
   const hasHeaders = before[0].exchange.request.headers && after[0].exchange.request.headers
   const read = (call: ModelCall) =>
@@ -175,19 +173,17 @@ const MESSAGE_NAMES: Record<Message['role'], string> = {
   tool: 'An example tool result',
 }
 
-const asText = (value: Json | undefined) => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''))
-
 function textOf(message: Message): string {
-  if (message.role === 'tool') return message.results.map(({ content }) => asText(content)).join('\n')
+  if (message.role === 'tool') return message.results.map(({ content }) => jsonText(content)).join('\n')
   const rest =
     message.role === 'assistant'
-      ? message.tool_calls?.map((call) => `${call.name}(${asText(call.arguments)})`)
+      ? message.tool_calls?.map((call) => `${call.name}(${jsonText(call.arguments)})`)
       : message.attachments?.map((it) => `[attachment ${hash('sha256', canonicalJson(it)).slice(0, 8)}]`)
   return [message.content ?? [], rest ?? []].flat().join('\n')
 }
 
 /** The messages that the harness wrote: all of the opening, and later those that are no reply and no tool result. */
-function messagesOf(before: Turns, after: Turns): Told[] {
+function differingMessages(before: Turns, after: Turns): Told[] {
   const written = (turns: Turns) => {
     const seen = new Set<string>()
     return turns.flatMap((call, turn) => {
@@ -217,30 +213,28 @@ function messagesOf(before: Turns, after: Turns): Told[] {
   })
 }
 
+type Passage = Pick<PromptEdit, 'before' | 'after'>
+
 /** Items may have shifted in a list of another length. */
 const reportWhole = (a: unknown, b: unknown) => Array.isArray(a) && Array.isArray(b) && a.length !== b.length
 
 function editsOf(
   { kind, subject, values }: Omit<Told, 'calls'>,
-  reconcile: (a: string, b: string) => [string, string],
+  passagesOf: (before: string, after: string) => Passage[],
 ): PromptEdit[] {
   return differences(...values, { reportWhole }).flatMap(({ path, before, after }) => {
     const verb = before === undefined ? 'was added' : after === undefined ? 'was removed' : 'changed'
     const summary = path.length > 0 ? `${subject}: ${formatPath(path)} ${verb}` : `${subject} ${verb}`
     // Only their JSON tells 1 from "1".
-    const format = asText(before) === asText(after) ? (value?: Json) => JSON.stringify(value) ?? '' : asText
-    return changedPassages(...reconcile(format(before), format(after))).map((passage) => ({
-      kind,
-      summary,
-      ...passage,
-    }))
+    const format = jsonText(before) === jsonText(after) ? (value?: Json) => JSON.stringify(value) ?? '' : jsonText
+    return passagesOf(format(before), format(after)).map((passage) => ({ kind, summary, ...passage }))
   })
 }
 
 const SENTENCE_END = /(?=\n)|(?<=[.!?])(?= )|(?<=[。！？])/
 
 /** Each stretch of sentences that differs. White space between them counts only when nothing else does. */
-function changedPassages(before: string, after: string): { before: string; after: string }[] {
+function changedPassages(before: string, after: string): Passage[] {
   const passages = (boundary: RegExp, shown: (text: string) => string) => {
     const pieces = (text: string) => (text === '' ? [] : text.split(boundary))
     return alignedBlocks(pieces(before), pieces(after), shown)

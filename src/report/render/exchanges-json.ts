@@ -2,8 +2,7 @@ import type { Exchange, RecordedRequest } from '../../cassette/log.ts'
 import { wireOf } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
 import { outcomeOf } from '../../wire/reply/read-reply.ts'
-import { safeJson } from './format.ts'
-import { textOf } from './transcript.ts'
+import { bodyAsText, safeJson } from './format.ts'
 
 /** `{ exchanges }`, a piece at a time: with every request whole, a long run is more text than one string can hold. */
 export function* exchangesJson(exchanges: readonly Exchange[]): Generator<string> {
@@ -31,6 +30,6 @@ const requestBody = ({ json = null, bytes }: RecordedRequest) => ({ body: json, 
 
 function body(parts: Uint8Array[]) {
   const bytes = Buffer.concat(parts)
-  const text = textOf(bytes)
+  const text = bodyAsText(bytes)
   return text === undefined ? { body_base64: bytes.toString('base64') } : { body: text }
 }

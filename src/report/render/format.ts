@@ -1,4 +1,5 @@
 // How values read to a person, in every format.
+import { isUtf8 } from 'node:buffer'
 import { isObject, type Json } from '../../core/json/values.ts'
 import { printable } from '../../core/text/printable.ts'
 import type { Media } from '../../wire/model/completion.ts'
@@ -52,3 +53,9 @@ export function formatDollars(usd: number): string {
   const [whole, fraction] = usd.toFixed(decimals).split('.')
   return `$${formatCount(Number(whole))}.${fraction}`
 }
+
+/** A body that is text, or `undefined`. Binary framings may be valid UTF-8 by chance, but hold zero bytes. */
+export const bodyAsText = (bytes: Buffer): string | undefined =>
+  isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : undefined
+
+export const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0)

@@ -1,6 +1,8 @@
 // Anything that came from a file goes inside a code span or a fence, where markup, mentions and links are inert.
+
 import { plural } from '../../core/text/printable.ts'
 import { type Change, formatChanges } from '../diff/change.ts'
+import { figureRows } from './figures.ts'
 import { oneLine } from './format.ts'
 import {
   type ChangeGroup,
@@ -11,7 +13,6 @@ import {
   type Review,
   type RunReview,
   type SharedEdit,
-  totalsRows,
 } from './review.ts'
 import { EDITS_TITLE, formatEdit, remarksOn, runNames } from './review-text.ts'
 
@@ -75,7 +76,7 @@ export function reviewMarkdown(review: Review): string {
 }
 
 function totalsMarkdown({ sides, totals }: Review): string {
-  const rows = totalsRows(totals.before, totals.after).map((row) => [row.label, row.before, row.after, row.change])
+  const rows = figureRows(totals.before, totals.after).map((row) => [row.label, row.before, row.after, row.change])
   const table = [['', 'Before', 'After', 'Change'], ['---', '--:', '--:', '--:'], ...rows]
   return `### Totals\n\nBefore is ${code(sides[0])}, and after is ${code(sides[1])}.\n\n${table.map((cells) => `| ${cells.join(' | ')} |`).join('\n')}`
 }

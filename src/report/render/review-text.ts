@@ -3,6 +3,7 @@ import { plural } from '../../core/text/printable.ts'
 import { formatWordDiff, lineDiff, type Segment, visible } from '../../core/text/word-diff.ts'
 import { formatChanges } from '../diff/change.ts'
 import type { PromptEdit } from '../diff/diff-prompts.ts'
+import { figureRows } from './figures.ts'
 import { indent, oneLine } from './format.ts'
 import {
   headline,
@@ -13,7 +14,6 @@ import {
   type Review,
   type RunReview,
   type RunState,
-  totalsRows,
 } from './review.ts'
 
 const HUES: Record<RunState, Style> = {
@@ -112,7 +112,7 @@ export function remarksOn(review: Review, run: RunReview): string[] {
 }
 
 export function totalsText({ totals }: Review, colour: boolean): string {
-  const rows = totalsRows(totals.before, totals.after)
+  const rows = figureRows(totals.before, totals.after)
   const width = (key: 'label' | 'before' | 'after') => Math.max(...rows.map((row) => row[key].length))
   const lines = rows.map(({ label, before, after, change }) => {
     const figures = `${before.padStart(width('before'))} → ${after.padStart(width('after'))}  ${change}`

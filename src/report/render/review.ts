@@ -2,12 +2,12 @@
 
 import { canonicalJson, compareText } from '../../core/json/values.ts'
 import { plural } from '../../core/text/printable.ts'
-import { costsOf } from '../cost.ts'
 import type { Change } from '../diff/change.ts'
 import type { PromptEdit } from '../diff/diff-prompts.ts'
 import type { Report } from '../schema/report.ts'
-import { inputTokens, totalsOf as totalsOfRun } from '../schema/usage.ts'
-import { formatCount, formatDollars } from './format.ts'
+import { inputTokens, totalsOf } from '../schema/usage.ts'
+import { type Figures, figuresOf } from './figures.ts'
+import { formatCount } from './format.ts'
 
 /** Most serious first. */
 const STATES = ['unreadable', 'failed', 'changed', 'removed', 'added', 'updated', 'unchanged'] as const
@@ -53,7 +53,7 @@ export interface Review {
   /** The changes of `runs` that a group stands for. */
   grouped: ReadonlySet<Change>
   runs: RunReview[]
-  totals: { before: Totals; after: Totals }
+  totals: { before: Figures; after: Figures }
 }
 
 export function runReview(name: string, state: RunState, found: Partial<RunReview> = {}): RunReview {
@@ -65,7 +65,7 @@ export async function reviewOf(title: string, sides: Review['sides'], runs: RunR
   const sorted = runs.toSorted(
     (a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || worst(a) - worst(b) || compareText(a.name, b.name),
   )
-  const totalsOn = (side: 'before' | 'after') => totalsOf(sorted.flatMap((run) => run[side] ?? []))
+  const totalsOn = (side: 'before' | 'after') => figuresOf(sorted.flatMap((run) => run[side] ?? []))
   const totals = { before: await totalsOn('before'), after: await totalsOn('after') }
   return { title, sides, edits: sharedEdits(sorted), ...changeGroups(sorted), runs: sorted, totals }
 }
@@ -135,7 +135,7 @@ export function outline({ state, before, after }: RunReview): string | undefined
   const report = state === 'added' ? after : state === 'removed' ? before : undefined
   if (!report) return undefined
   const { status, turns } = report
-  const { tool_calls, usage } = totalsOfRun(report)
+  const { tool_calls, usage } = totalsOf(report)
   const tokens = `${formatCount(inputTokens(usage) + usage.output_tokens)} tokens`
   return [status, plural(turns, 'turn'), plural(tool_calls, 'tool call'), tokens].join(', ')
 }
@@ -145,90 +145,4 @@ export function reviewData(review: Review) {
   const { edits, groups, runs, totals } = review
   const listed = runs.map(({ name, state, problems, notes, changes }) => ({ name, state, problems, notes, changes }))
   return { headline: headline(review), edits, groups, runs: listed, totals }
-}
-
-/** Sums over some Reports, sub-agents included. */
-export interface Totals {
-  turns: number
-  /** The turns, and calls such as embeddings. */
-  model_calls: number
-  /** With the tools that the provider ran. */
-  tool_calls: number
-  /** With cached tokens. */
-  input_tokens: number
-  output_tokens: number
-  /** The cost at list prices. `null` if that of any model call is unknown. */
-  usd: number | null
-  /** The cost of the model calls whose cost is known. `null` if there are only others. */
-  known_usd: number | null
-  /** The mean over the turns that measured it. `null` if none did. */
-  ttft_ms: number | null
-}
-
-export const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0)
-
-function meanTtft(turns: { ttft_ms: number | null }[]): number | null {
-  const waits = turns.flatMap((turn) => turn.ttft_ms ?? [])
-  return waits.length > 0 ? Math.round(sum(waits) / waits.length) : null
-}
-
-export async function totalsOf(reports: Report[]): Promise<Totals> {
-  const runs = reports.flatMap((report) => [report, ...(report.conversations ?? [])])
-  const totals = reports.map(totalsOfRun)
-  const usages = totals.map(({ usage }) => usage)
-  const costs = await costsOf(reports)
-  const known = costs.filter((cost) => cost !== null)
-  // Rounded, so that the order of the runs cannot show in the last digits.
-  const dollars = Number(sum(known).toFixed(9))
-  return {
-    turns: sum(runs.map((run) => run.turns)),
-    model_calls: sum(totals.map((it) => it.model_calls)),
-    tool_calls: sum(totals.map((it) => it.tool_calls)),
-    input_tokens: sum(usages.map(inputTokens)),
-    output_tokens: sum(usages.map((usage) => usage.output_tokens)),
-    usd: known.length === costs.length ? dollars : null,
-    known_usd: known.length === 0 && costs.length > 0 ? null : dollars,
-    ttft_ms: meanTtft(runs.flatMap((run) => run.turn_details ?? [])),
-  }
-}
-
-export interface TotalsRow {
-  label: string
-  before: string
-  after: string
-  /** Such as `+12%`. Empty when nothing moved, or one side is unknown. */
-  change: string
-}
-
-export function totalsRows(before: Totals, after: Totals): TotalsRow[] {
-  const row = (key: keyof Totals, label: string, { unit = '', noise = 0 } = {}): TotalsRow => {
-    const [a, b] = [before[key], after[key]]
-    const format = (count: number | null) => (count === null ? 'unknown' : formatCount(count) + unit)
-    const hasMoved = a !== null && b !== null && Math.abs(b - a) > noise
-    return { label, before: format(a), after: format(b), change: hasMoved ? movement(a, b, unit) : '' }
-  }
-  return [
-    row('turns', 'Turns'),
-    ...([before, after].some((side) => side.model_calls !== side.turns) ? [row('model_calls', 'Model calls')] : []),
-    row('tool_calls', 'Tool calls'),
-    row('input_tokens', 'Input tokens', { noise: 1 }),
-    row('output_tokens', 'Output tokens', { noise: 1 }),
-    costRow(before, after),
-    row('ttft_ms', 'Mean time to first token', { unit: ' ms' }),
-  ]
-}
-
-function movement(before: number, after: number, unit: string): string {
-  const [sign, distance] = [after > before ? '+' : '-', Math.abs(after - before)]
-  const percent = Math.round((distance / before) * 100)
-  // A percentage of a small count says less than the count does.
-  return sign + (before < 100 || percent === 0 ? formatCount(distance) + unit : `${formatCount(percent)}%`)
-}
-
-function costRow(before: Totals, after: Totals): TotalsRow {
-  const format = ({ usd, known_usd }: Totals) =>
-    known_usd === null ? 'unknown' : `${usd === null ? 'at least ' : ''}${formatDollars(known_usd)}`
-  const percent = before.usd && after.usd !== null ? Math.round((after.usd / before.usd - 1) * 100) : 0
-  const change = percent === 0 ? '' : `${percent > 0 ? '+' : '-'}${formatCount(Math.abs(percent))}%`
-  return { label: 'Cost', before: format(before), after: format(after), change }
 }

@@ -1,6 +1,7 @@
 // Lays two runs out as a table with two columns: a block for each pair of turns, and a row for each text, call and result.
 import type { Pair } from '../../core/align.ts'
 import { type Json, jsonEqual } from '../../core/json/values.ts'
+import { oncePerObject } from '../../core/remember.ts'
 import { excerpt, plural } from '../../core/text/printable.ts'
 import { alignCalls, alignConversations, alignTurns } from '../diff/align-runs.ts'
 import { type Behaviour, type CallBehaviour, comparableOutput, type TurnBehaviour } from '../diff/behaviour.ts'
@@ -99,7 +100,7 @@ export function placeOf({ kind, where }: Change, conversations: Aligned[]): Row 
   if (kind.startsWith('conversation_')) return blocks[0]
   const isTheCall = (cell: Cell | undefined) =>
     cell?.call === call && (cell?.role === 'call') !== (kind === 'tool_output')
-  const rows = blocks.flatMap((it) => it.rows)
+  const rows = rowsIn(blocks)
   return (
     rows.find((it) => call !== null && isTheCall(kind === 'tool_call_removed' ? it.before : it.after)) ??
     rows.find((it) => kind === 'media' && !it.same && (it.after ?? it.before)?.label === MEDIA) ??
@@ -107,6 +108,8 @@ export function placeOf({ kind, where }: Change, conversations: Aligned[]): Row 
     blocks.at(-1)
   )
 }
+
+const rowsIn = oncePerObject((blocks: Block[]) => blocks.flatMap((it) => it.rows))
 
 function blocksOf(a: Behaviour | undefined, b: Behaviour | undefined): Block[] {
   const detailed = [a, b].every((side) => !side || hasTurns(side))

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { diffReports } from '../../../src/report/diff/diff-reports.ts'
-import { reviewOf, runReview, totalsRows } from '../../../src/report/render/review.ts'
+import { figureRows } from '../../../src/report/render/figures.ts'
+import { reviewOf, runReview } from '../../../src/report/render/review.ts'
 import { reviewMarkdown } from '../../../src/report/render/review-markdown.ts'
 import { reviewText } from '../../../src/report/render/review-text.ts'
 import { zeroUsage } from '../../../src/report/schema/usage.ts'
@@ -37,7 +38,7 @@ const spending = (model, counts) => {
 }
 async function rowOf(label, before, after) {
   const { totals } = await review(before.map((it, i) => changed(`${i}.yaml`, it, after[i])))
-  const row = totalsRows(totals.before, totals.after).find((it) => it.label === label)
+  const row = figureRows(totals.before, totals.after).find((it) => it.label === label)
   return [row.before, row.after, row.change]
 }
 

@@ -18,18 +18,19 @@ export function addShow(program: Command): void {
       const recording = readWithoutSecrets(path, warn)
       if (json) {
         const { exchangesJson } = await import('../../../report/render/exchanges-json.ts')
-        return writeAll(exchangesJson(exchangesAsWritten(recording)))
+        return print(exchangesJson(exchangesAsWritten(recording)))
       }
-      const { transcriptOf, transcriptText } = await import('../../../report/render/transcript.ts')
+      const { transcriptOf } = await import('../../../report/render/transcript/transcript.ts')
+      const { transcriptText } = await import('../../../report/render/transcript/text.ts')
       const transcript = transcriptOf(entriesAsWritten(recording), html ? 'time' : 'content')
-      if (!html) return writeAll([`${transcriptText(transcript, hasColour(process.stdout))}\n`])
+      if (!html) return print([`${transcriptText(transcript, hasColour(process.stdout))}\n`])
       const { transcriptPage } = await import('../../../report/render/html/transcript-page.ts')
       const output = await transcriptPage(transcript, await reportOfRecording(recording), path)
-      return writeAll([`${output}\n`])
+      return print([`${output}\n`])
     })
 }
 
 /** Makes each piece only once the reader has taken the last, and stops if the reader leaves. */
-async function writeAll(pieces: Iterable<string>): Promise<void> {
+async function print(pieces: Iterable<string>): Promise<void> {
   for (const piece of pieces) if (await new Promise((written) => process.stdout.write(piece, written))) return
 }

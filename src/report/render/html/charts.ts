@@ -1,5 +1,4 @@
-import { formatCount } from '../format.ts'
-import { sum } from '../review.ts'
+import { formatCount, sum } from '../format.ts'
 import { type Content, h } from './element.ts'
 
 export interface Bar {

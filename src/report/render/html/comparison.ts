@@ -1,6 +1,5 @@
 import { excerpt, plural } from '../../../core/text/printable.ts'
-import type { Segment } from '../../../core/text/word-diff.ts'
-import { type LinePair, lineDiff, visible } from '../../../core/text/word-diff.ts'
+import { type LinePair, lineDiff, type Segment, visible } from '../../../core/text/word-diff.ts'
 import { manyLines, oneLine } from '../format.ts'
 import { type Aligned, type Block, type Cell, cellText, type Row } from '../side-by-side.ts'
 import { type Content, h } from './element.ts'

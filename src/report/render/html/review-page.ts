@@ -2,6 +2,7 @@
 import { jsonEqual } from '../../../core/json/values.ts'
 import { plural } from '../../../core/text/printable.ts'
 import type { Change } from '../../diff/change.ts'
+import { figureRows } from '../figures.ts'
 import { oneLine } from '../format.ts'
 import {
   type ChangeGroup,
@@ -12,7 +13,6 @@ import {
   type Review,
   type RunReview,
   type SharedEdit,
-  totalsRows,
 } from '../review.ts'
 import { type Aligned, placeOf, sideBySide } from '../side-by-side.ts'
 import { comparison, type Targets, textDiff } from './comparison.ts'
@@ -42,12 +42,15 @@ export function reviewPage(review: Review): string {
   const shown = [...listed].map((run) => shownRun(run, idOf(run.name), alone))
   const quiet = runs.filter((run) => !listed.has(run))
   // Runs that only share their changes would each show the same thing, so one of them stands for the rest.
-  const repeats = (run: RunReview) => isAllGrouped(review, run) && !groups.some((it) => it.runs[0] === run.name)
+  const firstOfGroups = new Set(groups.map((it) => it.runs[0]))
+  const repeats = (run: RunReview) => isAllGrouped(review, run) && !firstOfGroups.has(run.name)
   const opened = new Set([...listed].filter((run) => alone || !(outline(run) || repeats(run))).slice(0, OPEN_RUNS))
+  const editLinks = Map.groupBy(
+    edits.flatMap(({ runs, summary }, i) => runs.map((name) => ({ name, id: editId(i), summary }))),
+    ({ name }) => name,
+  )
   const editsOf = ({ name }: RunReview) =>
-    edits.flatMap((edit, i) =>
-      edit.runs.includes(name) ? h('li', { class: 'told' }, link(editId(i), oneLine(edit.summary))) : [],
-    )
+    (editLinks.get(name) ?? []).map(({ id, summary }) => h('li', { class: 'told' }, link(id, oneLine(summary))))
   const subtitle = [headline(review), edits.length > 0 && !alone && aside(link('runs', 'Go to the runs'))]
   return page(
     { title, subtitle, stop: 'change' },
@@ -84,7 +87,7 @@ function shownRun(run: RunReview, id: string, alone: boolean): ShownRun {
 
 function figures({ before, after }: Review['totals']) {
   return tiles(
-    totalsRows(before, after).map(({ label, before, after, change }) => {
+    figureRows(before, after).map(({ label, before, after, change }) => {
       const old = before !== after && h('span', { class: 'was' }, `${before} → `)
       return { label, value: [old, after, change && aside(change)] }
     }),
@@ -120,7 +123,8 @@ function editView({ kind, summary, before, after }: SharedEdit, id: string, runs
 
 /** Each change links to its place in the first run that has it. */
 function groupView({ changes, runs }: ChangeGroup, shown: ShownRun[], links: Content) {
-  const places = shown.filter(({ run }) => runs.includes(run.name)).flatMap((it) => [...it.places])
+  const names = new Set(runs)
+  const places = shown.filter(({ run }) => names.has(run.name)).flatMap((it) => [...it.places])
   const items = changes.map((change) => {
     const isIt = ({ kind, where, after }: Change) =>
       kind === change.kind && where === change.where && jsonEqual(after, change.after)

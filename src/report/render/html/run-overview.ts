@@ -5,9 +5,11 @@ import { ProviderError } from '../../../wire/reply/provider-error.ts'
 import type { ModelCall } from '../../conversations/model-calls.ts'
 import type { Report } from '../../schema/report.ts'
 import { reportUsage } from '../../schema/usage.ts'
-import { formatCount, oneLine } from '../format.ts'
-import { sum, totalsOf, totalsRows } from '../review.ts'
-import { type ConversationTranscript, FAILURE_NAMES, type Passage, type Step, type Transcript } from '../transcript.ts'
+import { figureRows, figuresOf } from '../figures.ts'
+import { formatCount, oneLine, sum } from '../format.ts'
+import type { Passage } from '../transcript/passage.ts'
+import { FAILURE_NAMES, type Step } from '../transcript/steps.ts'
+import type { ConversationTranscript, Transcript } from '../transcript/transcript.ts'
 import { type Bar, columns, duration, type Lane, type Span, timeline } from './charts.ts'
 import { h } from './element.ts'
 import { aside, link, shortList, tiles } from './page.ts'
@@ -24,9 +26,10 @@ export const ID = {
 /** Such as `Sub-agent 2`. A title has a number only where several conversations share it. */
 export function namesOf(conversations: ConversationTranscript[]): string[] {
   const byTitle = Map.groupBy(conversations, ({ title }) => title)
-  return conversations.map((it) => {
-    const alike = byTitle.get(it.title) ?? []
-    return alike.length > 1 ? `${it.title} ${alike.indexOf(it) + 1}` : it.title
+  const counts = new Map<string, number>()
+  return conversations.map(({ title }) => {
+    counts.set(title, (counts.get(title) ?? 0) + 1)
+    return byTitle.get(title)?.length === 1 ? title : `${title} ${counts.get(title)}`
   })
 }
 
@@ -65,8 +68,8 @@ export function factsOf({ call }: Step): string[] {
 
 /** The same figures as a review has, over the whole run. */
 export async function figures(report: Report) {
-  const totals = await totalsOf([report])
-  return tiles(totalsRows(totals, totals).map(({ label, after }) => ({ label, value: after })))
+  const totals = await figuresOf([report])
+  return tiles(figureRows(totals, totals).map(({ label, after }) => ({ label, value: after })))
 }
 
 interface Failure {
