@@ -5,7 +5,7 @@ import { credentialsInSignedUrls, credentialsInUrl } from '../values/secrets/cre
 import type { Secrets } from '../values/secrets/secrets.ts'
 import { framingOf, searchableBody } from '../wire/framing/body-splitter.ts'
 import { wireOf } from '../wire/registry.ts'
-import { type Entry, type Exchange, isExchange, type RecordedRequest } from './log.ts'
+import { type Entry, type Exchange, isExchange, type RecordedRequest, type RecordedResponse } from './log.ts'
 import { rewriteResponse } from './rewrite.ts'
 
 export function learnFromRequest(
@@ -30,20 +30,31 @@ export function learnFromOutcome(secrets: Secrets, entry: Entry): void {
     secrets.learnJson([entry.result ?? null, entry.error ?? null], 'text')
     return
   }
-  const { headers, frames } = entry.response
-  secrets.learnJson(Object.values(headers), 'text')
-  const { text } = searchable(searchableBody(entry.response))
+  const { statusText = '', headers, frames } = entry.response
+  secrets.learnJson([statusText, ...Object.values(headers)], 'text')
   if (wireOf(entry.request)) {
     // What a model says is never taken for a credential, but its provider may hand out a link to a file.
-    if (/sig(?:nature)?=/i.test(text)) secrets.learn(textsOfReply(entry).flatMap(credentialsInSignedUrls))
+    if (maySign(entry.response)) secrets.learn(textsOfReply(entry).flatMap(credentialsInSignedUrls))
     noteModelReply(secrets, entry)
   } else if (frames.length > 1) {
-    const events = frames.flatMap((frame) => framingOf(headers['content-type'], frames, false).read(frame))
+    const framing = framingOf(headers['content-type'], frames, false)
+    const events = frames.flatMap((frame) => framing.read(frame))
     secrets.learnJson(
       events.map(({ data }) => parseJson(data) ?? data),
       'text',
     )
-  } else secrets.learnBody(text, 'text')
+  } else secrets.learnBody(searchable(searchableBody(entry.response)).text, 'text')
+}
+
+/** So many frames are searched at a time, so that a long stream is not copied whole. */
+const BATCH = 200
+
+function maySign({ headers, frames }: RecordedResponse): boolean {
+  for (let from = 0; from < frames.length; from += BATCH) {
+    const body = searchableBody({ headers, frames: frames.slice(from, from + BATCH) })
+    if (/sig(?:nature)?=/i.test(body.toString('latin1'))) return true
+  }
+  return false
 }
 
 /** Takes note of what a model said, so that what it made up is not taken for a secret later. */

@@ -4,7 +4,7 @@ import { type Json, jsonEqual } from '../core/json/values.ts'
 import { LIMITS, mebibytes } from '../core/limits.ts'
 import { decodeCassette } from './format/decode.ts'
 import { encodeCassette } from './format/encode.ts'
-import { type Entry, isExchange, type Recording } from './log.ts'
+import { type Entry, isExchange, type Recording, sameFrames } from './log.ts'
 
 export function readCassette(path: string): Recording {
   return decodeCassette(readText(path, 'cassette'), path)
@@ -60,7 +60,7 @@ export function firstDifference(written: Recording, read: Recording): string | u
   const [placesWritten, placesRead] = [placesOf(written), placesOf(read)]
   const wrong = written.entries.findIndex((entry, i) => {
     const [a, b] = [contentOf(entry, placesWritten), contentOf(read.entries[i] as Entry, placesRead)]
-    return !(jsonEqual(a.members, b.members) && sameParts(a.body, b.body) && a.bytes.equals(b.bytes))
+    return !(jsonEqual(a.members, b.members) && sameParts(a.body, b.body) && sameFrames(a.bytes, b.bytes))
   })
   return wrong < 0 ? undefined : `entry ${wrong + 1}`
 }
@@ -71,13 +71,13 @@ type Places = Map<number | undefined, number>
 const placesOf = ({ entries }: Recording): Places => new Map(entries.map(({ id }, i) => [id, i]))
 
 /** All that a file stores of an entry. Members are left out by name, so one that the format forgets is noticed. */
-function contentOf(entry: Entry, places: Places): { members: Json; body: Json[]; bytes: Buffer } {
+function contentOf(entry: Entry, places: Places): { members: Json; body: Json[]; bytes: Uint8Array[] } {
   const waits = (entry.waits ?? []).flatMap((wait) =>
     places.has(wait.entry) ? { ...wait, entry: places.get(wait.entry) } : [],
   )
   const common = { ...entry, waits, id: undefined, number: undefined, line: undefined }
   if (!isExchange(entry))
-    return { members: { ...common, unfinished: entry.unfinished === true } as Json, body: [], bytes: Buffer.of() }
+    return { members: { ...common, unfinished: entry.unfinished === true } as Json, body: [], bytes: [] }
   const { json, bytes, ...request } = entry.request
   const { frames, delays, unread = false, ...response } = entry.response
   const members = {
@@ -86,9 +86,9 @@ function contentOf(entry: Entry, places: Places): { members: Json; body: Json[];
     verbatim: undefined,
     continues: undefined,
     request: { ...request, method: request.method.toUpperCase(), size: bytes?.length },
-    response: { ...response, unread, sizes: frames.map(({ length }) => length), delays: frames.length > 0 && delays },
+    response: { ...response, unread, delays: frames.length > 0 && delays },
   }
   const body =
     typeof json === 'object' && json !== null ? Object.entries(json).flat(2) : json === undefined ? [] : [json]
-  return { members: members as Json, body, bytes: Buffer.concat([bytes ?? Buffer.of(), ...frames]) }
+  return { members: members as Json, body, bytes: [bytes ?? Buffer.of(), ...frames] }
 }

@@ -117,3 +117,6 @@ const isToolEntry = (entry: Entry): entry is ToolEntry => 'args' in entry
 
 export const exchangesOf = ({ entries }: { entries: readonly Entry[] }): Exchange[] => entries.filter(isExchange)
 export const toolEntriesOf = ({ entries }: Pick<Recording, 'entries'>): ToolEntry[] => entries.filter(isToolEntry)
+
+export const sameFrames = (a: Uint8Array[], b: Uint8Array[]): boolean =>
+  a.length === b.length && a.every((frame, i) => Buffer.compare(frame, b[i] as Uint8Array) === 0)

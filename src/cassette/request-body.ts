@@ -1,6 +1,15 @@
 import { isUtf8 } from 'node:buffer'
 import { inflate, isCoding } from '../core/decompress.ts'
-import { depthOf, isObject, type Json, parseJson } from '../core/json/values.ts'
+import {
+  asArray,
+  depthOf,
+  isIdentical,
+  isObject,
+  type Json,
+  type JsonObject,
+  own,
+  parseJson,
+} from '../core/json/values.ts'
 import { LIMITS } from '../core/limits.ts'
 import { asBuffer } from '../wire/framing/framing.ts'
 import type { RecordedRequest } from './log.ts'
@@ -45,10 +54,13 @@ function withFixedBoundary(body: Buffer): Buffer {
  */
 export class SharedParts {
   readonly #parts = new Map<string, Json>()
+  #latest: JsonObject = {}
 
   /** `onNew` is given each member, or each item of a member that is a list, the first time it is seen. */
   share(body: Json, onNew: (part: Json) => void): Json {
-    const one = (part: Json): Json => {
+    const one = (part: Json, likely: Json | undefined): Json => {
+      // Most parts stand where they did in the request before, and comparing is far quicker than making a key.
+      if (isIdentical(part, likely)) return likely as Json
       const key = JSON.stringify(part)
       const known = this.#parts.get(key)
       if (known !== undefined) return known
@@ -56,8 +68,11 @@ export class SharedParts {
       onNew(part)
       return part
     }
-    const each = (value: Json) => (Array.isArray(value) ? value.map(one) : one(value))
+    const each = (value: Json, before?: Json) =>
+      Array.isArray(value) ? value.map((item, i) => one(item, asArray(before)[i])) : one(value, before)
     if (!isObject(body)) return each(body)
-    return Object.fromEntries(Object.entries(body).map(([key, value]) => [key, each(value ?? null)]))
+    const members = Object.entries(body).map(([key, value = null]) => [key, each(value, own(this.#latest, key))])
+    this.#latest = Object.fromEntries(members)
+    return this.#latest
   }
 }

@@ -19,6 +19,7 @@ import {
   type RecordedRequest,
   type RecordedResponse,
   type Recording,
+  sameFrames,
   type ToolEntry,
   toolEntriesOf,
 } from '../log.ts'
@@ -163,15 +164,19 @@ function packStream({ request, response }: Exchange, shapeNames: ContentNames): 
   // Most replies of an MCP server are one event, which as a text would be full of escapes.
   const packsOne = binary || (detected === sse && isMcp(request))
   if (frames.length < (packsOne ? 1 : 2)) return undefined
-  const texts = frames.map(detected.toText)
-  if (!texts.every((text) => text !== undefined && text !== '')) return undefined
-  const packed = isModelCall
-    ? packNamed(texts as string[], delays, shapeNames)
-    : packNumbered(texts as string[], delays)
+  let isText = true
+  // One at a time, so that a long stream is never held as text.
+  const texts = frames.values().map((frame) => {
+    const text = detected.toText(frame)
+    if (!text) isText = false
+    return text ?? ''
+  })
+  const packed = isModelCall ? packNamed(texts, delays, shapeNames) : packNumbered(texts, delays)
+  if (!isText) return undefined
   const limit = new ExpansionLimit()
   const shapes = (packed.isNamed ? readNamedShapes : readNumberedShapes)(packed.shapes.join('\n'), new Map(), limit)
   const back = unpack(shapes, packed.rows, limit).frames
-  const exact = back.length === texts.length && back.every((frame, i) => asBuffer(frame).toString() === texts[i])
+  const exact = sameFrames(back, binary ? frames.map((frame) => Buffer.from(binary.toText(frame) ?? '')) : frames)
   return exact ? { ...packed, framing: binary?.name, checksum: checksumIfAgreeing({ request, response }) } : undefined
 }
 

@@ -55,6 +55,15 @@ export function jsonEqual(a: Json | undefined, b: Json | undefined): boolean {
   return isObject(a) && isObject(b) && keysOfBoth(a, b).every((key) => jsonEqual(own(a, key), own(b, key)))
 }
 
+/** Equality as JSON text: the order of keys counts. */
+export function isIdentical(a: Json | undefined, b: Json | undefined): boolean {
+  if (a === b) return true
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((it, i) => isIdentical(it, b[i]))
+  if (!isObject(a) || !isObject(b)) return jsonEqual(a, b)
+  const [keys, others] = [Object.keys(a), Object.keys(b)]
+  return keys.length === others.length && keys.every((key, i) => key === others[i] && isIdentical(a[key], b[key]))
+}
+
 /** How many levels a value nests. Past the limit it stops looking, so that no value can overflow the stack. */
 export function depthOf(value: Json | undefined, room = LIMITS.depth): number {
   if (typeof value !== 'object' || value === null) return 0

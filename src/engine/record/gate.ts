@@ -45,7 +45,7 @@ export class Gate {
     const rest = withoutDummyKey(given)
     const hasKey = rest !== undefined && credentialsInHeaders(rest).length > 0
     const keyless = hasKey || isLoopback(call.url.hostname) ? rest : undefined
-    const text = textOfRequest(request, keyless ?? given)
+    const text = textOfRequest(call, request, keyless ?? given)
     if (text.includes(DUMMY_KEY)) this.#stopForKey(call, 'Nothing was sent.')
     else this.check(text, this.nameOf(call))
     if (this.failure) return undefined

@@ -1,6 +1,7 @@
 // A replay gives the app things that only look real: a dummy key, a stand-in for a secret that was not stored, and a
 // placeholder for which this run has no value. None of them may go live. A client can keep a token from one test to the
 // next, so this holds for a plain recording too.
+
 import type { RecordedRequest } from '../../cassette/log.ts'
 import type { Bindings } from '../../values/bindings.ts'
 import { ConcealedSearch } from '../../values/edit/concealed.ts'
@@ -11,13 +12,18 @@ import { SECRET } from '../../values/placeholders.ts'
 import { decoded } from '../../values/secrets/credentials.ts'
 import { standInsGiven } from '../../values/secrets/stand-ins.ts'
 import { DUMMY_KEY } from '../../wire/vendors.ts'
+import type { Call } from '../call.ts'
 
 /** A shorter stand-in could be in another test's request by chance. */
 const DISTINCT_LENGTH = 12
+const OPENING_BRACE = 0x7b
 
 /** All that would be sent, as one text to search. */
-export function textOfRequest({ url, json, bytes }: RecordedRequest, headers: Headers): string {
-  const body = json === undefined ? bytes && searchable(bytes).text : JSON.stringify(json)
+export function textOfRequest(call: Call, { url, json, bytes }: RecordedRequest, headers: Headers): string {
+  // JSON is written out again only if it was sent compressed.
+  const sent =
+    typeof call.body === 'string' ? call.body : call.body?.[0] === OPENING_BRACE && searchable(call.body).text
+  const body = json === undefined ? bytes && searchable(bytes).text : sent || JSON.stringify(json)
   return [decoded(url), ...headers.values(), body ?? ''].join('\n')
 }
 
@@ -37,7 +43,9 @@ export function makeBelieveIn(text: string, bindings: Bindings): { name: string;
   )
   if (standIns.length === 0) return undefined
   const spellings = standIns.flatMap(([value, name]) =>
-    [...spellingsIn(value, ['url', 'plus', 'escaped', 'escaped escaped']).keys()].map((it) => [it, name] as const),
+    [...spellingsIn(value, ['url', 'plus', 'escaped', 'slashes', 'escaped escaped']).keys()].map(
+      (it) => [it, name] as const,
+    ),
   )
   let name: string | undefined
   const find: Finder = (part) =>

@@ -34,7 +34,7 @@ export class Tokens {
   note(call: Call, request: RecordedRequest, upstream: Upstream, reply: RecordedResponse): void {
     const body = asObject(parseJson(Buffer.concat(reply.frames).toString()))
     // Such a server takes back the refresh token that it is sent, and the app would never see the next one.
-    if ('refresh_token' in body && textOfRequest(request, new Headers()).includes('refresh_token')) return
+    if ('refresh_token' in body && textOfRequest(call, request, new Headers()).includes('refresh_token')) return
     const tokens = Object.entries(body).filter(
       (member): member is [string, string] =>
         /token$/i.test(member[0]) && typeof member[1] === 'string' && member[1] !== '',

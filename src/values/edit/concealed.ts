@@ -6,6 +6,7 @@
 import { isUtf8 } from 'node:buffer'
 import { type Compression, InflationBudget } from '../../core/decompress.ts'
 import { parseJson } from '../../core/json/values.ts'
+import { runFinder } from '../../core/text/runs.ts'
 import type { RawEvent } from '../../wire/framing/framing.ts'
 import { possibleChannelsOf, stringsOfEvent } from './channels.ts'
 import { editAt, editsIn, type Finder } from './edits.ts'
@@ -109,8 +110,12 @@ export class ConcealedSearch {
   }
 }
 
+const nextHex = runFinder(/[\da-f]/i, 16)
+
 function* otherDecodings(text: string, budget: InflationBudget): Generator<[string, Buffer]> {
-  for (const [digits] of text.matchAll(/[\da-f]{16}[\da-f]*/gi)) {
+  for (let at = nextHex(text); at >= 0; at = nextHex(text, at)) {
+    const [digits = ''] = /^[\da-f]*/i.exec(text.slice(at)) ?? []
+    at += digits.length
     for (const skip of [0, 1]) yield ['hex', Buffer.from(digits.slice(skip), 'hex')]
   }
   if (!/[\0-\x08\x0e-\x1a\x80-\x9f]/.test(text)) return

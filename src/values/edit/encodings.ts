@@ -3,6 +3,7 @@
 import { crc32, deflateRawSync } from 'node:zlib'
 import type { InflationBudget } from '../../core/decompress.ts'
 import type { Span } from '../../core/json/spans.ts'
+import { runFinder } from '../../core/text/runs.ts'
 
 /** A part of a text, and what it decodes to. */
 export interface Decoded extends Span {
@@ -27,19 +28,25 @@ export interface Layout {
 export const STANDARD: Layout = { plus: '+', slash: '/', pad: '=', first: 0, width: 0, lineBreak: '', cut: 0 }
 export const URL_SAFE: Layout = { ...STANDARD, plus: '-', slash: '_', pad: '' }
 
-/** Each alphabet's characters, and the escapes that a URL or quoted JSON puts in their place. */
+const SHORTEST_RUN = 12
+
+interface Alphabet {
+  digits: RegExp
+  /** What a URL or quoted JSON puts in place of some of them. */
+  escapes?: RegExp
+}
+
 const ALPHABETS = [
-  { digits: /[A-Za-z\d+/]*/y, escapes: /%2[BF]|\\{1,4}\//iy },
-  { digits: /[\w-]*/y, escapes: undefined },
+  { digits: /[A-Za-z\d+/]*/y, escapes: /%2[BF]|\\{1,4}\//iy, nextRun: runFinder(/[A-Za-z\d+/]/, SHORTEST_RUN) },
+  { digits: /[\w-]*/y, nextRun: runFinder(/[\w-]/, SHORTEST_RUN) },
 ]
-type Alphabet = (typeof ALPHABETS)[number]
+const nextInAnyAlphabet = runFinder(/[\w+/-]/, SHORTEST_RUN)
 
 const PADDING = /(?:=|%3D){1,2}/iy
 const LINE_BREAK = /\r?\n[ \t]{0,40}|(?:\\{1,4}r)?\\{1,4}n/y
 const LINE_BREAKS = new RegExp(LINE_BREAK.source, 'g')
 /** The line lengths of Ruby, PEM, and MIME with `base64` itself. */
 const USUAL_WIDTHS = [60, 64, 72, 76]
-const SHORTEST_RUN = 12
 
 function endOf(pattern: RegExp | undefined, text: string, at: number): number {
   if (pattern) pattern.lastIndex = at
@@ -78,12 +85,14 @@ function endOfRun(text: string, at: number, alphabet: Alphabet, wraps: Wrapping)
 /** The stretches of a text that could be base64, in order. None lies inside another. */
 export function base64Runs(text: string, wraps = evenLines): Span[] {
   const runs: Span[] = []
+  const first = nextInAnyAlphabet(text)
+  if (first < 0) return runs
   for (const alphabet of ALPHABETS) {
-    const starts = new RegExp(alphabet.digits.source.replace('*', `{${SHORTEST_RUN}}`), 'g')
-    for (let match = starts.exec(text); match; match = starts.exec(text)) {
-      const start = alphabet.escapes ? startBeforeEscapes(text, match.index, runs.at(-1)?.end ?? 0) : match.index
-      starts.lastIndex = endOfRun(text, start, alphabet, wraps)
-      runs.push({ start, end: starts.lastIndex })
+    let covered = 0
+    for (let at = alphabet.nextRun(text, first); at >= 0; at = alphabet.nextRun(text, covered)) {
+      const start = alphabet.escapes ? startBeforeEscapes(text, at, covered) : at
+      covered = endOfRun(text, start, alphabet, wraps)
+      runs.push({ start, end: covered })
     }
   }
   let covered = 0
@@ -106,7 +115,7 @@ function startBeforeEscapes(text: string, at: number, earliest: number): number 
 
 /** Where base64 that starts at `at` may end: it may be followed by a line of words, or by more of a path or a name. */
 export function base64Ends(text: string, at: number): number[] {
-  const ends = [...ALPHABETS, { digits: /[A-Za-z\d]*/y, escapes: undefined }].flatMap((alphabet) => {
+  const ends = [...ALPHABETS, { digits: /[A-Za-z\d]*/y }].flatMap((alphabet) => {
     const end = endOfRun(text, at, alphabet, evenLines)
     const lastBreak = [...text.slice(at, end).matchAll(LINE_BREAKS)].at(-1)
     return lastBreak ? [end, at + lastBreak.index] : end

@@ -16,15 +16,23 @@ import { applyEdits, type Edit, editAt, editsIn, type Finder, intoLiteral, shift
 import { findingEncoded, type HidingFinder } from './encoded-parts.ts'
 import { type Layout, readBase64 } from './encodings.ts'
 import { rewriteBytes, searchable } from './rewrite.ts'
+import { suspectsAmong } from './suspects.ts'
 
 /** A fragment with its text, and its share of the edits of the whole channel. */
-interface Piece extends Fragment, Labelled {
-  edits: Edit[]
+interface Piece extends Omit<Fragment, 'channel'> {
+  value: string
+  /** The indexes of its frame in the body, and of its event in that frame. */
+  frame: number
+  event: number
+  edits?: Edit[]
 }
 
 interface ReadEvent extends RawEvent {
   pieces: Piece[]
 }
+
+/** So many frames are held as text at a time. */
+const BATCH = 2000
 
 /** Frames with no change are given back as they are. */
 export function rewriteFrames(
@@ -34,55 +42,79 @@ export function rewriteFrames(
   find: Finder,
 ): Uint8Array[] {
   if (framing.name === 'whole' && !wire) return frames.map((frame) => rewriteBytes(frame, find))
-  const parser = new EventParser()
-  const repair = wire?.indexRepair?.()
-  const events = frames.map((frame) =>
-    framing.read(frame).map(({ name, data }): ReadEvent => {
-      const value = data.startsWith('{') ? parser.parse(data) : parseJson(data)
-      const pieces = wire
-        ? piecesOnWire(name, repair && isObject(value) ? repair(value) : value, wire)
-        : stringsOfEvent(name, data, value).map((it) => ({ ...it, channel: '', edits: [] }))
-      return { name, data, pieces }
-    }),
-  )
-  const pieces = events.flat().flatMap((event) => event.pieces)
-  for (const channel of wire ? Map.groupBy(pieces, (it) => it.channel).values() : channelsOf(pieces)) {
+  const channels = wire ? channelsOnWire(frames, framing, wire) : channelsOnNoWire(frames, framing)
+  for (const channel of channels) {
     if (wire || !('parts' in find) || !editPayloads(channel, find as HidingFinder)) shareEdits(channel, find)
   }
+  const edited = new Set(channels.flatMap((channel) => channel.filter(({ edits }) => edits).map(({ frame }) => frame)))
+  let pieces: Map<number, Piece[]> | undefined
 
-  const texts = frames.map(framing.toText)
-  const suspect = suspectsAmong(texts, find)
-  return frames.map((frame, i) => {
-    const [text, own] = [texts[i], events[i] as ReadEvent[]]
-    if (text === undefined) return rewriteBytes(frame, find)
-    if (!suspect[i] && !own.some(({ pieces }) => pieces.some(({ edits }) => edits.length > 0))) return frame
-    const rewritten = rewriteFrame(text, own, find, wire !== undefined)
+  const lookClosely = (text: string, index: number) => {
+    const frame = frames[index] as Uint8Array
+    pieces ??= Map.groupBy(channels.flat(), (piece) => piece.frame)
+    const own = Map.groupBy(pieces.get(index) ?? [], (piece) => piece.event)
+    const events = framing.read(frame).map((event, i) => ({ ...event, pieces: own.get(i) ?? [] }))
+    const rewritten = rewriteFrame(text, events, find, wire !== undefined)
     return rewritten === text ? frame : framing.fromText(rewritten)
-  })
-}
-
-/** Which frames need a close look. One search of the whole body clears most: all but those where an escape could hide a value. */
-function suspectsAmong(texts: (string | undefined)[], find: Finder): boolean[] {
-  const found = find(texts.join('\n'), 'text').map(({ start }) => start)
-  const starts = found.sort((a, b) => b - a)
-  let end = 0
-  return texts.map((text = '') => {
-    const count = starts.length
-    end += text.length + 1
-    while ((starts.at(-1) ?? end) < end) starts.pop()
-    return starts.length < count || text.includes('\\')
-  })
-}
-
-function piecesOnWire(name: string | null, data: Json | undefined, wire: Wire): Piece[] {
-  const pieces: Piece[] = []
-  for (const { channel, path, echoes } of isObject(data) ? wire.fragments(data, name) : []) {
-    let value: unknown = data
-    for (const key of path) value = (value as Record<string, unknown> | undefined)?.[key]
-    if (typeof value !== 'string' && typeof value !== 'number') continue
-    pieces.push({ channel, path, echoes, value: String(value), labels: [], edits: [] })
   }
-  return pieces
+
+  const result: Uint8Array[] = []
+  while (result.length < frames.length) {
+    const texts = frames.slice(result.length, result.length + BATCH).map(framing.toText)
+    const suspects = suspectsAmong(
+      texts.map((text) => text ?? ''),
+      find,
+    )
+    for (const [i, text] of texts.entries()) {
+      const [index, frame] = [result.length, frames[result.length] as Uint8Array]
+      if (text === undefined) result.push(rewriteBytes(frame, find))
+      else result.push(suspects.has(i) || edited.has(index) ? lookClosely(text, index) : frame)
+    }
+  }
+  return result
+}
+
+/** Shows each event to `visit`, with its data parsed and the indexes that a piece has. */
+function forEachEvent(
+  frames: Uint8Array[],
+  framing: Framing,
+  visit: (raw: RawEvent, data: Json | undefined, frame: number, event: number) => void,
+): void {
+  const parser = new EventParser()
+  // Failing to parse is slow, and most streams end with `[DONE]`.
+  const parse = (data: string) =>
+    data[0] === '{' ? parser.parse(data) : data === '[DONE]' ? undefined : parseJson(data)
+  frames.forEach((bytes, frame) => {
+    framing.read(bytes).forEach((raw, event) => {
+      visit(raw, parse(raw.data), frame, event)
+    })
+  })
+}
+
+function channelsOnWire(frames: Uint8Array[], framing: Framing, wire: Wire): Piece[][] {
+  const channels = new Map<string, Piece[]>()
+  const repair = wire.indexRepair?.()
+  forEachEvent(frames, framing, ({ name }, sent, frame, event) => {
+    if (!isObject(sent)) return
+    const data = repair ? repair(sent) : sent
+    for (const { channel, path, echoes } of wire.fragments(data, name)) {
+      let value: unknown = data
+      for (const key of path) value = (value as Record<string, unknown> | undefined)?.[key]
+      if (typeof value !== 'string' && typeof value !== 'number') continue
+      const piece = { path, echoes, value: String(value), frame, event }
+      if (!channels.get(channel)?.push(piece)) channels.set(channel, [piece])
+    }
+  })
+  return [...channels.values()]
+}
+
+function channelsOnNoWire(frames: Uint8Array[], framing: Framing): Piece[][] {
+  const strings: (Piece & Labelled)[] = []
+  forEachEvent(frames, framing, ({ name, data: text }, data, frame, event) => {
+    for (const { path, value, labels } of stringsOfEvent(name, text, data))
+      strings.push({ path, value, labels, frame, event })
+  })
+  return channelsOf(strings)
 }
 
 /** Payloads as a stream of their own, with one event in each. */
@@ -109,7 +141,7 @@ function editPayloads(channel: Piece[], find: HidingFinder): boolean {
   for (const [i, { piece, content, layout }] of payloads.entries()) {
     const fresh = redacted[i] as Uint8Array
     const stored = () => (fresh.length === 0 ? '' : find.parts.store(fresh, layout, piece.value))
-    if (fresh !== content) piece.edits.push({ ...editAt(0, piece.value.length, stored), secret: true })
+    if (fresh !== content) piece.edits = [{ ...editAt(0, piece.value.length, stored), secret: true }]
   }
   return true
 }
@@ -117,12 +149,14 @@ function editPayloads(channel: Piece[], find: HidingFinder): boolean {
 function shareEdits(channel: Piece[], find: Finder): void {
   const joined = channel.map((piece) => piece.value).join('')
   const edits = winners(editsIn(joined, find, String(channel[0]?.path.at(-1))))
+  if (edits.length === 0) return
   let next = 0
   let start = 0
   for (const piece of channel) {
     const end = start + piece.value.length
     for (let edit = edits[next]; edit && edit.start < end && start < end; edit = edits[next]) {
       const text = edit.start >= start ? edit.text : () => ''
+      piece.edits ??= []
       piece.edits.push({
         ...edit,
         text,
@@ -160,11 +194,11 @@ function rewriteFrame(text: string, events: ReadEvent[], find: Finder, piecesAre
 
 function editsInEvent({ data, pieces }: ReadEvent, find: Finder, piecesAreCertain: boolean): Edit[] {
   const own = editsIn(data, find)
-  if (own.length === 0 && pieces.every((piece) => piece.edits.length === 0)) return own
+  if (own.length === 0 && !pieces.some(({ edits }) => edits)) return own
   const spans = spansByPath(data)
   const joined: Edit[] = []
   const settled: Span[] = []
-  for (const { path, value, edits, echoes = [] } of pieces) {
+  for (const { path, value, edits = [], echoes = [] } of pieces) {
     const span = spans.get(pathKey(path))
     if (path.length === 0) joined.push(...edits)
     if (path.length === 0 || !span) continue

@@ -1,6 +1,7 @@
 // UUIDs that the run made: {{uuid1}}, {{uuid2}}. The evidence is that `crypto.randomUUID` returned the value in this
 // process. A UUID from a fixture or a server has none, and is compared exactly.
 import { syncBuiltinESMExports } from 'node:module'
+import { runFinder } from '../../core/text/runs.ts'
 import type { Place } from '../edit/edits.ts'
 import { type Facts, type Kind, type Occurrence, occurrence } from './kind.ts'
 
@@ -37,6 +38,7 @@ export function watchMinting(): void {
 /** Whole, without its dashes, or cut to its first eight digits, as short ids often are. */
 const SPELLING =
   /(?<![\da-f])[\da-f]{8}(?:(?:-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{24})?(?![\da-f])|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g
+const nextEightDigits = runFinder(/[\da-f]/, 8)
 
 export class MintedUuids implements Kind {
   owns(name: string): boolean {
@@ -45,7 +47,7 @@ export class MintedUuids implements Kind {
 
   find(text: string, place: Place): Occurrence[] {
     const minted = holder[KEY]
-    if (place !== 'text' || text.length < 8 || !minted?.size) return []
+    if (place !== 'text' || !minted?.size || nextEightDigits(text) < 0) return []
     return [...text.matchAll(SPELLING)].flatMap(({ 0: spelling, index }) => {
       const value = minted.get(spelling.slice(0, 8))
       const form = spelling.length === 8 ? 'first8' : spelling.length === 32 ? 'digits' : undefined

@@ -1,4 +1,5 @@
 import type { Span } from '../../core/json/spans.ts'
+import { runFinder } from '../../core/text/runs.ts'
 import { runsOn } from '../edit/edits.ts'
 
 /** Credentials whose issuers give them a recognisable form: the start that all of a kind share, and the rest. */
@@ -38,20 +39,18 @@ const FORMS: [prefix: RegExp, rest: RegExp][] = [
   [/AGE-SECRET-KEY-1/, /[A-Z\d]{58}/],
 ]
 
-/** A JWT and a private key, whose stand-ins are made in their own ways. */
-const DOCUMENTS = [
-  /eyJ(?<![\w-]{12})[\w-]{8,4096}\.eyJ[\w-]{8,}\.[\w-]{8,}/,
-  // The lines may be numbered or quoted, so anything may follow. But with no base64 nearby, this is code that names the marker.
-  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?=[\s\S]{0,120}?[A-Za-z\d+/]{32})(?:[^-]|-(?!--)){40,8192}(?:-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?/,
-]
+const JWT = /eyJ(?<![\w-]{12})[\w-]{8,4096}\.eyJ[\w-]{8,}\.[\w-]{8,}/
+/** The lines may be numbered or quoted, so anything may follow. But with no base64 nearby, this is code that names the marker. */
+const PRIVATE_KEY =
+  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?=[\s\S]{0,120}?[A-Za-z\d+/]{32})(?:[^-]|-(?!--)){40,8192}(?:-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?/g
 
 const KEY = new RegExp(
-  [
-    ...FORMS.map(([prefix, rest]) => `(?:${prefix.source})${rest.source}`),
-    ...DOCUMENTS.map(({ source }) => source),
-  ].join('|'),
+  [...FORMS.map(([prefix, rest]) => `(?:${prefix.source})${rest.source}`), JWT.source].join('|'),
   'g',
 )
+/** Every `KEY` is a run of at least 20 of these characters. Only such runs are searched, which skips most of a text. */
+const KEY_CHARACTERS = /[\w+/=.-]+/y
+const nextLongRun = runFinder(/[\w+/=.-]/, 20)
 const PUBLIC_PREFIX = new RegExp(
   `^(?:${FORMS.map(([prefix, rest]) => `(?:${prefix.source})(?=${rest.source})`).join('|')})`,
 )
@@ -64,22 +63,27 @@ const END_OF_WORD = /[^\w-]|-----|$/g
 
 export function keysIn(text: string): Span[] {
   const keys: Span[] = []
-  if (text.length < 20) return keys
   let isBlob: boolean | undefined
-  KEY.lastIndex = 0
-  for (let match = KEY.exec(text); match; match = KEY.exec(text)) {
-    const start = match.index
-    // Enough base64 spells a key's prefix by chance.
-    if (start > 0) isBlob ??= BLOB.test(text)
-    if (isBlob) break
-    if (!startsToken(text, start)) KEY.lastIndex = endOfWord(text, start)
-    else if (!WORDS.test(match[0])) keys.push({ start, end: KEY.lastIndex })
+  for (let at = nextLongRun(text); at >= 0; at = nextLongRun(text, KEY_CHARACTERS.lastIndex)) {
+    KEY_CHARACTERS.lastIndex = at
+    const [run = ''] = KEY_CHARACTERS.exec(text) ?? []
+    KEY.lastIndex = 0
+    for (let match = KEY.exec(run); match; match = KEY.exec(run)) {
+      const start = at + match.index
+      // Enough base64 spells a key's prefix by chance.
+      if (start > 0) isBlob ??= BLOB.test(text)
+      if (isBlob) return keys
+      if (!startsToken(text, start)) KEY.lastIndex = endOfWord(run, match.index)
+      else if (!WORDS.test(match[0])) keys.push({ start, end: at + KEY.lastIndex })
+    }
   }
-  return keys
+  if (!text.includes('-----BEGIN')) return keys
+  const files = [...text.matchAll(PRIVATE_KEY)].map(({ 0: key, index }) => ({ start: index, end: index + key.length }))
+  const isInFile = ({ start }: Span) => files.some((file) => start >= file.start && start < file.end)
+  return [...keys.filter((key) => !isInFile(key)), ...files].sort((a, b) => a.start - b.start)
 }
 
 function startsToken(text: string, at: number): boolean {
-  if (text.startsWith('-----', at)) return true
   return !runsOn(text, at, /[\w-]/) && !AMID_BASE64.test(text.slice(Math.max(0, at - 64), at))
 }
 

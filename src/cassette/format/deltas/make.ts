@@ -10,7 +10,7 @@
 //
 // apply.ts is the inverse.
 import { diffArrays } from 'diff/lib/diff/array.js'
-import { isObject, type Json, type JsonObject, jsonEqual, own } from '../../../core/json/values.ts'
+import { isIdentical, isObject, type Json, type JsonObject, jsonEqual, own } from '../../../core/json/values.ts'
 import { sharedEnds } from '../../../core/text/shared-ends.ts'
 import type { RecordedRequest } from '../../log.ts'
 
@@ -139,9 +139,6 @@ function compare(
   else if (isObject(next) || !jsonEqual(base, next)) changes.push({ set: at, to: next })
 }
 
-const identical = (a: Json | undefined, b: Json | undefined) =>
-  a === b || (jsonEqual(a, b) && JSON.stringify(a) === JSON.stringify(b))
-
 /** Past this many insertions and deletions, aligning two lists costs more than storing the new one. */
 const MOST_LIST_EDITS = 200
 
@@ -153,9 +150,9 @@ function compareLists(
   onAppend?: (items: Json[]) => void,
 ): void {
   let at = 0
-  while (at < base.length && at < next.length && identical(base[at], next[at])) at++
+  while (at < base.length && at < next.length && isIdentical(base[at], next[at])) at++
   const [old, fresh] = [base.slice(at), next.slice(at)]
-  const aligned = old.length > 0 && diffArrays(old, fresh, { comparator: identical, maxEditLength: MOST_LIST_EDITS })
+  const aligned = old.length > 0 && diffArrays(old, fresh, { comparator: isIdentical, maxEditLength: MOST_LIST_EDITS })
   const runs = aligned || [
     { value: old, removed: true, added: false },
     { value: fresh, removed: false, added: true },

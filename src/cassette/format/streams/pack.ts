@@ -18,9 +18,10 @@
 // What a stream packs to depends on that stream alone, so replacing one call leaves the text of the others as it was.
 // shapes.ts and unpack.ts are the inverse.
 import { JsonTokenizer } from '../../../core/json/tokenizer.ts'
-import { compareText, parseJson } from '../../../core/json/values.ts'
+import { compareText } from '../../../core/json/values.ts'
 import { isReplySpecific } from '../../../wire/reply/reply-specific.ts'
 import { ContentNames } from '../names.ts'
+import { type Group, groupEvents, type Row, type SplitEvent } from './groups.ts'
 import { escapeEdges, escapeRows, escapeShapePart, HOLE, namedValue, reference } from './shape-text.ts'
 
 export interface Packed {
@@ -28,66 +29,6 @@ export interface Packed {
   shapes: string[]
   isNamed: boolean
   rows: string
-}
-
-/** An event cut at its literals: `around` has one more item than `literals`. */
-interface SplitEvent {
-  around: string[]
-  literals: string[]
-}
-
-/** A number where JSON could have a value. */
-const NUMBER = /(?<=[:,[] ?)-?\d[\d.eE+-]*/y
-
-const PLAINLY_JSON = /^(?:"[^\\\0-\x1f]*|0|[1-9]\d*)$/
-
-function splitAtLiterals(event: string): SplitEvent {
-  const around: string[] = []
-  const literals: string[] = []
-  let at = 0
-  for (const token = new JsonTokenizer(event); token.next() && !token.isOpenString; ) {
-    NUMBER.lastIndex = token.start
-    const isNumber = token.kind === 'word' && NUMBER.test(event)
-    if (!isNumber && token.kind !== 'string') continue
-    const end = isNumber ? NUMBER.lastIndex : token.end
-    const literal = event.slice(token.start, end)
-    // Keys belong to the shape, and so does whatever is no JSON, which a reader would refuse in a row.
-    if (event[end] === ':' || (!PLAINLY_JSON.test(literal) && parseJson(literal) === undefined)) continue
-    around.push(event.slice(at, token.start))
-    literals.push(literal)
-    at = end
-  }
-  around.push(event.slice(at))
-  return { around, literals }
-}
-
-/** Events that have the same text around their literals. */
-interface Group {
-  first: SplitEvent
-  size: number
-  /** For each literal, whether the rows give it. */
-  isHole: boolean[]
-  /** How a row refers to the group's shape. */
-  label: string
-}
-
-interface Row {
-  group: Group
-  literals: string[]
-}
-
-function groupEvents(events: string[]): { groups: Group[]; rows: Row[] } {
-  const groups = new Map<string, Group>()
-  const rows = events.map((event) => {
-    const split = splitAtLiterals(event)
-    const key = `${split.literals.length}\0${split.around.join('\0')}`
-    const group = groups.get(key) ?? { first: split, size: 0, isHole: [], label: String(groups.size) }
-    groups.set(key, group)
-    group.size++
-    for (const [i, literal] of split.literals.entries()) group.isHole[i] ||= literal !== group.first.literals[i]
-    return { group, literals: split.literals }
-  })
-  return { groups: [...groups.values()], rows }
 }
 
 /** `names` has a name for each literal that the reply gives above its rows. */
@@ -99,19 +40,25 @@ function shapeText({ first, isHole }: Group, names: (string | undefined)[] = [])
   return escapeEdges(first.around.map((part, i) => escapeShapePart(part) + filling(i)).join(''))
 }
 
-const valuesOf = ({ group, literals }: Row) => literals.filter((_, column) => group.isHole[column])
+/** A row's line: its delay, its shape unless a heading has named that, and the literals for the holes. */
+function lineOf({ group, literals }: Row, delay: number | undefined, isUnderHeading = false): string {
+  let line = `${delay ?? '-'}${isUnderHeading ? '' : ` ${group.label}`}`
+  for (let i = 0; i < literals.length; i++) if (group.isHole[i]) line += ` ${literals[i]}`
+  return line
+}
+
 const blockOf = (lines: string[]) => escapeRows(`${lines.join('\n')}\n`)
 
-export function packNumbered(events: string[], delays: number[] | null): Packed {
+export function packNumbered(events: Iterable<string>, delays: number[] | null): Packed {
   const { groups, rows } = groupEvents(events)
-  const lines = rows.map((row, i) => [delays?.[i] ?? '-', row.group.label, ...valuesOf(row)].join(' '))
+  const lines = rows.map((row, i) => lineOf(row, delays?.[i]))
   return { shapes: groups.map((group) => shapeText(group)), isNamed: false, rows: blockOf(lines) }
 }
 
 /** From this many rows of one shape, a heading names it for them all. */
 const SHORTEST_RUN = 3
 
-export function packNamed(events: string[], delays: number[] | null, shapeNames: ContentNames): Packed {
+export function packNamed(events: Iterable<string>, delays: number[] | null, shapeNames: ContentNames): Packed {
   const { groups, rows } = groupEvents(events)
   const values = new ReplyValues(groups)
   const shapes = groups.map((group) => {
@@ -136,7 +83,7 @@ export function packNamed(events: string[], delays: number[] | null, shapeNames:
       heading = run.length === SHORTEST_RUN ? row.group : undefined
       if (heading) lines.push(`${heading.label}:`)
     }
-    lines.push([delays?.[i] ?? '-', ...(heading ? [] : [row.group.label]), ...valuesOf(row)].join(' '))
+    lines.push(lineOf(row, delays?.[i], heading !== undefined))
   }
   return { shapes: [...new Set(shapes)], isNamed: true, rows: blockOf(lines) }
 }
