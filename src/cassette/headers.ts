@@ -49,7 +49,7 @@ export function decodedHeaders(headers: Iterable<[string, string]>, hasBody: boo
   return all.filter(([name]) => !dropped.includes(name))
 }
 
-/** What is stored of `headers`, which come from `decodedHeaders`. The lower-case names in `extra` are always kept. */
+/** What is stored of `headers`, which come from `decodedHeaders`. The names in `extra` are always kept. */
 export function keptHeaders(
   request: Pick<RecordedRequest, 'method' | 'url'>,
   headers: [string, string][],
@@ -62,7 +62,7 @@ export function keptHeaders(
     ? (name: string) => ACTED_ON.test(name) || isWaitHint(name)
     : (name: string) => !HOP_BY_HOP.test(name) && !PRIVATE.test(name) && !ofConnection.includes(name)
   const kept = Map.groupBy(
-    headers.filter(([name]) => isKept(name) || extra.includes(name)),
+    headers.filter(([name]) => isKept(name) || extra.some((it) => it.toLowerCase() === name)),
     ([name]) => name,
   )
   return Object.fromEntries([...kept].map(([name, lines]) => [name, lines.map(([, value]) => value).join(', ')]))

@@ -5,13 +5,14 @@ import { Lexer } from 'yaml'
 import { RespoolError } from '../core/errors.ts'
 import { lineAt } from '../core/files.ts'
 import type { Span } from '../core/json/spans.ts'
+import type { Json } from '../core/json/values.ts'
 import { shownPath } from '../core/text/printable.ts'
 import { ConcealedSearch, TOO_BIG, type Trail } from '../values/edit/concealed.ts'
 import { DISTINCTIVE_LENGTH, editAt, type Finder, winners } from '../values/edit/edits.ts'
 import { outsideSealedFiles } from '../values/edit/encoded-parts.ts'
 import { jsonRewriter } from '../values/edit/rewrite.ts'
 import { placeholdersIn } from '../values/placeholders.ts'
-import type { Secrets } from '../values/secrets/secrets.ts'
+import { type Secrets, withoutUrlCredentials } from '../values/secrets/secrets.ts'
 import { framingOf } from '../wire/framing/body-splitter.ts'
 import { wireOf } from '../wire/registry.ts'
 import { encodeCassette } from './format/encode.ts'
@@ -57,45 +58,36 @@ const TOOL_NAME = "the tool's name"
 export function* leaksIn({ entries }: Recording, secrets: Secrets): Generator<Leak> {
   const find = outsidePlaceholders(secrets.find)
   const search = new ConcealedSearch(find)
-  const hide = secretHider(secrets.find)
   let trail: Trail | undefined
   // What the probe finds it edits, so that a later request that shares the part is changed too.
   const probe: Finder = (text, place) => {
-    const found = place === 'text' || place === 'opaque' ? search.inText(text) : undefined
-    trail ??= found
-    return found ? [{ ...editAt(0, text.length, () => ''), anywhere: true }] : []
+    const concealed = place === 'text' || place === 'opaque' ? search.inText(text) : undefined
+    trail ??= concealed
+    return concealed ? [{ ...editAt(0, text.length, () => ''), anywhere: true }] : find(text, place)
   }
-  const probed = (isChanged: () => boolean) => {
+  const probed = <T>(part: T, rewrite: (part: T) => T) => {
     trail = undefined
-    return isChanged() ? (trail ?? []) : trail
+    return rewrite(part) === part ? trail : (trail ?? [])
   }
   const [probeRequest, probeJson] = [requestRewriter(probe), jsonRewriter(probe)]
-  const inName = (what: string, names: string[]) => (names.some((it) => isInName(it, secrets)) ? [what] : undefined)
-  const plainly = (isChanged: boolean) => (isChanged ? [] : undefined)
+  const isInName = nameSearch(secrets)
+  const inName = (what: string, names: string[]) => (names.some(isInName) ? [what] : undefined)
+  const inUrl = (urls: string[]) => (urls.some((url) => withoutUrlCredentials(url) !== url) ? [] : undefined)
 
   function* partsOf(entry: Entry): Generator<[Leak['part'], Trail | undefined]> {
     if (!isExchange(entry)) {
-      const hidden = hide(entry) as typeof entry
-      const { name, args, result, error } = entry
-      const inArguments = probed(() => probeJson(args) !== args) ?? plainly(hidden.args !== args)
-      yield ['arguments', inArguments ?? inName(TOOL_NAME, [name])]
-      const inResult = probed(() => rewriteOutcome(entry, probe) !== entry)
-      yield ['result', inResult ?? plainly(hidden.result !== result || hidden.error !== error)]
+      yield ['arguments', probed<Json>(entry.args, probeJson) ?? inName(TOOL_NAME, [entry.name])]
+      yield ['result', probed(entry, () => rewriteOutcome(entry, probe))]
       return
     }
-    const hidden = hide(entry) as Exchange
     const { request, response } = entry
-    yield [
-      'request',
-      inName(HOST, [URL.parse(request.url)?.host ?? '']) ??
-        probed(() => probeRequest(request) !== request) ??
-        plainly(hidden.request !== request),
-    ]
+    const host = URL.parse(request.url)?.host ?? ''
+    yield ['request', inName(HOST, [host]) ?? probed(request, probeRequest) ?? inUrl([request.url])]
     yield [
       'reply',
       inName("a header's name", Object.keys(response.headers)) ??
-        probed(() => rewriteResponse(entry, probe) !== response) ??
-        plainly(hidden.response !== response) ??
+        probed(response, () => rewriteResponse(entry, probe)) ??
+        inUrl(Object.values(response.headers)) ??
         search.inEvents(eventsOnNoWire(entry)),
     ]
   }
@@ -114,14 +106,20 @@ function eventsOnNoWire({ request, response: { headers, frames } }: Exchange) {
   return frames.flatMap((frame) => framing.read(frame))
 }
 
-/** Such names are stored in lower case. A password that is a plain word, as `postgres` is, names a host by chance. */
-function isInName(name: string, secrets: Secrets): boolean {
-  const isTelling = (value: string) => value.length >= 16 || (value.length >= 8 && /\d/.test(value))
-  const lower = name.toLowerCase()
-  return (
+/** A password that is a plain word, as `postgres` is, names a host by chance. */
+const isTelling = (value: string) => value.length >= 16 || (value.length >= 8 && /\d/.test(value))
+
+/** Whether the name of a host, a header or a tool holds a secret. Some such names are stored in lower case. */
+function nameSearch(secrets: Secrets): (name: string) => boolean {
+  const lowered = secrets.values.filter(isTelling).map((value) => value.toLowerCase())
+  const verdicts = new Map<string, boolean>()
+  const holdsSecret = (name: string) =>
     secrets.find(name, 'text').some(({ start, end }) => isTelling(name.slice(start, end))) ||
-    secrets.values.some((value) => isTelling(value) && lower.includes(value.toLowerCase()))
-  )
+    lowered.some((value) => name.toLowerCase().includes(value))
+  return (name) => {
+    if (!verdicts.has(name)) verdicts.set(name, holdsSecret(name))
+    return verdicts.get(name) === true
+  }
 }
 
 /** Where a leak is, without the secret: `the reply of call 2, inside base64, inside a zip file`. */
@@ -129,21 +127,21 @@ export function placeOf({ label, part, inside }: Leak): string {
   return [`the ${part} of ${label}`, ...inside].join(', inside ')
 }
 
-/** Throws unless the recording may be written to `path`. */
-export function refuseLeaks(path: string, recording: Recording, secrets: Secrets): void {
+/** Throws unless the recording may be written to `path`. `leaveOut` tells the reader how to do without a call. */
+export function refuseLeaks(path: string, recording: Recording, secrets: Secrets, leaveOut: string): void {
   const [leak] = leaksIn(recording, secrets)
   if (!leak) return
   const problem = leak.inside.includes(TOO_BIG) ? 'a secret may be' : 'a secret cannot be taken out. It is'
-  const leaveOut = isExchange(leak.entry) ? 'leave the call out with the `capture` option' : 'do not wrap the tool'
-  const remedy = `Keep the secret out of it, record with a dummy in its place, or ${leaveOut}.`
+  const avoid = isExchange(leak.entry) ? leaveOut : 'do not wrap the tool'
+  const remedy = `Keep the secret out of it, record with a dummy in its place, or ${avoid}.`
   throw new RespoolError('refused', `${shownPath(path)}: not written, since ${problem} in ${placeOf(leak)}. ${remedy}`)
 }
 
 /** A stored recording as it may be written again. A secret in plain text is hidden, and any other is refused. */
-export function fitToRewrite(path: string, stored: Recording, secrets: Secrets): Recording {
+export function fitToRewrite(path: string, stored: Recording, secrets: Secrets, leaveOut: string): Recording {
   const hide = secretHider((text, place) => outsideSealedFiles(secrets.find(text, place), text))
   const recording = { ...stored, entries: stored.entries.map(hide) }
-  refuseLeaks(path, recording, secrets)
+  refuseLeaks(path, recording, secrets, leaveOut)
   return recording
 }
 
@@ -161,7 +159,12 @@ function emptied(entry: Entry, { part, inside }: Leak): Entry {
     return part === 'result' ? call : { ...entry, name: inside.includes(TOOL_NAME) ? 'left-out' : entry.name, args: [] }
   }
   const { request, response } = entry
-  if (part === 'reply') return { ...entry, waits: [], response: { ...response, headers: {}, frames: [], delays: null } }
+  if (part === 'reply')
+    return {
+      ...entry,
+      waits: [],
+      response: { ...response, statusText: undefined, headers: {}, frames: [], delays: null },
+    }
   // The secret may be in the path.
   const origin = inside.includes(HOST) ? undefined : URL.parse(request.url)?.origin
   return { ...entry, request: { method: request.method, url: `${origin ?? 'https://left-out.invalid'}/` } }
@@ -174,12 +177,16 @@ function emptied(entry: Entry, { part, inside }: Leak): Entry {
 export function lineWithSecret(text: string, { entries }: Recording, secrets: Secrets): number | undefined {
   const find = outsidePlaceholders(secrets.find)
   const search = new ConcealedSearch(find)
-  const comments = commentsIn(text)
-  const holdsSecret = ({ 0: comment }: [string, number]) => find(comment, 'text').length > 0 || search.inText(comment)
+  const holdsSecret = (comment: string) => find(comment, 'text').length > 0 || search.inText(comment)
+  // Only the lexer can tell a comment from a `#` in a text, and it is slow.
+  const comments = text.match(/#[^\n]*/g)?.some(holdsSecret) ? commentsIn(text) : []
   const found = winners(find(text, 'text'))
   const ofEntries = found.length > 0 ? encodeCassette({ entries, variables: {} }) : ''
   const outside = found.find(({ start, end }) => !ofEntries.includes(text.slice(start, end)))
-  const first = Math.min(comments.find(holdsSecret)?.[1] ?? Infinity, outside?.start ?? Infinity)
+  const first = Math.min(
+    comments.find(([comment]) => holdsSecret(comment))?.[1] ?? Infinity,
+    outside?.start ?? Infinity,
+  )
   return first === Infinity ? undefined : lineAt(text, first)
 }
 

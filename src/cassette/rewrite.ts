@@ -62,18 +62,28 @@ export function rewriteResponse({ request, response }: Exchange, find: Finder): 
   const framing = framingOf(response.headers['content-type'], response.frames, wire !== undefined)
   const frames = rewriteFrames(response.frames, framing, wire, find)
   const isSame = frames.every((frame, i) => frame === response.frames[i])
-  return edited(response, { headers: rewriteHeaders(response.headers, find), ...(!isSame && { frames }) })
+  return edited(response, { ...rewriteHead(response, find), ...(!isSame && { frames }) })
 }
 
 const ADDRESS_HEADER = /location$|^link$|-url$/
 
-export function rewriteHeaders(headers: Record<string, string>, find: Finder): Record<string, string> {
-  return mapHeaders(headers, (value, name) => {
-    // Only an address is text of the app's. Elsewhere a plain word is HTTP's own, as in `text/plain`.
-    const rewritten = rewriteText(value, find, ADDRESS_HEADER.test(name) ? '' : AS_NAME)
-    // A header can hold no character past Latin-1.
-    return rewritten === value ? value : rewritten.replace(/[^\0-\xff]+/g, encodeURI)
-  })
+/** A reply's headers and status text. */
+export function rewriteHead(
+  { headers, statusText }: RecordedResponse,
+  find: Finder,
+): Pick<RecordedResponse, 'headers' | 'statusText'> {
+  return { headers: rewriteHeaders(headers, find), ...(statusText && { statusText: rewriteLine(statusText, find) }) }
+}
+
+function rewriteHeaders(headers: Record<string, string>, find: Finder): Record<string, string> {
+  // Only an address is text of the app's. Elsewhere a plain word is HTTP's own, as in `text/plain`.
+  return mapHeaders(headers, (value, name) => rewriteLine(value, find, ADDRESS_HEADER.test(name) ? '' : AS_NAME))
+}
+
+/** A line of HTTP's head can hold no character past Latin-1. */
+function rewriteLine(line: string, find: Finder, key?: string): string {
+  const rewritten = rewriteText(line, find, key)
+  return rewritten === line ? line : rewritten.replace(/[^\0-\xff]+/g, encodeURI)
 }
 
 export function rewriteOutcome(entry: ToolEntry, find: Finder): ToolEntry {

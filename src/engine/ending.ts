@@ -47,14 +47,13 @@ export async function endAsFailure(run: EndedRun, failure: RespoolError | undefi
 
 async function save({ settings, matcher, updater, redacted, mayKeepFile }: EndedRun): Promise<Saved> {
   if (updater?.isChanged === false) return { recording: settings.recording, isNew: false }
-  const { path, claim } = settings
+  const { claim } = settings
   const { secrets } = matcher.bindings
   const { save, saveUpdate } = await import('./record/save.ts')
   const recording = redacted()
   const fresh = { ...recording, test: (settings.test ?? recording.test)?.map((name) => secrets.scrub(name)) }
   const mayKeep = !updater && (await mayKeepFile())
-  const write = () =>
-    updater ? saveUpdate(path, fresh, settings.recording, secrets) : save(path, fresh, matcher, mayKeep)
+  const write = () => (updater ? saveUpdate(settings, fresh, secrets) : save(settings, fresh, matcher, mayKeep))
   const saved = claim ? claim.guardSave(write) : write()
   return { recording: saved, isNew: updater !== undefined || saved === fresh }
 }
@@ -71,9 +70,10 @@ function findings(
 }
 
 /** The cassette with the edits that the run has taken in, if there are any. */
-function accepted({ settings: { path }, log, matcher, replayer, redacted }: EndedRun): StagedCassette | undefined {
+function accepted({ settings, log, matcher, replayer, redacted }: EndedRun): StagedCassette | undefined {
+  const { path, advice } = settings
   const mismatches = log.flatMap((item) => (item.source === 'accepted' ? item.mismatches : []))
   if (mismatches.length === 0) return undefined
-  const text = checkedText(path, fitToRewrite(path, redacted(), matcher.bindings.secrets))
+  const text = checkedText(path, fitToRewrite(path, redacted(), matcher.bindings.secrets, advice.leaveOut))
   return { path, text, changes: replayer.describeEdits(mismatches) }
 }

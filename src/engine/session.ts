@@ -153,7 +153,7 @@ export class Session {
 
     const timeline = new Timeline(recording.entries)
     const gate = new Gate(settings, bindings, this.refused)
-    this.#recorder = new Recorder(bindings, timeline, settings.headers ?? [], {
+    this.#recorder = new Recorder(bindings, timeline, settings, {
       began: (entry) => this.#log.push({ source: 'live', entry }),
       failed: this.refused,
     })

@@ -13,6 +13,8 @@ export interface Advice {
   learn: string
   /** The end of a sentence on how to run an update that gets no dummy key. */
   withoutDummyKeys: string
+  /** A clause on keeping a call out of the cassette. */
+  leaveOut: string
   mask(name: string, pattern: RegExp): string
   variable(name: string, pattern: RegExp): string
   ignore(path: string): string
@@ -29,6 +31,7 @@ export function adviceFor(test = thisCommand(), suite = test): Advice {
     accept: `npx respool accept -- ${suite}`,
     learn: `npx respool learn -- ${suite}`,
     withoutDummyKeys: "set respool's option dummyKeys: [], and for a child process set that variable to nothing",
+    leaveOut: 'leave the call out with the `capture` option',
     mask: (name, pattern) => `cassette.mask('${name}', /${pattern.source}/${pattern.flags})`,
     variable: (name, pattern) => `cassette.variable('${name}', /${pattern.source}/${pattern.flags})`,
     ignore: (path) => `ignore: [${quoted(path)}]`,

@@ -13,6 +13,7 @@ import type { Call, Upstream } from '../call.ts'
 import type { Timeline } from '../order/timeline.ts'
 import { markIfUnread } from '../reading.ts'
 import type { ResponseBodyQueue } from '../response-body.ts'
+import type { SessionSettings } from '../settings.ts'
 import { storedError, storedResult } from '../tool-values.ts'
 import { ExchangeRecorder } from './exchange-recorder.ts'
 
@@ -37,7 +38,7 @@ export interface Follower {
 export class Recorder {
   readonly #bindings: Bindings
   readonly #timeline: Timeline
-  readonly #extraHeaders: string[]
+  readonly #settings: SessionSettings
   readonly #listener: Listener
   readonly #parts = new SharedParts()
   readonly #underWay = new Set<ExchangeRecorder>()
@@ -47,11 +48,10 @@ export class Recorder {
   readonly #bodies = new Map<Exchange, ResponseBodyQueue | undefined>()
   #lastReceived = 0
 
-  /** `extraHeaders` names response headers to keep beside the usual ones. */
-  constructor(bindings: Bindings, timeline: Timeline, extraHeaders: string[], listener: Listener) {
+  constructor(bindings: Bindings, timeline: Timeline, settings: SessionSettings, listener: Listener) {
     this.#bindings = bindings
     this.#timeline = timeline
-    this.#extraHeaders = extraHeaders.map((name) => name.toLowerCase())
+    this.#settings = settings
     this.#listener = listener
   }
 
@@ -80,7 +80,7 @@ export class Recorder {
     follower?.began(recorder.exchange)
     this.#underWay.add(recorder)
     this.#bodies.set(recorder.exchange, undefined)
-    const response = await recorder.forward(upstream, this.#extraHeaders)
+    const response = await recorder.forward(upstream, this.#settings.headers ?? [])
     this.#bindings.secrets.learn(credentialsInHeaders(response.headers))
     return response
   }
@@ -169,7 +169,7 @@ export class Recorder {
 
   #tooLarge({ method, url }: Call): RespoolError {
     const problem = `The reply to ${method} ${this.#bindings.secrets.scrubUrl(url.href)} is over the limit of ${mebibytes(LIMITS.bodyBytes)}.`
-    const error = new RespoolError('refused', `${problem} Leave it out with the \`capture\` option.`)
+    const error = new RespoolError('refused', `${problem} To record the rest, ${this.#settings.advice.leaveOut}.`)
     this.#listener.failed(error)
     return error
   }

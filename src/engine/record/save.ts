@@ -12,16 +12,22 @@ import { readText, removeAbandonedDrafts } from '../../core/files.ts'
 import { shownPath } from '../../core/text/printable.ts'
 import type { Secrets } from '../../values/secrets/secrets.ts'
 import type { Matcher } from '../match/matcher.ts'
+import type { SessionSettings } from '../settings.ts'
 import { isSameRun } from './same-run.ts'
 import { checkTarget, whyNotSaved } from './save-guard.ts'
 
 /** Gives what the file now holds: `fresh`, or with `mayKeep` the old recording if that is the same run. */
-export function save(path: string, fresh: Recording, matcher: Matcher, mayKeep: boolean): Recording {
+export function save(
+  { path, advice }: SessionSettings,
+  fresh: Recording,
+  matcher: Matcher,
+  mayKeep: boolean,
+): Recording {
   checkTarget(path)
   const old = readIfSound(path)
   refuseLoss(path, fresh, old?.recording)
   const { secrets } = matcher.bindings
-  refuseLeaks(path, fresh, secrets)
+  refuseLeaks(path, fresh, secrets, advice.leaveOut)
   const keep =
     mayKeep &&
     old &&
@@ -33,11 +39,12 @@ export function save(path: string, fresh: Recording, matcher: Matcher, mayKeep: 
   return keep ? old.recording : fresh
 }
 
-/** The same for an update of `old`, which differs from it. */
-export function saveUpdate(path: string, fresh: Recording, old: Recording, secrets: Secrets): Recording {
+/** The same for an update, which differs from the recording that it replayed. */
+export function saveUpdate(settings: SessionSettings, fresh: Recording, secrets: Secrets): Recording {
+  const { path, recording: old, advice } = settings
   checkTarget(path)
   refuseLoss(path, fresh, old)
-  const recording = fitToRewrite(path, fresh, secrets)
+  const recording = fitToRewrite(path, fresh, secrets, advice.leaveOut)
   writeCassette(path, recording)
   removeAbandonedDrafts(path)
   return recording

@@ -1,5 +1,5 @@
 import type { Exchange, RecordedResponse } from '../../cassette/log.ts'
-import { rewriteHeaders, rewriteResponse } from '../../cassette/rewrite.ts'
+import { rewriteHead, rewriteResponse } from '../../cassette/rewrite.ts'
 import type { Bindings } from '../../values/bindings.ts'
 import { applyEdits } from '../../values/edit/edits.ts'
 import { searchable } from '../../values/edit/rewrite.ts'
@@ -24,7 +24,7 @@ export function filledResponse(exchange: Exchange, bindings: Bindings): Recorded
     if (frames === response.frames) frames = [...frames]
     frames[i] = Buffer.from(applyEdits(text, edits), encoding)
   }
-  return { ...response, headers: rewriteHeaders(response.headers, bindings.fill), frames }
+  return { ...response, ...rewriteHead(response, bindings.fill), frames }
 }
 
 /** The indexes of the frames that may hold a placeholder. Neighbours in memory are searched in one go. */

@@ -80,7 +80,7 @@ function convert({ source, cassette }: Job, inputs: Set<string | undefined>, for
   if (existing && !force) throw new RespoolError('refused', `${cassette}: the file exists. Use --force to replace it.`)
   const run = new RunValues()
   const recording = recordingOf(traffic, run)
-  refuseLeaks(cassette, recording, run.secrets)
+  refuseLeaks(cassette, recording, run.secrets, `delete the call from ${source}`)
   writeCassette(cassette, recording)
   return { source, cassette, format, exchanges: traffic.length, leftOut, warnings }
 }

@@ -66,6 +66,7 @@ export function proxyAdvice(
       return (process.env.RESPOOL_MODE === 'update' ? 'RESPOOL_MODE=record ' : '') + goingLive('record')
     },
     withoutDummyKeys: 'set that variable to nothing',
+    leaveOut: 'have the program send that call directly, and not through the proxy',
     accept: `npx respool accept -- ${replay}`,
     learn: `npx respool learn -- ${replay}`,
     mask: (name, pattern) => `--mask ${asFlagValue(name, pattern)}`,

@@ -83,7 +83,7 @@ export class HarnessFailure extends RespoolError {
     checkTarget(file)
     const { secrets } = this.#found.trial.matcher.bindings
     refuseCutSecrets(file, this.#found, secrets)
-    writeCassette(file, fitToRewrite(file, trafficOf(this.#found, retry), secrets))
+    writeCassette(file, fitToRewrite(file, trafficOf(this.#found, retry), secrets, 'leave the call out'))
     return file
   }
 }
