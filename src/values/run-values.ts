@@ -98,7 +98,7 @@ export class RunValues {
   note(value: Json): void {
     jsonRewriter((text, place, key) => {
       this.temporary.find(text, place)
-      this.secrets.noteSent(text)
+      this.secrets.sent.note(text)
       return this.patterns.find(text, place, key)
     })(value)
   }

@@ -82,6 +82,8 @@ export interface Guess {
   binding?: Binding
   facts?: Facts
   confirm?(): void
+  /** The text matches, and no reply is to be filled with it. */
+  bindsNothing?: boolean
 }
 
 export function occurrence(start: number, spelling: string, facts: Facts): Occurrence {

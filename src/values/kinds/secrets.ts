@@ -4,6 +4,9 @@
 //   A request has shown the value   The same, from then on.
 //   Neither                         Any one token matches, and a reply gets a stand-in of the same shape.
 //
+// A request cannot show the value of a secret that the recording had declared by then, unless this run can tell that it
+// is a secret. A run that does not know to hide a value must not be handed it in replies.
+//
 // Nothing that could confirm a guess at a secret is stored, so there is no fingerprint. A bare {{secret}} has no name:
 // it matches any one token, and is never filled. What counts as a secret is decided in ../secrets/.
 import { testEnvironment } from '../../core/realm.ts'
@@ -11,15 +14,19 @@ import type { Place } from '../edit/edits.ts'
 import { derivationOf, inForm } from '../forms.ts'
 import { NUMBER, type Placeholder, SECRET } from '../placeholders.ts'
 import { isDummy } from '../secrets/evidence.ts'
-import type { Secrets } from '../secrets/secrets.ts'
+import { DECLARED, type Secrets } from '../secrets/secrets.ts'
 import { shapeOf, standInFor } from '../secrets/stand-ins.ts'
 import { type Binding, type Guess, type Kind, type Known, type Occurrence, occurrence } from './kind.ts'
 
 const PREFIX = `${SECRET}.`
 const LONGEST_TOKEN = 8192
+/** The mark of a secret that was sent before it was declared. */
+const LATE = 'late'
 
 export class SecretValues implements Kind {
   readonly #secrets: Secrets
+  /** By name, the stand-ins that this run's replies have had. The app may send one back beside the value itself. */
+  readonly #standIns = new Map<string, string>()
 
   constructor(secrets: Secrets) {
     this.#secrets = secrets
@@ -38,28 +45,31 @@ export class SecretValues implements Kind {
     })
   }
 
-  standsFor(seen: Occurrence, found: Placeholder): boolean {
-    const own = this.#knownValue(found.name)
-    return (
-      found.name === SECRET ||
-      ((own ?? seen.value) === seen.value && derivationOf(seen.form) === derivationOf(found.form))
-    )
+  standsFor(seen: Occurrence, { name, form }: Placeholder): boolean {
+    if (name === SECRET) return true
+    const own = this.#knownValue(name) ?? seen.value
+    return own === seen.value && own !== this.#standIns.get(name) && derivationOf(seen.form) === derivationOf(form)
   }
 
-  *guesses({ name, form }: Placeholder, text: string, at: number, { bound }: Known): Iterable<Guess> {
-    const own = this.#knownValue(name)
+  *guesses({ name, form }: Placeholder, text: string, at: number, { bound, marks }: Known): Iterable<Guess> {
+    const [own, standIn] = [this.#knownValue(name), this.#standIns.get(name)]
+    if (standIn !== undefined && text.startsWith(inForm(standIn, form), at)) {
+      yield { length: inForm(standIn, form).length, bindsNothing: true }
+    }
     if (own !== undefined) {
       const spelling = inForm(own, form)
       if (text.startsWith(spelling, at)) yield { length: spelling.length, binding: { identity: own, value: own } }
       return
     }
-    if (bound && !isDummy(bound.value)) return
+    const isWithheld = name.startsWith(PREFIX + DECLARED) && !marks.includes(LATE)
+    if (bound && !isDummy(bound.value) && !(isWithheld && bound.provisional)) return
     // It may be empty, as a key is in CI.
     const token = /^[^\s"]*/.exec(text.slice(at, at + LONGEST_TOKEN))?.[0] ?? ''
     const isValue = name !== SECRET && (form === undefined || form === NUMBER)
     for (let length = 0; length <= token.length; length++) {
       const value = token.slice(0, length)
-      yield { length, ...(isValue && { binding: { identity: value, value, provisional: true } }) }
+      if (isWithheld) yield { length, bindsNothing: true }
+      else yield { length, ...(isValue && { binding: { identity: value, value, provisional: true } }) }
     }
   }
 
@@ -67,12 +77,19 @@ export class SecretValues implements Kind {
     if (name === SECRET) return undefined
     const own = this.#knownValue(name)
     // A variable may be set to a dummy, which is still what the app expects to see.
-    const value = own ?? (testEnvironment()[name.slice(PREFIX.length)] || standInFor(name, shape))
+    const value = own ?? (testEnvironment()[name.slice(PREFIX.length)] || this.#standInFor(name, shape))
     return { identity: value, value, provisional: own === undefined }
   }
 
   marksOf({ value }: Occurrence): string[] {
-    return [shapeOf(value, (claim) => this.#secrets.wasSent(claim))]
+    const { sent } = this.#secrets
+    return [shapeOf(value, (claim) => sent.hasClaim(claim)), ...(sent.wasDeclaredLate(value) ? [LATE] : [])]
+  }
+
+  #standInFor(name: string, shape: string | undefined): string {
+    const standIn = this.#standIns.get(name) ?? standInFor(name, shape)
+    this.#standIns.set(name, standIn)
+    return standIn
   }
 
   #knownValue(name: string): string | undefined {

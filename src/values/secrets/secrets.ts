@@ -3,7 +3,7 @@
 import type { Json } from '../../core/json/values.ts'
 import { testEnvironment } from '../../core/realm.ts'
 import { type Edit, editAt, type Finder, standsAlone } from '../edit/edits.ts'
-import { jsonRewriter, rewriteText } from '../edit/rewrite.ts'
+import { rewriteText } from '../edit/rewrite.ts'
 import { spellingsIn } from '../forms.ts'
 import { NUMBER, placeholder, SECRET } from '../placeholders.ts'
 import { credentialsInHeaders, credentialsInVariable, isCredentialParameter, JsonWalk } from './credentials.ts'
@@ -11,7 +11,10 @@ import type { Site } from './evidence.ts'
 import { keysIn, publicPrefixOf } from './key-patterns.ts'
 import { Origins } from './origins.ts'
 import { PrefixTree } from './prefix-tree.ts'
-import { claimsOf } from './stand-ins.ts'
+import { SentTexts } from './sent-texts.ts'
+
+/** With a number, the source of a secret that the user declared. */
+export const DECLARED = 'declared'
 
 const HIDDEN = placeholder(SECRET)
 
@@ -38,16 +41,17 @@ type Source = { name: string; isLasting: boolean }
 
 export class Secrets {
   readonly origins = new Origins()
+  readonly sent = new SentTexts((text) => this.find(text, 'text').map(({ value }) => value))
   readonly #walk = new JsonWalk((text) => this.origins.appSaid(text))
   /** The environment as it was last read. */
   readonly #environment = new Map<string, string>()
   readonly #sources = new Map<string, Source | undefined>()
   readonly #bySource = new Map<string, string>()
   readonly #spellings = new PrefixTree<Pick<SecretEdit, 'value' | 'form'>>()
-  /** The claims of the known JWTs, and whether a request has held each. */
-  readonly #claims = new Map<string, boolean>()
   readonly #unread: (() => void)[] = []
   #declarations = 0
+  /** Some secret has a quote in it, and so could span the strings of a document. */
+  #hasQuotes = false
 
   /** Grows with every secret that becomes known. */
   get count(): number {
@@ -59,10 +63,12 @@ export class Secrets {
   }
 
   /** The user's word makes a value a secret, however short. An unset one keeps its number, for the runs that have it. */
-  declare(value: string, name?: string): void {
-    if (this.#sources.get(value)?.name.startsWith('declared')) return
-    const source = name ?? `declared${++this.#declarations}`
-    if (value !== '') this.#add(value, { name: source, isLasting: true })
+  declare(value: string): void {
+    if (this.sourceOf(value)?.startsWith(DECLARED)) return
+    const name = DECLARED + ++this.#declarations
+    if (value === '') return
+    this.sent.noteDeclared(value)
+    this.#add(value, { name, isLasting: true })
   }
 
   /** Takes values that credentials.ts has found. */
@@ -123,17 +129,9 @@ export class Secrets {
     return this.#bySource.get(source)
   }
 
-  /** Notes which claims of the known JWTs a request holds, since the app may have read them from its token. */
-  noteSent(text: string): void {
-    for (const [claim, sent] of this.#claims) if (!sent && text.includes(claim)) this.#claims.set(claim, true)
-  }
-
-  wasSent(claim: string): boolean {
-    return this.#claims.get(claim) === true
-  }
-
   readonly find: Finder<SecretEdit> = (text, place) => {
     if (place === 'number') return this.#sources.has(text) ? [secretAt(0, text.length, text, NUMBER)] : []
+    if (place === 'json' && !this.#hasQuotes) return []
     const edits: SecretEdit[] = []
     for (const { start, length, item, isWhole } of this.#spellings.findIn(text, TELLING_LENGTH)) {
       const { value, form } = item
@@ -165,12 +163,10 @@ export class Secrets {
     // A token that a reply issued stays unnamed when the app sends it back.
     if (isNew || (named?.isLasting && !this.#sources.get(value)?.isLasting)) this.#sources.set(value, named)
     if (!isNew) return
+    this.#hasQuotes ||= value.includes('"')
     const forms = value.length >= TELLING_LENGTH ? [...FORMS, 'base64'] : FORMS
     for (const [spelling, form] of spellingsIn(value, forms)) this.#spellings.add(spelling, { value, form })
-    jsonRewriter((claim) => {
-      if (claim.length >= 4) this.#claims.set(claim, false)
-      return []
-    })(claimsOf(value) ?? null)
+    this.sent.watchClaimsOf(value)
   }
 
   /** A source that has had another value goes on as `name-2`. */

@@ -1,5 +1,5 @@
 import { createPrivateKey, generateKeyPairSync } from 'node:crypto'
-import { afterEach, expect, test, vi } from 'vitest'
+import { afterEach, describe, expect, test, vi } from 'vitest'
 import { ok, stubbed } from '../../support/stubbed.ts'
 import { echo, passes, say, saying } from '../say.ts'
 
@@ -123,4 +123,74 @@ test('a Report names no secret, so that it is the same on every machine', async 
     return cassette.report()
   })
   expect(report.final_message).toBe('It is {{secret}}.')
+})
+
+describe('a declared secret', () => {
+  /** Sends the secret, and then the history with the reply that quotes it, twice. Gives the replies. */
+  const conversation =
+    (secret, { before, after } = {}) =>
+    async (parts) => {
+      if (before) parts.cassette.secret(secret)
+      const first = await say(`Use ${secret} now`)(parts)
+      if (after) parts.cassette.secret(secret)
+      const history = `Use ${secret} now, ${first}`
+      return [first, await say(history)(parts), await say(`${history}, again`)(parts)]
+    }
+
+  test('is not handed to a run that has not declared it, which may send its stand-in back', async () => {
+    const { record, replay } = stubbed()
+    await record(echo, conversation(FIRST, { before: true }))
+    for (const sent of [FIRST, SECOND, 'dummy']) {
+      const replies = await replay(conversation(sent))
+      expect(replies[0]).toMatch(/^Use standin\w{13} now$/)
+      expect(replies[2]).toBe(`${replies[0]}, ${replies[0]}, again`)
+    }
+  })
+
+  test("may have a stand-in of a key's form, beside a dummy in the same request", async () => {
+    const { record, replay } = stubbed()
+    await record(echo, conversation(KEY, { before: true }))
+    expect((await replay(conversation('dummy')))[0]).toMatch(/^Use sk-proj-standin/)
+    expect((await replay(conversation(KEY)))[0]).toBe(`Use ${KEY} now`)
+  })
+
+  test('comes back as the dummy that this run declares', async () => {
+    const { record, replay } = stubbed()
+    await record(echo, conversation(FIRST, { before: true }))
+    expect((await replay(conversation('dummy', { before: true })))[0]).toBe('Use dummy now')
+  })
+
+  test('comes back if the recording, too, sent it before declaring it', async () => {
+    const { record, replay, text } = stubbed()
+    const live = await record(echo, conversation(FIRST, { after: true }))
+    expect(text()).not.toContain(FIRST)
+    expect(await replay(conversation(FIRST, { after: true }))).toEqual(live)
+    expect((await replay(conversation(SECOND, { after: true })))[0]).toBe(`Use ${SECOND} now`)
+  })
+
+  test('is not late for being declared after calls that did not hold it', async () => {
+    const { record, replay } = stubbed()
+    const run = (options) => (parts) => say('Hello')(parts).then(() => conversation(FIRST, options)(parts))
+    await record(echo, run({ before: true }))
+    expect((await replay(run())).join()).not.toContain(FIRST)
+  })
+
+  test('matches beside its stand-in once this run has declared it', async () => {
+    const { record, replay } = stubbed()
+    await record(echo, conversation(FIRST, { before: true }))
+    const [first, , last] = await replay(conversation(SECOND, { after: true }))
+    expect(first).toContain('standin')
+    expect(last).toBe(`Use ${SECOND} now, Use ${SECOND} now, again`)
+  })
+})
+
+test('a secret in the status text is hidden, and comes back', async () => {
+  const { record, replay, text } = stubbed()
+  const run =
+    (key) =>
+    async ({ post }) =>
+      (await post({}, undefined, { 'x-api-key': key })).statusText
+  await record(() => new Response('{}', { statusText: `Welcome ${FIRST}` }), run(FIRST))
+  expect(text()).toContain('Welcome {{secret.x-api-key}}')
+  expect(await replay(run(SECOND))).toBe(`Welcome ${SECOND}`)
 })
