@@ -77,6 +77,8 @@ const isModelCall = ({ url }: RecordedRequest) => isModelPath(URL.parse(url)?.pa
 const OFFLINE = 'Nothing was sent to the network.'
 const NOT_STARTED = 'Nothing was sent to the server.'
 const NOT_RUN = 'It did not run.'
+/** The replies of so many calls on each side of a miss are read, to see whether they quote the value that changed. */
+const NEARBY = 50
 const LEADING_NOTES = /^(?:<([\w-]+)>.*?<\/\1>\s*)+/s
 
 /** Words the failures of a replay. Whatever comes from the live run is redacted first, with the secrets known by now. */
@@ -144,7 +146,7 @@ export class Explainer {
       which,
       diff: diffOf(first),
       signature: signatureOf([first, ...others]),
-      noise: this.#noiseIn(first),
+      noise: this.#noiseIn(first, exchange.line),
     })
   }
 
@@ -169,7 +171,7 @@ export class Explainer {
       ...details,
       which,
       diff: diffOf(first),
-      noise: this.#noiseIn(first),
+      noise: this.#noiseIn(first, exchange.line),
     })
   }
 
@@ -183,7 +185,7 @@ export class Explainer {
     return this.#explain(`${tool} was called with other arguments`, nearest.line, body, {
       diff: diffOf(shown),
       signature: signatureOf([{ ...shown, headline: tool }]),
-      noise: this.#noiseIn(shown),
+      noise: this.#noiseIn(shown, nearest.line),
     })
   }
 
@@ -274,9 +276,12 @@ export class Explainer {
     return live && bindings.tentatively(() => jsonRewriter(bindings.hideInRequest)(live))
   }
 
-  #noiseIn(mismatch: Mismatch): Noise | undefined {
+  /** `line` is that of the entry which the difference is in. */
+  #noiseIn(mismatch: Mismatch, line = 0): Noise | undefined {
+    const at = this.#exchanges.findLastIndex((exchange) => (exchange.line ?? 0) <= line)
+    const nearby = this.#exchanges.slice(Math.max(0, at - NEARBY), at + NEARBY)
     const isRepeated = (text: string) =>
-      this.#exchanges.some(({ request, response }) => {
+      nearby.some(({ request, response }) => {
         const wire = wireOf(request)
         return wire && JSON.stringify(outcomeOf(wire, response)).includes(text)
       })

@@ -4,17 +4,26 @@
 //   The result of find({"id":7}) changed     "Order 7: sent"  →  "Order 7: shipped"
 //   The result of find({"id":9}) changed     "Order 9: sent"  →  "Order 9: shipped"      both lose "sent" and gain "shipped"
 import { hash } from 'node:crypto'
+import { sharedEnds } from '../../core/text/shared-ends.ts'
 import { asText } from './describe.ts'
 import type { Mismatch } from './mismatches.ts'
+
+/** Longer texts are told apart by where they start to differ. */
+const LONGEST_COUNTED = 200_000
 
 export function signatureOf(mismatches: Mismatch[]): string {
   const parts = mismatches.map(({ headline, recorded, live }) => {
     const [before, after] = [asText(recorded), asText(live)]
-    const words = changedWords(before, after)
+    const words = before.length + after.length <= LONGEST_COUNTED ? changedWords(before, after) : []
     // With the same words on both sides, only their order or the space between them has changed.
-    return [headline.replace(/ ?\(.*\)/, ''), words.length > 0 ? words : [before, after]]
+    return [headline.replace(/ ?\(.*\)/, ''), words.length > 0 ? words : changedParts(before, after)]
   })
   return hash('sha256', JSON.stringify(parts))
+}
+
+function changedParts(before: string, after: string): string[] {
+  const { head, tail } = sharedEnds(before, after)
+  return [before, after].map((text) => text.slice(head, text.length - tail).slice(0, LONGEST_COUNTED))
 }
 
 function changedWords(before: string, after: string): string[] {

@@ -6,9 +6,10 @@ import { decodeFile, readBytes, readText } from '../../../core/files.ts'
 import { parseJson } from '../../../core/json/values.ts'
 import { shellWord } from '../../../core/text/printable.ts'
 import { whyGoldenIsShared } from '../../../engine/record/save-guard.ts'
-import { goldenPath, isGolden, readGolden, readReplaceableGolden, writeGolden } from '../../../report/golden.ts'
+import { goldenPath, isGolden, readReplaceableGolden, writeGolden } from '../../../report/golden.ts'
 import { type Review, type RunReview, reviewOf, runReview } from '../../../report/render/review.ts'
 import { brokenInvariants } from '../../../report/schema/invariants.ts'
+import { formatReport, parseReport } from '../../../report/schema/parse-report.ts'
 import { compareWithTraffic, goldenOfTraffic } from '../../../runner/golden.ts'
 import { rewriteReport } from '../../../runner/own-report.ts'
 import { jsonRewriter } from '../../../values/edit/rewrite.ts'
@@ -82,9 +83,12 @@ async function verifyCassette(path: string, text: string, secrets: Secrets, upda
   if (shared) return runReview(path, 'failed', { problems: [`${path}: ${shared}`], notes, after })
 
   const golden = goldenPath(path)
-  const problem = update ? undefined : problemWithGolden(path, secrets)
+  const stored = update || !existsSync(golden) ? undefined : readText(golden, 'golden')
+  const problem = update ? undefined : problemWithGolden(path, stored, secrets)
   if (problem) return runReview(path, 'failed', { problems: [problem], notes, after })
-  const found = update ? readReplaceableGolden(golden) : readGolden(golden)
+  // Nearly every golden is just as it was written, and then needs neither parsing nor comparing.
+  if (stored === formatReport(after)) return runReview(path, 'unchanged', { notes, before: after, after })
+  const found = stored === undefined ? readReplaceableGolden(golden) : parseReport(stored, golden)
   const before = found && rewriteReport(found, secrets.find)
   const { changes = [], isOwn = false } = before ? compareWithTraffic(before, after) : {}
   if (isOwn && changes.length > 0) notes.push(OWN_GOLDEN)
@@ -99,11 +103,10 @@ const OWN_GOLDEN =
   "The golden is a harness's own Report, so --update leaves it. Run its test with -u, or delete it if no test writes it."
 
 /** The golden is missing, or holds a secret. The text is searched before it is parsed, since a parser's error quotes it. */
-function problemWithGolden(cassette: string, secrets: Secrets): string | undefined {
+function problemWithGolden(cassette: string, text: string | undefined, secrets: Secrets): string | undefined {
   const path = goldenPath(cassette)
   const write = `respool verify --update ${shellWord(cassette)}`
-  if (!existsSync(path)) return `${path}: there is no such golden. Write it with: ${write}`
-  const text = readText(path, 'golden')
+  if (text === undefined) return `${path}: there is no such golden. Write it with: ${write}`
   const content = parseJson(text) ?? text
   if (jsonRewriter(secrets.find)(content) === content) return undefined
   const line = text.split('\n').findIndex((it) => secrets.scrub(it) !== it) + 1
