@@ -1,15 +1,6 @@
 import { isUtf8 } from 'node:buffer'
 import { inflate, isCoding } from '../core/decompress.ts'
-import {
-  asArray,
-  depthOf,
-  isIdentical,
-  isObject,
-  type Json,
-  type JsonObject,
-  own,
-  parseJson,
-} from '../core/json/values.ts'
+import { asArray, isIdentical, isObject, type Json, type JsonObject, own, parseJson } from '../core/json/values.ts'
 import { LIMITS } from '../core/limits.ts'
 import { asBuffer } from '../wire/framing/framing.ts'
 import type { RecordedRequest } from './log.ts'
@@ -25,8 +16,8 @@ export function readRequestBody(sent: string | Uint8Array | null, headers: () =>
   if (sent === null || sent.length === 0) return {}
   const body = typeof sent === 'string' ? sent : decompressed(asBuffer(sent), headers)
   const text = typeof body === 'string' ? body : isUtf8(body) ? body.toString() : ''
-  const json = /^\s*[[{]/.test(text) ? parseJson(text) : undefined
-  if (json !== undefined && depthOf(json) <= DEEPEST_BODY) return { json }
+  const json = /^\s*[[{]/.test(text) ? parseJson(text, DEEPEST_BODY) : undefined
+  if (json !== undefined) return { json }
   return { bytes: withFixedBoundary(Buffer.from(body)) }
 }
 

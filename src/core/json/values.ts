@@ -33,11 +33,17 @@ export function numberFrom(source: string): number | ExactNumber {
  */
 const mayOverflow = (text: string) => /\d\d\d\d\d\d\d\d{9}/.test(text) || /\d[eE][+\d]\d\d+(?![\w-])/.test(text)
 
-/** `JSON.parse` with exact big integers. Gives `undefined` for text that is not JSON. */
-export function parseJson(text: string): Json | undefined {
+/** `JSON.parse` takes any depth, but whatever walks the value would overflow the stack not far past this. */
+const DEEPEST_WALK = 500
+
+/** `JSON.parse` with exact big integers. Gives `undefined` for text that is not JSON, or has more than `deepest` levels. */
+export function parseJson(text: string, deepest = DEEPEST_WALK): Json | undefined {
   try {
-    if (text[0] === '"' || !mayOverflow(text)) return JSON.parse(text)
-    return Source.parse(text, (_key, value, { source }) => (typeof value === 'number' ? numberFrom(source) : value))
+    const value =
+      text[0] === '"' || !mayOverflow(text)
+        ? JSON.parse(text)
+        : Source.parse(text, (_key, value, { source }) => (typeof value === 'number' ? numberFrom(source) : value))
+    return text.length > 2 * deepest && depthOf(value, deepest) > deepest ? undefined : value
   } catch {
     return undefined
   }

@@ -11,7 +11,7 @@ import {
   type JsonObject,
   type JsonPath,
 } from '../../core/json/values.ts'
-import { LIMITS } from '../../core/limits.ts'
+import { LIMITS, TOO_DEEP } from '../../core/limits.ts'
 import { excerpt } from '../../core/text/printable.ts'
 import { checkValue, is } from '../../core/validate.ts'
 import type { Report } from './report.ts'
@@ -182,8 +182,7 @@ export function parseReport(fileText: string, path = 'Report'): Report {
   if (version === undefined) {
     throw invalidFile(path, 'this is not a Report: it has no "schema_version". `respool report` prints one.')
   }
-  if (depthOf(document) > LIMITS.depth)
-    throw invalidFile(path, `the JSON is nested more than ${LIMITS.depth} levels deep.`)
+  if (depthOf(document) > LIMITS.depth) throw invalidFile(path, TOO_DEEP)
   if (version !== 1) {
     const problem = `schema_version ${excerpt(JSON.stringify(version))} is not supported: this respool reads version 1.`
     throw invalidFile(path, `${problem} Upgrade respool.`, lineOfPath(source, ['schema_version']))

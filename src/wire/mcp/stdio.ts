@@ -4,7 +4,7 @@
 //   POST stdio://server-files   { "method": "tools/call", … }
 //
 // So the command line is compared once, like any request, and two servers never answer for each other.
-import { asObject, type Json, type JsonObject, parseJson } from '../../core/json/values.ts'
+import { asObject, asString, type Json, type JsonObject, parseJson } from '../../core/json/values.ts'
 import type { RawEvent } from '../framing/framing.ts'
 import { sseFrame } from '../framing/text-framings.ts'
 import { type McpExchange, messagesIn } from './messages.ts'
@@ -36,7 +36,7 @@ export function frameOf(output: Output): Uint8Array {
 
 export function outputOf({ name, data }: RawEvent): Output {
   if (name === 'exit') return { exit: { code: null, signal: null, ...asObject(parseJson(data)) } }
-  return { line: name === 'text' ? String(parseJson(data) ?? data) : data }
+  return { line: name === 'text' ? asString(parseJson(data) ?? data) : data }
 }
 
 export const exitInWords = ({ code, signal }: Exit): string =>

@@ -91,7 +91,7 @@ export function dispensableIn<T extends McpExchange>(
     if (request.method !== 'POST') return true
     const [message] = messagesSent(request)
     if (message?.method === 'resources/read') {
-      const key = `${request.url} ${paramsOf(message).uri}`
+      const key = `${request.url} ${asString(paramsOf(message).uri)}`
       const mayBeCached = Number(lifetimes.get(key)) > 0
       lifetimes.set(key, asObject(responseTo(exchange)?.result).ttlMs)
       return mayBeCached

@@ -4,7 +4,7 @@
 //   {"id":"a1","delta":"Hel"}  {"id":"a1","delta":"lo"}        {"id":"b7","delta":"Hello"}
 //
 // Only members that the protocol is known to make up are left out. Whatever else an app could read stays in.
-import { isObject, type Json, type JsonObject, parseJson } from '../../core/json/values.ts'
+import { asString, isObject, type Json, type JsonObject, parseJson } from '../../core/json/values.ts'
 import type { Wire } from '../contract.ts'
 import { framingOf } from '../framing/body-splitter.ts'
 import { isOpaque } from '../model/fragments.ts'
@@ -56,7 +56,8 @@ function withoutNoise(value: Json, issued: Set<string>): Json {
   const members = Object.entries(value).map(([key, member = null]): [string, Json] => {
     if (NOISE.has(key)) return [key, member === null]
     if (typeof member !== 'string') return [key, PROTOCOL.has(key) ? withoutNoise(member, issued) : member]
-    const isIssued = IDS.has(key) || isOpaque(key, member) || (key === 'data' && ENCRYPTED_BLOCKS.has(`${value.type}`))
+    const isIssued =
+      IDS.has(key) || isOpaque(key, member) || (key === 'data' && ENCRYPTED_BLOCKS.has(asString(value.type)))
     if (!isIssued || member === '') return [key, member]
     issued.add(member)
     return [key, true]

@@ -75,7 +75,7 @@ test.each([
     'g.json:17: this is not a valid Report: "tool_calls[0].ok" must be true or false',
   ],
   [JSON.stringify({ ...oldest, tool_calls: [null] }), '"tool_calls[0]" must be an object'],
-  [`{"schema_version":1,"x":${'['.repeat(5000)}${']'.repeat(5000)}}`, 'nested more than'],
+  [`{"schema_version":1,"x":${'['.repeat(5000)}${']'.repeat(5000)}}`, 'nested deeper than'],
 ])('refuses bad input %#', (source, message) => {
   const error = expect.objectContaining({ code: 'invalid-file', message: expect.stringContaining(message) })
   expect(() => parseReport(source, 'g.json')).toThrow(error)

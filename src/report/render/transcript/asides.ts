@@ -89,7 +89,7 @@ function mcpPassages(entry: Exchange): Passage[] {
   const said = messagesReceived(response).flatMap((message) => {
     const { _meta, progressToken, ...params } = paramsOf(message)
     const text = Object.keys(params).length > 0 ? formatValue(params) : ''
-    return isResponse(message) ? [] : passage('note', `the server sends ${message.method}`, text)
+    return isResponse(message) ? [] : passage('note', `the server sends ${formatValue(message.method ?? null)}`, text)
   })
   const [asked, exit] = [isMcpCall(request) && askedIn(request), exitIn(response)]
   if (!asked) return exit ? [...said, passage('failure', 'failed', exit)] : said

@@ -148,7 +148,7 @@ export function readReply(body: JsonObject): CompletionResponse | undefined {
 
 export function fragments(data: JsonObject): Fragment[] {
   const { text, toolUse, reasoningContent } = asObject(data.delta)
-  const input = `input:${data.contentBlockIndex}`
+  const input = `input:${asNumber(data.contentBlockIndex)}`
   // One answer may run over several blocks, as it does around citations.
   if (typeof text === 'string') return [{ channel: 'text', path: ['delta', 'text'] }]
   if (typeof asObject(toolUse).input === 'string') return [{ channel: input, path: ['delta', 'toolUse', 'input'] }]

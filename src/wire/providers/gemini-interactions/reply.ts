@@ -7,7 +7,15 @@
 //
 // Until May 2026 the events were named `interaction.start`, `content.start`, `content.delta` and `interaction.complete`.
 
-import { asArray, asObject, asString, isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
+import {
+  asArray,
+  asNumber,
+  asObject,
+  asString,
+  isObject,
+  type Json,
+  type JsonObject,
+} from '../../../core/json/values.ts'
 import type { Accumulator, Fragment, ReportedError } from '../../contract.ts'
 import { type CompletionResponse, completionResponse, toolArguments, type Usage } from '../../model/completion.ts'
 import { fragmentAt } from '../../model/fragments.ts'
@@ -236,10 +244,10 @@ export function fragments({ delta, step, content, index }: JsonObject): Fragment
   return [
     ...inParts('text', 'content'),
     ...inParts('thought', 'summary'),
-    ...fragmentAt(`arguments ${index}`, ['step', 'arguments'], opened.arguments),
+    ...fragmentAt(`arguments ${asNumber(index)}`, ['step', 'arguments'], opened.arguments),
     ...fragmentAt('text', ['content', 'text'], asObject(content).text),
     ...fragmentAt('text', ['delta', 'text'], sent.text),
     ...fragmentAt('thought', ['delta', 'content', 'text'], asObject(sent.content).text),
-    ...fragmentAt(`arguments ${index}`, ['delta', 'arguments'], sent.arguments),
+    ...fragmentAt(`arguments ${asNumber(index)}`, ['delta', 'arguments'], sent.arguments),
   ]
 }

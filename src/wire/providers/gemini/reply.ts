@@ -20,7 +20,7 @@ import {
   toolArguments,
   type Usage,
 } from '../../model/completion.ts'
-import { compact, omit } from '../../model/messages.ts'
+import { compact, jsonText, omit } from '../../model/messages.ts'
 import { withoutRepeatedCalls } from '../../model/restated-calls.ts'
 import { kindOfMimeType, mediaOf, usageFrom } from '../../reply/completion-parts.ts'
 import { addPart, callOf, firstCandidate, listOf, readParts, unwrapped } from './assistant.ts'
@@ -175,7 +175,7 @@ export class GeminiAccumulator implements Accumulator {
   /** A blocked prompt has no candidate. The reason for the block stands as the finish reason. */
   #pushFeedback({ blockReason, blockReasonMessage }: JsonObject): void {
     if (!blockReason) return
-    this.#finishReason = String(blockReason)
+    this.#finishReason = jsonText(blockReason)
     this.#refusal = asString(blockReasonMessage) || `The prompt was blocked (${blockReason}).`
   }
 }
@@ -253,7 +253,7 @@ export function fragments(data: JsonObject): Fragment[] {
       .filter((name) => Array.isArray(asObject(logprobsResult)[name]))
       .map((name) => [...root, at, 'logprobsResult', name])
     return asArray(asObject(content).parts).flatMap((part, i) =>
-      fragmentsOfPart(asObject(part), String(index ?? 0), [...root, at, 'content', 'parts', i], echoes),
+      fragmentsOfPart(asObject(part), jsonText(index ?? 0), [...root, at, 'content', 'parts', i], echoes),
     )
   })
 }

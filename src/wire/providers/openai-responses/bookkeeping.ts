@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
+import { asString, isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
 import { OPENAI_BOOKKEEPING, withMarks } from '../../model/bookkeeping.ts'
 
 const PASSTHROUGH = 'internal_chat_message_metadata_passthrough'
@@ -8,7 +8,7 @@ const marked = new WeakMap<JsonObject, JsonObject>()
 
 /** The id of an item that the model made came from the server, and must go back as it came. */
 const isClients = ({ role, type }: JsonObject) =>
-  /^(?:user|developer|system)$/.test(String(role)) || /_output$|^additional_tools$/.test(String(type))
+  /^(?:user|developer|system)$/.test(asString(role)) || /_output$|^additional_tools$/.test(asString(type))
 
 function markedItem(item: Json): Json {
   if (!isObject(item)) return item

@@ -1,9 +1,11 @@
 // A Responses stream says each text up to five times: in deltas, in its `done` event, in the finished part, in the
 // finished item and in the final response. One SDK shows the deltas and another the final response, so they must agree.
+
 import { asArray, asObject, asString, type Json, type JsonObject } from '../../../core/json/values.ts'
 import { excerpt } from '../../../core/text/printable.ts'
 import { sharedEnds } from '../../../core/text/shared-ends.ts'
 import type { Disagreement } from '../../contract.ts'
+import { jsonText } from '../../model/messages.ts'
 import { STREAMED_TEXTS, type StreamedText } from './reply.ts'
 
 /** A text, or a piece of one. All that have one `place` are of the same text. */
@@ -32,7 +34,7 @@ export function disagreement(events: JsonObject[]): Disagreement | undefined {
 }
 
 const placeOf = ({ member, part }: StreamedText, item: Json | undefined, index: Json | undefined) =>
-  `${item ?? 0} ${part ? `${part.type} ${index ?? 0}` : member}`
+  `${jsonText(item ?? 0)} ${part ? `${part.type} ${jsonText(index ?? 0)}` : member}`
 
 function copiesIn(type: string, data: JsonObject): Copy[] {
   const item = data.output_index

@@ -99,7 +99,7 @@ function updated(earlier: JsonObject | undefined, later: JsonObject): JsonObject
 /** The object that holds a streamed text: the item, or the part that the event names, which is made if it is new. */
 function holderOf(open: OpenItem, { part }: StreamedText, data: JsonObject): JsonObject {
   if (!part) return open.item
-  const key = `${part.type}:${data[`${part.list}_index`] ?? 0}`
+  const key = `${part.type}:${asNumber(data[`${part.list}_index`]) ?? 0}`
   let holder = open.parts.get(key)
   if (!holder) {
     holder = part.type === 'output_text' ? { type: part.type, annotations: [] } : { type: part.type }
