@@ -10,7 +10,7 @@ import { type Advice, adviceFor } from '../engine/explain/advice.ts'
 import { POLICIES } from '../engine/policy.ts'
 import { Session, sessionOf } from '../engine/session.ts'
 import type { SessionSettings } from '../engine/settings.ts'
-import { stagingJob } from '../engine/stage.ts'
+import { noteReading, stagingJob } from '../engine/stage.ts'
 import { intercept } from '../transport/intercept.ts'
 import { checkRuntime } from '../transport/runtime.ts'
 import { runAsUpstream } from '../transport/scope.ts'
@@ -144,6 +144,7 @@ async function sessionFor(opener: Opener, given: string | URL, options: Cassette
     )
   }
   const policy = POLICIES[stagingJob() ?? 'replay']
+  noteReading(path)
   const recording = (opener.read ?? readCassette)(path)
   // Format 1 has no times. When it was recorded, an MCP server on loopback passed through as the app's own.
   const lacksMcp = recording.entries.every((it) => it.at === undefined && !(isExchange(it) && isMcp(it.request)))

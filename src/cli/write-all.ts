@@ -1,22 +1,25 @@
 import { messageOf, RespoolError } from '../core/errors.ts'
-import { readBytes, writeAtomically } from '../core/files.ts'
+import { readBytes, versionOf, writeAtomically } from '../core/files.ts'
+import { holdStops } from './process/child.ts'
 
 export interface FileEdit {
   path: string
   text: string
 }
 
-/** Rewrites all these files or none, each atomically. Gives the function that puts them back as they were. */
+/** Rewrites all these files or none, each atomically. Gives the function that puts them back, but for any that has changed since. */
 export function writeAll(edits: FileEdit[]): () => void {
-  const written: { path: string; before: Uint8Array }[] = []
+  const written: { path: string; before: Uint8Array; version: string | undefined }[] = []
   const undo = () => {
-    for (const { path, before } of written) writeAtomically(path, before)
+    holdStops()
+    for (const { path, before, version } of written) if (versionOf(path) === version) writeAtomically(path, before)
   }
+  holdStops()
   try {
     for (const { path, text } of edits) {
       const before = readBytes(path, 'cassette')
       writeAtomically(path, text)
-      written.push({ path, before })
+      written.push({ path, before, version: versionOf(path) })
     }
   } catch (cause) {
     undo()

@@ -19,6 +19,12 @@ export function readBytes(path: string, what: string): Buffer {
 /** Unlike `existsSync`, this counts a link that leads nowhere, which a rename would replace. */
 export const exists = (path: string): boolean => fs.lstatSync(path, { throwIfNoEntry: false }) !== undefined
 
+/** Differs once the file has been edited or replaced. `undefined` if there is none. */
+export function versionOf(path: string): string | undefined {
+  const stats = fs.statSync(path, { throwIfNoEntry: false })
+  return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs}`
+}
+
 const utf8 = new TextDecoder('utf-8', { fatal: true })
 
 /** The text of a file's bytes, without a byte order mark. */

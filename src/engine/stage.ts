@@ -2,7 +2,7 @@
 // offline and leaves its findings there, and the command writes to all the cassettes or to none.
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { writeAtomically } from '../core/files.ts'
+import { versionOf, writeAtomically } from '../core/files.ts'
 import type { RunEvidence } from '../values/learn/evidence.ts'
 import type { AcceptedEdit } from './replay/replayer.ts'
 
@@ -33,9 +33,22 @@ function stagingFolder(): string | undefined {
   return job && process.env[STAGE_VARIABLES[job]]
 }
 
-export function stage<Staged extends { path: string }>(staged: Staged | undefined): void {
+/** What a command gets with each finding: the version of the cassette that the run read. */
+export type Versioned = { version: string | undefined }
+
+const versionsRead = new Map<string | undefined, string | undefined>()
+
+/** Call this just before a cassette is read, so that a command never overwrites a recording that is newer. */
+export function noteReading(path: string): void {
+  if (stagingJob()) versionsRead.set(path, versionOf(path))
+}
+
+/** `read` is the cassette that the finding is about. */
+export function stage<Staged extends { path: string }>(staged: Staged | undefined, read = staged?.path): void {
   const folder = stagingFolder()
-  if (staged && folder) writeAtomically(join(folder, `${crypto.randomUUID()}.json`), JSON.stringify(staged))
+  if (!staged || !folder) return
+  const text = JSON.stringify({ ...staged, version: versionsRead.get(read) })
+  writeAtomically(join(folder, `${crypto.randomUUID()}.json`), text)
 }
 
 export const PLAN_FILE = 'plan'

@@ -5,6 +5,7 @@ import { constants } from 'node:os'
 import { text } from 'node:stream/consumers'
 import { sleep } from '../../core/clock.ts'
 import { messageOf, RespoolError } from '../../core/errors.ts'
+import { killGroupAtExit } from '../../core/process-group.ts'
 import { runAsUpstream } from '../../transport/scope.ts'
 import { ProcessTree, runningPids } from './process-tree.ts'
 
@@ -43,9 +44,12 @@ export async function runCommand(command: string[], options: CommandOptions = {}
   const onTerminal = !options.quiet && hasTerminal()
   const older = onTerminal ? runningPids() : undefined
   const stops = watchStops(options.signal)
+  let spareGroup = () => {}
   try {
     const child = await start(command, options, onTerminal)
     options.started?.(child.pid as number)
+    // Whoever kills this process, or its group, would not reach the command in a group of its own.
+    if (hasOwnGroup(onTerminal)) spareGroup = runAsUpstream(() => killGroupAtExit(child.pid as number))
     const tree = new ProcessTree(child.pid as number, older)
     const exited = once(child, 'exit') as Promise<[number | null, NodeJS.Signals]>
     const output = child.stdout ? text(child.stdout) : undefined
@@ -62,9 +66,12 @@ export async function runCommand(command: string[], options: CommandOptions = {}
     const stdout = output && (await (code === 0 ? output : rest(child, output)))
     return { code, interrupted: stops.seen !== undefined, ...(stdout !== undefined && { stdout }) }
   } finally {
+    spareGroup()
     stops.release()
   }
 }
+
+const hasOwnGroup = (onTerminal: boolean) => !onTerminal && process.platform !== 'win32'
 
 async function start(command: string[], options: CommandOptions, onTerminal: boolean): Promise<ChildProcess> {
   const [program, ...args] = command
@@ -77,7 +84,7 @@ async function start(command: string[], options: CommandOptions, onTerminal: boo
         env: options.env,
         cwd: options.cwd,
         stdio: [shown, options.captureStdout ? 'pipe' : shown, shown],
-        detached: !onTerminal && process.platform !== 'win32',
+        detached: hasOwnGroup(onTerminal),
       }),
     )
     await once(child, 'spawn')
@@ -136,6 +143,11 @@ export function watchStops(abort?: AbortSignal) {
   for (const signal of STOP_SIGNALS) process.on(signal, stop)
   abort?.addEventListener('abort', aborted)
   return stops
+}
+
+/** Call this before changing several files synchronously, so that no signal but SIGKILL ends this process among them. */
+export function holdStops(): void {
+  setImmediate(watchStops().release)
 }
 
 function hasTerminal(): boolean {

@@ -1,15 +1,16 @@
 // How a command works through the user's own tests: it runs them offline, and names a folder in their environment.
 // Each cassette leaves its findings there (engine/stage.ts), and nothing is written in place until the command decides.
 
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { PLAN_FILE, STAGE_VARIABLES, type StagingJob } from '../../engine/stage.ts'
+import { versionOf } from '../../core/files.ts'
+import { PLAN_FILE, STAGE_VARIABLES, type StagingJob, type Versioned } from '../../engine/stage.ts'
 import { type CommandResult, runCommand } from './child.ts'
 
 export interface OfflineRun<Staged> extends CommandResult {
   /** What the cassettes left, sorted by their paths. A cassette that was replayed twice is there twice. */
-  staged: (Staged & { stagedAt: number })[]
+  staged: (Staged & Versioned)[]
 }
 
 /** A `plan` is for the tests to read, with `stagedPlan`. */
@@ -27,8 +28,7 @@ export async function runOffline<Staged extends { path: string }>(
     const result = await runCommand(command, { env, quiet })
     const staged = readdirSync(folder)
       .filter((name) => name.endsWith('.json'))
-      .map((name) => join(folder, name))
-      .map((file) => ({ ...(JSON.parse(readFileSync(file, 'utf8')) as Staged), stagedAt: statSync(file).mtimeMs }))
+      .map((name) => JSON.parse(readFileSync(join(folder, name), 'utf8')) as Staged & Versioned)
     return { ...result, staged: staged.sort((a, b) => a.path.localeCompare(b.path)) }
   } finally {
     rmSync(folder, { recursive: true, force: true })
@@ -40,9 +40,8 @@ export interface Refusal {
   reason: string
 }
 
-/** A refusal, if the file has changed since a run left its findings on it. */
-export function refusalIfChanged({ path, stagedAt }: { path: string; stagedAt: number }): Refusal | undefined {
-  const modifiedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity
-  const isNewer = modifiedAt === Infinity || (modifiedAt > stagedAt && modifiedAt <= Date.now() + 1000)
-  return isNewer ? { path, reason: 'The file changed while the command ran. Run this again.' } : undefined
+/** A refusal, if the file has changed since a run read it. */
+export function refusalIfChanged({ path, version }: { path: string } & Versioned): Refusal | undefined {
+  const isSame = version !== undefined && versionOf(path) === version
+  return isSame ? undefined : { path, reason: 'The file changed while the command ran. Run this again.' }
 }

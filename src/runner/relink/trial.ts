@@ -61,7 +61,7 @@ export async function openForTrial(
     const missed = failure instanceof RespoolError && MISSES.includes(failure.code)
     const result = missed ? 'misses' : outcome === 'passed' && !failure ? 'fits' : 'fails'
     const scrubbed = titles.map((title) => run.cassette?.scrub(title) ?? title)
-    stage<StagedTrial>({ path, titles: scrubbed, tried, result, ruledOut: ruledOut ?? [] })
+    stage<StagedTrial>({ path, titles: scrubbed, tried, result, ruledOut: ruledOut ?? [] }, tried)
   }
 
   const cassette = await open(tried)

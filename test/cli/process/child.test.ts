@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process'
+import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -57,6 +57,21 @@ test('an abort ends a grandchild in a session of its own that ignores SIGTERM', 
   stop.abort()
   expect(await running).toEqual({ code: 143, interrupted: true })
   expect(isRunning(Number(readFileSync(file, 'utf8')))).toBe(false)
+})
+
+test('a command ends when we are killed, and what a successful one leaves running stays', async () => {
+  const [program, ...args] = driver(sh('echo $$; exec sleep 600'))
+  const killed = watch(spawn(program, args, { detached: true }))
+  const [pid] = await killed.sees(/\d+/)
+  await expect.poll(() => spawnSync('pgrep', ['-f', `KILL -- -${pid}$`]).status, { timeout: 30_000 }).toBe(0)
+  killed.child.kill('SIGKILL')
+  await killed.done
+  await expect.poll(() => isRunning(Number(pid)), { timeout: 30_000 }).toBe(false)
+
+  const [, ...leaving] = driver(sh('sleep 600 >/dev/null 2>&1 & echo $!'))
+  const daemon = Number.parseInt((await watch(spawn(program, leaving, { detached: true })).done).stdout, 10)
+  expect(isRunning(daemon)).toBe(true)
+  process.kill(daemon)
 })
 
 test('a command that traps SIGINT and exits 0 was still interrupted', async () => {

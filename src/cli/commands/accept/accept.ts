@@ -1,6 +1,6 @@
 import { shownPath } from '../../../core/text/printable.ts'
 import type { AcceptedEdit } from '../../../engine/replay/replayer.ts'
-import type { StagedCassette } from '../../../engine/stage.ts'
+import type { StagedCassette, Versioned } from '../../../engine/stage.ts'
 import { type OfflineRun, type Refusal, refusalIfChanged, runOffline } from '../../process/run-offline.ts'
 import { writeAll } from '../../write-all.ts'
 
@@ -16,7 +16,7 @@ export type AcceptResult =
   | { outcome: 'refused'; refusals: Refusal[] }
   | { outcome: 'failed' | 'interrupted'; code: number }
 
-type Edit = Extract<StagedCassette, { text: string }> & { stagedAt: number }
+type Edit = Extract<StagedCassette, { text: string }> & Versioned
 
 /** Runs a test command offline, and takes its prompt edits into all its cassettes or into none. */
 export async function accept(command: string[]): Promise<AcceptResult> {

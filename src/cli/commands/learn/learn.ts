@@ -1,8 +1,9 @@
 // `respool learn`: runs a test command offline a few times, turns what differs between those runs into rules, and keeps
 // them only if a strict replay then passes.
+
 import { sleep } from '../../../core/clock.ts'
 import { RespoolError } from '../../../core/errors.ts'
-import type { StagedEvidence } from '../../../engine/stage.ts'
+import type { StagedEvidence, Versioned } from '../../../engine/stage.ts'
 import { isMeasurement } from '../../../values/learn/rule-writer.ts'
 import { type Refusal, refusalIfChanged, runOffline } from '../../process/run-offline.ts'
 import { writeAll } from '../../write-all.ts'
@@ -23,7 +24,7 @@ export type LearnResult =
   | { outcome: 'unproved'; code: number; refusals: Refusal[] }
   | { outcome: 'failed' | 'interrupted'; code: number }
 
-type Evidence = StagedEvidence & { stagedAt: number }
+type Evidence = StagedEvidence & Versioned
 
 /** So that a clock which shows whole seconds differs between any two runs. */
 const PAUSE_MS = 1000

@@ -30,8 +30,11 @@ export async function runWithCassette(job: ProxyJob, command: string[]): Promise
       warn,
       ready: started,
     })
-    if (code === 0) await finish(cassette, golden)
-    else if (!interrupted) warnOfFailure(cassette)
+    if (code === 0) {
+      // A signal must not come between the cassette and its golden.
+      const stops = watchStops()
+      await finish(cassette, golden).finally(stops.release)
+    } else if (!interrupted) warnOfFailure(cassette)
     return code
   } finally {
     await cassette.discard()

@@ -5,15 +5,17 @@
 //                                               c has no cassette, and fits b.yaml
 //
 // A cassette moves when one seeker fits it, that seeker fits no other, and its new place is free or is being left.
+
 import { basename, dirname } from 'node:path'
 import { exists } from '../../../core/files.ts'
 import { shownPath } from '../../../core/text/printable.ts'
+import type { Versioned } from '../../../engine/stage.ts'
 import { goldenPath } from '../../../report/golden.ts'
 import type { Plan, StagedTrial } from '../../../runner/relink/trial.ts'
 import { refusalIfChanged } from '../../process/run-offline.ts'
 import type { Move } from './move.ts'
 
-export type Trial = StagedTrial & { stagedAt: number }
+export type Trial = StagedTrial & Versioned
 
 export interface Seeker {
   path: string
@@ -98,7 +100,7 @@ function whyUnsure(seeker: Seeker, seekers: Seeker[]): string | undefined {
   if (rival) return `${replays}, which is ambiguous: so does ${nameOf(rival)}. Move it and its golden by hand.`
   const untried = others.find(({ open }) => open.includes(fit.tried))
   if (untried) return `${replays}, but ${nameOf(untried)} did not get to try that.`
-  const changed = refusalIfChanged({ path: fit.tried, stagedAt: fit.stagedAt })
+  const changed = refusalIfChanged({ path: fit.tried, version: fit.version })
   return changed && `${replays}. ${changed.reason}`
 }
 

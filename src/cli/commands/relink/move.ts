@@ -1,5 +1,6 @@
 // Moves cassettes with their goldens, all or none. A file is only ever renamed to a free name, so even a process that
-// is killed halfway leaves every file whole, where the next `respool relink` finds it.
+// is killed halfway leaves every file whole.
+
 import { mkdirSync, renameSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { withTest } from '../../../cassette/format/retitle.ts'
@@ -7,6 +8,7 @@ import { messageOf, RespoolError } from '../../../core/errors.ts'
 import { exists, readBytes } from '../../../core/files.ts'
 import { shownPath } from '../../../core/text/printable.ts'
 import { goldenPath, isGolden } from '../../../report/golden.ts'
+import { holdStops } from '../../process/child.ts'
 import { writeAll } from '../../write-all.ts'
 
 export interface Move {
@@ -29,6 +31,7 @@ export function moveAll(moves: Move[]): void {
     renameSync(from, to)
     renamed.unshift([from, to])
   }
+  holdStops()
   try {
     for (const [from, to] of inSafeOrder(moves)) {
       rename(from, to)

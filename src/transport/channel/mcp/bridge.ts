@@ -1,5 +1,6 @@
 // The process that an MCP client starts in its server's place. See link.ts. It loads nothing of the engine, since
 // the client waits for it in every test.
+
 import { type ChildProcessByStdio, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { constants } from 'node:os'
@@ -7,6 +8,7 @@ import type { Readable, Writable } from 'node:stream'
 import { nextMacrotask, sleep } from '../../../core/clock.ts'
 import { messageOf, RespoolError } from '../../../core/errors.ts'
 import { LIMITS, mebibytes } from '../../../core/limits.ts'
+import { killGroupAtExit } from '../../../core/process-group.ts'
 import type { Exit } from '../../../wire/mcp/stdio.ts'
 import { takeLink } from '../../child/link.ts'
 import {
@@ -107,6 +109,7 @@ class ServerProcess {
       const child = spawn(command, args, { env, stdio: ['pipe', 'pipe', 'inherit'], detached: HAS_GROUPS })
       child.on('error', notStarted).stdin.on('error', () => {})
       if (child.pid === undefined) return
+      // A client may kill the bridge outright.
       if (HAS_GROUPS) killGroupAtExit(child.pid)
       const exited = new Promise<Exit>((resolve) => child.once('exit', (code, signal) => resolve({ code, signal })))
       const output = passOn(child.stdout, 'server', (line) => tell({ fromServer: line }), tell)
@@ -151,12 +154,4 @@ class ServerProcess {
     await Promise.race([this.#exited, sleep(ms, timer.signal)])
     timer.abort()
   }
-}
-
-/** A client may kill the bridge outright. The shell's input then ends, and it does what the bridge no longer can. */
-function killGroupAtExit(group: number): void {
-  const script = `read line; kill -s KILL -- -${group}`
-  spawn('/bin/sh', ['-c', script], { stdio: ['pipe', 'ignore', 'ignore'], detached: true })
-    .on('error', () => {})
-    .unref()
 }

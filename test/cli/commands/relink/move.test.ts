@@ -2,6 +2,7 @@ import { chmodSync, readdirSync, statSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { verdictOn } from '../../../../src/cli/commands/relink/evidence.ts'
 import { moveAll } from '../../../../src/cli/commands/relink/move.ts'
+import { versionOf } from '../../../../src/core/files.ts'
 import { sample, sampleProject } from '../../../support/respool.ts'
 
 function projectWith(...names) {
@@ -16,10 +17,10 @@ function projectWith(...names) {
     write,
     files: () => Object.fromEntries(readdirSync(path('own')).map((name) => [name, read(`own/${name}`)])),
     move: (from, to) => ({ from: at(from), to: at(to), titles: [to] }),
-    seeker: (name, fits, open = [], stagedAt = Infinity) => ({
+    seeker: (name, fits, open = [], version = undefined) => ({
       path: at(name),
       titles: [name],
-      fits: fits.map((it) => ({ tried: at(it), stagedAt })),
+      fits: fits.map((it) => ({ tried: at(it), version: version ?? versionOf(at(it)) })),
       open: open.map(at),
     }),
   }
@@ -61,7 +62,7 @@ test('evidence that is incomplete or out of date moves nothing', () => {
   for (const seekers of [
     [seeker('x', ['a'], ['b'])],
     [seeker('x', ['a']), seeker('y', [], ['a'])],
-    [seeker('x', ['a'], [], 0)],
+    [seeker('x', ['a'], [], 'older')],
   ])
     expect(verdictOn(seekers).moves).toEqual([])
 })
