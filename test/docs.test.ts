@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { existsSync, globSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { decodeCassette } from '../src/cassette/format/decode.ts'
@@ -6,10 +6,7 @@ import { workspace } from './adapters/vitest/project.ts'
 import { blocksIn, examplesIn, ROOT, readmeExample, runNode } from './support/examples.ts'
 
 const project = workspace()
-const PAGES = [
-  'README.md',
-  ...readdirSync(join(ROOT, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
-]
+const PAGES = globSync(['*.md', 'docs/**/*.md'], { cwd: ROOT, exclude: ['**/node_modules'] })
 
 test("the README's first screen records, replays and fails as it shows", () => {
   const { dir, env } = project('readme')
@@ -51,4 +48,17 @@ test('every link leads somewhere', () => {
     ),
   )
   expect(broken).toEqual([])
+})
+
+test('the README links to every page', () => {
+  const readme = readFileSync(join(ROOT, 'README.md'), 'utf8')
+  expect(PAGES.filter((page) => !page.endsWith('README.md') && !readme.includes(`](${page})`))).toEqual([])
+})
+
+test('every page that the source names exists', () => {
+  const named = globSync('src/**/*.ts', { cwd: ROOT }).flatMap(
+    (file) => readFileSync(join(ROOT, file), 'utf8').match(/(?<![\w/])docs\/[\w/-]+\.md/g) ?? [],
+  )
+  expect(named.length).toBeGreaterThan(0)
+  expect(named.filter((page) => !PAGES.includes(page))).toEqual([])
 })

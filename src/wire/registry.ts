@@ -1,4 +1,4 @@
-// The list of wires. docs/providers.md says how to add one.
+// The list of wires. docs/architecture.md says how to add one.
 
 import { RespoolError } from '../core/errors.ts'
 import { isObject, type Json } from '../core/json/values.ts'

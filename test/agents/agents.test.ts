@@ -1,14 +1,14 @@
-// Runs the code of docs/agents.md as it stands there, with the shipped agents.
-import { globSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
+// Runs the code of the guide to shipped agents, and the README's, as it stands there.
+import { globSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { RECORD, workspace } from '../adapters/vitest/project.ts'
-import { blocksIn, examplesIn } from '../support/examples.ts'
+import { blocksIn, examplesIn, filesOf, ROOT } from '../support/examples.ts'
 import { tempDir } from '../support/temp-dir.ts'
 import { expectSlugsFixed, fixSlugs } from './task.ts'
 import { startVendors } from './vendors.ts'
 
-const PAGE = 'docs/agents.md'
+const PAGE = 'docs/guides/shipped-agents.md'
 const AGENTS = join(import.meta.dirname, 'node_modules')
 const KEYS = { ANTHROPIC_API_KEY: 'dummy-key', CODEX_API_KEY: 'dummy-key' }
 const NO_TELEMETRY = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1', PI_OFFLINE: '1', PI_TELEMETRY: '0' }
@@ -17,17 +17,22 @@ const project = workspace()
 /** A new home and a new place for temporary folders, as variables. */
 function newMachine(vendors, TZ = 'UTC') {
   const HOME = tempDir()
-  mkdirSync(join(HOME, '.codex'))
-  writeFileSync(join(HOME, '.codex/config.toml'), '[analytics]\nenabled = false\n')
-  writeFileSync(join(HOME, '.gitconfig'), '[user]\nname = Test\nemail = test@example.test\n')
+  const CODEX_HOME = tempDir()
+  writeFileSync(join(CODEX_HOME, 'config.toml'), '[analytics]\nenabled = false\n')
   const PATH = join(AGENTS, '.bin') + delimiter + process.env.PATH
-  return { ...vendors.env, ...NO_TELEMETRY, HOME, PATH, TMPDIR: tempDir(), TZ }
+  return { ...vendors.env, ...NO_TELEMETRY, HOME, CODEX_HOME, PATH, TMPDIR: tempDir(), TZ }
 }
 
-/** A project with the page's configuration, and its test of that agent. */
-function checkOut(folder, agent) {
-  const examples = examplesIn(PAGE).filter(({ name }) => ['vitest.config.ts', `${agent}.test.ts`].includes(name))
-  const app = project(folder, Object.fromEntries(examples.map(({ name, code }) => [name, code])))
+/** The page's set-up, and its test of one agent. For pi it gives only the arguments, which take the place of Codex's. */
+function filesFor(agent) {
+  const { 'claude.test.ts': claude, 'codex.test.ts': codex, ...setUp } = filesOf(examplesIn(PAGE))
+  const [, args] = /spawn `pi` with `(.*)`/.exec(readFileSync(join(ROOT, PAGE), 'utf8'))
+  const pi = codex.replace(/(?<=args = ).*/, args).replace("'codex'", "'pi'")
+  return { ...setUp, [`${agent}.test.ts`]: { claude, codex, pi }[agent] }
+}
+
+function checkOut(folder, files) {
+  const app = project(folder, files)
   app.copy(join(import.meta.dirname, 'fixtures'), '.')
   mkdirSync(app.path('node_modules'))
   symlinkSync(join(AGENTS, '@anthropic-ai'), app.path('node_modules/@anthropic-ai'))
@@ -44,7 +49,7 @@ async function succeeds(run) {
 
 test.for(['claude', 'codex', 'pi'])('%s replays under Vitest after one `respool learn`', async (agent) => {
   const vendors = await startVendors(fixSlugs(agent))
-  const [original, clone] = [checkOut(`${agent}-original`, agent), checkOut(`${agent}-clone`, agent)]
+  const [original, clone] = ['original', 'clone'].map((name) => checkOut(`${agent}-${name}`, filesFor(agent)))
   const first = newMachine(vendors)
   await succeeds(original.vitest([], { ...first, ...KEYS, ...RECORD }))
   expectSlugsFixed(repoOn(first))
@@ -65,14 +70,30 @@ test.for(['claude', 'codex', 'pi'])('%s replays under Vitest after one `respool 
   expect(code).toBe(1)
 })
 
+test("the README's test of Claude Code replays with no rule", async () => {
+  const vendors = await startVendors(({ tools, messages, body }) => {
+    if (tools.length === 0 || messages.some(({ role }) => role === 'tool')) return 'Added.'
+    const file_path = `${/\/[\w/-]+\/app-\w{6}/.exec(JSON.stringify(body))[0]}/LICENSE`
+    return { toolCalls: [{ name: 'Write', arguments: { file_path, content: 'MIT\n' } }] }
+  })
+  const { 'agent.test.ts': _, ...files } = filesOf(examplesIn('README.md'))
+  const app = checkOut('readme', files)
+  await succeeds(app.vitest([], { ...newMachine(vendors), ...KEYS, RESPOOL_MODE: 'update' }))
+  await vendors.stop()
+
+  const machine = newMachine(vendors)
+  expect(await succeeds(app.vitest([], machine))).toMatch(/\d+ calls replayed, 0 live/)
+  expect(globSync(join(machine.TMPDIR, 'app-*/LICENSE'))).toHaveLength(1)
+})
+
 test.for(['codex', 'pi'])('%s records and replays under the command line', async (agent) => {
   const vendors = await startVendors(() => 'It makes slugs.')
   const lines = blocksIn(PAGE).flatMap(({ code }) => code.split('\n'))
   const app = project(`${agent}-cli`)
   await succeeds(app.run(['git', 'init']))
   const follow = (mode, env) => {
-    const line = lines.find((it) => it.startsWith(`respool ${mode} cassettes/${agent}.yaml`))
-    return succeeds(app.run(['sh', '-c', `node ${line.replace('respool', app.respoolBin)}`], env))
+    const line = lines.find((it) => it.startsWith(`npx respool record cassettes/${agent}.yaml`))
+    return succeeds(app.run(['sh', '-c', line.replace('npx respool record', `node ${app.respoolBin} ${mode}`)], env))
   }
   await follow('record', { ...newMachine(vendors), ...KEYS })
   await vendors.stop()

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { delimiter, dirname, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
-import { examplesIn, readmeExample } from '../support/examples.ts'
+import { firstExamples, readmeExample } from '../support/examples.ts'
 
 const ROOT = join(import.meta.dirname, '../..')
 const NODE_DIRS = process.env.NODE_DIRS?.split(delimiter) ?? [dirname(process.execPath)]
@@ -56,8 +56,8 @@ describe.for(NODE_DIRS.map((dir, i) => [dir, i]))('installed from the tarball, w
   test("the README's first screen gives a passing replay", () => readmeExample(installed.cwd, installed.env))
 
   test('its types check', () => {
-    const files = examplesIn('README.md').map(({ name }) => name.replace(/\.m?ts$/, '.types.mts'))
-    for (const [n, { code }] of examplesIn('README.md').entries()) writeFileSync(join(installed.cwd, files[n]), code)
+    const files = firstExamples().map(({ name }) => name.replace(/\.m?ts$/, '.types.mts'))
+    for (const [n, { code }] of firstExamples().entries()) writeFileSync(join(installed.cwd, files[n]), code)
     installed.run(
       'npx',
       'tsc',

@@ -22,6 +22,12 @@ export const examplesIn = (page) =>
         .map((name) => ({ name, code })) ?? [],
   )
 
+/** The README's examples that need only Vitest and `openai`. test/agents runs the one with Claude Code. */
+export const firstExamples = () => examplesIn('README.md').filter(({ name }) => name !== 'claude.test.ts')
+
+/** Examples as the files of a project. */
+export const filesOf = (examples) => Object.fromEntries(examples.map(({ name, code }) => [name, code]))
+
 export const runNode = (args, options) =>
   new Promise((resolve) => {
     execFile('node', args, options, (error, stdout, stderr) =>
@@ -33,7 +39,7 @@ export const runNode = (args, options) =>
 export async function readmeExample(cwd, env, installedIn = '.') {
   const vitest = (more) =>
     runNode([`${installedIn}/node_modules/vitest/vitest.mjs`, 'run'], { cwd, env: { ...env, NO_COLOR: '1', ...more } })
-  const write = (edit) => examplesIn('README.md').map(({ name, code }) => writeFileSync(join(cwd, name), edit(code)))
+  const write = (edit) => firstExamples().map(({ name, code }) => writeFileSync(join(cwd, name), edit(code)))
   write((code) => code)
   const server = await startScriptedServer(['First, read the test.'])
   const OPENAI_BASE_URL = server.baseUrl('openai-responses')
