@@ -64,9 +64,9 @@ export function acceptedNotes(recording: Recording): string[] {
       ? `The reply to model call ${calls[0]} answers`
       : `The replies to model calls ${calls.join(', ')} answer`
   const notes =
-    calls.length > 0 ? [`${which} an older prompt (accepted). Record again to see what the model says now.`] : []
+    calls.length > 0 ? [`${which} an older prompt (accepted). Update the cassette to see what the model says now.`] : []
   if (exchanges.some(({ request, accepted }) => accepted && !wireOf(request))) {
-    notes.push('An edited document still has its old embedding (accepted). Record again to get the new one.')
+    notes.push('An edited document still has its old embedding (accepted). Update the cassette to get the new one.')
   }
   return notes
 }

@@ -30,7 +30,7 @@ export function addAccept(program: Command): void {
         console.error(
           result.paths.length === 0
             ? '\nNothing to accept: no replayed request differed from its cassette.'
-            : `\nUpdated ${plural(result.paths.length, 'cassette')}. The replies answer the older prompt: \`respool verify\` lists them until you record again.`,
+            : `\nUpdated ${plural(result.paths.length, 'cassette')}. The replies answer the older prompt: \`respool verify\` lists them until an update asks the model again.`,
         )
         return
       }
