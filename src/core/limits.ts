@@ -4,8 +4,12 @@ const MiB = 1024 * 1024
 export const LIMITS = {
   /** One file on disk, and one file after decompression. */
   fileBytes: 256 * MiB,
+  /** The first line and the headers of a request to the proxy. */
+  headBytes: MiB,
   /** One request or response body, unpacked or decompressed. */
   bodyBytes: 256 * MiB,
+  /** The events of one reply. A small one costs far more memory than its bytes. */
+  events: 1_000_000,
   /** All the response bodies of one cassette, unpacked. */
   unpackedBytes: 1024 * MiB,
   /** Levels of nesting in JSON or YAML. */

@@ -46,6 +46,8 @@ export function decodeCassette(source: string, path: string): Recording {
   checkVersion(Number(/^respool: *(\d+) *$/m.exec(text.slice(0, 1000))?.[1]), path)
   const yaml = readYaml(text, path, CASSETTE)
   const document = asObject(yaml.root)
+  if (typeof document.respool === 'string' && /^\d+$/.test(document.respool))
+    throw invalidFile(path, `"respool" must be a number. Take the quotes off the numbers in this file.`)
   if (!Number.isInteger(document.respool) || (document.respool as number) < 1) {
     const hint = 'For a file that another tool recorded, use `respool import`.'
     throw invalidFile(path, `this is not a respool cassette: it has no "respool: ${FORMAT_VERSION}" line. ${hint}`)

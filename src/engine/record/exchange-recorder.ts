@@ -1,7 +1,7 @@
 import { decodedHeaders, keptHeaders } from '../../cassette/headers.ts'
 import type { Ending, Exchange, RecordedRequest } from '../../cassette/log.ts'
 import { nextMacrotask, now } from '../../core/clock.ts'
-import { LIMITS } from '../../core/limits.ts'
+import { LIMITS, mebibytes } from '../../core/limits.ts'
 import { BodySplitter } from '../../wire/framing/body-splitter.ts'
 import { isAnswered } from '../../wire/mcp/messages.ts'
 import { wireOf } from '../../wire/registry.ts'
@@ -17,7 +17,7 @@ interface Listener {
   /** A chunk has arrived. */
   received(): void
   /** Gives the error that the client gets. */
-  tooLarge(): Error
+  tooLarge(limit: string): Error
   ended(): void
 }
 
@@ -113,7 +113,9 @@ export class ExchangeRecorder {
         if (this.#ended) return
         this.#received += chunk.length
         this.#listener.received()
-        if (this.#received > LIMITS.bodyBytes) throw this.#dropBody()
+        if (this.#received > LIMITS.bodyBytes) throw this.#dropBody(mebibytes(LIMITS.bodyBytes))
+        if (this.exchange.response.frames.length > LIMITS.events)
+          throw this.#dropBody(`${LIMITS.events / 1e6} million events`)
         body.push(this.#split(Buffer.from(chunk)))
       }
       this.end('complete')
@@ -141,10 +143,10 @@ export class ExchangeRecorder {
   }
 
   /** Frees the part of a body that is too large, and gives the error for the client. */
-  #dropBody(): Error {
+  #dropBody(limit: string): Error {
     this.#splitter = undefined
     Object.assign(this.exchange.response, { frames: [], delays: [] })
-    return this.#listener.tooLarge()
+    return this.#listener.tooLarge(limit)
   }
 
   #keep(frames: Uint8Array[]): void {

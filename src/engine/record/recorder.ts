@@ -4,7 +4,6 @@ import { SharedParts } from '../../cassette/request-body.ts'
 import { now, sleep } from '../../core/clock.ts'
 import { RespoolError } from '../../core/errors.ts'
 import type { Json } from '../../core/json/values.ts'
-import { LIMITS, mebibytes } from '../../core/limits.ts'
 import type { Bindings } from '../../values/bindings.ts'
 import { searchable } from '../../values/edit/rewrite.ts'
 import { credentialsInHeaders } from '../../values/secrets/credentials.ts'
@@ -63,7 +62,7 @@ export class Recorder {
       received: () => {
         this.#lastReceived = now()
       },
-      tooLarge: () => this.#tooLarge(call),
+      tooLarge: (limit) => this.#tooLarge(call, limit),
       ended: () => {
         track.end()
         this.#underWay.delete(recorder)
@@ -167,8 +166,8 @@ export class Recorder {
     }
   }
 
-  #tooLarge({ method, url }: Call): RespoolError {
-    const problem = `The reply to ${method} ${this.#bindings.secrets.scrubUrl(url.href)} is over the limit of ${mebibytes(LIMITS.bodyBytes)}.`
+  #tooLarge({ method, url }: Call, limit: string): RespoolError {
+    const problem = `The reply to ${method} ${this.#bindings.secrets.scrubUrl(url.href)} is over the limit of ${limit}.`
     const error = new RespoolError('refused', `${problem} To record the rest, ${this.#settings.advice.leaveOut}.`)
     this.#listener.failed(error)
     return error

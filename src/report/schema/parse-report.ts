@@ -185,7 +185,8 @@ export function parseReport(fileText: string, path = 'Report'): Report {
   if (depthOf(document) > LIMITS.depth) throw invalidFile(path, TOO_DEEP)
   if (version !== 1) {
     const problem = `schema_version ${excerpt(JSON.stringify(version))} is not supported: this respool reads version 1.`
-    throw invalidFile(path, `${problem} Upgrade respool.`, lineOfPath(source, ['schema_version']))
+    const remedy = typeof version === 'number' ? 'Upgrade respool.' : 'It must be a number.'
+    throw invalidFile(path, `${problem} ${remedy}`, lineOfPath(source, ['schema_version']))
   }
   return readObject(withCurrentNames(document), REPORT, [], (at, expected) => {
     const line = lineOfPath(source, at) ?? lineOfPath(source, at.slice(0, -1))

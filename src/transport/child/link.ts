@@ -7,7 +7,9 @@
 //   RESPOOL_PARENT=…                                     the link, which remembers what they were
 //
 // In Node the preload puts all three back and intercepts instead. So the program sees the environment that it was given.
+
 import { createRequire } from 'node:module'
+import { RespoolError } from '../../core/errors.ts'
 
 export type Environment = NodeJS.ProcessEnv
 
@@ -81,11 +83,16 @@ export function takeLink(env: Environment): ReceivedLink | undefined {
   const text = env[LINK]
   if (!text) return undefined
   delete env[LINK]
-  const link: ReceivedLink = JSON.parse(decodeURIComponent(text))
-  for (const [name, value] of Object.entries(link.variables)) {
-    if (env[name] === value) put(env, name, link.replaced[name])
+  try {
+    const link: ReceivedLink = JSON.parse(decodeURIComponent(text))
+    for (const [name, value] of Object.entries(link.variables)) {
+      if (env[name] === value) put(env, name, link.replaced[name])
+    }
+    return link
+  } catch (cause) {
+    const problem = `${LINK} has been changed, so this process cannot reach its cassette. Pass it on as it is.`
+    throw new RespoolError('usage', problem, { cause })
   }
-  return link
 }
 
 function put(env: Environment, name: string, value: string | undefined): void {

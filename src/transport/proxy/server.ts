@@ -3,6 +3,7 @@ import type { IncomingMessage, Server, ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { messageOf, RespoolError } from '../../core/errors.ts'
+import { LIMITS, mebibytes } from '../../core/limits.ts'
 import { type Call, type Upstream, withHeaders } from '../../engine/call.ts'
 import { isLoopback } from '../../engine/match/route.ts'
 import type { Session } from '../../engine/session.ts'
@@ -80,7 +81,7 @@ export async function startProxy(settings: ProxySettings): Promise<ProxyServer> 
 
 /** A model may think for longer than any time-out, and closing an idle connection races with its next request. */
 export const patientServer = (): Server =>
-  createServer({ requestTimeout: 0, headersTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: 1 << 20 })
+  createServer({ requestTimeout: 0, headersTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: LIMITS.headBytes })
 
 /** Makes `server` the proxy for the connections that come to `port`. */
 export function serveProxy(server: Server, settings: ProxySettings, port: number): Server {
@@ -93,7 +94,12 @@ export function serveProxy(server: Server, settings: ProxySettings, port: number
       const message = 'A client spoke HTTP/2 to the proxy, which speaks HTTP/1.1. Switch that client to HTTP/1.1.'
       refuse([settings.scope], message)
     }
-    hangUp(socket, '400 Bad Request')
+    if (error.code !== 'HPE_HEADER_OVERFLOW') return hangUp(socket, '400 Bad Request')
+    refuse(
+      [settings.scope],
+      `A client sent the proxy a request whose head is over the limit of ${mebibytes(LIMITS.headBytes)}.`,
+    )
+    hangUp(socket, '431 Request Header Fields Too Large')
   })
   return server
 }

@@ -263,6 +263,18 @@ describe('safety', () => {
     expect(sessionOf(cassette).failure.message).toMatch(/HTTP\/2/)
   })
 
+  test('a head past the limit fails the run with the reason', async () => {
+    const { url, cassette } = await proxied(newPath(), 'record', { upstream: (await stub(() => {})).url })
+    const socket = connect(Number(new URL(url).port), '127.0.0.1').on('error', () => {})
+    await new Promise((closed) =>
+      socket
+        .on('close', closed)
+        .resume()
+        .write(`CONNECT ${'a'.repeat(2 ** 21)}`),
+    )
+    expect(sessionOf(cassette).failure.message).toContain('head is over the limit of 1 MiB')
+  })
+
   test('a replay has dummy keys in place of real ones, and stays clear of HTTP_PROXY', async () => {
     const path = newPath()
     const recording = await proxied(path, 'record', { upstream: (await stub((_, outgoing) => outgoing.end())).url })

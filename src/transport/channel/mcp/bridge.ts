@@ -62,14 +62,14 @@ export async function runBridge([command = '', ...args]: string[], link: Link): 
   }
   for (const signal of STOP_SIGNALS) process.on(signal, stop)
   process.stdout.on('error', () => link.input.destroy())
-  void passOn(process.stdin, 'client', (line) => tell({ fromClient: line }), tell).then(() =>
+  void passOn(process.stdin, 'client', link, (line) => tell({ fromClient: line })).then(() =>
     tell({ clientLeft: true }),
   )
 
   for await (const message of received<ToBridge>(link)) {
     if ('toClient' in message) process.stdout.write(`${message.toClient}\n`)
     else if ('toServer' in message) {
-      server ??= new ServerProcess(launch, tell)
+      server ??= new ServerProcess(launch, link)
       server.write(message.toServer)
     } else if ('endInput' in message) server?.endInput()
     else if ('flush' in message) void afterInput().then(() => tell({ flushed: true }))
@@ -86,12 +86,13 @@ export async function runBridge([command = '', ...args]: string[], link: Link): 
 /** The event loop reads its pipes once between two turns. */
 const afterInput = () => nextMacrotask().then(nextMacrotask)
 
-async function passOn(stream: Readable, writer: string, take: (line: string) => void, tell: (it: FromBridge) => void) {
+async function passOn(stream: Readable, writer: string, link: Link, take: (line: string) => unknown) {
   try {
-    for await (const line of linesOf(stream, LIMITS.bodyBytes)) take(line)
+    for await (const line of linesOf(stream, LIMITS.bodyBytes)) await take(line)
   } catch (error) {
-    if (!(error instanceof LineTooLong)) return
-    tell({ problem: `a message of the ${writer} is over the limit of ${mebibytes(LIMITS.bodyBytes)}.` })
+    // Escaped, a line of control characters may be too long for a string.
+    if (!(error instanceof LineTooLong || error instanceof RangeError)) return
+    send(link, { problem: `a message of the ${writer} is over the limit of ${mebibytes(LIMITS.bodyBytes)}.` })
   }
 }
 
@@ -100,7 +101,8 @@ class ServerProcess {
   #child: ChildProcessByStdio<Writable, Readable, null> | undefined
   #exited: Promise<unknown> | undefined
 
-  constructor({ command, args, env }: Launch, tell: (message: FromBridge) => void) {
+  constructor({ command, args, env }: Launch, link: Link) {
+    const tell = (message: FromBridge) => send(link, message)
     const notStarted = (error: unknown) => {
       const cause = (error as NodeJS.ErrnoException).code === 'ENOENT' ? 'there is no such command' : messageOf(error)
       tell({ problem: `cannot run "${command}": ${cause}.` })
@@ -112,7 +114,11 @@ class ServerProcess {
       // A client may kill the bridge outright.
       if (HAS_GROUPS) killGroupAtExit(child.pid)
       const exited = new Promise<Exit>((resolve) => child.once('exit', (code, signal) => resolve({ code, signal })))
-      const output = passOn(child.stdout, 'server', (line) => tell({ fromServer: line }), tell)
+      const output = passOn(child.stdout, 'server', link, async (line) => {
+        tell({ fromServer: line })
+        // A server that writes faster than the cassette reads has to wait, or its lines would pile up here.
+        if (link.output.writableNeedDrain) await once(link.output, 'drain')
+      })
       void output.then(async () => tell({ serverExited: await exited }))
       this.#child = child
       this.#exited = exited
