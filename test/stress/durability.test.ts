@@ -4,7 +4,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import * as fc from 'fast-check'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { reportOf } from '../../src/agent/report-of.ts'
 import { readCassette } from '../../src/cassette/file.ts'
 import { tempDir } from '../support/temp-dir.ts'
@@ -20,15 +20,23 @@ async function authorOf(path) {
   return final_message.split(' ')[0]
 }
 
-test('a recording killed at 200 random moments leaves a whole cassette', async () => {
+test('a recording stopped or killed at 200 random moments leaves a whole cassette', async () => {
   const path = join(tempDir(), 'run.yaml')
-  for (const [i, wait] of (await fc.sample(fc.noBias(fc.nat(80)), { seed: 1, numRuns: 200 })).entries()) {
-    const child = start(path, `run${i}`, 1000)
+  const waits = await fc.sample(fc.noBias(fc.nat(80)), { seed: 1, numRuns: 200 })
+  for (let run = 0; waits.length > 0; run++) {
+    const child = start(path, `run${run}`, 1000)
+    onTestFinished(() => void child.kill('SIGKILL'))
     await once(child.stdout, 'data')
-    await setTimeout(wait)
+    // A process that is stopped has left on disk what a kill would, and need not be started again.
+    for (const wait of waits.splice(0, 20)) {
+      child.kill('SIGCONT')
+      await setTimeout(wait)
+      child.kill('SIGSTOP')
+      expect(await authorOf(path)).toBe(`run${run}`)
+    }
     child.kill('SIGKILL')
     await once(child, 'exit')
-    expect(await authorOf(path)).toBe(`run${i}`)
+    expect(await authorOf(path)).toBe(`run${run}`)
   }
 })
 
