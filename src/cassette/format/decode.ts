@@ -169,7 +169,8 @@ function readExchange(reader: MappingReader, context: Context, call: number): Ex
     ...(reader.optional('accepted', 'flag') && { accepted: true }),
     ...(context.version > 1 && asked.has('continues') && { continues: asked.required('continues', 'count') }),
     line,
-    verbatim: context.verbatim,
+    // A placeholder in base64 does not show in the file's text.
+    verbatim: context.verbatim && !asked.has('base64') && !reply.has('base64'),
   }
 }
 

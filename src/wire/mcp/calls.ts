@@ -59,7 +59,7 @@ export function mcpInWords(request: McpRequest): string {
 
 export function commandIn({ json }: McpRequest): string {
   const { command, args } = asObject(json)
-  return [command, ...asArray(args)].join(' ')
+  return [command, ...asArray(args)].map(asString).join(' ')
 }
 
 export function mcpOutcomeOf(exchange: McpExchange): McpOutcome {
