@@ -1,15 +1,18 @@
 // How a test consumes the replies. Each client gives `(origin, afterTurn?) => results`, to be checked after the timing.
 import assert from 'node:assert/strict'
+import { once } from 'node:events'
+import { request } from 'node:http'
 import { eventsOf, requestsOf } from './workloads.js'
+
+const HEADERS = { 'content-type': 'application/json', authorization: 'Bearer test' }
 
 /** Without `keep` it drops each chunk, as a parser does, and gives nothing to check. */
 export function fetchClient(talk, { keep = true } = {}) {
   const bodies = requestsOf(talk).map((body) => JSON.stringify(body))
-  const headers = { 'content-type': 'application/json', authorization: 'Bearer test' }
   return async (origin, afterTurn) => {
     const replies = []
     for (const body of bodies) {
-      const response = await fetch(`${origin}/v1/chat/completions`, { method: 'POST', headers, body })
+      const response = await fetch(`${origin}/v1/chat/completions`, { method: 'POST', headers: HEADERS, body })
       const chunks = []
       for await (const chunk of response.body) if (keep) chunks.push(chunk)
       replies.push(chunks)
@@ -18,6 +21,29 @@ export function fetchClient(talk, { keep = true } = {}) {
     return replies
   }
 }
+
+const overHttp = (chunksOf) => (talk) => {
+  const bodies = requestsOf(talk).map((body) => JSON.stringify(body))
+  return async (origin) => {
+    const replies = []
+    for (const body of bodies) {
+      const sent = request(`${origin}/v1/chat/completions`, { method: 'POST', headers: HEADERS }).end(body)
+      replies.push(await new Promise((read, fail) => sent.on('response', (it) => read(chunksOf(it))).on('error', fail)))
+    }
+    return replies
+  }
+}
+
+export const httpClient = overHttp(async (response) => {
+  const chunks = []
+  await once(
+    response.on('data', (chunk) => chunks.push(chunk)),
+    'end',
+  )
+  return chunks
+})
+
+export const iteratingHttpClient = overHttp((response) => Array.fromAsync(response))
 
 export async function sdkClient(talk) {
   const { default: OpenAI } = await import('openai')

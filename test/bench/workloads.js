@@ -3,6 +3,7 @@
 export const WORKLOADS = {
   small: { turns: 3, events: 50, systemBytes: 300, tools: 2, resultBytes: 200 },
   agent: { turns: 50, events: 300, systemBytes: 10_000, tools: 20, resultBytes: 2000 },
+  test: { turns: 7, events: 100, systemBytes: 4000, tools: 8, resultBytes: 1000 },
   long: { turns: 1, events: 20_000, systemBytes: 300, tools: 0, resultBytes: 0 },
 }
 

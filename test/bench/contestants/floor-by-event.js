@@ -1,3 +1,0 @@
-import { fromMemory } from './floor.js'
-
-export const replay = fromMemory((events) => events)
