@@ -1,5 +1,6 @@
 // Node takes longer to load a few hundred small modules than respool takes to replay, so the build bundles them.
-import { isAbsolute } from 'node:path'
+import { readFileSync, writeFileSync } from 'node:fs'
+import { isAbsolute, resolve } from 'node:path'
 import { build } from 'rolldown'
 import { onDemand } from './build-on-demand.js'
 import { buildSandbox } from './build-sandbox.js'
@@ -19,24 +20,75 @@ const ENTRIES = [
   'transport/channel/mcp/bridge-main',
 ]
 
+/** Every replay needs these packages, and loading their 80 files took as long as loading all of respool. */
+const BUNDLED = ['yaml', 'diff', 'eventsource-parser']
+
+/**
+ * Each file also costs time, so code that is loaded together shares one. A chunk holds the modules that it names and
+ * all that they import, apart from what is in an earlier chunk. The bundler splits the rest by itself.
+ */
+const CHUNKS = {
+  // What `respool --help` needs.
+  core: ['core/clock', 'core/validate', 'report/diff/fail-kinds', 'report/render/format'],
+  // What a child process needs to send its calls to its parent, and a test file to refuse calls that have no cassette.
+  calls: [
+    'api/claims',
+    'api/options',
+    'engine/explain/advice',
+    'engine/match/live-request',
+    'engine/replay/miss-reply',
+    'transport/fetch/fetch',
+    'transport/intercept',
+    'values/kinds/minted',
+    'wire/missing-keys',
+    'wire/scripted/ports',
+  ],
+  // What a proxy and the patches of interception share.
+  routes: [
+    'transport/proxy/routes',
+    'transport/proxy/environment',
+    'transport/proxy/https/https-proxy',
+    'transport/proxy/https/trust',
+  ],
+  install: ['transport/install'],
+  engine: ['api/open-cassette'],
+  report: [
+    'report/diff/diff-reports',
+    'report/schema/parse-report',
+    'report/golden',
+    'report/conversations/model-calls',
+  ],
+  library: [
+    'agent/run-agent',
+    'agent/providers/http-provider',
+    'agent/providers/replay-provider',
+    'wire/scripted/server',
+  ],
+  tests: ['runner/adapter/test-file', 'runner/adapter/place', 'runner/assertions/matchers', 'runner/claims'],
+  goldens: ['runner/golden', 'api/tally'],
+}
+
 const { output } = await build({
   input: Object.fromEntries(ENTRIES.map((name) => [name, `src/${name}.ts`])),
   platform: 'node',
   plugins: await Promise.all(['src/wire/codecs.ts', 'src/transport/proxy/https/certificates.ts'].map(onDemand)),
-  external: (id, importer) => importer !== undefined && !id.startsWith('.') && !isAbsolute(id),
+  external: (id, importer) =>
+    importer !== undefined && !id.startsWith('.') && !isAbsolute(id) && !BUNDLED.includes(id.split('/')[0]),
+  // The same code as ES modules, of which only the used parts are kept.
+  resolve: { alias: { yaml: resolve('node_modules/yaml/browser/index.js') } },
   output: {
     dir: 'dist',
     chunkFileNames: 'chunks/[name].js',
     minifyInternalExports: false,
+    comments: false,
     codeSplitting: {
-      groups: [
-        { name: 'core', test: /src[\\/]core[\\/].*(?:clock|errors|limits|validate|values|printable)\.ts/, priority: 4 },
-        { name: 'wires', test: /src[\\/]wire[\\/](?:registry|reply[\\/]read-reply)\.ts/, priority: 3 },
-        // What a child process shares with the engine. It must start without the rest.
-        { name: 'calls', test: /[\\/](?:scope|fetch|route|miss-reply|cassette[\\/]log)\.ts/, priority: 2 },
-        { name: 'replay', test: /src[\\/]api[\\/]open-cassette\.ts/, priority: 1 },
-      ],
+      groups: Object.entries(CHUNKS).map(([name, modules]) => {
+        const files = modules.map((it) => resolve(`src/${it}.ts`))
+        return { name, test: (id) => files.includes(id) }
+      }),
     },
   },
 })
+const licences = BUNDLED.map((name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}`)
+writeFileSync('dist/LICENSES.txt', `These packages are bundled into this folder.\n\n${licences.join('\n\n')}`)
 await buildSandbox(output)

@@ -42,11 +42,6 @@ export interface CassetteOptions {
   root?: string
 }
 
-export const HOST = rule(
-  'a host name with no scheme or path, such as llm.example.com or *.example.com:8443',
-  (value) => typeof value === 'string' && /^(?!\*(?::|$))[\w*-]+(?:\.[\w*-]+)*(?::\d{1,5})?$/.test(value),
-)
-
 const HOST_OR_PATH = rule('a host or a path', (value) => is.name.fits(value) && isSideTrafficPattern(value as string))
 
 const byName = (what: string, otherTypes: string[]) =>
@@ -63,7 +58,7 @@ export const CASSETTE_OPTIONS: Record<keyof CassetteOptions, Rule> = {
   masks: byName('patterns', ['string']),
   variables: byName('values or patterns', ['string', 'number']),
   capture: rule('a function of a URL', is.function.fits),
-  hosts: is.listOf('host names, such as llm.example.com', HOST),
+  hosts: is.listOf('host names, such as llm.example.com', is.host),
   headers: is.listOf('header names', is.name),
   root: rule('a path', is.string.fits),
 }

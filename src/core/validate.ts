@@ -25,6 +25,10 @@ export const is = {
   function: rule('a function', (value) => typeof value === 'function'),
   object: rule('an object', (value) => typeof value === 'object' && value !== null && !Array.isArray(value)),
   positive: rule('a number above 0', (value) => typeof value === 'number' && value > 0),
+  host: rule(
+    'a host name with no scheme or path, such as llm.example.com or *.example.com:8443',
+    (value) => typeof value === 'string' && /^(?!\*(?::|$))[\w*-]+(?:\.[\w*-]+)*(?::\d{1,5})?$/.test(value),
+  ),
   wholeNumber: (least: number): Rule =>
     rule(`a whole number from ${least}`, (value) => Number.isInteger(value) && (value as number) >= least),
   oneOf: (values: readonly unknown[]): Rule => rule(`one of: ${values.join(', ')}`, (value) => values.includes(value)),

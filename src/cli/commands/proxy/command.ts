@@ -1,7 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
-import { HOST } from '../../../api/options.ts'
 import { RespoolError } from '../../../core/errors.ts'
-import { checkValue } from '../../../core/validate.ts'
+import { checkValue, is } from '../../../core/validate.ts'
 import { checkCassetteComesFirst, DASHES_HINT, repeated } from '../../arguments.ts'
 import { warn } from '../../terminal.ts'
 import type { ProxyFlags } from './flags.ts'
@@ -94,7 +93,7 @@ export const orUpdate = (mode: ProxyJob['mode']): ProxyJob['mode'] =>
   process.env.RESPOOL_MODE === 'update' ? 'update' : mode
 
 function hostsIn(text: string, earlier: string[] = []): string[] {
-  checkValue('respool', '--host', text, HOST)
+  checkValue('respool', '--host', text, is.host)
   return [...earlier, text]
 }
 
