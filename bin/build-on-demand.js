@@ -5,9 +5,9 @@
 //
 // It is CommonJS because its callers cannot wait for an `import()`. Such a module must export only functions, and
 // must not rely on sharing state or classes with the rest: it has its own copy of `RespoolError`, for one.
-import { readFileSync } from 'node:fs'
-import { basename, join, resolve } from 'node:path'
+import { basename, resolve } from 'node:path'
 import { build } from 'rolldown'
+import { licences } from './licences.js'
 
 /** Builds `file` into dist/on-demand, and gives the plugin that puts the stub into the main bundle. */
 export async function onDemand(file) {
@@ -24,11 +24,4 @@ export async function onDemand(file) {
     ...output[0].exports.map((it) => `export function ${it}(...args) { return ${real}.${it}(...args) }`),
   ]
   return { name: `on-demand:${name}`, load: (id) => (id === resolve(file) ? stub.join('\n') : null) }
-}
-
-/** The licence of each package whose code is in a chunk, as comments. */
-function licences({ moduleIds }) {
-  const folders = moduleIds.flatMap((id) => /^.*node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(id) ?? [])
-  const noticeOf = (folder) => `/*! ${basename(folder)}\n\n${readFileSync(join(folder, 'LICENSE'), 'utf8')}*/`
-  return [...new Set(folders)].map(noticeOf).join('\n')
 }

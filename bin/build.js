@@ -1,9 +1,9 @@
 // Node takes longer to load a few hundred small modules than respool takes to replay, so the build bundles them.
-import { readFileSync, writeFileSync } from 'node:fs'
 import { isAbsolute, resolve } from 'node:path'
 import { build } from 'rolldown'
 import { onDemand } from './build-on-demand.js'
 import { buildSandbox } from './build-sandbox.js'
+import { licences } from './licences.js'
 
 const ENTRIES = [
   'index',
@@ -81,6 +81,7 @@ const { output } = await build({
     chunkFileNames: 'chunks/[name].js',
     minifyInternalExports: false,
     comments: false,
+    postFooter: licences,
     codeSplitting: {
       groups: Object.entries(CHUNKS).map(([name, modules]) => {
         const files = modules.map((it) => resolve(`src/${it}.ts`))
@@ -89,6 +90,4 @@ const { output } = await build({
     },
   },
 })
-const licences = BUNDLED.map((name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}`)
-writeFileSync('dist/LICENSES.txt', `These packages are bundled into this folder.\n\n${licences.join('\n\n')}`)
 await buildSandbox(output)

@@ -39,14 +39,10 @@ function install(cwd) {
 const words = process.argv.slice(2)
 const cwd = words[0] === '--in' ? join(root, words.splice(0, 2)[1]) : root
 for (const folder of new Set([root, cwd])) install(folder)
-const sources = [
-  '.',
-  '../bin/build.js',
-  '../bin/build-on-demand.js',
-  '../bin/build-sandbox.js',
-  '../bin/build-types.js',
-  ...readdirSync(join(root, 'src'), { recursive: true }),
-]
+const sources = ['src', 'bin'].flatMap((folder) => [
+  folder,
+  ...readdirSync(join(root, folder), { recursive: true }).map((file) => join(folder, file)),
+])
 const built = changed(root, 'dist/index.d.ts')
-if (sources.some((file) => changed(root, 'src', file) > built)) run('npm', ['run', '--silent', 'prepare'])
+if (sources.some((file) => changed(root, file) > built)) run('npm', ['run', '--silent', 'prepare'])
 if (words.length > 0) run(words[0], words.slice(1), { cwd, stdout: 1 })
