@@ -35,7 +35,7 @@ export class RunValues {
   /** Without `surroundings`, the traffic is from another machine and another day, and only its secrets are looked for. */
   constructor(surroundings?: () => Surroundings, rules: Rules = {}) {
     this.folders = new NamedFolders(surroundings ?? (() => ({})))
-    this.temporary = new TemporaryFolders(this.folders)
+    this.temporary = new TemporaryFolders(this.folders, this.span)
     this.masks = new Masks(rules.masks)
     this.sideTraffic = [...new Set(rules.sideTraffic)]
     this.ignored = new Ignored(rules.ignore ?? [])

@@ -16,6 +16,7 @@ import { type Disagreement, Explainer } from '../explain/explain.ts'
 import { compareRequests, type Mismatch } from '../explain/mismatches.ts'
 import { type Nearest, nearestTo } from '../explain/nearest.ts'
 import type { Learner } from '../learner.ts'
+import { RequestContents } from '../match/landmarks.ts'
 import { asSent, type HttpRequest, type LiveRequest } from '../match/live-request.ts'
 import type { Matcher } from '../match/matcher.ts'
 import { Queue } from '../match/queue.ts'
@@ -55,6 +56,7 @@ export class Replayer {
   readonly #side: Partial<Record<SideKind, number[]>>
   readonly #tools: Queue<ToolEntry>
   readonly #matcher: Matcher
+  readonly #contents: RequestContents
   readonly #path: string
   readonly #advice: Advice
   readonly #learner: Learner | undefined
@@ -69,11 +71,12 @@ export class Replayer {
     learner?: Learner,
   ) {
     this.#learner = learner
-    this.exchanges = new Queue(exchangesOf(recording))
+    this.#contents = new RequestContents(matcher.bindings, recording.variables)
+    this.exchanges = new Queue(exchangesOf(recording), ({ request }) => this.#contents.ofRecorded(request))
     this.optional = side.optionalIn(recording.entries)
     const kinds = this.exchanges.items.map(({ request, response }) => side.kindOfRecorded(request, response))
     this.#side = Object.groupBy(kinds.keys(), (i) => kinds[i] ?? 'own')
-    this.#tools = new Queue(toolEntriesOf(recording))
+    this.#tools = new Queue(toolEntriesOf(recording), ({ name, args }) => [name, args])
     this.#matcher = matcher
     this.#path = path
     this.#advice = advice
@@ -94,7 +97,7 @@ export class Replayer {
     if (match !== undefined) return this.exchanges.takeAt(match)
     if (candidates) return this.#learner?.takeExchange(this.exchanges, live)
     return (
-      this.#take(this.exchanges, (exchange) => this.#answers(exchange, live)) ??
+      this.#take(this.exchanges, this.#contentOf(live), (exchange) => this.#answers(exchange, live)) ??
       this.#lookupFor(live) ??
       this.#learner?.takeExchange(this.exchanges, live)
     )
@@ -114,7 +117,7 @@ export class Replayer {
   /** Like `takeExchange`, with each recorded request in another form. */
   takeOtherForm(live: HttpRequest, otherForm: OtherForm | undefined): number | undefined {
     if (!otherForm || live.candidates) return undefined
-    return this.#take(this.exchanges, (exchange) => {
+    return this.#take(this.exchanges, this.#contentOf(live), (exchange) => {
       const request = otherForm(exchange, live.read())
       return request !== undefined && this.#matcher.matches(request, live)
     })
@@ -139,6 +142,7 @@ export class Replayer {
   takeTool(name: string, args: Json[]): ToolEntry | undefined {
     const index = this.#take(
       this.#tools,
+      () => [name, args],
       (entry) =>
         entry.name === name && this.mayAnswer(entry) && this.#matcher.same(entry.args, comparedArguments(entry, args)),
     )
@@ -226,19 +230,36 @@ export class Replayer {
     return marked.filter((i) => this.#matcher.sameRoute(withoutQuery(this.#requestAt(i)), withoutQuery(live)))
   }
 
-  /** The earliest that matches, unless it would bind a value that is unlike the recorded one, and a later one would not. */
-  #take<T>(queue: Queue<T>, matches: (item: T) => boolean): number | undefined {
+  /**
+   * The earliest that matches, unless it would bind a value that is unlike the recorded one, and a later one would not.
+   * `content` is the call's, for finding the likely ones among many.
+   */
+  #take<T>(queue: Queue<T>, content: () => Json[], matches: (item: T) => boolean): number | undefined {
     const { bindings } = this.#matcher
-    let best: { item: T; doubt: number } | undefined
-    const isSure = (item: T) => {
+    const tried = new Set<number>()
+    let best: { index: number; doubt: number } | undefined
+    const isSure = (index: number) => {
       const before = bindings.doubt
-      if (!matches(item)) return false
+      if (!matches(queue.items[index] as T)) return false
       const doubt = bindings.doubt - before
-      if (doubt < (best?.doubt ?? Infinity)) best = { item, doubt }
+      if (doubt < (best?.doubt ?? Infinity)) best = { index, doubt }
       return doubt === 0
     }
-    const sure = queue.take((item) => bindings.trial(() => isSure(item)))
-    return sure ?? (best && queue.take((item) => item === best?.item && matches(item)))
+    const sureAmong = (indexes: Iterable<number>) => {
+      for (const index of indexes) {
+        if (!tried.has(index) && bindings.trial(() => isSure(index))) return index
+        tried.add(index)
+      }
+      return undefined
+    }
+    const sure = sureAmong(queue.next()) ?? sureAmong(queue.alike(content)) ?? sureAmong(queue.unused())
+    // Its trial was undone, so it is matched again to bind its values.
+    const index = sure ?? (best && matches(queue.items[best.index] as T) ? best.index : undefined)
+    return index === undefined ? undefined : queue.takeAt(index)
+  }
+
+  #contentOf(live: LiveRequest): () => Json[] {
+    return () => this.#contents.ofLive(asSent(live, this.exchanges.items))
   }
 
   #forExplaining(): Matcher {

@@ -285,7 +285,7 @@ export class Updater {
     const free = replayer.exchanges.items.filter(
       (it) => !this.#spokenFor.has(it.id) && wireOf(it.request) === wire && !side.includes(it),
     )
-    const nearest = nearestTo(live, new Queue(free), matcher.fork(), free, MOST_COMPARED)
+    const nearest = nearestTo(live, new Queue<Exchange>(free), matcher.fork(), free, MOST_COMPARED)
     if (nearest?.sharedMessages === 0 && this.#continuesReplayed(nearest.exchange)) return undefined
     // An abandoned call stays if it is not asked for, so it is given up only for one that is plainly its successor.
     const isUnlike = nearest && new Set(nearest.mismatches.map(({ section }) => section)).size > 1

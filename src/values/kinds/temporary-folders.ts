@@ -18,6 +18,7 @@ import {
   standsForFolder,
 } from './folders.ts'
 import { type Facts, type Guess, type Kind, type Occurrence, occurrence, occurrencesOf } from './kind.ts'
+import type { RunSpan } from './run-span.ts'
 
 interface Folder {
   /** The path under the first spelling of its base, with forward slashes. */
@@ -27,6 +28,16 @@ interface Folder {
   born: string
 }
 
+/** One call may be tried against hundreds of recordings, and the disk is asked only once for it. */
+interface Memo {
+  stamp: string
+  found: Map<string, Occurrence[]>
+  traits: Map<string, string[]>
+}
+
+/** Whether a mark is one of those from `traitsOf`. */
+export const isTrait = (mark: string): boolean => /^(?:name|files|later):/.test(mark)
+
 export class TemporaryFolders implements Kind {
   readonly standsFor = standsForFolder
   readonly marksOf = marksOfFolder
@@ -35,9 +46,12 @@ export class TemporaryFolders implements Kind {
   /** The known folders by the end of their names, which all their spellings have. */
   readonly #byEnding = new Map<string, Folder[]>()
   #cachedBases: Map<string, string> | undefined
+  readonly #span: RunSpan
+  #memo: Memo | undefined
 
-  constructor(named: NamedFolders) {
+  constructor(named: NamedFolders, span: RunSpan) {
     this.#named = named
+    this.#span = span
   }
 
   owns(name: string): boolean {
@@ -46,6 +60,25 @@ export class TemporaryFolders implements Kind {
 
   find(text: string, place: Place): Occurrence[] {
     if (place !== 'text') return []
+    if (text.length < LONGEST_PATH) return this.#search(text)
+    const found = this.#currentMemo().found.get(text) ?? this.#search(text)
+    this.#currentMemo().found.set(text, found)
+    return found
+  }
+
+  #currentMemo(): Memo {
+    const stamp = `${this.#span.version} ${this.#known.size}`
+    if (!this.#memo) {
+      // By the time that anything else has run, the disk may have changed.
+      void Promise.resolve().then(() => {
+        this.#memo = undefined
+      })
+    }
+    if (this.#memo?.stamp !== stamp) this.#memo = { stamp, found: new Map(), traits: new Map() }
+    return this.#memo
+  }
+
+  #search(text: string): Occurrence[] {
     const inUrls = /%2F|%5C|%20/.test(text) ? this.#paths(decoded(text)) : []
     const encoded = [...new Map(inUrls.map((seen) => [seen.value, seen])).values()].flatMap((seen) =>
       occurrencesOf(text, this.#facts(seen.identity, seen.value), offsetsOfFolder),
@@ -92,16 +125,24 @@ export class TemporaryFolders implements Kind {
    */
   traitsOf(identity: string, among: readonly string[]): string[] {
     const { files, born } = this.#known.get(identity) as Folder
-    const isLater = (other: string) =>
-      stemOf(other) === stemOf(identity) && (this.#known.get(other)?.born ?? bornOf(other)) > born
-    return [`name:${shortHash(stemOf(identity))}`, `files:${files}`, `later:${among.filter(isLater).length}`]
+    const stem = stemOf(identity)
+    const isLater = (other: string) => stemOf(other) === stem && (this.#known.get(other)?.born ?? bornOf(other)) > born
+    return [`name:${shortHash(stem)}`, `files:${files}`, `later:${among.filter(isLater).length}`]
   }
 
-  doubt({ identity }: Occurrence, marks: readonly string[]): number {
-    if (!marks.some((mark) => mark.startsWith('later:')) || !this.#known.has(identity)) return 0
-    const siblings = namesIn(dirname(identity)).map((name) => `${dirname(identity)}/${name}`)
+  /** The traits of a folder of this run, among those that are beside it now. */
+  traitsNow({ identity }: Occurrence): string[] {
+    const { traits } = this.#currentMemo()
+    const siblings = () => namesIn(dirname(identity)).map((name) => `${dirname(identity)}/${name}`)
+    const own = traits.get(identity) ?? this.traitsOf(identity, siblings())
+    traits.set(identity, own)
+    return own
+  }
+
+  doubt(seen: Occurrence, marks: readonly string[]): number {
+    if (!marks.some(isTrait) || !this.#known.has(seen.identity)) return 0
     // A name outweighs the files, and the files outweigh the order.
-    return this.traitsOf(identity, siblings).reduce((sum, trait) => 2 * sum + Number(!marks.includes(trait)), 0)
+    return this.traitsNow(seen).reduce((sum, trait) => 2 * sum + Number(!marks.includes(trait)), 0)
   }
 
   /** Each spelling of a place for temporary folders, with that place's first spelling. Programs use /tmp whatever the system's is. */
