@@ -4,6 +4,11 @@ import type { ReadableByteStreamController, UnderlyingByteSource } from 'node:st
 
 type Chunk = Uint8Array<ArrayBuffer>
 type Take = () => Chunk | undefined
+/** How many chunks to take, given how many are waiting. */
+type Count = (waiting: number) => number
+
+/** What has been written to a socket counts as read, so no write is much larger than this. */
+const BATCH_BYTES = 128 * 1024
 
 export const sizeOf = (chunks: Uint8Array[]): number => chunks.reduce((size, { length }) => size + length, 0)
 
@@ -41,6 +46,7 @@ export class ResponseBodyQueue {
       // A BYOB reader may have left part of a chunk in the stream's own queue.
       () => (this.#controller.desiredSize === 0 ? this.#take() : undefined),
     )
+    queues.set(this.stream, this)
     if (signal?.aborted) this.#abort()
     else signal?.addEventListener('abort', this.#abort)
   }
@@ -77,6 +83,14 @@ export class ResponseBodyQueue {
   finish(ending: { error?: unknown } = {}): void {
     this.#ending ??= ending
     this.#deliver()
+  }
+
+  /** Takes as many of the waiting chunks as `count` asks for, up to `BATCH_BYTES`, without copying them. */
+  takeWaiting(count: Count): Uint8Array[] {
+    const [from, full] = [this.#next, this.taken + BATCH_BYTES]
+    const end = Math.min(from + count(this.#chunks.length - from), this.#chunks.length)
+    while (this.#next < end && this.taken < full) this.taken += (this.#chunks[this.#next++] as Uint8Array).length
+    return this.#chunks.slice(from, this.#next)
   }
 
   #take(): Chunk | undefined {
@@ -120,6 +134,25 @@ export class ResponseBodyQueue {
     this.#chunks = []
     this.#signal?.removeEventListener('abort', this.#abort)
     for (const listener of this.#goneListeners.splice(0)) if (state === 'gone') listener()
+  }
+}
+
+const queues = new WeakMap<ReadableStream, ResponseBodyQueue>()
+
+/**
+ * Reads a body for a transport that copies it to a socket. A read gives the chunks that are waiting, as many as `count`
+ * asks for, or else the next one to come. At the end it gives none. The caller must not change them.
+ */
+export function batchReader(body: ReadableStream<Uint8Array>) {
+  const [reader, queue] = [body.getReader(), queues.get(body)]
+  return {
+    cancel: (reason?: unknown) => reader.cancel(reason),
+    async read(count: Count = (waiting) => waiting): Promise<Uint8Array[]> {
+      const waiting = queue?.takeWaiting(count) ?? []
+      if (waiting.length > 0) return waiting
+      const { done, value } = await reader.read()
+      return done ? [] : [value]
+    },
   }
 }
 

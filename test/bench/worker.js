@@ -1,9 +1,10 @@
 // One contestant in a process of its own, since each patches the globals. Each message is one turn of it.
 
-import * as clients from './clients.js'
+import { check, fetchClient, httpClient, iteratingHttpClient, sdkClient } from './clients.js'
 import { median } from './measure.js'
 import { conversation, WORKLOADS } from './workloads.js'
 
+const CLIENTS = { fetchClient, sdkClient, httpClient, iteratingHttpClient }
 const contestant = await import(`./contestants/${process.argv[2]}.js`)
 const prepared = new Map()
 
@@ -11,7 +12,7 @@ process.on('message', async ({ action, workload, client = 'fetchClient', times =
   const key = `${workload} ${client}`
   if (!prepared.has(key)) {
     const talk = conversation(WORKLOADS[workload])
-    prepared.set(key, { talk, run: await clients[client](talk) })
+    prepared.set(key, { talk, run: await CLIENTS[client](talk) })
   }
   const { talk, run } = prepared.get(key)
   if (!contestant[action]) return process.send(0)
@@ -20,7 +21,7 @@ process.on('message', async ({ action, workload, client = 'fetchClient', times =
     const start = performance.now()
     const replies = await contestant[action]({ ...place, talk }, run)
     figures.push(performance.now() - start)
-    clients.check(talk, replies, contestant.exact)
+    check(talk, replies, contestant.exact)
   }
   process.send(median(figures))
 })

@@ -2,6 +2,7 @@
 
 import type { Exchange, RecordedRequest } from '../../cassette/log.ts'
 import { readRequestBody } from '../../cassette/request-body.ts'
+import type { Json } from '../../core/json/values.ts'
 import { asBuffer } from '../../wire/framing/framing.ts'
 import { steeringHeaders } from '../../wire/model/protocol.ts'
 import type { ModelRequest } from '../../wire/model/request.ts'
@@ -17,6 +18,8 @@ export interface HttpRequest {
   url: string
   /** The body as sent, when that may be compared as text. */
   text?: string | undefined
+  /** The recorded body that `text` has turned out to spell, once its placeholders are filled. */
+  spells?: Json | undefined
   /** The client is another process. */
   viaProxy?: boolean | undefined
   /** The indexes of the only exchanges that it may match, the likeliest first. */

@@ -17,7 +17,7 @@ import { withoutIds } from '../../wire/mcp/ids.ts'
 import { messagesSent } from '../../wire/mcp/messages.ts'
 import type { ModelRequest } from '../../wire/model/request.ts'
 import { wireOf, withoutBookkeeping } from '../../wire/registry.ts'
-import type { ContentRequest, LiveRequest } from './live-request.ts'
+import type { ContentRequest, HttpRequest, LiveRequest } from './live-request.ts'
 import { type Route, routeOf } from './route.ts'
 
 type Value = Json | undefined
@@ -66,7 +66,7 @@ export class Matcher {
       () =>
         this.sameRoute(recorded, live) &&
         (recorded.headers === undefined || this.headerDifference(recorded.headers, live.headers()) === undefined) &&
-        (this.#sameText(recorded.json, live.text) || this.same(this.bodyOf(recorded), this.bodyOf(live.read()))),
+        (this.#spells(recorded.json, live) || this.same(this.bodyOf(recorded), this.bodyOf(live.read()))),
     )
   }
 
@@ -175,6 +175,12 @@ export class Matcher {
         return [liveKey, value]
       }),
     )
+  }
+
+  #spells(recorded: Value, live: HttpRequest): boolean {
+    if (!this.#sameText(recorded, live.text)) return false
+    live.spells = recorded
+    return true
   }
 
   /** The short cut: the live text is what `JSON.stringify` makes of the recording. History is stringified only once. */

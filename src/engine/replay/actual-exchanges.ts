@@ -9,7 +9,7 @@ import { asSent, type LiveRequest } from '../match/live-request.ts'
 
 interface Noted {
   url: string
-  /** Only a JSON body is kept. */
+  /** Only a JSON body is kept, and only if it may differ from the recorded one. */
   body: StoredText | undefined
   response: RecordedResponse
   exchange?: Exchange
@@ -24,9 +24,11 @@ export class ActualExchanges {
   note(item: LogItem, live: LiveRequest, response: RecordedResponse): void {
     const recorded = item.entry as Exchange
     const sentText = () => (live.kind === 'http' && live.text) || JSON.stringify(asSent(live, [recorded]).json ?? null)
+    const { json } = recorded.request
+    const isAsRecorded = json === undefined || (recorded.verbatim && live.kind === 'http' && live.spells === json)
     this.#noted.set(item, {
       url: live.kind === 'http' ? live.url : recorded.request.url,
-      body: recorded.request.json === undefined ? undefined : this.#bodies.add(sentText()),
+      body: isAsRecorded ? undefined : this.#bodies.add(sentText()),
       response,
     })
   }

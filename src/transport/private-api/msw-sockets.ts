@@ -7,6 +7,7 @@
 // - Its global context for connections that it leaves alone. A recording needs a real socket.
 // - That it calls `controller.passthrough()` on whatever nobody has answered. There is no event for that moment.
 // - That the server's side of a socket is a proxy for the client's side, which no event names.
+// - The `internal:write` event of that side. `data` would encode a request's whole body once more for our listener.
 //
 // Without the first three, interception refuses to start. A second copy of the package, whose patches would cover or
 // remove ours, gets captured requests refused.
@@ -96,8 +97,8 @@ export function beforeDial({ controller }: ConnectionEvent, socket: Socket, mayD
 }
 
 /** Listens to what the client writes, and returns the client's own socket, as the proxy's `on` does. */
-export function onClientWrite({ socket }: ConnectionEvent, listener: (chunk: Buffer) => void): Socket {
-  return socket.on('data', listener)
+export function onClientWrite({ socket }: ConnectionEvent, listener: (chunk: string | Uint8Array) => void): Socket {
+  return socket.on('internal:write', listener)
 }
 
 let isOpeningOwn = false

@@ -3,10 +3,12 @@
 // - `_parent`, the socket under a TLS socket. Without it, a recording cannot follow a client through its proxy.
 // - The `connect-options` symbol of a TLS socket. Without it, a replacement socket has Node's default TLS options.
 // - `_handle.readStop`. Without it, a server that hangs up on a replaced socket breaks the reply on the new one.
+// - A readable stream's list of `pipes`. Without it, a reply's events may reach the end of a pipe joined.
 //
 // None of these lets a request out. That rests on `_write` and `_writev`, through which every stream is documented
 // to write.
 import net from 'node:net'
+import type { Readable } from 'node:stream'
 import tls from 'node:tls'
 import { addressOf } from '../http/message.ts'
 
@@ -17,6 +19,8 @@ export function privateSymbol(owner: object, description: string): unknown {
   const key = Object.getOwnPropertySymbols(owner).find((symbol) => symbol.description === description)
   return key && Reflect.get(owner, key)
 }
+
+export const isPiped = (stream: Readable): boolean => Reflect.get(stream, '_readableState')?.pipes?.length > 0
 
 /** The socket that a TLS socket is layered over, as in a proxy's tunnel. */
 export function underlyingSocketOf(socket: net.Socket): net.Socket | undefined {

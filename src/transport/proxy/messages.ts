@@ -3,7 +3,9 @@ import { once } from 'node:events'
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Duplex } from 'node:stream'
 import { HOP_BY_HOP } from '../../cassette/headers.ts'
+import { batchReader } from '../../engine/response-body.ts'
 import { decoded } from '../../values/secrets/credentials.ts'
+import { chunked, LAST_CHUNK } from '../http/chunked.ts'
 import { headersOf, headersWithout } from '../http/message.ts'
 
 type Rejection = [status: number, reason: string]
@@ -44,11 +46,16 @@ export async function sendResponse(response: Response, outgoing: ServerResponse,
   const statusText = response.statusText.replace(/[^\t -~\x80-\xff]/g, '?')
   // An empty write sends the head at once. `flushHeaders` would too, but as UTF-8, which changes any byte past ASCII.
   outgoing.writeHead(response.status, statusText, headers.flat()).write(new Uint8Array())
-  const reader = response.body?.getReader()
-  for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
-    if (!outgoing.write(next.value)) await once(outgoing, 'drain', { signal: gone })
+  if (!response.body) return void outgoing.end()
+  const reader = batchReader(response.body)
+  // Node has chosen the framing, and is now told to leave it to us.
+  const isChunked = outgoing.chunkedEncoding
+  outgoing.chunkedEncoding = false
+  for (let events = await reader.read(); events.length > 0; events = await reader.read()) {
+    const bytes = isChunked ? chunked(events) : Buffer.concat(events)
+    if (!outgoing.write(bytes)) await once(outgoing, 'drain', { signal: gone })
   }
-  outgoing.end()
+  outgoing.end(isChunked ? LAST_CHUNK : undefined)
 }
 
 /** Ends the connection after what has been written, and without the last chunk, so that the client sees a break. */

@@ -139,7 +139,8 @@ function onConnection(event: ConnectionEvent): void {
   }
 }
 
-const startsLikeHttp = (chunk: Buffer) => METHODS.includes(chunk.toString('latin1', 0, 16).split(' ')[0] ?? '')
+const startsLikeHttp = (chunk: string | Uint8Array) =>
+  METHODS.includes(Buffer.from(chunk.slice(0, 16)).toString().split(' ')[0] ?? '')
 
 function mayCarryHttp({ socket, options, underlying }: Connection): boolean {
   if (notesOf(socket).isHttp || socket.bytesWritten > 0 || underlying?.tunnel) return true

@@ -11,7 +11,7 @@
 //   5. MSW reads B's request, still in A's context. The note sends it to B's cassette.
 
 import { subscribe } from 'node:diagnostics_channel'
-import type { ClientRequest } from 'node:http'
+import type { ClientRequest, IncomingMessage } from 'node:http'
 import { Socket } from 'node:net'
 import type { Sent } from '../../wire/model-traffic.ts'
 import { shownUrl } from '../http/message.ts'
@@ -47,6 +47,10 @@ export function followRequestsToSockets(): void {
     request.prependOnceListener('socket', (socket) =>
       assignSocket(socket, owner, `${request.protocol}//${request.getHeader('host') ?? request.host}`, request.path),
     )
+  })
+  subscribe('http.client.response.finish', (message) => {
+    const { response } = message as { response: IncomingMessage }
+    notesOf(response.socket).response = response
   })
 
   const owners = new WeakMap<object, Owner>()

@@ -1,3 +1,4 @@
+import type { IncomingMessage } from 'node:http'
 import type { Socket } from 'node:net'
 import { currentOwner, type RequestOwner } from '../scope.ts'
 
@@ -9,6 +10,8 @@ interface SocketNotes {
   isHttp?: boolean
   /** Who made the request that is about to be written. */
   nextRequest?: { owner: RequestOwner | 'unknown' } | undefined
+  /** The latest response that `node:http` has begun to read from it. */
+  response?: IncomingMessage
   /** The intercepted socket that carries this one's traffic. */
   replacementSocket?: Socket
 }

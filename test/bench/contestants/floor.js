@@ -49,7 +49,10 @@ export async function serverFromMemory(talk) {
 let server
 
 export async function replay({ talk, origin, overSocket }, run) {
-  if (overSocket) return run(await (server ??= serverFromMemory(talk)))
+  if (overSocket) {
+    server ??= await serverFromMemory(talk)
+    return run(server)
+  }
   globalThis.fetch = fetchFromMemory(talk)
   return run(origin)
 }
