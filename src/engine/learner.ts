@@ -5,11 +5,11 @@
 import { hash } from 'node:crypto'
 import type { Entry, Exchange, Recording, ToolEntry } from '../cassette/log.ts'
 import { rewriteOutcome, rewriteResponse } from '../cassette/rewrite.ts'
-import { isNumber, type Json } from '../core/json/values.ts'
-import { editAt, type Finder, offsetsOfValue } from '../values/edit/edits.ts'
+import { isNumber, isObject, type Json } from '../core/json/values.ts'
+import { type Edit, editAt, type Finder, offsetsOfValue } from '../values/edit/edits.ts'
 import type { Observation, RunEvidence } from '../values/learn/evidence.ts'
 import { couldBeId } from '../values/learn/rule-writer.ts'
-import { changedTokens } from '../values/learn/tokens.ts'
+import { changedTokens, type Surroundings, type TokenChange } from '../values/learn/tokens.ts'
 import { type LiveRequest, mayMatch } from './match/live-request.ts'
 import type { Matcher } from './match/matcher.ts'
 import type { Queue } from './match/queue.ts'
@@ -88,21 +88,24 @@ export class Learner {
 
   readonly #findIds: Finder = (text, place) => {
     if (place === 'json' || place === 'opaque') return []
-    return [...this.#ids].flatMap(([recorded, live]) => {
-      const isNumber = text === recorded && recorded.length >= 4 && /^[1-9]\d*$/.test(live)
-      const offsets = place === 'number' ? (isNumber ? [0] : []) : offsetsOfValue(recorded, text)
+    const edits: Edit[] = []
+    for (const [recorded, live] of this.#ids) {
+      if (!text.includes(recorded)) continue
+      const isWholeNumber = text === recorded && recorded.length >= 4 && /^[1-9]\d*$/.test(live)
+      const offsets = place === 'number' ? (isWholeNumber ? [0] : []) : offsetsOfValue(recorded, text)
       const replace = () => {
         this.#repeated.add(recorded)
         return live
       }
-      return offsets.map((at) => editAt(at, recorded.length, replace))
-    })
+      for (const at of offsets) edits.push(editAt(at, recorded.length, replace))
+    }
+    return edits
   }
 }
 
 /** The single tokens in which two sides differ, or `undefined` if they differ in anything else. */
 function changesBetween(sides: Sides | undefined, matcher: Matcher): Change[] | undefined {
-  if (!sides) return undefined
+  if (!sides || !haveEqualLists(...sides)) return undefined
   const differences = matcher.differences(...sides)
   if (differences.some(({ before, after }) => typeof before !== typeof after && !(isNumber(before) && isNumber(after))))
     return undefined
@@ -111,17 +114,7 @@ function changesBetween(sides: Sides | undefined, matcher: Matcher): Change[] | 
     const last = path.at(-1)
     const key = typeof last === 'string' ? last : ''
     const found = isNumber(before)
-      ? [
-          {
-            recorded: JSON.stringify(before),
-            live: JSON.stringify(after),
-            at: 0,
-            key,
-            before: '\n',
-            after: '\n',
-            isNumber: true,
-          },
-        ]
+      ? [changedNumber(before, after, key)]
       : typeof before === 'string' && changedTokens(before, after as string, key, matcher.bindings)
     if (!found) return undefined
     // History moves about in a request and comes again in the next, so a place is known by the text that it is in.
@@ -129,4 +122,18 @@ function changesBetween(sides: Sides | undefined, matcher: Matcher): Change[] | 
     changes.push(...found.map(({ at, ...change }) => ({ ...change, place: `${text} ${at}` })))
   }
   return changes
+}
+
+function changedNumber(before: Json | undefined, after: Json | undefined, key: string): TokenChange & Surroundings {
+  const [recorded, live] = [JSON.stringify(before), JSON.stringify(after)]
+  return { recorded, live, at: 0, key, before: '\n', after: '\n', isNumber: true }
+}
+
+/** A quick test of the outer lists, such as the messages. It saves comparing a call with every other of its conversation. */
+function haveEqualLists(a: Json | undefined, b: Json | undefined, depth = 2): boolean {
+  if (Array.isArray(a) && Array.isArray(b)) {
+    return a.length === b.length && (depth === 0 || a.every((item, i) => haveEqualLists(item, b[i], depth - 1)))
+  }
+  if (depth === 0 || !isObject(a) || !isObject(b)) return true
+  return Object.keys(a).every((key) => haveEqualLists(a[key], b[key], depth - 1))
 }

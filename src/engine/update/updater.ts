@@ -81,6 +81,8 @@ export class Updater {
   readonly #replaced = new Map<number, number>()
   /** The recorded entries that have been asked for or replaced. */
   readonly #spokenFor = new Set<Id>()
+  /** The recorded entries that have been replayed in their turn. */
+  readonly #played = new Set<Id>()
   /** The replayed replies that the app no longer reads to their end. */
   readonly #unread = new Set<Id>()
   /** A digest of each call so far. */
@@ -105,9 +107,10 @@ export class Updater {
     reply: RecordedResponse | Promise<RecordedResponse>,
   ): void {
     this.#spokenFor.add(exchange.id)
-    this.#isRepeat(call.method, call.url.pathname + call.url.search, call.body)
-    if (this.#session.side.includes(exchange) && 'frames' in reply) this.tokens.note(call, live.read(), upstream, reply)
-    if ('frames' in reply) this.mcpSessions.note(call, live.read, upstream, reply)
+    this.#noteRequest(call)
+    if (!('frames' in reply)) return
+    if (this.#session.side.includes(exchange)) this.tokens.note(call, live.read(), upstream, reply)
+    this.mcpSessions.note(call, live.read, upstream, reply)
   }
 
   /** The app has answered a replayed request of an MCP server in another way, so the rest of that reply is out of date. */
@@ -118,11 +121,12 @@ export class Updater {
 
   noteReplayedTool(entry: ToolEntry, args: Json[]): void {
     this.#spokenFor.add(entry.id)
-    this.#isRepeat(entry.name, JSON.stringify(args))
+    this.#noteCall(entry.name, JSON.stringify(args))
   }
 
   /** Puts a replayed entry on the timeline. Gives its turn, which now also notes its end. */
   onTimeline(entry: Entry, turn: Turn | undefined): Turn {
+    this.#played.add(entry.id)
     const end = this.#session.timeline.pass(entry)
     return {
       before: (frame, stop) => turn?.before(frame, stop),
@@ -138,19 +142,19 @@ export class Updater {
     const { gate } = this.#session
     const problem = this.#state.whyNotSent(call, live.read().json)
     if (problem) gate.stopForRecording(`${gate.nameOf(call)} ${problem}. Nothing was sent.`)
-    else if (this.#entriesFrom('live').length === 0) this.#checkForEditedResult(live)
+    else if (!this.#hasAny('live')) this.#checkForEditedResult(live)
   }
 
   /** A call is about to go live. A repeat replaces nothing, so that equal requests keep their order in the file. */
   forwarding(call: Call, live: HttpRequest, upstream: Upstream): [Upstream, Follower] {
     const { gate, side } = this.#session
-    const isRepeat = this.#isRepeat(call.method, call.url.pathname + call.url.search, call.body)
+    const { isRepeat } = this.#noteRequest(call)
     const isSide = side.kindOfRecorded(live.read()) !== undefined
     if (!isSide && !isModelCall(call.url, { ...call, body: live.read }) && call.method !== 'GET') this.#noteRealAction()
     const { turn, began, ended } = this.#succeed(isSide || isRepeat ? undefined : this.#nearestTo(live))
     const held: Upstream = async (signal) => {
       const response = await upstream(signal)
-      if (turn && this.#entriesFrom('replayed').length > 0) {
+      if (turn && this.#hasAny('replayed')) {
         const limit = new AbortController()
         void sleep(LONGEST_HOLD_MS, limit.signal).then(() => limit.abort(), noop)
         await turn.before(END, AbortSignal.any([signal, limit.signal]))
@@ -170,7 +174,7 @@ export class Updater {
 
   /** A wrapped tool is about to run for real. */
   running(name: string, args: Json[]): Follower {
-    const isRepeat = this.#isRepeat(name, JSON.stringify(args))
+    const { isRepeat } = this.#noteCall(name, JSON.stringify(args))
     this.#noteRealAction()
     const { matcher, recording } = this.#session
     const named = toolEntriesOf(recording()).filter((it) => it.name === name && !this.#spokenFor.has(it.id))
@@ -232,10 +236,20 @@ export class Updater {
     console.error(`respool: the last reply was ${what}, replayed from ${place}. To ask again:   ${advice.record}`)
   }
 
-  /** Takes note of a call, and says whether an equal one came before it. */
-  #isRepeat(...call: (string | Uint8Array | null)[]): boolean {
-    const digest = call.map((part) => hash('sha256', part ?? '')).join()
-    return this.#calls.size === this.#calls.add(digest).size
+  #noteRequest({ method, url, body }: Call): { isRepeat: boolean } {
+    return this.#noteCall(method, url.pathname + url.search, body)
+  }
+
+  /** A call is a repeat if an equal one came before it. */
+  #noteCall(...parts: (string | Uint8Array | null)[]): { isRepeat: boolean } {
+    const digest = parts.map((part) => hash('sha256', part ?? '')).join()
+    const isRepeat = this.#calls.has(digest)
+    this.#calls.add(digest)
+    return { isRepeat }
+  }
+
+  #hasAny(source: LogItem['source']): boolean {
+    return this.#session.log.some((item) => item.source === source)
   }
 
   #entriesFrom(source: LogItem['source']): Entry[] {
@@ -257,8 +271,7 @@ export class Updater {
   #mayAnswer(entry: Entry): boolean {
     if (isExchange(entry) && entry.accepted) return false
     const asker = this.#askers?.get(entry.id)
-    if (asker === undefined || this.#session.side.includes(entry)) return true
-    return this.#session.log.some(({ source, entry: { id } }) => source === 'replayed' && id === asker)
+    return asker === undefined || this.#played.has(asker) || this.#session.side.includes(entry)
   }
 
   #checkForEditedResult(live: HttpRequest): void {

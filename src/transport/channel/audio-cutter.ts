@@ -34,7 +34,7 @@ export class AudioCutter {
     while (true) {
       const recorded = this.#expected().flatMap((json) => AudioMessage.of(this.#protocol, json) ?? [])
       const whole = recorded.filter(({ length }) => length <= this.#length)
-      const match = whole.find(({ length, digest }) => digestOf(Buffer.concat(this.#held, length)) === digest)
+      const match = whole.find(({ length, digest }) => digestOf(this.#joined().subarray(0, length)) === digest)
       if (match) yield this.#take(match.length)
       else if (whole.length < recorded.length || this.#length === 0) return
       // It will miss, and is best explained beside as many bytes as were recorded.
@@ -47,9 +47,15 @@ export class AudioCutter {
     if (this.#length > 0) yield this.#take(this.#length)
   }
 
+  /** Bytes that are in one piece are not copied, so one long message can be cut into many. */
+  #joined(): Buffer {
+    if (this.#held.length !== 1) this.#held = [Buffer.concat(this.#held)]
+    return this.#held[0] as Buffer
+  }
+
   #take(length: number): JsonObject {
-    const bytes = Buffer.concat(this.#held)
-    this.#held = [bytes.subarray(length)]
+    const bytes = this.#joined()
+    this.#held = length < bytes.length ? [bytes.subarray(length)] : []
     this.#length -= length
     return (this.#latest as AudioMessage).with(bytes.subarray(0, length))
   }

@@ -10,7 +10,6 @@ import { setMaxListeners } from 'node:events'
 import type { IncomingMessage } from 'node:http'
 import type { Duplex } from 'node:stream'
 import { type WebSocket, WebSocketServer } from 'ws'
-import { HOP_BY_HOP } from '../../cassette/headers.ts'
 import { nextMacrotask, now } from '../../core/clock.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { asObject, asString, type Json, parseJson } from '../../core/json/values.ts'
@@ -34,7 +33,7 @@ import { protocolOf } from '../../wire/sockets/protocols.ts'
 import { SUBPROTOCOL_HEADER, subprotocolsIn } from '../../wire/sockets/subprotocols.ts'
 import { lazyHeaders } from '../http/message.ts'
 import { AudioCutter } from './audio-cutter.ts'
-import { closeWith, LIMITED, tooLarge } from './ends.ts'
+import { closeWith, isOfConnection, LIMITED, tooLarge } from './ends.ts'
 import { LiveSocket } from './live-socket.ts'
 
 /** A client's request for a WebSocket, and who answers it. */
@@ -292,10 +291,8 @@ class Bridge implements Channel {
   }
 }
 
-/** The headers that are neither the connection's nor the handshake's own. */
 function headerLines(headers: Headers, keepsType = false): string[] {
-  const isDropped = (name: string) =>
-    HOP_BY_HOP.test(name) || /^sec-websocket-|^content-length$/.test(name) || (name === 'content-type' && !keepsType)
+  const isDropped = (name: string) => isOfConnection(name) || (name === 'content-type' && !keepsType)
   return [...headers].flatMap(([name, value]) => (isDropped(name) ? [] : `${name}: ${value}`))
 }
 

@@ -1,5 +1,6 @@
 // What the two ends of a bridge share: the one towards the client, and the one towards the server.
 import type { WebSocket } from 'ws'
+import { HOP_BY_HOP } from '../../cassette/headers.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { LIMITS, mebibytes } from '../../core/limits.ts'
 import type { SocketClose } from '../../wire/sockets/messages.ts'
@@ -7,6 +8,10 @@ import { shownUrl } from '../http/message.ts'
 
 /** A peer that never answers a close would otherwise keep the process alive for half a minute. */
 export const LIMITED = { maxPayload: LIMITS.bodyBytes, perMessageDeflate: false, closeTimeout: 1000 }
+
+/** Whether a header belongs to one connection or its handshake, and so is not passed on to the other end. */
+export const isOfConnection = (name: string): boolean =>
+  HOP_BY_HOP.test(name) || /^sec-websocket-|^content-length$/.test(name)
 
 const LONGEST_REASON = 123
 

@@ -9,7 +9,6 @@
 import type { IncomingMessage } from 'node:http'
 import type { Duplex } from 'node:stream'
 import { WebSocket } from 'ws'
-import { HOP_BY_HOP } from '../../cassette/headers.ts'
 import { nextMacrotask } from '../../core/clock.ts'
 import type { Call } from '../../engine/call.ts'
 import { acceptedSocket, ResponseBodyQueue } from '../../engine/response-body.ts'
@@ -26,7 +25,7 @@ import {
 import { SUBPROTOCOL_HEADER, subprotocolsIn } from '../../wire/sockets/subprotocols.ts'
 import { headersOf, headersWithout } from '../http/message.ts'
 import { toResponse } from '../socket/upstream.ts'
-import { closeWith, LIMITED } from './ends.ts'
+import { closeWith, isOfConnection, LIMITED } from './ends.ts'
 
 interface Reply {
   body: ResponseBodyQueue
@@ -39,8 +38,6 @@ interface Listener {
   ping(data: Buffer): void
 }
 
-const isHandshakes = (name: string) => HOP_BY_HOP.test(name) || /^sec-websocket-|^content-length$/.test(name)
-
 export class LiveSocket {
   /** The server has closed the socket, or the connection has broken. */
   isOver = false
@@ -52,7 +49,8 @@ export class LiveSocket {
   readonly #early = new Map<string, Uint8Array[]>()
   #server: WebSocket | undefined
   #latest: Reply | undefined
-  #untold: SocketClose | undefined
+  /** The server's close, if it came between two replies. The next reply gets it. */
+  #heldClose: SocketClose | undefined
 
   constructor(protocol: SocketProtocol | undefined, listener: Listener) {
     this.#protocol = protocol
@@ -98,7 +96,7 @@ export class LiveSocket {
   /** Gives the headers with which the server accepts, or its refusal. */
   #dial(call: Call, connection: Duplex, signal: AbortSignal): Promise<Headers | Response> {
     const offered = subprotocolsIn(call.headers().get(SUBPROTOCOL_HEADER))
-    const headers = Object.fromEntries(headersWithout(call.headers(), isHandshakes))
+    const headers = Object.fromEntries(headersWithout(call.headers(), isOfConnection))
     const options = { ...LIMITED, headers, createConnection: () => connection as never }
     const server = new WebSocket(
       call.url,
@@ -116,7 +114,7 @@ export class LiveSocket {
       })
       server.once('upgrade', (message: IncomingMessage) =>
         server.once('open', () => {
-          const accepted = headersWithout(headersOf(message), isHandshakes)
+          const accepted = headersWithout(headersOf(message), isOfConnection)
           const chosen = offered.find((it) => it.offered === server.protocol)
           if (chosen) accepted.set(SUBPROTOCOL_HEADER, chosen.stored)
           signal.removeEventListener('abort', abort)
@@ -140,7 +138,7 @@ export class LiveSocket {
     this.#early.delete(lane)
     this.#lanes.set(lane, [...(this.#lanes.get(lane) ?? []), reply])
     this.#latest = reply
-    if (this.#untold) void this.#closed(this.#untold)
+    if (this.#heldClose) void this.#closed(this.#heldClose)
     return reply.body.stream
   }
 
@@ -168,9 +166,10 @@ export class LiveSocket {
   async #closed(close: SocketClose): Promise<void> {
     const replies = [...this.#lanes.values()].flat()
     const last = replies.find((reply) => reply === this.#latest) ?? replies.at(-1)
-    // Between two replies, the next one is still to be made, and gets the ending.
-    if (!last) this.#untold = close
-    if (!last) return
+    if (!last) {
+      this.#heldClose = close
+      return
+    }
     this.isOver = true
     this.#lanes.clear()
     for (const reply of replies) if (reply !== last) reply.body.finish()

@@ -1,13 +1,12 @@
 // While `spawnSync` waits, this thread cannot answer the child, and a model call would hang for ever. So the child is
 // given ports of another thread (blocked-thread.ts), which refuses each call at once and tells the scope afterwards.
 
-import { createRequire } from 'node:module'
 import type { MessagePort } from 'node:worker_threads'
 import { RespoolError } from '../../core/errors.ts'
 import { type Credentials, HttpsProxy } from '../proxy/https/https-proxy.ts'
 import { type RouteSettings, Routes } from '../proxy/routes.ts'
 import { refuse, runAsUpstream, type Scope, sessionBehind } from '../scope.ts'
-import type { Environment, Link } from './link.ts'
+import { type Environment, type Link, ownFile } from './link.ts'
 import { type ProxyLink, proxyLinkTo } from './ports.ts'
 
 const threads = process.getBuiltinModule('node:worker_threads')
@@ -74,9 +73,7 @@ function openPorts(env: Environment, settings: RouteSettings, refusesAll: boolea
 }
 
 function startThread() {
-  const require = createRequire(import.meta.url)
-  const file = require.resolve('#blocked-thread')
-  const worker = runAsUpstream(() => new threads.Worker(file, { execArgv: [], env: {} }))
+  const worker = runAsUpstream(() => new threads.Worker(ownFile('#blocked-thread'), { execArgv: [], env: {} }))
   worker.unref()
   return worker
 }

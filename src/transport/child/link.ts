@@ -46,23 +46,16 @@ export const DECLINED_HEADER = 'respool-declined'
 /** Where a child reports a request that it had to refuse. */
 export const REFUSED_PATH = '/refused'
 
-let preload: string | undefined
-let bridge: string | undefined
+const paths = new Map<string, string>()
 
-export function preloadPath(): string {
-  const require = createRequire(import.meta.url)
-  preload ??= require.resolve('#preload')
-  return preload
+/** The file that package.json has under this name in `imports`. */
+export function ownFile(name: '#preload' | '#mcp-bridge' | '#blocked-thread'): string {
+  const path = paths.get(name) ?? createRequire(import.meta.url).resolve(name)
+  paths.set(name, path)
+  return path
 }
 
-/** The program that stands in for an MCP server. It has a link of its own. */
-export function bridgePath(): string {
-  const require = createRequire(import.meta.url)
-  bridge ??= require.resolve('#mcp-bridge')
-  return bridge
-}
-
-const preloadFlag = () => `--require ${JSON.stringify(preloadPath())}`
+const preloadFlag = () => `--require ${JSON.stringify(ownFile('#preload'))}`
 
 /** The environment for a child that would have had `env`. */
 export function withLink(env: Environment, link: Link): Environment {

@@ -56,8 +56,10 @@ function formOf(values: string[], surroundings: Surroundings): string {
 const STEADY_BEFORE = /(?:^|.*(?:\}\}|\d[A-Za-z]*))([^\d]*)$/s
 const STEADY_AFTER = /^(?:(?!\{\{|[A-Za-z]*\d).)*/s
 
-const WORDS_BEFORE = [/[A-Za-z_]*[^A-Za-z_]*$/, /(?:[A-Za-z_]+[^A-Za-z_]*){0,3}$|[^A-Za-z_]*$/]
-const WORDS_AFTER = [/^[^A-Za-z_\n]*[A-Za-z_]*/, /^(?:[^A-Za-z_\n]*[A-Za-z_]+){0,3}/]
+const WORD_BEFORE = /[A-Za-z_]*[^A-Za-z_]*$/
+const THREE_WORDS_BEFORE = /(?:[A-Za-z_]+[^A-Za-z_]*){0,3}$|[^A-Za-z_]*$/
+const WORD_AFTER = /^[^A-Za-z_\n]*[A-Za-z_]*/
+const THREE_WORDS_AFTER = /^(?:[^A-Za-z_\n]*[A-Za-z_]+){0,3}/
 
 /** The rules that could be written for a place, from the one that finds most like places to the one that finds fewest. */
 export function rulesFor(values: string[], surroundings: Surroundings, id: boolean): LearntRule[] {
@@ -73,9 +75,10 @@ export function rulesFor(values: string[], surroundings: Surroundings, id: boole
   if (key && isWholeMember) return [rule(before, after, true)]
 
   const onLine = before.slice(Math.max(0, before.lastIndexOf('\n')))
-  const word = WORDS_BEFORE[0]?.exec(onLine)?.[0] ?? ''
+  const word = WORD_BEFORE.exec(onLine)?.[0] ?? ''
   const next = UNIT_AFTER.exec(after)?.[0] ?? after.slice(0, 1)
-  const [oneAfter = '', threeAfter = ''] = WORDS_AFTER.map((pattern) => pattern.exec(after)?.[0] || next)
+  const oneAfter = WORD_AFTER.exec(after)?.[0] || next
+  const threeAfter = THREE_WORDS_AFTER.exec(after)?.[0] || next
   // A test runner puts each test's time in brackets after its name, whatever that is.
   const isBracketed = token === WITH_UNIT && /[([]$/.test(before)
   // With no word to go by, only a token of a telling form can be told from other text.
@@ -84,7 +87,7 @@ export function rulesFor(values: string[], surroundings: Surroundings, id: boole
     ...(isBracketed ? [rule(before.slice(-1), next)] : []),
     ...(isTold ? [rule(word, next)] : []),
     ...(isTold || /[A-Za-z]/.test(oneAfter) ? [rule(word, oneAfter)] : []),
-    rule(WORDS_BEFORE[1]?.exec(before)?.[0] ?? '', threeAfter),
+    rule(THREE_WORDS_BEFORE.exec(before)?.[0] ?? '', threeAfter),
   ]
 }
 

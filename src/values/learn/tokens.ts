@@ -51,7 +51,7 @@ export function changedTokens(
 
 const RUN = /[\w.+=/@~:µ-]/
 /** A written-out `\n` or a colour code ends in a letter that is no part of the token after it. */
-const ESCAPE = /^(?:(?<=\\)(?:u[\da-f]{4}|[nrt])|(?<=(?:\x1b|u001b)\[[\d;]*)\d+m)/
+const ESCAPE = /(?:(?<=\\)(?:u[\da-f]{4}|[nrt])|(?<=(?:\x1b|u001b)\[[\d;]*)\d+m)/y
 
 /** Where the live text ends that is like the template from `from` to `to`, or -1. */
 function endOfSimilar(
@@ -86,9 +86,8 @@ function endOfSimilar(
 }
 
 function escapeLength(text: string, at: number): number {
-  const pattern = new RegExp(ESCAPE.source.slice(1), 'y')
-  pattern.lastIndex = at
-  return pattern.exec(text)?.[0].length ?? 0
+  ESCAPE.lastIndex = at
+  return ESCAPE.exec(text)?.[0].length ?? 0
 }
 
 function runAt(text: string, start: number, limit = text.length): string {

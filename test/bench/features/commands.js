@@ -76,8 +76,8 @@ async function verifying(count, cwd) {
     for (const kind of ['yaml', 'report.json']) copyFileSync(join(dir, `0.${kind}`), join(dir, `${i}.${kind}`))
   const read = `for (const name of fs.readdirSync('.')) (name.endsWith('json') ? JSON.parse : String)(fs.readFileSync(name))`
   async function respool() {
-    const { stdout, stderr } = await node([CLI, 'verify', dir])
-    assert.match((stdout + stderr).replaceAll(',', ''), new RegExp(`\\b${count} cassettes`))
+    const { stdout } = await node([CLI, 'verify', dir])
+    assert.equal(stdout.replace(/,/g, ''), `${count} runs: ${count} unchanged\n`)
   }
   return { respool, floor: () => node(['-e', read], { cwd: dir }) }
 }

@@ -26,8 +26,11 @@ export type LearnResult =
 
 type Evidence = StagedEvidence & Versioned
 
-/** So that a clock which shows whole seconds differs between any two runs. */
-const PAUSE_MS = 1000
+/** A file's time comes from a coarser clock, which may be this far behind. */
+const CLOCK_LAG_MS = 20
+
+/** Waits until the second in which a run ended is over, so that a clock which shows whole seconds differs in the next. */
+const nextSecond = () => sleep(1000 - (Date.now() % 1000) + CLOCK_LAG_MS)
 
 export async function learn(command: string[], options: LearnOptions): Promise<LearnResult> {
   const seen: Evidence[] = []
@@ -45,7 +48,7 @@ async function round(command: string[], options: LearnOptions, seen: Evidence[])
   const { runs, unchanged, onRun } = options
   const known = seen.length
   for (let run = 1; run <= runs; run++) {
-    if (seen.length > 0) await sleep(PAUSE_MS)
+    if (seen.length > 0) await nextSecond()
     onRun(`${known > 0 ? 'Further run' : 'Run'} ${run} of ${runs}`)
     const { code, interrupted, staged } = await runOffline<StagedEvidence>(command, 'learn', true)
     if (interrupted) return { outcome: 'interrupted', code }

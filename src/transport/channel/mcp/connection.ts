@@ -181,6 +181,7 @@ export class McpConnection {
 
   /** So that the client does not wait for its time-out. */
   #refuse({ unanswered }: Sent, problem: string): void {
+    if (unanswered.size === 0) return
     const message = this.#session.scrub(problem)
     for (const id of unanswered.values()) {
       this.#client.write(JSON.stringify(errorResponse(id, INTERNAL_ERROR, message)))
