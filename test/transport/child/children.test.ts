@@ -243,6 +243,17 @@ describe('a synchronous child', () => {
     expect(server.requests).toEqual([])
     expect(existsSync(server.path)).toBe(false)
   })
+
+  test('trusts the HTTPS proxy that tells it so', async () => {
+    const server = await model()
+    const { host } = new URL(server.url)
+    let output
+    const recording = withCassette(server.path, { ...RECORD, hosts: [host] }, () => {
+      output = String(execSync(`curl -sS https://${host}/v1/chat/completions -d '${BODY}' --max-time 60`))
+    })
+    await expect(recording).rejects.toThrow(`synchronous child process: POST https://${host}`)
+    expect(output).toContain('Start the child with spawn')
+  })
 })
 
 describe('a child that calls no model', () => {
