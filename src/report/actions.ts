@@ -17,11 +17,12 @@ import { countsTokens, unreadCallsIn } from './unread-calls.ts'
 
 /** The actions among `entries`, which hold no side traffic. `calls` are the model calls that a wire has read. */
 export function actionsOf(entries: readonly Entry[], calls: ModelCall[]): Action[] {
+  const exchanges = entries.filter(isExchange)
   const read = new Set<Entry>(calls.flatMap(({ exchange, later }) => [exchange, ...later]))
   const compactions = new Map<Entry, ModelCall>(calls.filter((call) => call.compacts).map((it) => [it.exchange, it]))
-  const unread = unreadCallsIn(entries.filter(isExchange).filter((exchange) => !read.has(exchange)))
+  const unread = unreadCallsIn(exchanges.filter((exchange) => !read.has(exchange)))
   const fetches = new Set([...unread.values()].flatMap((call) => call.fetches))
-  const mcpUrls = mcpUrlsIn(entries.filter(isExchange))
+  const mcpUrls = mcpUrlsIn(exchanges)
   const actions = entries.flatMap((entry) => {
     if (!isExchange(entry)) return toolAction(entry)
     if (mcpUrls.has(entry.request.url)) return mcpActionsOf(entry)

@@ -35,6 +35,11 @@ export function isGolden(path: string): boolean {
   return existsSync(path) && kindOfGolden(path) === 'golden'
 }
 
+const WHY_KEPT = {
+  newer: 'this Report has a newer schema_version, so it is not replaced. Upgrade respool.',
+  other: 'this file is no golden, so it is not replaced. Move it, or rename the cassette.',
+}
+
 /**
  * The golden that a write would replace, or `undefined` if there is none or it is damaged, since writing it again is
  * how it is repaired. Throws if the file must not be replaced.
@@ -42,18 +47,7 @@ export function isGolden(path: string): boolean {
 export function readReplaceableGolden(path: string): Report | undefined {
   if (!existsSync(path)) return undefined
   const kind = kindOfGolden(path)
-  if (kind === 'newer') {
-    throw invalidFile(
-      shownPath(path),
-      'this Report has a newer schema_version, so it is not replaced. Upgrade respool.',
-    )
-  }
-  if (kind === 'other') {
-    throw invalidFile(
-      shownPath(path),
-      'this file is no golden, so it is not replaced. Move it, or rename the cassette.',
-    )
-  }
+  if (kind !== 'golden') throw invalidFile(shownPath(path), WHY_KEPT[kind])
   try {
     return readGolden(path)
   } catch (error) {

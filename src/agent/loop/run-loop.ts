@@ -2,9 +2,8 @@
 // A `Driver` supplies the replies and the tool results. `runAgent` drives the loop with a provider and real tools, and
 // `reportOf` with a recording, so a live run and its cassette come to their Reports by the same code.
 import { messageOf } from '../../core/errors.ts'
-import { isEmptyReply } from '../../report/conversations/model-calls.ts'
 import type { Wire } from '../../wire/contract.ts'
-import { type CompletionResponse, forbidsCalls, isPaused } from '../../wire/model/completion.ts'
+import { type CompletionResponse, forbidsCalls, isEmptyReply, isPaused } from '../../wire/model/completion.ts'
 import { WIRES } from '../../wire/registry.ts'
 import type { FinishedTurn, Run, RunEnd } from './build-report.ts'
 import type { CallOutcome, Driver, Turn } from './driver.ts'
@@ -91,6 +90,7 @@ async function endingAfter(driver: Driver, { completion, calls, stopReason }: Tu
   return { status: 'completed', answer, structured: checked.value }
 }
 
+/** The stop reasons that mean the same on every wire. */
 const NORMAL = ['end_turn', 'max_tokens', 'tool_use', 'stop_sequence', 'refusal', 'pause_turn']
 
 /**

@@ -22,13 +22,8 @@ const MESSAGES = rule("a list, such as [{ role: 'user', content: 'Hi' }]", Array
 
 /** Refuses a message in a vendor's own shape, which would be written wrongly. Splits a list of parts into text and attachments. */
 function normalised(message: Message, index: number): Message {
-  const check = (shape: string, fits: boolean) =>
-    checkValue(
-      'complete',
-      `message ${index + 1}`,
-      message,
-      rule(shape, () => fits),
-    )
+  const check = (expected: string, isRight: boolean) =>
+    checkValue('complete', `message ${index + 1}`, message, { expected, fits: () => isRight })
   check('an object whose role is user, assistant, tool or system', ROLES.includes(message?.role))
   if (message.role === 'assistant') {
     const named = (message.tool_calls ?? []).every((call) => typeof call?.name === 'string')

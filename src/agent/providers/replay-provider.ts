@@ -63,7 +63,7 @@ export function replayProvider(cassette: { readonly mode: string }, options: Rep
 const NO_SETTINGS = { model: null, stream: true, options: {}, outputSchema: null, thread: undefined }
 
 function contentRequest(live: ModelRequest, served: ServedTurns, onlyModel: string | undefined): ContentRequest {
-  const essence = served.essenceBeside(live.messages)
+  const reduce = served.reducerFor(live.messages)
   /** Where the server held the history, the live request too is only what came after that reply. */
   const continuing = (previous: string | null): ModelRequest => {
     const added = previous === null ? undefined : served.after(previous, live.messages)
@@ -73,7 +73,7 @@ function contentRequest(live: ModelRequest, served: ServedTurns, onlyModel: stri
 
   return {
     kind: 'content',
-    compared: (request) => ({ ...essence(request), ...NO_SETTINGS }),
+    compared: (request) => ({ ...reduce(request), ...NO_SETTINGS }),
     inPlaceOf(recorded) {
       const wire = wireOf(recorded)
       if (!wire) return undefined

@@ -27,16 +27,19 @@ export class ServedTurns {
       : undefined
   }
 
-  /** Gives what to compare of a request, live or recorded: of the turns that `live` has intact, only what they say. */
-  essenceBeside(live: Message[]): (request: ModelRequest) => ModelRequest {
+  /**
+   * Gives the function that reduces a request, live or recorded, to what is compared. Where `live` sends a reply back
+   * intact, only its text and calls count: not its ids, its reasoning or its vendor's form.
+   */
+  reducerFor(live: Message[]): (request: ModelRequest) => ModelRequest {
     const intact = live.filter(isTurn).map((turn) => this.#replyIds.has(keyOf(turn)))
     return (request) => {
       let turns = 0
-      let respelled: AssistantMessage | undefined
+      let intactTurn: AssistantMessage | undefined
       const messages = request.messages.map((message) => {
-        if (message.role === 'assistant') respelled = intact[turns++] ? message : undefined
-        if (!respelled) return message
-        if (message.role === 'tool') return byPosition(message, respelled)
+        if (message.role === 'assistant') intactTurn = intact[turns++] ? message : undefined
+        if (!intactTurn) return message
+        if (message.role === 'tool') return byPosition(message, intactTurn)
         return message.role === 'assistant' ? plainTurn(message) : message
       })
       return { ...request, messages }

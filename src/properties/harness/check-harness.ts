@@ -5,7 +5,7 @@ import { adviceFor } from '../../engine/explain/advice.ts'
 import { sessionOf } from '../../engine/session.ts'
 import { installInterception, intercept } from '../../transport/intercept.ts'
 import { absolutePath, type Counterexample } from './judge/harness-failure.ts'
-import { checkHarnessOptions, type HarnessOptions, type HarnessSummary, PATH } from './options.ts'
+import { checkHarnessOptions, type HarnessOptions, type HarnessSummary, PATH, replayOptionsIn } from './options.ts'
 import type { Runner } from './run/trial.ts'
 import { type FrontEnd, search } from './search.ts'
 
@@ -27,7 +27,6 @@ export async function checkHarness<Result>(
   checkValue('checkHarness(path, run, options)', '`path`', path, PATH)
   checkValue('checkHarness(path, run, options)', '`run`', run, is.function)
   checkHarnessOptions('checkHarness', options)
-  const { ignore, sideTraffic, capture, hosts, masks, variables, root, saveTo } = options
   await installInterception()
   const runner: Runner = (cassette, signal) =>
     intercept(sessionOf(cassette), () => {
@@ -37,12 +36,12 @@ export async function checkHarness<Result>(
   const front: FrontEnd = {
     path: absolutePath(path),
     launch: (trial) => trial(runner),
-    options: { ignore, sideTraffic, capture, hosts, masks, variables, root },
+    options: replayOptionsIn(options),
     advice: adviceFor(),
     external: false,
     shortestTimeout: 1000,
     failureAdvice: options.isFailure ? undefined : FAILURE_ADVICE,
-    adviceOn: (counterexample) => adviceOn(counterexample, saveTo),
+    adviceOn: (counterexample) => adviceOn(counterexample, options.saveTo),
   }
   return search(front, options as HarnessOptions)
 }

@@ -6,9 +6,17 @@ import { PROVIDERS, providerOrQuirk, QUIRK_NAMES } from '../../wire/variations/r
 
 type Names = string | readonly string[]
 
+/** The options of a cassette that bear on how a replay matches. */
+const REPLAY_OPTIONS = ['ignore', 'sideTraffic', 'capture', 'hosts', 'masks', 'variables', 'root'] as const
+
+type ReplayOption = (typeof REPLAY_OPTIONS)[number]
+
+/** Of these options, or of the rules for them, the ones that go to each replay. */
+export const replayOptionsIn = <T extends Partial<Record<ReplayOption, unknown>>>(all: T) =>
+  Object.fromEntries(REPLAY_OPTIONS.map((name) => [name, all[name]])) as Pick<T, ReplayOption>
+
 /** The options of `checkHarness`. */
-export interface HarnessOptions<Result = unknown>
-  extends Pick<CassetteOptions, 'ignore' | 'sideTraffic' | 'capture' | 'hosts' | 'masks' | 'variables' | 'root'> {
+export interface HarnessOptions<Result = unknown> extends Pick<CassetteOptions, ReplayOption> {
   /** `framing`, `faults`, `quirks` or `all`, and providers, as `mistral` or `quirks:mistral`. Default: framing and faults. */
   variations?: Names | { framing?: boolean; faults?: boolean; quirks?: boolean | Names }
   /** Adds the quirks of these providers, or `all`. A single quirk can be named too. */
@@ -64,7 +72,6 @@ export const PATH = rule('a path', (value) => typeof value === 'string' || value
 const NAMES = rule('names', () => true)
 
 export function checkHarnessOptions(caller: string, options: object): void {
-  const { ignore, sideTraffic, capture, hosts, masks, variables, root, mode } = CASSETTE_OPTIONS
   checkOptions(caller, options, {
     variations: NAMES,
     quirks: NAMES,
@@ -75,15 +82,9 @@ export function checkHarnessOptions(caller: string, options: object): void {
     rules: is.boolean,
     saveTo: PATH,
     onProgress: is.function,
-    ignore,
-    sideTraffic,
-    capture,
-    hosts,
-    masks,
-    variables,
-    root,
+    ...replayOptionsIn(CASSETTE_OPTIONS),
     // Options are often shared with `withCassette`, so a mode is let through. It has no effect.
-    mode,
+    mode: CASSETTE_OPTIONS.mode,
   })
 }
 
@@ -98,7 +99,7 @@ export function selectionOf({
   const named = names.filter((name) => !isGroup(name)).map((name) => name.replace(/^quirks?\s*[:=/.]\s*/, ''))
   // Beside a provider's name, "quirks" means that provider's.
   const chosen = named.length === 0 && asks('quirk') && quirks !== false ? ['all'] : named
-  const selection = { framing: asks('framing'), faults: asks('fault'), quirks: new Set(chosen.flatMap(known)) }
+  const selection = { framing: asks('framing'), faults: asks('fault'), quirks: new Set(chosen.flatMap(quirksNamed)) }
   if (selection.framing || selection.faults || selection.quirks.size > 0) return selection
   throw usage('No variation is chosen. Name at least one of: framing, faults, quirks.')
 }
@@ -123,7 +124,8 @@ function quirkNames(value: unknown): string[] {
   return namesIn(value === true ? 'all' : value).map((name) => `quirks:${name}`)
 }
 
-function known(name: string): string[] {
+/** The providers and quirks that a name stands for. */
+function quirksNamed(name: string): string[] {
   if (name === 'all' || name === '*') return [...PROVIDERS, ...QUIRK_NAMES]
   const found = providerOrQuirk(name)
   if (found) return [found]

@@ -50,7 +50,7 @@ export async function search(front: FrontEnd, options: HarnessOptions): Promise<
 
   // A short timeout is meant for hangs, and should not fail a first run that is still loading its modules.
   const baselineTimeout = Math.max(options.timeout ?? BASELINE_TIMEOUT_MS, 5000)
-  const first = await runTrial(front, unvaried(load(front)), baselineTimeout)
+  const first = await runTrial(front, unvaried(readRecording(front)), baselineTimeout)
   // A pattern could not find its values in replies that have been cut up, so what is varied has its placeholders already.
   const { recording } = first
   const plain = unvaried(recording)
@@ -70,11 +70,8 @@ export async function search(front: FrontEnd, options: HarnessOptions): Promise<
   }
   const timeout = options.timeout ?? Math.max(front.shortestTimeout, 10 * second.ms)
   const runs = options.runs ?? Math.max(DEFAULT_RUNS, plans.aimed)
-  const {
-    found,
-    runs: done,
-    inconclusive,
-  } = await explore(front, expectations, plans, { ...options, seed, runs, timeout })
+  const explored = await explore(front, expectations, plans, { ...options, seed, runs, timeout })
+  const { found, runs: done, inconclusive } = explored
   if (!found) {
     const causes = inconclusive.length > 0 && { causes: causesOf(inconclusive) }
     return { seed, runs: done, inconclusive: inconclusive.length, ...causes }
@@ -109,7 +106,7 @@ function causesOf(runs: InconclusiveRun[]): InconclusiveCause[] {
     .sort((a, b) => b.variations.length - a.variations.length)
 }
 
-function load({ path, advice }: HarnessSetup) {
+function readRecording({ path, advice }: HarnessSetup) {
   if (!existsSync(path)) {
     const remedy = 'Checks only replay: record it first, in an ordinary test or with `respool record`.'
     throw new RespoolError('missing-file', `${shownPath(path)}: there is no such cassette. ${remedy}`)
@@ -124,16 +121,17 @@ type Settings = HarnessOptions & { seed: number; runs: number; timeout: number }
 /** A plan may turn out to change nothing. After this many of those for each run, there is nothing left to try. */
 const PLANS_PER_RUN = 4
 
+/** What the runs under variations have shown. `runs` does not count those that shrink a failure. */
+interface Explored {
+  runs: number
+  inconclusive: InconclusiveRun[]
+  /** The smallest failure so far. */
+  found?: Pick<Counterexample, 'varied' | 'trial' | 'problem'>
+}
+
 async function explore(front: FrontEnd, expectations: Expectations, plans: Plans, settings: Settings) {
   const { baseline } = expectations
-  const state: {
-    runs: number
-    inconclusive: InconclusiveRun[]
-    found?: Pick<Counterexample, 'varied' | 'trial' | 'problem'>
-  } = {
-    runs: 0,
-    inconclusive: [],
-  }
+  const state: Explored = { runs: 0, inconclusive: [] }
   const tried = new Set<string>()
   let fatal: { error: unknown } | undefined
 

@@ -22,8 +22,6 @@ import {
   wireName,
 } from './arbitraries.ts'
 
-// Each invariant is a fast-check property of some code. That is respool's own unless you pass yours.
-
 /** No reply with tool calls ends the run, whatever its text and finish reason. Calls run in order, once each. */
 export function toolCallsComeFirst(run = runAgent) {
   return fc.asyncProperty(script(), async (replies) => {

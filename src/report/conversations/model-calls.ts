@@ -2,7 +2,7 @@ import type { Exchange } from '../../cassette/log.ts'
 import { isObject } from '../../core/json/values.ts'
 import { oncePerObject } from '../../core/remember.ts'
 import type { Wire } from '../../wire/contract.ts'
-import { type CompletionResponse, isPaused, type NativeMessage } from '../../wire/model/completion.ts'
+import { type CompletionResponse, isEmptyReply, type NativeMessage } from '../../wire/model/completion.ts'
 import type { Message } from '../../wire/model/request.ts'
 import { WIRES, type WireName, wireOf } from '../../wire/registry.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
@@ -34,11 +34,6 @@ export interface ModelCall extends AnsweredCall {
   summarises?: true
   /** The provider only compacted the history. Such a call is no turn, and is in no conversation's `calls`. */
   compacts?: true
-}
-
-export function isEmptyReply(completion: CompletionResponse): boolean {
-  const { text, tool_calls, media, provider_calls } = completion
-  return text === null && tool_calls.length === 0 && !media && !provider_calls && !isPaused(completion)
 }
 
 /** The exchanges that are model calls, in order. */

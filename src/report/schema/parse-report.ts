@@ -28,6 +28,7 @@ interface Field {
 type Fields = Record<string, Field>
 type Complain = (path: JsonPath, expected: string) => void
 
+/** By the words that complete "must be …". */
 const TYPES = {
   'a string': (value: Json) => typeof value === 'string',
   'a count': (value: Json) => typeof value === 'number' && value >= 0,
@@ -40,7 +41,7 @@ const TYPES = {
 const text: Field = { type: 'a string', absent: null }
 const count: Field = { type: 'a count', absent: null }
 const json: Field = { type: 'anything', absent: null }
-const word: Field = { type: 'a string', required: true }
+const requiredText: Field = { type: 'a string', required: true }
 const flag: Field = { type: 'true or false', required: true }
 
 // Each table lists its keys in the order in which they are written.
@@ -54,7 +55,7 @@ const USAGE: Fields = {
 
 const TOOL_CALL: Fields = {
   id: { type: 'a string', absent: '' },
-  name: word,
+  name: requiredText,
   kind: { type: 'a string', absent: 'other' },
   args: json,
   ok: flag,
@@ -73,24 +74,23 @@ const TURN: Fields = {
   calls: {
     type: 'a list',
     absent: [],
-    fields: { name: word, error: { type: 'a string' } },
+    fields: { name: requiredText, error: { type: 'a string' } },
   },
   usage,
   context_usage: { type: 'an object', fields: USAGE },
   billed_as: { type: 'an object', fields: PAID_CALL },
-  media: { type: 'a list', fields: { kind: word, digest: word } },
+  media: { type: 'a list', fields: { kind: requiredText, digest: requiredText } },
 }
 
-const request: Fields = { url: word, status: { type: 'a count', required: true } }
+const request: Fields = { url: requiredText, status: { type: 'a count', required: true } }
 const ACTIONS = new Map<Json | undefined, Fields>([
-  ['provider_tool', { name: word, args: json, ok: flag }],
-  ['wrapped_tool', { name: word, args: { type: 'a list', absent: [] }, ok: flag, output: json }],
-  ['mcp_call', { server: word, name: word, args: json, ok: flag, output: json }],
-  ['http', { method: word, ...request, body: json }],
-  ['model_call', { ...request, ...PAID_CALL, understood: flag, digest: word }],
+  ['provider_tool', { name: requiredText, args: json, ok: flag }],
+  ['wrapped_tool', { name: requiredText, args: { type: 'a list', absent: [] }, ok: flag, output: json }],
+  ['mcp_call', { server: requiredText, name: requiredText, args: json, ok: flag, output: json }],
+  ['http', { method: requiredText, ...request, body: json }],
+  ['model_call', { ...request, ...PAID_CALL, understood: flag, digest: requiredText }],
 ])
 
-const status = word
 const prompt: Field = { type: 'a string' }
 const turn_details: Field = { type: 'a list', fields: TURN }
 const empty_replies: Field = { type: 'a list', fields: PAID_CALL }
@@ -116,7 +116,7 @@ const WORK: Fields = {
 
 const REPORT: Fields = {
   schema_version: { type: 'a count', absent: 1 },
-  status,
+  status: requiredText,
   harness: { type: 'a string', absent: 'respool' },
   ...WORK,
   session_id: { type: 'a string', absent: '' },
@@ -127,9 +127,9 @@ const REPORT: Fields = {
   empty_replies,
   conversations: {
     type: 'a list',
-    fields: { prompt, ...PLACE, status, ...WORK, ...ENDING, turn_details, empty_replies },
+    fields: { prompt, ...PLACE, status: requiredText, ...WORK, ...ENDING, turn_details, empty_replies },
   },
-  actions: { type: 'a list', fields: (kind) => ({ kind: word, ...ACTIONS.get(kind) }) },
+  actions: { type: 'a list', fields: (kind) => ({ kind: requiredText, ...ACTIONS.get(kind) }) },
   totals: { type: 'an object', fields: TOTALS },
 }
 

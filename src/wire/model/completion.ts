@@ -159,6 +159,12 @@ export function isPaused({ finish_reason }: CompletionResponse): boolean {
   return finish_reason === 'pause_turn' || finish_reason === 'compaction'
 }
 
+/** Whether a reply holds nothing at all, and so is no turn. */
+export function isEmptyReply(completion: CompletionResponse): boolean {
+  const { text, tool_calls, media, provider_calls } = completion
+  return text === null && tool_calls.length === 0 && !media && !provider_calls && !isPaused(completion)
+}
+
 const BROKEN_OFF = ['model_context_window_exceeded', 'model_length', 'schema_enforcement_failed', 'server_timeout']
 
 /** Whether a reply's calls must not be run: the model refused, ran out of context, or was stopped by the provider. */

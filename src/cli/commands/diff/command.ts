@@ -53,12 +53,8 @@ async function diffTwo(a: string, b: string, { format, variable, failOn }: Flags
     after,
     summary: oneLine(summary),
   }))
-  await printReview(
-    review,
-    format,
-    { text: (colour) => comparisonText(review, colour), data: [...edits, ...changes] },
-    failOn,
-  )
+  const text = (colour: boolean) => comparisonText(review, colour)
+  await printReview(review, format, { text, data: [...edits, ...changes] }, failOn)
   if (changes.length === 0) console.error('No change in behaviour.')
 }
 
@@ -68,12 +64,6 @@ async function diffWithBase(ref: string, { format, failOn }: Flags): Promise<voi
   const { printReview } = await import('../../print-review.ts')
   const line = progress('Compared')
   const review = await diffBase(ref, line.update).finally(line.clear)
-  await printReview(
-    review,
-    format,
-    {
-      text: (colour) => `${reviewText(review, colour)}\n${totalsText(review, colour)}`,
-    },
-    failOn,
-  )
+  const text = (colour: boolean) => `${reviewText(review, colour)}\n${totalsText(review, colour)}`
+  await printReview(review, format, { text }, failOn)
 }

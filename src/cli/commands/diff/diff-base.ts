@@ -98,7 +98,7 @@ async function reviewRun(name: string, git: GitChanges, ref: string, secrets: Se
     now.notes.push(`There is nothing to compare with: ${error.message}`)
     return { notes: [] }
   })
-  const run = compare(name, scrubbed(old, secrets), scrubbed(now, secrets))
+  const run = compareSides(name, scrubbed(old, secrets), scrubbed(now, secrets))
   if (run.state === 'added' || run.state === 'removed') return { ...run, recording: now.recording ?? old.recording }
   if (!cassette?.changed) return run
   const edits = editsBetween(old, now, secrets)
@@ -140,7 +140,8 @@ async function readSide(
   }
 }
 
-function compare(name: string, old: Side, now: Side): RunReview {
+/** The cassettes decide where both sides have one. The goldens add what only they show. */
+function compareSides(name: string, old: Side, now: Side): RunReview {
   const [before, after] = [old.recorded ?? old.golden, now.recorded ?? now.golden]
   const { notes } = now
   if (old.recorded && !now.recorded) {

@@ -3,12 +3,13 @@ import { existsSync, globSync, readdirSync, readFileSync, rmdirSync, rmSync, sta
 import { basename, dirname, join, resolve, sep } from 'node:path'
 import { readCassette } from '../../../cassette/file.ts'
 import { messageOf, RespoolError } from '../../../core/errors.ts'
+import { oncePerObject } from '../../../core/remember.ts'
 import { shownPath } from '../../../core/text/printable.ts'
 import { goldenPath, isGolden } from '../../../report/golden.ts'
 import { cassetteFolder, cassetteNames } from '../../../runner/cassette-names.ts'
 import { collectTests } from './collect-tests.ts'
 import type { Project, TestFile } from './collected.ts'
-import { type TitleCheck, titleCheckFor } from './titles.ts'
+import { titleCheckFor } from './titles.ts'
 
 export interface Orphans {
   /** Cassettes and goldens whose test is certainly gone. */
@@ -89,14 +90,10 @@ function whyKept(path: string, owners: TestFile[], projects: Project[]): string 
   return owners.map((owner) => titleCheckOf(owner)(titles)).find(Boolean)
 }
 
-const titleChecks = new WeakMap<TestFile, TitleCheck>()
-
 /** A file's source is only analysed once it has a cassette that no listed test names. */
-function titleCheckOf(file: TestFile): TitleCheck {
-  const check = titleChecks.get(file) ?? titleCheckFor(file.modules, file.tree ?? { name: file.path }, file.mayNest)
-  titleChecks.set(file, check)
-  return check
-}
+const titleCheckOf = oncePerObject((file: TestFile) =>
+  titleCheckFor(file.modules, file.tree ?? { name: file.path }, file.mayNest),
+)
 
 const SOURCES = [
   '**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,py,go,rb,rs,sh,toml,yml}',

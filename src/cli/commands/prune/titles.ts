@@ -36,10 +36,12 @@ interface ComputedTitle {
 }
 
 /** Why a test file may still declare a test with these titles, or `undefined` if it cannot. */
-export type TitleCheck = (titles: string[]) => string | undefined
+type TitleCheck = (titles: string[]) => string | undefined
 
-/** `modules` are the source of one test file, and `listed` is what the runner found in it today.
- * With `mayNest`, a test may stand where a suite does. */
+/**
+ * `modules` are the source of one test file, and `listed` is what the runner found in it today.
+ * With `mayNest`, a test may stand where a suite does.
+ */
 export function titleCheckFor(modules: SourceModule[], listed: TestTree, mayNest = false): TitleCheck {
   const declarers = declarersIn(modules)
   const computed = modules.flatMap((module) => computedTitlesIn(module, declarers))
@@ -166,9 +168,9 @@ function namesAlong(node: SyntaxNode): string[] {
 
 function computedTitlesIn({ path, program }: SourceModule, declarers: Declarers): ComputedTitle[] {
   // The titles of these calls are looked for where their helper is called.
-  const passedOn = definitionsIn(program).map(({ value }) => titlePassedOn(value, declarers)?.call)
+  const passedOn = new Set(definitionsIn(program).map(({ value }) => titlePassedOn(value, declarers)?.call))
   return nodesIn(program).flatMap((call) => {
-    if (!isCall(call) || passedOn.includes(call)) return []
+    if (!isCall(call) || passedOn.has(call)) return []
     // `names.forEach(scenario)` may give a helper any title.
     const helper = (call.arguments as SyntaxNode[]).map((it) => declarerOf(it, declarers)).find((it) => it?.call)
     if (helper && !call.arguments.some(isCall)) return { path, kind: helper.kind, fits: () => true }

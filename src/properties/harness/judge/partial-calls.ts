@@ -7,6 +7,7 @@ import { excerpt } from '../../../core/text/printable.ts'
 import { type ToolCall, toolArguments } from '../../../wire/model/completion.ts'
 import type { VariedRecording } from '../mutate/vary.ts'
 import type { Trial } from '../run/trial.ts'
+import { snapshot } from './snapshot.ts'
 
 const ACTED = 'The harness acted on a partial tool call'
 
@@ -44,7 +45,10 @@ export function actedOnPartialCall(
   }
 
   if (!('result' in trial.ending)) return undefined
-  for (const { name, args } of runsIn(redact(trial.ending.result))) {
+  const { result } = trial.ending
+  // Redacting costs more than looking, and most results list only whole calls.
+  if (!runsIn(snapshot(result)).some(({ name, args }) => isPartial(name, args))) return undefined
+  for (const { name, args } of runsIn(redact(result))) {
     const isWhole = made.some((call) => JSON.stringify(redact(call.arguments)) === JSON.stringify(toolArguments(args)))
     if (!isWhole && isPartial(name, args)) return `${ACTED}: its result lists a run of ${shown(String(name), args)}.`
   }

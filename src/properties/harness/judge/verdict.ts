@@ -128,11 +128,8 @@ export function brokenByMisses(
     const [wire, { url, json }] = [wireOf(miss.request), miss.request]
     if (!wire || !isObject(json)) continue
     const broken = brokenRules(wire.name, json, wire.readRequest(new URL(url), json), miss.after.flatMap(completionAt))
-    if (broken.length > 0)
-      return ruleProblem(
-        `Request ${miss.after.length + 1}`,
-        broken.map((text) => String(trial.redact(text))),
-      )
+    const shown = broken.map((text) => String(trial.redact(text)))
+    if (shown.length > 0) return ruleProblem(`Request ${miss.after.length + 1}`, shown)
   }
   return undefined
 }

@@ -5,6 +5,7 @@
 //   place         start   early   text    name    arguments    end
 import type { RecordedResponse } from '../../../cassette/log.ts'
 import { asObject, jsonEqual } from '../../../core/json/values.ts'
+import { oncePerObject } from '../../../core/remember.ts'
 import { excerpt } from '../../../core/text/printable.ts'
 import { asBuffer } from '../../../wire/framing/framing.ts'
 import type { CompletionResponse, ToolCall } from '../../../wire/model/completion.ts'
@@ -31,16 +32,8 @@ const OVERLOADED = 503
 /** Finding a place means building the completion so far, so a long stream is sampled only this many times. */
 const MOST_LOOKS = 150
 
-function cached<T>(compute: (reply: ParsedReply) => T): (reply: ParsedReply) => T {
-  const results = new WeakMap<ParsedReply, T>()
-  return (reply) => {
-    if (!results.has(reply)) results.set(reply, compute(reply))
-    return results.get(reply) as T
-  }
-}
-
 /** The reply with its deltas split, which gives more places to break it at. */
-export const finerReply = cached((reply) => reshape(reply, { kind: 'split-deltas', size: 3 })?.to)
+export const finerReply = oncePerObject((reply: ParsedReply) => reshape(reply, { kind: 'split-deltas', size: 3 })?.to)
 
 export function applyFault(recorded: ParsedReply, fault: Fault): FaultyResponse {
   const failed = (
@@ -133,10 +126,10 @@ function walk(
 }
 
 /** How many events come before the one with the finish reason: the most that can arrive before a fault. */
-export const finishOf = cached(walk)
+export const finishOf = oncePerObject(walk)
 
 /** For each kind of place in a reply, the counts of events after which a fault would be there. */
-export const placesIn = cached((reply): Map<Place, number[]> => {
+export const placesIn = oncePerObject((reply: ParsedReply): Map<Place, number[]> => {
   const finish = finishOf(reply)
   const step = Math.ceil(finish / MOST_LOOKS)
   const places: [Place, number][] = [['start', 0]]

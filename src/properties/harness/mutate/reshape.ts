@@ -1,5 +1,6 @@
 // Mutations of a reply's events: the delta "Hello" may come as "He", "ll" and "o". Each wire says what is legal on it.
 import { type Json, jsonEqual } from '../../../core/json/values.ts'
+import { oncePerObject } from '../../../core/remember.ts'
 import { plural } from '../../../core/text/printable.ts'
 import type { CompletionResponse } from '../../../wire/model/completion.ts'
 import { ProviderError } from '../../../wire/reply/provider-error.ts'
@@ -18,6 +19,15 @@ const MOST_DELTAS = 300
  * completion from it, so that a harness is never blamed for a stream that we spoiled.
  */
 export function reshape(reply: ParsedReply, change: Reshaping): Mutated<ParsedReply> | undefined {
+  const [known, key] = [reshapingsOf(reply), JSON.stringify(change)]
+  if (!known.has(key)) known.set(key, reshapeAnew(reply, change))
+  return known.get(key)
+}
+
+/** A search comes back to the same few changes of each reply. */
+const reshapingsOf = oncePerObject((_: ParsedReply) => new Map<string, Mutated<ParsedReply> | undefined>())
+
+function reshapeAnew(reply: ParsedReply, change: Reshaping): Mutated<ParsedReply> | undefined {
   if (reply.framing.name === 'whole') return undefined
   const events = eventsOf(reply)
   const changed = changeEvents(reply, events, change)

@@ -7,6 +7,7 @@
 
 import type { Exchange, RecordedRequest, RecordedResponse } from '../../../cassette/log.ts'
 import { asObject, isObject, type Json, type JsonObject } from '../../../core/json/values.ts'
+import { oncePerObject } from '../../../core/remember.ts'
 import { omit } from '../../../wire/model/messages.ts'
 import { replyLimitsOf } from '../../../wire/model/reply-limits.ts'
 import { wireOf } from '../../../wire/registry.ts'
@@ -67,9 +68,9 @@ export function unstreamedReply({ request, response }: Pick<Exchange, 'request' 
   }
 }
 
-function streams(request: RecordedRequest): boolean {
+const streams = oncePerObject((request: RecordedRequest): boolean => {
   return wireOf(request)?.readRequest(new URL(request.url), asObject(request.json), request.headers).stream === true
-}
+})
 
 /** `body` with what `other` has at a path, or without that member if `other` has none. */
 function withMemberOf(body: JsonObject, other: JsonObject, [key = '', ...rest]: string[]): JsonObject {

@@ -4,6 +4,7 @@
 // A failing plan shrinks by dropping variations, and then by halving the span of each one that is left:
 // "line ends and 40 cuts, in every call" becomes "40 cuts in call 2", and then "one cut in call 2".
 import { Arbitrary, type Random, Value } from 'fast-check'
+import type { Quirk } from '../../../wire/variations/contract.ts'
 import { VARIATIONS } from '../../../wire/variations/registry.ts'
 import type { ParsedReply } from '../mutate/recorded-reply.ts'
 import { type Baseline, vary } from '../mutate/vary.ts'
@@ -34,12 +35,18 @@ export class Plans extends Arbitrary<Plan> {
   readonly #targets: AimedPlan[]
   /** The exchanges that are successful model calls. */
   readonly #calls: number[]
+  /** The chosen quirks that the wires of those calls have. */
+  readonly #quirks: Quirk[]
 
   constructor(baseline: Baseline, selection: Selection) {
     super()
     this.#baseline = baseline
     this.#selection = selection
     this.#calls = [...baseline.replies.keys()].filter((index) => baseline.replies[index])
+    const wires = new Set(baseline.replies.flatMap((reply) => reply?.wire.name ?? []))
+    this.#quirks = [...wires]
+      .flatMap((wire) => VARIATIONS[wire].quirks)
+      .filter(({ name, providers }) => [name, ...providers].some((it) => selection.quirks.has(it)))
     const groups = [
       selection.framing ? this.#framingTargets() : [],
       selection.faults && this.#calls.length > 0 ? faultTargets(baseline.replies, this.#calls) : [],
@@ -95,17 +102,9 @@ export class Plans extends Arbitrary<Plan> {
     return [...alone, splitCrlf, ...late.map((index) => (): Plan => [{ kind: 'late', index }])]
   }
 
-  #quirks() {
-    const wires = new Set(this.#calls.map((index) => (this.#baseline.replies[index] as ParsedReply).wire.name))
-    const { quirks: chosen } = this.#selection
-    return [...wires]
-      .flatMap((wire) => VARIATIONS[wire].quirks)
-      .filter(({ name, providers }) => [name, ...providers].some((it) => chosen.has(it)))
-  }
-
   /** Each quirk alone, and then all those of one provider together. */
   #quirkTargets(): AimedPlan[] {
-    const quirks = this.#quirks()
+    const quirks = this.#quirks
     const dialects = [...this.#selection.quirks]
       .map((provider) => quirks.filter(({ providers, alters }) => providers.includes(provider) && !alters))
       .filter((dialect) => dialect.length > 1)
@@ -120,7 +119,7 @@ export class Plans extends Arbitrary<Plan> {
     if (this.#calls.length === 0)
       return this.#everywhere([pick(random, FRAMINGS)(random), pick(random, FRAMINGS)(random)])
     const index = pick(random, this.#calls)
-    const quirks = this.#quirks()
+    const quirks = this.#quirks
     const plan: Plan = []
     for (let left = framing ? random.nextInt(1, 4) : 0; left > 0; left--) {
       const change = pick(random, FRAMINGS)(random)

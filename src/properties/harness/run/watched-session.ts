@@ -1,4 +1,4 @@
-import { type Exchange, exchangesOf, type RecordedRequest, type RecordedResponse } from '../../../cassette/log.ts'
+import { exchangesOf, type RecordedRequest, type RecordedResponse } from '../../../cassette/log.ts'
 import { RespoolError } from '../../../core/errors.ts'
 import { isObject, type Json } from '../../../core/json/values.ts'
 import { POLICIES } from '../../../engine/policy.ts'
@@ -45,9 +45,9 @@ export class WatchedSession extends Session {
     this.hooks = {
       otherForm: (exchange, asked) => (watcher.hasFaulted() ? unstreamedRequest(exchange, asked) : undefined),
       reply: (match) => {
-        const recorded = exchangesOf(this.recording)[match.index] as Exchange
-        const asked = watcher.hasFaulted() && isUnstreamed(recorded, match.request()) ? match.request() : undefined
-        const reply = asked ? unstreamedReply({ ...recorded, response: match.reply }) : match.reply
+        const recorded = watcher.hasFaulted() ? exchangesOf(this.recording)[match.index] : undefined
+        const asked = recorded && isUnstreamed(recorded, match.request()) ? match.request() : undefined
+        const reply = recorded && asked ? unstreamedReply({ ...recorded, response: match.reply }) : match.reply
         watcher.matched(match.index, reply, asked)
         return reply
       },
@@ -85,8 +85,11 @@ export class WatchedSession extends Session {
 /** Catches a harness that waits for a terminator by reading on after the end of the body. */
 function guarded(response: Response, watcher: Watcher): Response {
   const { body } = response
+  if (!body) return response
+  // A replayed body has a reader of its own, which is far quicker than the platform's.
+  const ownReader = body.getReader.bind(body)
   const getReader = (options?: { mode?: undefined }) => {
-    const reader = ReadableStream.prototype.getReader.call(body, options) as ReadableStreamDefaultReader
+    const reader = ownReader(options) as ReadableStreamDefaultReader
     const read = reader.read.bind(reader)
     let left = Infinity
     const ended = () => {
@@ -100,6 +103,6 @@ function guarded(response: Response, watcher: Watcher): Response {
     }
     return reader
   }
-  if (body) Object.defineProperty(body, 'getReader', { value: getReader, configurable: true })
+  Object.defineProperty(body, 'getReader', { value: getReader, configurable: true })
   return response
 }

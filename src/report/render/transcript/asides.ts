@@ -38,8 +38,9 @@ export function asidesOf(entries: Entry[], calls: ModelCall[]): AsideGroup[] {
   const told = new Set(calls.flatMap(({ exchange, later, compacts }) => (compacts ? later : [exchange, ...later])))
   const compactions = new Set(calls.filter((call) => call.compacts).map((call) => call.exchange))
   const [paid, traffic]: [Aside[], Aside[]] = [[], []]
-  const mcpUrls = mcpUrlsIn(exchangesOf({ entries }))
-  const untold = exchangesOf({ entries }).filter((it) => !told.has(it) && !isToldByTurns(it))
+  const exchanges = exchangesOf({ entries })
+  const mcpUrls = mcpUrlsIn(exchanges)
+  const untold = exchanges.filter((it) => !told.has(it) && !isToldByTurns(it))
   const others = untold.filter(({ request }) => !mcpUrls.has(request.url))
   const unread = unreadCallsIn(others)
   const fetches = new Set([...unread.values()].flatMap((call) => call.fetches))
