@@ -1,7 +1,7 @@
 import { printable } from '../core/text/printable.ts'
 import { type FailKind, kindOfChange, kindsOfEdit } from '../report/diff/fail-kinds.ts'
 import { safeJson } from '../report/render/format.ts'
-import { type Review, type RunReview, type RunState, reviewData } from '../report/render/review.ts'
+import { type Review, type RunReview, type RunState, reviewData, reviewTotals } from '../report/render/review.ts'
 import { reviewMarkdown } from '../report/render/review-markdown.ts'
 import type { Format } from './arguments.ts'
 import { hasColour } from './terminal.ts'
@@ -25,7 +25,7 @@ function exitCodeOf({ state, edits, changes }: RunReview, failOn: FailKind[] | u
 
 /** Where one command's output differs from another's. */
 interface Layout {
-  text(colour: boolean): string
+  text(colour: boolean): string | Promise<string>
   data?: unknown
 }
 
@@ -38,9 +38,12 @@ export async function printReview(
 ): Promise<void> {
   const formats = {
     text: () => text(hasColour(process.stdout)),
-    json: () => safeJson(data ?? reviewData(review)),
-    markdown: () => reviewMarkdown(review),
-    html: async () => (await import('../report/render/html/review-page.ts')).reviewPage(review),
+    json: async () => safeJson(data ?? reviewData(review, await reviewTotals(review))),
+    markdown: async () => reviewMarkdown(review, await reviewTotals(review)),
+    async html() {
+      const { reviewPage } = await import('../report/render/html/review-page.ts')
+      return reviewPage(review, await reviewTotals(review))
+    },
   }
   for (const { state, problems } of review.runs)
     if (state === 'unreadable') console.error(printable(problems.join('\n')))

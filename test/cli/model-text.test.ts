@@ -24,11 +24,13 @@ test('model text cannot drive a terminal or forge a label', async () => {
 
 test('in JSON it is escaped, and reads back exactly', async () => {
   const output = await hostileProject()
-  const [shown, changes] = await Promise.all([
+  const [report, shown, changes] = await Promise.all([
+    output('report', 'a.yaml'),
     output('show', 'a.yaml', '--json'),
     output('diff', 'a.yaml', NAME, '--format', 'json'),
   ])
-  expect(shown + changes).not.toMatch(CONTROLS)
+  expect(report + shown + changes).not.toMatch(CONTROLS)
+  expect(JSON.parse(report).final_message).toBe(`one ${HOSTILE}`)
   expect(JSON.parse(shown).exchanges[2].completion.text).toBe(`one ${HOSTILE}`)
   expect(JSON.parse(changes).find(({ kind }) => kind === 'final_message').after).toBe(`two ${HOSTILE}`)
 })

@@ -11,6 +11,7 @@ import {
   notable,
   ownChanges,
   type Review,
+  type ReviewTotals,
   type RunReview,
   type SharedEdit,
 } from './review.ts'
@@ -48,7 +49,7 @@ function fitting(pieces: Iterable<string>, bytes: number): string[] {
   return kept
 }
 
-export function reviewMarkdown(review: Review): string {
+export function reviewMarkdown(review: Review, totals: ReviewTotals): string {
   const edits = fitting(review.edits.values().map(editMarkdown), MOST_EDIT_BYTES)
   const unshown = review.edits.length - edits.length
   if (unshown > 0) edits.push(`… and ${plural(unshown, 'more edit')}. \`--format html\` has everything.`)
@@ -66,7 +67,7 @@ export function reviewMarkdown(review: Review): string {
     runs.values().map((run) => runMarkdown(shown, run)),
     room - Buffer.byteLength(groups.join('')),
   )
-  const top = [...lead, totalsMarkdown(review), ...groups, ...details].join('\n\n')
+  const top = [...lead, totalsMarkdown(review, totals), ...groups, ...details].join('\n\n')
   const rest = runs.slice(details.length).map((run) => `- ${run.state} ${code(run.name)}`)
   if (rest.length === 0) return top
   const named = fitting(rest, MOST_BYTES - Buffer.byteLength(top))
@@ -75,7 +76,7 @@ export function reviewMarkdown(review: Review): string {
   return [top, `### ${plural(rest.length, 'more run')}`, closing, [...named, ...unnamed].join('\n')].join('\n\n')
 }
 
-function totalsMarkdown({ sides, totals }: Review): string {
+function totalsMarkdown({ sides }: Review, totals: ReviewTotals): string {
   const rows = figureRows(totals.before, totals.after).map((row) => [row.label, row.before, row.after, row.change])
   const table = [['', 'Before', 'After', 'Change'], ['---', '--:', '--:', '--:'], ...rows]
   return `### Totals\n\nBefore is ${code(sides[0])}, and after is ${code(sides[1])}.\n\n${table.map((cells) => `| ${cells.join(' | ')} |`).join('\n')}`

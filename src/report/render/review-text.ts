@@ -12,6 +12,7 @@ import {
   outline,
   ownChanges,
   type Review,
+  type ReviewTotals,
   type RunReview,
   type RunState,
 } from './review.ts'
@@ -111,7 +112,7 @@ export function remarksOn(review: Review, run: RunReview): string[] {
   return [outline(run) ?? [], run.problems, run.notes, above].flat()
 }
 
-export function totalsText({ totals }: Review, colour: boolean): string {
+export function totalsText(totals: ReviewTotals, colour: boolean): string {
   const rows = figureRows(totals.before, totals.after)
   const width = (key: 'label' | 'before' | 'after') => Math.max(...rows.map((row) => row[key].length))
   const lines = rows.map(({ label, before, after, change }) => {

@@ -41,7 +41,7 @@ export interface RunReview {
   after?: Report
 }
 
-/** Every run, the most serious first, with the totals of both sides. */
+/** Every run, the most serious first. */
 export interface Review {
   title: string
   /** What the two sides are called. */
@@ -53,21 +53,26 @@ export interface Review {
   /** The changes of `runs` that a group stands for. */
   grouped: ReadonlySet<Change>
   runs: RunReview[]
-  totals: { before: Figures; after: Figures }
 }
 
 export function runReview(name: string, state: RunState, found: Partial<RunReview> = {}): RunReview {
   return { name, state, problems: [], notes: [], edits: [], changes: [], ...found }
 }
 
-export async function reviewOf(title: string, sides: Review['sides'], runs: RunReview[]): Promise<Review> {
+export function reviewOf(title: string, sides: Review['sides'], runs: RunReview[]): Review {
   const worst = (run: RunReview) => run.changes[0]?.rank ?? Number.MAX_SAFE_INTEGER
   const sorted = runs.toSorted(
     (a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || worst(a) - worst(b) || compareText(a.name, b.name),
   )
-  const totalsOn = (side: 'before' | 'after') => figuresOf(sorted.flatMap((run) => run[side] ?? []))
-  const totals = { before: await totalsOn('before'), after: await totalsOn('after') }
-  return { title, sides, edits: sharedEdits(sorted), ...changeGroups(sorted), runs: sorted, totals }
+  return { title, sides, edits: sharedEdits(sorted), ...changeGroups(sorted), runs: sorted }
+}
+
+export type ReviewTotals = Record<'before' | 'after', Figures>
+
+/** The figures of both sides. They need the price list, so only a format that shows them asks for them. */
+export async function reviewTotals({ runs }: Review): Promise<ReviewTotals> {
+  const figuresOn = (side: 'before' | 'after') => figuresOf(runs.flatMap((run) => run[side] ?? []))
+  return { before: await figuresOn('before'), after: await figuresOn('after') }
 }
 
 /** The items of all runs, with the equal ones together. */
@@ -141,8 +146,8 @@ export function outline({ state, before, after }: RunReview): string | undefined
 }
 
 /** What `--format json` prints. */
-export function reviewData(review: Review) {
-  const { edits, groups, runs, totals } = review
+export function reviewData(review: Review, totals: ReviewTotals) {
+  const { edits, groups, runs } = review
   const listed = runs.map(({ name, state, problems, notes, changes }) => ({ name, state, problems, notes, changes }))
   return { headline: headline(review), edits, groups, runs: listed, totals }
 }

@@ -1,10 +1,13 @@
 import { expect, test } from 'vitest'
 import { diffReports } from '../../../src/report/diff/diff-reports.ts'
-import { reviewOf, runReview } from '../../../src/report/render/review.ts'
+import { reviewOf, reviewTotals, runReview } from '../../../src/report/render/review.ts'
 import { reviewMarkdown } from '../../../src/report/render/review-markdown.ts'
 import { call, report } from '../sample-report.ts'
 
-const markdownOf = async (runs) => reviewMarkdown(await reviewOf('Changes', ['main', 'working tree'], runs))
+async function markdownOf(runs) {
+  const review = reviewOf('Changes', ['main', 'working tree'], runs)
+  return reviewMarkdown(review, await reviewTotals(review))
+}
 const changed = (name, before, after) =>
   runReview(name, 'changed', { before, after, changes: diffReports(before, after) })
 

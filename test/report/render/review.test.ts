@@ -1,13 +1,16 @@
 import { expect, test } from 'vitest'
 import { diffReports } from '../../../src/report/diff/diff-reports.ts'
 import { figureRows } from '../../../src/report/render/figures.ts'
-import { reviewOf, runReview } from '../../../src/report/render/review.ts'
+import { reviewOf, reviewTotals, runReview } from '../../../src/report/render/review.ts'
 import { reviewMarkdown } from '../../../src/report/render/review-markdown.ts'
 import { reviewText } from '../../../src/report/render/review-text.ts'
 import { zeroUsage } from '../../../src/report/schema/usage.ts'
 import { call, report, turn } from '../sample-report.ts'
 
-const review = (runs) => reviewOf('Changes', ['a', 'b'], runs)
+async function review(runs) {
+  const found = reviewOf('Changes', ['a', 'b'], runs)
+  return { ...found, totals: await reviewTotals(found) }
+}
 const changed = (name, before, after) =>
   runReview(name, 'changed', { before, after, changes: diffReports(before, after) })
 
@@ -29,7 +32,7 @@ test('a change that runs share is listed once, wherever in them it is', async ()
     '',
     '2 runs: 2 changed',
   ])
-  expect(reviewMarkdown(found).match(/argument n/g)).toHaveLength(1)
+  expect(reviewMarkdown(found, found.totals).match(/argument n/g)).toHaveLength(1)
 })
 
 const spending = (model, counts) => {

@@ -60,10 +60,12 @@ async function diffTwo(a: string, b: string, { format, variable, failOn }: Flags
 
 async function diffWithBase(ref: string, { format, failOn }: Flags): Promise<void> {
   const { diffBase } = await import('./diff-base.ts')
+  const { reviewTotals } = await import('../../../report/render/review.ts')
   const { reviewText, totalsText } = await import('../../../report/render/review-text.ts')
   const { printReview } = await import('../../print-review.ts')
   const line = progress('Compared')
   const review = await diffBase(ref, line.update).finally(line.clear)
-  const text = (colour: boolean) => `${reviewText(review, colour)}\n${totalsText(review, colour)}`
+  const text = async (colour: boolean) =>
+    `${reviewText(review, colour)}\n${totalsText(await reviewTotals(review), colour)}`
   await printReview(review, format, { text }, failOn)
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { printable } from '../../../core/text/printable.ts'
 import { warn } from '../../terminal.ts'
 
 export function addReport(program: Command): void {
@@ -16,6 +17,7 @@ export function addReport(program: Command): void {
           'there is no conversation with a model here, so the Report has no answer. `respool show` lists the traffic.'
         warn(`${path}: ${notice}`)
       }
-      process.stdout.write(formatReport(report))
+      // The escapes that keep model text from driving a terminal read back as the same characters.
+      process.stdout.write(printable(formatReport(report)))
     })
 }

@@ -11,6 +11,7 @@ import {
   notable,
   outline,
   type Review,
+  type ReviewTotals,
   type RunReview,
   type SharedEdit,
 } from '../review.ts'
@@ -33,8 +34,8 @@ interface ShownRun {
   places: Map<Change, string>
 }
 
-export function reviewPage(review: Review): string {
-  const { title, sides, edits, groups, runs, totals } = review
+export function reviewPage(review: Review, totals: ReviewTotals): string {
+  const { title, sides, edits, groups, runs } = review
   const alone = runs.length === 1
   const ids = new Map(runs.map(({ name }, i) => [name, `run-${i + 1}`]))
   const idOf = (name: string) => ids.get(name) ?? ''
@@ -85,7 +86,7 @@ function shownRun(run: RunReview, id: string, alone: boolean): ShownRun {
   return { run, id, conversations, targets, places: new Map(placed) }
 }
 
-function figures({ before, after }: Review['totals']) {
+function figures({ before, after }: ReviewTotals) {
   return tiles(
     figureRows(before, after).map(({ label, before, after, change }) => {
       const old = before !== after && h('span', { class: 'was' }, `${before} → `)
