@@ -189,6 +189,15 @@ export class Bindings {
     if (text !== undefined) this.#offer(source, { identity, value: text, provisional, rank })
   }
 
+  /** Notes the token that a request had where the recording has a secret, without letting a reply be filled with it. */
+  withhold(name: string, value: string): void {
+    this.#offer(`withheld ${name}`, { identity: value, value, provisional: true })
+  }
+
+  withheldFrom(name: string): string | undefined {
+    return this.#bound.get(`withheld ${name}`)?.value
+  }
+
   /** The first value stays, unless it was provisional or the new one is a later one. */
   #offer(key: string, binding: Binding): void {
     const old = this.#bound.get(key)

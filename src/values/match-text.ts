@@ -118,14 +118,15 @@ function* readings(found: Placeholder | Part, live: LiveText, at: number, bindin
   }
   if (bound?.provisional) yield* again
 
-  for (const { length, binding, facts, confirm, bindsNothing } of kind?.guesses?.(found, text, at, { marks, bound }) ??
-    []) {
+  for (const guess of kind?.guesses?.(found, text, at, { marks, bound }) ?? []) {
+    const { length, binding, facts, confirm, bindsNothing, withheld } = guess
     const spelling = text.slice(at, at + length)
     const seen = facts && occurrence(at, spelling, facts)
     if (seen && !fits(seen)) continue
     const bind = () => {
       confirm?.()
       if (seen) bindings.bindOccurrence(found, seen)
+      else if (withheld) bindings.withhold(name, withheld)
       else if (!bindsNothing) bindings.bind(found, binding, spelling)
     }
     yield { end: at + length, bind }

@@ -65,7 +65,7 @@ function learnMatchedSecrets({ variables }: Recording, bindings: Bindings): void
   const { secrets } = bindings
   secrets.catchUp()
   for (const name of Object.keys(variables).filter((it) => it.startsWith(`${SECRET}.`))) {
-    const value = bindings.boundTo(name)?.value
+    const value = bindings.withheldFrom(name) ?? bindings.boundTo(name)?.value
     if (!value || isDummy(value) || secrets.values.includes(value)) continue
     secrets.learn([value], { name: name.slice(SECRET.length + 1), isLasting: false })
   }

@@ -84,6 +84,8 @@ export interface Guess {
   confirm?(): void
   /** The text matches, and no reply is to be filled with it. */
   bindsNothing?: boolean
+  /** With that, the secret that the text is. An update must still hide it. */
+  withheld?: string | undefined
 }
 
 export function occurrence(start: number, spelling: string, facts: Facts): Occurrence {

@@ -68,7 +68,7 @@ export class SecretValues implements Kind {
     const isValue = name !== SECRET && (form === undefined || form === NUMBER)
     for (let length = 0; length <= token.length; length++) {
       const value = token.slice(0, length)
-      if (isWithheld) yield { length, bindsNothing: true }
+      if (isWithheld) yield { length, bindsNothing: true, withheld: isValue ? value : undefined }
       else yield { length, ...(isValue && { binding: { identity: value, value, provisional: true } }) }
     }
   }
