@@ -20,8 +20,8 @@ const ENTRIES = [
   'transport/channel/mcp/bridge-main',
 ]
 
-/** Every replay needs these packages, and loading their 80 files took as long as loading all of respool. */
-const BUNDLED = ['yaml', 'diff', 'eventsource-parser']
+/** Every replay or command needs these packages, and loading their 90 files took as long as loading all of respool. */
+const BUNDLED = ['yaml', 'diff', 'eventsource-parser', 'commander']
 
 /**
  * Each file also costs time, so code that is loaded together shares one. A chunk holds the modules that it names and
@@ -68,10 +68,24 @@ const CHUNKS = {
   goldens: ['runner/golden', 'api/tally'],
 }
 
+/** An `import` of one of Node's own modules runs all its lazy getters. Those of `node:http` alone load all of undici. */
+const plainBuiltins = {
+  name: 'plain-builtins',
+  renderChunk: (code) =>
+    code.replace(/^import (?:\* as )?([\w$]+)?,? ?(\{.*\})? from ("node:[\w/]+");$/gm, (_, whole, members, name) =>
+      [whole, members?.replaceAll(' as ', ': ')]
+        .filter(Boolean)
+        .map((pattern) => `const ${pattern} = process.getBuiltinModule(${name});`)
+        .join(' '),
+    ),
+}
+
+const ON_DEMAND = ['src/wire/codecs.ts', 'src/transport/proxy/https/certificates.ts']
+
 const { output } = await build({
   input: Object.fromEntries(ENTRIES.map((name) => [name, `src/${name}.ts`])),
   platform: 'node',
-  plugins: await Promise.all(['src/wire/codecs.ts', 'src/transport/proxy/https/certificates.ts'].map(onDemand)),
+  plugins: [plainBuiltins, ...(await Promise.all(ON_DEMAND.map(onDemand)))],
   external: (id, importer) =>
     importer !== undefined && !id.startsWith('.') && !isAbsolute(id) && !BUNDLED.includes(id.split('/')[0]),
   // The same code as ES modules, of which only the used parts are kept.

@@ -1,3 +1,5 @@
 export const OLDEST_NODE = '22.18'
 
-export const nodeIsCurrent = process.versions.node.localeCompare(OLDEST_NODE, 'en', { numeric: true }) >= 0
+const [major, minor] = process.versions.node.split('.').map(Number)
+
+export const nodeIsCurrent = major > 22 || (major === 22 && minor >= 18)

@@ -2,8 +2,7 @@
 import { nodeIsCurrent, OLDEST_NODE } from './node-version.js'
 
 if (nodeIsCurrent) {
-  const { enableCompileCache } = await import('node:module')
-  enableCompileCache()
+  process.getBuiltinModule('node:module').enableCompileCache()
   await import('../dist/cli/main.js')
 } else {
   console.error(`respool needs Node ${OLDEST_NODE} or newer, and this is Node ${process.versions.node}.`)

@@ -41,10 +41,10 @@ export function headersWithout(headers: Headers, isDropped: (name: string) => bo
   return new Headers([...headers].filter(([name]) => !isDropped(name.toLowerCase())))
 }
 
-export function headersOf({ headersDistinct }: IncomingMessage): Headers {
+export function headersOf({ headersDistinct }: IncomingMessage, isDropped?: (name: string) => boolean): Headers {
   const headers = new Headers()
   for (const [name, values = []] of Object.entries(headersDistinct)) {
-    for (const value of values) headers.append(name, value)
+    if (!isDropped?.(name)) for (const value of values) headers.append(name, value)
   }
   return headers
 }

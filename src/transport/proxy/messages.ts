@@ -6,7 +6,7 @@ import { HOP_BY_HOP } from '../../cassette/headers.ts'
 import { batchReader } from '../../engine/response-body.ts'
 import { decoded } from '../../values/secrets/credentials.ts'
 import { chunked, LAST_CHUNK } from '../http/chunked.ts'
-import { headersOf, headersWithout } from '../http/message.ts'
+import { headersOf } from '../http/message.ts'
 
 type Rejection = [status: number, reason: string]
 
@@ -37,7 +37,7 @@ export function whyUnserved({ url = '' }: Pick<IncomingMessage, 'url'>): Rejecti
 export function forwardedHeaders(incoming: IncomingMessage, { isIntercepted = false } = {}): Headers {
   const ours = isIntercepted ? [] : ['host', 'origin']
   const dropped = [...ours, ...(incoming.headers.connection ?? '').toLowerCase().split(/\s*,\s*/)]
-  return headersWithout(headersOf(incoming), (name) => HOP_BY_HOP.test(name) || dropped.includes(name))
+  return headersOf(incoming, (name) => HOP_BY_HOP.test(name) || dropped.includes(name))
 }
 
 /** Writes each event as it comes, as a chunk of its own. Rejects if the body breaks or the client leaves. */

@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import type { IncomingMessage, Server, ServerResponse } from 'node:http'
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { messageOf, RespoolError } from '../../core/errors.ts'
@@ -27,9 +27,6 @@ import {
 } from './messages.ts'
 import type { RecordedUrls } from './recorded-urls.ts'
 import type { ProxyRequest, Routes } from './routes.ts'
-
-// An `import` would also run the module's lazy getters, which load all of undici.
-const { createServer } = process.getBuiltinModule('node:http')
 
 export interface ProxySettings {
   scope: Scope

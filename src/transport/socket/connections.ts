@@ -3,6 +3,7 @@
 // MSW holds every socket back from the network until somebody answers on it or passes it through. A connection that may
 // carry HTTP stays held, so that a replay dials nothing, and each request on it goes to `routeRequest`. Any other,
 // such as a database client's, is connected to its real server at once.
+import { METHODS } from 'node:http'
 import { createRequire } from 'node:module'
 import { Socket } from 'node:net'
 import { TLSSocket } from 'node:tls'
@@ -24,8 +25,6 @@ import { noteConnect } from './request-owner.ts'
 import { type Connection, routeRequest } from './route-request.ts'
 import { notesOf } from './socket-notes.ts'
 
-// An `import` would also run the module's lazy getters, which load all of undici.
-const { METHODS } = process.getBuiltinModule('node:http')
 /** The `readyState` of a socket's controller while nobody has answered on it or passed it through. */
 const PENDING = 0
 

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer'
+import { createParser } from 'eventsource-parser'
 import { asBuffer, type FrameEndFinder, type Framing, type RawEvent, splitterOf } from './framing.ts'
 
 const LF = 0x0a
@@ -37,25 +38,13 @@ function endsAtBlankLines(): FrameEndFinder {
 /** Nearly every frame is one line of data, with or without a name before it. */
 const USUAL_FRAME = /^(?:event: ([^\r\n]+)\n)?data: ([^\r\n]*)\n\n$/
 
-/**
- * The events in a whole frame. The last counts even without its blank line, since providers do leave that out.
- * Loading a streaming parser for this would take longer than most replays.
- */
 function readEvents(frame: string): RawEvent[] {
   const usual = USUAL_FRAME.exec(frame)
   if (usual) return [{ name: usual[1] ?? null, data: usual[2] as string }]
   const events: RawEvent[] = []
-  let name = ''
-  let data: string[] = []
-  for (const line of [...frame.replace(/^\ufeff/, '').split(/\r\n?|\n/), '']) {
-    const [, field, value = ''] = /^(event|data)(?:: ?(.*))?$/s.exec(line) ?? []
-    if (field === 'event') name = value
-    if (field === 'data') data.push(value)
-    if (line !== '') continue
-    if (data.length > 0) events.push({ name: name || null, data: data.join('\n') })
-    name = ''
-    data = []
-  }
+  const parser = createParser({ onEvent: ({ event, data }) => events.push({ name: event || null, data }) })
+  // The parser withholds a last event that lacks its blank line, and providers do send those.
+  parser.feed(`${frame.replace(/^\ufeff/, '')}\n\n`)
   return events
 }
 

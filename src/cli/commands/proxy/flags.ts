@@ -45,17 +45,14 @@ export function proxyAdvice(
     (flag) =>
       [flags[flag] ?? []].flat().flatMap((value) => [`--${flag.replace(/[A-Z]/g, '-$&').toLowerCase()}`, value]),
   )
-  // The command may have a key among its arguments.
-  const secrets = new Secrets()
-  secrets.learnEnvironment()
-  secrets.learn(credentialsInHeaders((command ?? []).map(asHeader)))
-  for (const name of flags.secret ?? []) secrets.declare(secretIn(name)?.trim() ?? '')
-  const line = (...words: string[]) => `npx respool ${words.map((word) => shellWord(secrets.scrub(word))).join(' ')}`
-  const replay = command ? line('replay', path, ...given, '--', ...command) : '<your test command>'
+  let secrets: Secrets | undefined
+  const hidden = () => (secrets ??= secretsIn(command ?? [], flags))
+  const line = (...words: string[]) => `npx respool ${words.map((word) => shellWord(hidden().scrub(word))).join(' ')}`
+  const replay = () => (command ? line('replay', path, ...given, '--', ...command) : '<your test command>')
   const goingLive = (mode: 'record' | 'update') => {
     const { upstream, hosts = [] } = routing()
     const more = hosts.filter((host) => !flags.host?.includes(host)).flatMap((host) => ['--host', host])
-    const all = [...(upstream ? ['--upstream', secrets.scrubUrl(upstream)] : []), ...more, ...given]
+    const all = [...(upstream ? ['--upstream', hidden().scrubUrl(upstream)] : []), ...more, ...given]
     return command ? line(mode, path, ...all, '--', ...command) : line('serve', path, `--${mode}`, ...all)
   }
   return {
@@ -67,14 +64,27 @@ export function proxyAdvice(
     },
     withoutDummyKeys: 'set that variable to nothing',
     leaveOut: 'have the program send that call directly, and not through the proxy',
-    accept: `npx respool accept -- ${replay}`,
-    learn: `npx respool learn -- ${replay}`,
+    get accept() {
+      return `npx respool accept -- ${replay()}`
+    },
+    get learn() {
+      return `npx respool learn -- ${replay()}`
+    },
     mask: (name, pattern) => `--mask ${asFlagValue(name, pattern)}`,
     variable: (name, pattern) => `--pattern ${asFlagValue(name, pattern)}`,
     sideTraffic: (pattern) => `--side-traffic ${shellWord(pattern)}`,
     declare: (kind, name) => `Add --${kind} ${name}=<${kind === 'mask' ? 'regex' : 'value'}>`,
     ignore: (bodyPath) => `--ignore ${shellWord(bodyPath)}`,
   }
+}
+
+/** A command may have a key among its arguments. */
+function secretsIn(command: string[], flags: ProxyFlags): Secrets {
+  const secrets = new Secrets()
+  secrets.learnEnvironment()
+  secrets.learn(credentialsInHeaders(command.map(asHeader)))
+  for (const name of flags.secret ?? []) secrets.declare(secretIn(name)?.trim() ?? '')
+  return secrets
 }
 
 function asHeader(word: string): [string, string] {

@@ -20,6 +20,8 @@ export async function runBehindProxy(
   let removeNote = () => {}
   const started = (pid: number) => {
     removeNote = noteProxy(pid, proxy.url)
+    // Node loads its `fetch` classes on first use, which can be done while the program starts.
+    setImmediate(() => new Response())
   }
   try {
     return await runCommand(command, {
