@@ -9,7 +9,9 @@
 //
 // Nothing that could confirm a guess at a secret is stored, so there is no fingerprint. A bare {{secret}} has no name:
 // it matches any one token, and is never filled. What counts as a secret is decided in ../secrets/.
+
 import { testEnvironment } from '../../core/realm.ts'
+import { DUMMY_KEY } from '../../wire/vendors.ts'
 import type { Place } from '../edit/edits.ts'
 import { derivationOf, inForm } from '../forms.ts'
 import { NUMBER, type Placeholder, SECRET } from '../placeholders.ts'
@@ -59,6 +61,9 @@ export class SecretValues implements Kind {
     if (own !== undefined) {
       const spelling = inForm(own, form)
       if (text.startsWith(spelling, at)) yield { length: spelling.length, binding: { identity: own, value: own } }
+      // A replay gives a child process the dummy in place of this key.
+      const dummy = inForm(DUMMY_KEY, form)
+      if (text.startsWith(dummy, at)) yield { length: dummy.length, bindsNothing: true }
       return
     }
     const isWithheld = name.startsWith(PREFIX + DECLARED) && !marks.includes(LATE)

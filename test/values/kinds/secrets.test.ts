@@ -1,5 +1,6 @@
 import { createPrivateKey, generateKeyPairSync } from 'node:crypto'
 import { afterEach, describe, expect, test, vi } from 'vitest'
+import { DUMMY_KEY } from '../../../src/wire/vendors.ts'
 import { ok, stubbed } from '../../support/stubbed.ts'
 import { echo, passes, say, saying } from '../say.ts'
 
@@ -193,4 +194,14 @@ test('a secret in the status text is hidden, and comes back', async () => {
   await record(() => new Response('{}', { statusText: `Welcome ${FIRST}` }), run(FIRST))
   expect(text()).toContain('Welcome {{secret.x-api-key}}')
   expect(await replay(run(SECOND))).toBe(`Welcome ${SECOND}`)
+})
+
+test('a key that this run has also matches the dummy that a child process gets for it, and no other key', async () => {
+  const key = 'Zq8xLm3Vt7Rk2Yp9Wd4Hs6Bn1Cf5Gj0A'
+  vi.stubEnv('OPENAI_API_KEY', key)
+  const { record, replay } = stubbed()
+  const printingEnv = (value) => (it) => it.post({ output: `OPENAI_API_KEY=${value}` }).then((reply) => reply.text())
+  await record(ok, printingEnv(key))
+  await replay(printingEnv(DUMMY_KEY))
+  await expect(replay(printingEnv('another-key'))).rejects.toMatchObject({ code: 'miss' })
 })
