@@ -103,7 +103,7 @@ export function* leaksIn({ entries }: Recording, secrets: Secrets): Generator<Le
 function eventsOnNoWire({ request, response: { headers, frames } }: Exchange) {
   if (frames.length < 2 || wireOf(request)) return []
   const framing = framingOf(headers['content-type'], frames, false)
-  return frames.flatMap((frame) => framing.read(frame))
+  return frames.values().flatMap((frame) => framing.read(frame))
 }
 
 /** A password that is a plain word, as `postgres` is, names a host by chance. */

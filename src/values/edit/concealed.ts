@@ -5,10 +5,10 @@
 // a signature costs a few passes and is never taken for one.
 import { isUtf8 } from 'node:buffer'
 import { type Compression, InflationBudget } from '../../core/decompress.ts'
-import { parseJson } from '../../core/json/values.ts'
 import { runFinder } from '../../core/text/runs.ts'
 import type { RawEvent } from '../../wire/framing/framing.ts'
-import { possibleChannelsOf, stringsOfEvent } from './channels.ts'
+import { EventParser } from '../../wire/reply/event-parser.ts'
+import { StreamStrings } from './channels.ts'
 import { editAt, editsIn, type Finder } from './edits.ts'
 import { beyondChance, MOST_LAYERS, mayHoldSecret } from './encoded-parts.ts'
 import { anyLines, base64Runs, digitsOf, sealedFilesIn } from './encodings.ts'
@@ -49,10 +49,11 @@ export class ConcealedSearch {
   }
 
   /** A secret that is cut across the events of a stream, however they may be meant to be joined. */
-  inEvents(events: RawEvent[], layer = 0): Trail | undefined {
-    const strings = events.flatMap(({ name, data }) => stringsOfEvent(name, data, parseJson(data)))
+  inEvents(events: Iterable<RawEvent>, layer = 0): Trail | undefined {
+    const [strings, parser] = [new StreamStrings(), new EventParser()]
+    for (const event of events) strings.add(event, parser.parse(event.data), 0, 0)
     const searched = new Set<string>()
-    for (const channel of possibleChannelsOf(strings)) {
+    for (const channel of strings.possibleChannels()) {
       const values = channel.map(({ value }) => value)
       const joined = values.join('')
       // A member that is the same in every event, such as the model's name, is no text in pieces.

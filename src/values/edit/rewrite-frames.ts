@@ -8,10 +8,10 @@ import { isUtf8 } from 'node:buffer'
 import { pathKey, type Span, spansByPath } from '../../core/json/spans.ts'
 import { isObject, type Json, parseJson } from '../../core/json/values.ts'
 import type { Fragment, Wire } from '../../wire/contract.ts'
-import type { Framing, RawEvent } from '../../wire/framing/framing.ts'
+import { batchesOf, type Framing, type RawEvent } from '../../wire/framing/framing.ts'
 import { whole } from '../../wire/framing/text-framings.ts'
 import { EventParser } from '../../wire/reply/event-parser.ts'
-import { channelsOf, type Labelled, stringsOfEvent } from './channels.ts'
+import { StreamStrings } from './channels.ts'
 import { applyEdits, type Edit, editAt, editsIn, type Finder, intoLiteral, shifted, winners } from './edits.ts'
 import { findingEncoded, type HidingFinder } from './encoded-parts.ts'
 import { type Layout, readBase64 } from './encodings.ts'
@@ -30,9 +30,6 @@ interface Piece extends Omit<Fragment, 'channel'> {
 interface ReadEvent extends RawEvent {
   pieces: Piece[]
 }
-
-/** So many frames are held as text at a time. */
-const BATCH = 2000
 
 /** Frames with no change are given back as they are. */
 export function rewriteFrames(
@@ -59,8 +56,8 @@ export function rewriteFrames(
   }
 
   const result: Uint8Array[] = []
-  while (result.length < frames.length) {
-    const texts = frames.slice(result.length, result.length + BATCH).map(framing.toText)
+  for (const batch of batchesOf(frames)) {
+    const texts = batch.map(framing.toText)
     const suspects = suspectsAmong(
       texts.map((text) => text ?? ''),
       find,
@@ -109,12 +106,9 @@ function channelsOnWire(frames: Uint8Array[], framing: Framing, wire: Wire): Pie
 }
 
 function channelsOnNoWire(frames: Uint8Array[], framing: Framing): Piece[][] {
-  const strings: (Piece & Labelled)[] = []
-  forEachEvent(frames, framing, ({ name, data: text }, data, frame, event) => {
-    for (const { path, value, labels } of stringsOfEvent(name, text, data))
-      strings.push({ path, value, labels, frame, event })
-  })
-  return channelsOf(strings)
+  const strings = new StreamStrings()
+  forEachEvent(frames, framing, (...event) => strings.add(...event))
+  return strings.channels()
 }
 
 /** Payloads as a stream of their own, with one event in each. */

@@ -153,6 +153,8 @@ const COMMAND_COOKIES = /\s-b ["']?([\w.-]+=[^\n"']*)/g
 const BEARER = /\bBearer ([\w.~+/=-]*[\w=])/g
 
 function inText(text: string, site: Site): string[] {
+  // A single word, as an id is, has no room for both a name and a value.
+  if (/^ ?[\w.-]*$/.test(text)) return []
   const found = [
     ...inUrls(text, 'text'),
     ...[...text.matchAll(COMMAND_LOGIN)].flatMap(([, user = '', password = '']) =>
@@ -217,8 +219,8 @@ export class JsonWalk {
     const visit = (value: Json | undefined, name: string, site: Site, depth: number): void => {
       if (typeof value === 'string') {
         const claim = claimOf(name) ?? inherited
-        const named = claim ? underClaim(claim, value.trim(), site, name) : []
-        found.push(site === 'text' ? named.filter((it) => !isExample(it)) : named)
+        if (claim)
+          found.push(underClaim(claim, value.trim(), site, name).filter((it) => site !== 'text' || !isExample(it)))
         if (value.length < SHORTEST || this.#seenTexts.has(value)) return
         this.#seenTexts.add(value)
         this.#onText?.(value)

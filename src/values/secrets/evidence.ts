@@ -47,8 +47,18 @@ const ABOUT = setOf(`file path dir sock url uri host domain endpoint region prov
   username email name type mode method model header prefix encoding algorithm strategy version limit count budget length
   size ttl timeout expiry expiration in at id ids arn ref hash digest sha fingerprint address`)
 
+/** The same few names come with every request and every event. */
+const claimsByName = new Map<string, Claim | undefined>()
+const MOST_REMEMBERED = 2000
+
 export function claimOf(name: string): Claim | undefined {
   if (!ANY_CLAIM.test(name)) return undefined
+  if (claimsByName.size >= MOST_REMEMBERED) claimsByName.clear()
+  if (!claimsByName.has(name)) claimsByName.set(name, claimInWords(name))
+  return claimsByName.get(name)
+}
+
+function claimInWords(name: string): Claim | undefined {
   const words = wordsOf(name)
     .map((word) => word.toLowerCase())
     .filter((word) => !/^\d/.test(word))

@@ -68,3 +68,10 @@ export function splitterOf(nextEnd: FrameEndFinder): Splitter {
 export function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength)
 }
+
+const BATCH = 500
+
+/** A body's frames a few hundred at a time, so that work on a long stream never holds all of it as text. */
+export function* batchesOf(frames: Uint8Array[]): Generator<Uint8Array[]> {
+  for (let from = 0; from < frames.length; from += BATCH) yield frames.slice(from, from + BATCH)
+}
