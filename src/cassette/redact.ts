@@ -50,7 +50,7 @@ export class Redactor {
     if (names.length > 0) {
       const text = JSON.stringify(isExchange(stored) ? [stored.request.url, stored.request.json] : stored.args)
       const rest = names.reduce((it, name, i) => it.replaceAll(new RegExp(`\\{\\{${name}\\b`, 'g'), `{{new${i}`), text)
-      this.#firstNamed.set(rest, [...(this.#firstNamed.get(rest) ?? []), names])
+      if (!this.#firstNamed.get(rest)?.push(names)) this.#firstNamed.set(rest, [names])
     }
     for (const redactLater of this.#afterwards.get(entry.id) ?? []) redactLater()
     return isExchange(entry) && isExchange(stored) ? this.#withLaterMessages(entry, stored) : stored

@@ -37,6 +37,8 @@ export class Bindings {
   readonly #bound = new Map<string, Binding>()
   /** The name that each numbered value has, by its series and identity. */
   readonly #names = new Map<string, string>()
+  /** The same names for each series, in order. */
+  readonly #series = new Map<string, string[]>()
   readonly #undo: (() => void)[] = []
   /** The names that a reply was served with as they are, for want of a value. */
   readonly #unfilled = new Set<string>()
@@ -65,6 +67,7 @@ export class Bindings {
     for (const [name, marks] of this.#marks) copy.#marks.set(name, new Set(marks))
     for (const [key, binding] of this.#bound) copy.#bound.set(key, binding)
     for (const [key, name] of this.#names) copy.#names.set(key, name)
+    for (const [series, names] of this.#series) copy.#series.set(series, [...names])
     for (const name of this.#unfilled) copy.#unfilled.add(name)
     for (const identity of this.#fromServer) copy.#fromServer.add(identity)
     return copy
@@ -111,10 +114,8 @@ export class Bindings {
   }
 
   /** The names that the values of a series have been given, in order. */
-  numbered(series: string): string[] {
-    const names: string[] = []
-    for (const [key, name] of this.#names) if (key.startsWith(`${series}\0`)) names.push(name)
-    return names
+  numbered(series: string): readonly string[] {
+    return this.#series.get(series) ?? []
   }
 
   /** Whether the app was given this placeholder itself, and so may send it back. */
@@ -170,10 +171,14 @@ export class Bindings {
     if (name === MASK || name === SECRET) return
     if (seen.numbered && !this.#names.has(seriesKey(seen))) {
       this.#set(this.#names, seriesKey(seen), name)
+      const series = this.#series.get(seen.name) ?? []
+      this.#series.set(seen.name, series)
+      series.push(name)
       const doubt = seen.kind.doubt?.(seen, this.marksOf(name)) ?? 0
       this.#doubt += doubt
       this.#undo.push(() => {
         this.#doubt -= doubt
+        series.pop()
       })
     }
     // Text in another encoding than the placeholder's would be wrong for a reply.

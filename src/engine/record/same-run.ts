@@ -4,7 +4,8 @@ import { lastingHeaders } from '../../cassette/headers.ts'
 import { type Entry, type Exchange, isExchange, type Recording } from '../../cassette/log.ts'
 import { requestRewriter } from '../../cassette/rewrite.ts'
 import { type Json, jsonEqual } from '../../core/json/values.ts'
-import { editAt, type Finder, offsetsOfValue } from '../../values/edit/edits.ts'
+import { PrefixTree } from '../../core/text/prefix-tree.ts'
+import { editAt, type Finder, standsAlone } from '../../values/edit/edits.ts'
 import { jsonRewriter } from '../../values/edit/rewrite.ts'
 import type { Wire } from '../../wire/contract.ts'
 import { wireOf } from '../../wire/registry.ts'
@@ -26,34 +27,50 @@ export function isSameRun(old: Recording, fresh: Recording, matcher: Matcher): b
   if (!jsonEqual({ ...old.rules }, { ...fresh.rules })) return false
   if (fresh.test && !jsonEqual(old.test, fresh.test)) return false
 
-  /** For each id that a model's server issued this time, the one that it issued before. */
-  const oldIds = new Map<string, string>()
-  const findIds: Finder = (text, place) => {
-    const whole = oldIds.get(text)
-    if (whole !== undefined && place !== 'number') return [editAt(0, text.length, () => whole)]
-    const ids = place === 'text' ? [...oldIds] : []
-    return ids.flatMap(([id, oldId]) => offsetsOfValue(id, text).map((at) => editAt(at, id.length, () => oldId)))
-  }
-  const withOldIds = requestRewriter(findIds)
+  const ids = new IssuedIds()
+  const [withOldIds, withOldIdsInArguments] = [requestRewriter(ids.find), jsonRewriter(ids.find)]
   const askedFor = (entry: Entry, isFresh = false): Json => {
-    if (!isExchange(entry)) return [entry.name, isFresh ? jsonRewriter(findIds)(entry.args) : entry.args]
+    if (!isExchange(entry)) return [entry.name, isFresh ? withOldIdsInArguments(entry.args) : entry.args]
     const request = isFresh ? withOldIds(entry.request) : entry.request
     return [request.method, matcher.route(request.url), request.headers ?? null, matcher.bodyOf(request) ?? null]
   }
 
-  const queue = new Queue(old.entries)
+  const queue = new Queue(old.entries.map((entry) => askedFor(entry)))
   const pairs = new Map<Entry, Entry>()
   const optional = new SideTraffic(fresh.rules?.sideTraffic).optionalIn(fresh.entries)
   const hasSameEntries = fresh.entries.every((entry) => {
     const asked = askedFor(entry, true)
-    const recorded = old.entries[queue.take((it) => jsonEqual(askedFor(it), asked)) ?? -1]
+    const recorded = old.entries[queue.take((it) => jsonEqual(it, asked)) ?? -1]
     if (recorded && !optional.has(entry)) pairs.set(entry, recorded)
-    return recorded !== undefined && sameOutcome(recorded, entry, oldIds)
+    return recorded !== undefined && sameOutcome(recorded, entry, ids)
   })
   return hasSameEntries && isSameOrder(old.entries, fresh.entries, pairs)
 }
 
-function sameOutcome(old: Entry, fresh: Entry, oldIds: Map<string, string>): boolean {
+/** For each id that a model's server issued this time, the one that it issued before. */
+class IssuedIds {
+  readonly #old = new Map<string, string>()
+  readonly #search = new PrefixTree<string>()
+
+  /** Says whether that agrees with the pairs so far. */
+  pair(id: string, oldId: string): boolean {
+    if (this.#old.has(id) || id === oldId) return (this.#old.get(id) ?? oldId) === oldId
+    this.#old.set(id, oldId)
+    if (id !== '') this.#search.add(id, oldId)
+    return true
+  }
+
+  /** Puts the old ids in place of the new. */
+  readonly find: Finder = (text, place) => {
+    const whole = this.#old.get(text)
+    if (whole !== undefined && place !== 'number') return [editAt(0, text.length, () => whole)]
+    return (place === 'text' ? this.#search.findIn(text) : [])
+      .filter(({ start, length }) => standsAlone(text, start, start + length))
+      .map(({ start, length, item }) => editAt(start, length, () => item))
+  }
+}
+
+function sameOutcome(old: Entry, fresh: Entry, ids: IssuedIds): boolean {
   if (!jsonEqual(outline(old), outline(fresh))) return false
   if (!isExchange(old) || !isExchange(fresh)) return true
   const wire = wireOf(fresh.request)
@@ -62,12 +79,7 @@ function sameOutcome(old: Entry, fresh: Entry, oldIds: Map<string, string>): boo
   const formOf = ({ response }: Exchange) => stableFormOf(wire, response.headers['content-type'], response.frames)
   const [before, after] = [formOf(old), formOf(fresh)]
   if (!jsonEqual(before.content, after.content) || before.issued.length !== after.issued.length) return false
-  for (const [i, id] of after.issued.entries()) {
-    const oldId = before.issued[i] as string
-    if ((oldIds.get(id) ?? oldId) !== oldId) return false
-    if (id !== oldId) oldIds.set(id, oldId)
-  }
-  return similarUsage(wire, old, fresh)
+  return after.issued.every((id, i) => ids.pair(id, before.issued[i] as string)) && similarUsage(wire, old, fresh)
 }
 
 /** All of an outcome but a reply's body. */

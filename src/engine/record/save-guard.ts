@@ -19,7 +19,7 @@ import { SideTraffic } from '../side-traffic.ts'
 export function rulesAt(path: string): Rules | undefined {
   try {
     const text = readText(path, 'cassette')
-    return text.includes('rules') ? decodeCassette(text, path).rules : undefined
+    return /rules["']?\s*:/.test(text) ? decodeCassette(text, path).rules : undefined
   } catch (error) {
     if (error instanceof RespoolError) return undefined
     throw error

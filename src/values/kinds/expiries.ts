@@ -1,7 +1,8 @@
 // When a token expires. A client that is handed last month's expiry asks for a new token again and again, so it moves
 // with the clock: the cassette keeps how long after the start of the run it was, and a replay counts from its own start.
 // The evidence is a member such as `expires_at`, in a document that holds a secret, with a time still to come.
-import { offsetsOfValue, type Place } from '../edit/edits.ts'
+import { PrefixTree } from '../../core/text/prefix-tree.ts'
+import { type Place, standsAlone } from '../edit/edits.ts'
 import { NUMBER } from '../placeholders.ts'
 import type { Secrets } from '../secrets/secrets.ts'
 import { type Binding, type Facts, fingerprint, type Kind, type Occurrence, occurrence } from './kind.ts'
@@ -31,6 +32,7 @@ export class Expiries implements Kind {
   readonly #secrets: Secrets
   /** Those seen so far, which the app may send back. */
   readonly #known = new Set<string>()
+  readonly #search = new PrefixTree<string>()
 
   constructor(span: RunSpan, secrets: Secrets) {
     this.#span = span
@@ -46,9 +48,10 @@ export class Expiries implements Kind {
     if (place === 'number') return this.#known.has(text) ? [occurrence(0, text, this.#facts(text, NUMBER))] : []
     const found = /expir|not_?after|valid_?until/i.test(text) ? this.#members(text) : []
     if (place === 'json') return found
-    const again = [...this.#known].flatMap((it) =>
-      offsetsOfValue(it, text).map((at) => occurrence(at, it, this.#facts(it))),
-    )
+    const again = this.#search
+      .findIn(text)
+      .filter(({ start, length }) => standsAlone(text, start, start + length))
+      .map(({ start, item }) => occurrence(start, item, this.#facts(item)))
     return found.concat(again)
   }
 
@@ -61,8 +64,13 @@ export class Expiries implements Kind {
     const [, style, seconds] = marks.map((mark) => /^(s|ms|iso)\+(\d{1,10})$/.exec(mark)).find(Boolean) ?? []
     if (!style) return undefined
     const value = STYLES[style as keyof typeof STYLES](this.#span.start + Number(seconds) * 1000)
-    this.#known.add(value)
+    this.#remember(value)
     return { identity: value, value }
+  }
+
+  #remember(value: string): void {
+    this.#known.add(value)
+    this.#search.add(value, value)
   }
 
   #facts(value: string, form?: string): Facts {
@@ -86,7 +94,7 @@ export class Expiries implements Kind {
     })
     if (members.length === 0 || this.#secrets.find(text, 'text').length === 0) return []
     return members.map(({ 0: whole, 1: quote, 2: spelling = '', index }) => {
-      this.#known.add(spelling)
+      this.#remember(spelling)
       return occurrence(
         index + whole.length - spelling.length,
         spelling,

@@ -6,6 +6,7 @@
 //
 // An id maps one to one. Once a rule has found it, it is that id wherever it stands, as in `git show 8c3e868`, and so it
 // follows the run into replies. Any other value only has to have the right form.
+import { PrefixTree } from '../../core/text/prefix-tree.ts'
 import { ANY_KEY, offsetsOf, offsetsOfValue, type Place } from '../edit/edits.ts'
 import { NUMBER, type Placeholder } from '../placeholders.ts'
 import { type LearntRule, PatternSet, partsOfLearnt, type Rules } from '../rules.ts'
@@ -28,6 +29,7 @@ interface Pattern {
 
 /** A model may cut a long hash to this. */
 const SHORT_HASH = 7
+const LONG_HASH = /^[\da-f]{12,}$/
 
 export class Patterns implements Kind {
   readonly declared: PatternSet
@@ -37,6 +39,9 @@ export class Patterns implements Kind {
   #all: Pattern[] = []
   /** The ids that have been found. */
   readonly #ids = new Map<string, Pattern>()
+  /** The same by the least that a text must have of each, so that one pass tells which are worth looking for. */
+  readonly #idsByStart = new Map<string, [string, Pattern][]>()
+  readonly #starts = new PrefixTree<string>()
 
   constructor({ variables, learnt = {} }: Rules) {
     this.declared = new PatternSet(variables)
@@ -107,7 +112,11 @@ export class Patterns implements Kind {
   }
 
   #remember(value: string, pattern: Pattern): void {
-    if (!this.#ids.has(value)) this.#ids.set(value, pattern)
+    if (this.#ids.has(value)) return
+    this.#ids.set(value, pattern)
+    const start = LONG_HASH.test(value) ? value.slice(0, SHORT_HASH) : value
+    this.#idsByStart.set(start, [...(this.#idsByStart.get(start) ?? []), [value, pattern]])
+    this.#starts.add(start, start)
   }
 
   #facts(pattern: Pattern, value: string, form?: string): Facts {
@@ -121,9 +130,11 @@ export class Patterns implements Kind {
       const pattern = text.length >= 4 && this.#ids.get(text)
       return pattern ? [occurrence(0, text, this.#facts(pattern, text, form))] : []
     }
-    return [...this.#ids].flatMap(([value, pattern]) => {
+    const present = new Set(this.#starts.findIn(text).map(({ item }) => item))
+    const ids = [...present].flatMap((start) => this.#idsByStart.get(start) ?? [])
+    return ids.flatMap(([value, pattern]) => {
       const whole = offsetsOfValue(value, text).map((at) => occurrence(at, value, this.#facts(pattern, value)))
-      if (!/^[\da-f]{12,}$/.test(value)) return whole
+      if (!LONG_HASH.test(value)) return whole
       const starts = offsetsOf(value.slice(0, SHORT_HASH), text).flatMap((at) => {
         const [start = ''] = /^\w+/.exec(text.slice(at, at + value.length)) ?? []
         return start !== value && value.startsWith(start)

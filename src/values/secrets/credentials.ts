@@ -202,6 +202,9 @@ function* inSettings(text: string, site: Site): Generator<string> {
 
 const jsonIn = (text: string) => (/^\s*[[{]/.test(text) ? parseJson(text) : undefined)
 
+/** Requests share their members, and the items of those that are lists. */
+const DEEPEST_SHARED = 2
+
 /** Walks JSON values and the texts in them. What it has been through before gives nothing again. */
 export class JsonWalk {
   readonly #seenObjects = new WeakSet<object>()
@@ -228,7 +231,7 @@ export class JsonWalk {
         if (json === undefined) found.push(inText(value, 'text'))
         else visit(json, name, depth === 0 ? site : 'text', depth + 1)
       } else if (typeof value === 'object' && value && depth < LIMITS.depth && !this.#seenObjects.has(value)) {
-        this.#seenObjects.add(value)
+        if (depth <= DEEPEST_SHARED) this.#seenObjects.add(value)
         if (isObject(value)) {
           for (const key of Object.keys(value)) visit(value[key], nameOf(key, value, name), site, depth + 1)
         } else if (Array.isArray(value)) {

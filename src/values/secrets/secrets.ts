@@ -2,6 +2,7 @@
 
 import type { Json } from '../../core/json/values.ts'
 import { testEnvironment } from '../../core/realm.ts'
+import { PrefixTree } from '../../core/text/prefix-tree.ts'
 import { type Edit, editAt, type Finder, standsAlone } from '../edit/edits.ts'
 import { rewriteText } from '../edit/rewrite.ts'
 import { spellingsIn } from '../forms.ts'
@@ -10,7 +11,6 @@ import { credentialsInHeaders, credentialsInVariable, isCredentialParameter, Jso
 import type { Site } from './evidence.ts'
 import { keysIn, publicPrefixOf } from './key-patterns.ts'
 import { Origins } from './origins.ts'
-import { PrefixTree } from './prefix-tree.ts'
 import { SentTexts } from './sent-texts.ts'
 
 /** With a number, the source of a secret that the user declared. */

@@ -1,7 +1,8 @@
 // What the app had sent by the time that a secret became known, and what it sent afterwards. A cassette keeps two things
 // about a secret that depend on this: which claims of a JWT are in the requests anyway, and whether it was declared late.
+
+import { PrefixTree } from '../../core/text/prefix-tree.ts'
 import { jsonRewriter } from '../edit/rewrite.ts'
-import { PrefixTree } from './prefix-tree.ts'
 import { claimsOf } from './stand-ins.ts'
 
 const SHORTEST_CLAIM = 4
@@ -22,7 +23,7 @@ export class SentTexts {
 
   note(text: string): void {
     this.#texts.push(text)
-    for (const { item } of this.#claims.findIn(text, Infinity)) this.#sentClaims.add(item)
+    for (const { item } of this.#claims.findIn(text)) this.#sentClaims.add(item)
   }
 
   /** The app may read the claims of a token, and put them into its requests. */

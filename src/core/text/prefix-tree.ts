@@ -54,7 +54,7 @@ export class PrefixTree<T> {
   }
 
   /** Every whole string in the text, and every start of one that has at least `shortest` characters. */
-  findIn(text: string, shortest: number): Found<T>[] {
+  findIn(text: string, shortest = Infinity): Found<T>[] {
     const found: Found<T>[] = []
     const pairs = this.#pairs
     for (let start = 0; pairs && start < text.length; start++) {

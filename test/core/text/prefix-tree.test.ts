@@ -1,7 +1,7 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { PrefixTree } from '../../../src/core/text/prefix-tree.ts'
 import { offsetsOf } from '../../../src/values/edit/edits.ts'
-import { PrefixTree } from '../../../src/values/secrets/prefix-tree.ts'
 
 const letters = (minLength, maxLength) => fc.string({ unit: fc.constantFrom('a', 'b', '!', 'é'), minLength, maxLength })
 
