@@ -88,9 +88,8 @@ export class Redactor {
     for (const twins of this.#firstNamed.values()) {
       const names = twins.length > 1 ? twins.flat() : []
       const folders = names.map((name) => bindings.boundTo(name)?.identity as string)
-      for (const [i, name] of names.entries()) {
-        bindings.addMarks(name, bindings.run.temporary.traitsOf(folders[i] as string, folders))
-      }
+      const traitsOf = bindings.run.temporary.traitsAmong(folders)
+      for (const [i, name] of names.entries()) bindings.addMarks(name, traitsOf(folders[i] as string))
     }
     const { rules } = bindings.run
     const kept = entries.filter((entry) => !this.#sockets.isAbsorbed(entry))

@@ -35,7 +35,7 @@ interface Memo {
   traits: Map<string, string[]>
 }
 
-/** Whether a mark is one of those from `traitsOf`. */
+/** Whether a mark is one of those from `traitsAmong`. */
 export const isTrait = (mark: string): boolean => /^(?:name|files|later):/.test(mark)
 
 export class TemporaryFolders implements Kind {
@@ -123,18 +123,24 @@ export class TemporaryFolders implements Kind {
    * What tells a folder from others whose requests are the same, as those of two sub-agents can be: the start of its name,
    * the files in it, and how many of the others were made after it.
    */
-  traitsOf(identity: string, among: readonly string[]): string[] {
-    const { files, born } = this.#known.get(identity) as Folder
-    const stem = stemOf(identity)
-    const isLater = (other: string) => stemOf(other) === stem && (this.#known.get(other)?.born ?? bornOf(other)) > born
-    return [`name:${shortHash(stem)}`, `files:${files}`, `later:${among.filter(isLater).length}`]
+  traitsAmong(folders: readonly string[]): (identity: string) => string[] {
+    const byStem = Map.groupBy(folders, stemOf)
+    const births = new Map<string, string[]>()
+    const birthOf = (path: string) => this.#known.get(path)?.born ?? bornOf(path)
+    return (identity) => {
+      const { files, born } = this.#known.get(identity) as Folder
+      const stem = stemOf(identity)
+      const sorted = births.get(stem) ?? (byStem.get(stem) ?? []).map(birthOf).sort()
+      births.set(stem, sorted)
+      return [`name:${shortHash(stem)}`, `files:${files}`, `later:${countAfter(born, sorted)}`]
+    }
   }
 
   /** The traits of a folder of this run, among those that are beside it now. */
   traitsNow({ identity }: Occurrence): string[] {
     const { traits } = this.#currentMemo()
     const siblings = () => namesIn(dirname(identity)).map((name) => `${dirname(identity)}/${name}`)
-    const own = traits.get(identity) ?? this.traitsOf(identity, siblings())
+    const own = traits.get(identity) ?? this.traitsAmong(siblings())(identity)
     traits.set(identity, own)
     return own
   }
@@ -298,6 +304,16 @@ const stemOf = (path: string) => basename(path).replace(/[A-Za-z\d]{6}$|[\da-f-]
 function bornOf(path: string): string {
   const stats = statsOf(path)
   return [stats?.birthtimeNs, stats?.ino].map((part = 0n) => String(part).padStart(24, '0')).join()
+}
+
+function countAfter(text: string, sorted: string[]): number {
+  let [low, high] = [0, sorted.length]
+  while (low < high) {
+    const middle = (low + high) >> 1
+    if ((sorted[middle] as string) > text) high = middle
+    else low = middle + 1
+  }
+  return sorted.length - low
 }
 
 const MOST_FILES = 20
