@@ -194,9 +194,9 @@ export class Bindings {
     if (text !== undefined) this.#offer(source, { identity, value: text, provisional, rank })
   }
 
-  /** Notes the token that a request had where the recording has a secret, without letting a reply be filled with it. */
-  withhold(name: string, value: string): void {
-    this.#offer(`withheld ${name}`, { identity: value, value, provisional: true })
+  /** Notes the value that a request had for a name, which replies are not to get. */
+  withhold(name: string, binding: Binding): void {
+    this.#offer(`withheld ${name}`, binding)
   }
 
   withheldFrom(name: string): string | undefined {

@@ -118,16 +118,16 @@ function* readings(found: Placeholder | Part, live: LiveText, at: number, bindin
   }
   if (bound?.provisional) yield* again
 
-  for (const guess of kind?.guesses?.(found, text, at, { marks, bound }) ?? []) {
-    const { length, binding, facts, confirm, bindsNothing, withheld } = guess
+  const guesses = kind?.guesses?.(found, text, at, { marks, bound, withheld: bindings.withheldFrom(name) })
+  for (const { length, binding, facts, confirm, isWithheld } of guesses ?? []) {
     const spelling = text.slice(at, at + length)
     const seen = facts && occurrence(at, spelling, facts)
     if (seen && !fits(seen)) continue
     const bind = () => {
       confirm?.()
       if (seen) bindings.bindOccurrence(found, seen)
-      else if (withheld) bindings.withhold(name, withheld)
-      else if (!bindsNothing) bindings.bind(found, binding, spelling)
+      else if (!isWithheld) bindings.bind(found, binding, spelling)
+      else if (binding?.value) bindings.withhold(name, binding)
     }
     yield { end: at + length, bind }
   }

@@ -7,6 +7,7 @@ import { excerpt, shownPath } from '../../core/text/printable.ts'
 import type { Bindings } from '../../values/bindings.ts'
 import { SECRET } from '../../values/placeholders.ts'
 import { credentialsInHeaders } from '../../values/secrets/credentials.ts'
+import { DECLARED } from '../../values/secrets/secrets.ts'
 import { DUMMY_KEY, vendorOf } from '../../wire/vendors.ts'
 import type { Call, Upstream } from '../call.ts'
 import { isLoopback } from '../match/route.ts'
@@ -61,11 +62,13 @@ export class Gate {
   check(text: string, subject: string): void {
     const found = makeBelieveIn(text, this.#bindings)
     if (!found) return
+    const isDeclared = found.name.startsWith(`${SECRET}.${DECLARED}`)
     const variable = /^secret\.([A-Z][A-Z\d_]*)(?:\.part\d+)?$/.exec(found.name)?.[1]
+    const alternative = isDeclared ? 'Or declare that secret, as the recording did.' : variable && `Or set ${variable}.`
     const what = found.isSecret
       ? `a stand-in for a secret that a replayed cassette does not store (${found.name === SECRET ? 'unnamed' : found.name})`
       : `the placeholder {{${found.name}}}, for which this run has no value`
-    this.stopForRecording(`${subject} would be given ${what}. Nothing was sent.`, variable && `Or set ${variable}.`)
+    this.stopForRecording(`${subject} would be given ${what}. Nothing was sent.`, alternative)
   }
 
   /** For a wrapped tool's own request, which passes by the cassette. If it must not go, stops the run and gives the error. */

@@ -73,6 +73,8 @@ export interface Occurrence extends Edit, Facts {
 export interface Known {
   marks: readonly string[]
   bound: Binding | undefined
+  /** The value that has matched before, if it is kept from replies. */
+  withheld: string | undefined
 }
 
 /** So many characters of the live text may be read for a placeholder. */
@@ -82,10 +84,8 @@ export interface Guess {
   binding?: Binding
   facts?: Facts
   confirm?(): void
-  /** The text matches, and no reply is to be filled with it. */
-  bindsNothing?: boolean
-  /** With that, the secret that the text is. An update must still hide it. */
-  withheld?: string | undefined
+  /** No reply is to be filled with the text. Its `binding` is only kept aside. */
+  isWithheld?: boolean
 }
 
 export function occurrence(start: number, spelling: string, facts: Facts): Occurrence {

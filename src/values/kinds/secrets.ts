@@ -53,28 +53,29 @@ export class SecretValues implements Kind {
     return own === seen.value && own !== this.#standIns.get(name) && derivationOf(seen.form) === derivationOf(form)
   }
 
-  *guesses({ name, form }: Placeholder, text: string, at: number, { bound, marks }: Known): Iterable<Guess> {
-    const [own, standIn] = [this.#knownValue(name), this.#standIns.get(name)]
-    if (standIn !== undefined && text.startsWith(inForm(standIn, form), at)) {
-      yield { length: inForm(standIn, form).length, bindsNothing: true }
+  *guesses({ name, form }: Placeholder, text: string, at: number, known: Known): Iterable<Guess> {
+    const only = (value: string | undefined, guess: Omit<Guess, 'length'>) => {
+      const spelling = value === undefined ? undefined : inForm(value, form)
+      return spelling !== undefined && text.startsWith(spelling, at) ? [{ ...guess, length: spelling.length }] : []
     }
+    yield* only(this.#standIns.get(name), { isWithheld: true })
+    const own = this.#knownValue(name)
     if (own !== undefined) {
-      const spelling = inForm(own, form)
-      if (text.startsWith(spelling, at)) yield { length: spelling.length, binding: { identity: own, value: own } }
+      yield* only(own, { binding: { identity: own, value: own } })
       // A replay gives a child process the dummy in place of this key.
-      const dummy = inForm(DUMMY_KEY, form)
-      if (text.startsWith(dummy, at)) yield { length: dummy.length, bindsNothing: true }
-      return
+      return yield* only(DUMMY_KEY, { isWithheld: true })
     }
+
+    const { bound, marks, withheld } = known
     const isWithheld = name.startsWith(PREFIX + DECLARED) && !marks.includes(LATE)
+    if (withheld !== undefined && !isDummy(withheld)) return yield* only(withheld, { isWithheld })
     if (bound && !isDummy(bound.value) && !(isWithheld && bound.provisional)) return
     // It may be empty, as a key is in CI.
     const token = /^[^\s"]*/.exec(text.slice(at, at + LONGEST_TOKEN))?.[0] ?? ''
     const isValue = name !== SECRET && (form === undefined || form === NUMBER)
     for (let length = 0; length <= token.length; length++) {
       const value = token.slice(0, length)
-      if (isWithheld) yield { length, bindsNothing: true, withheld: isValue ? value : undefined }
-      else yield { length, ...(isValue && { binding: { identity: value, value, provisional: true } }) }
+      yield { length, isWithheld, ...(isValue && { binding: { identity: value, value, provisional: true } }) }
     }
   }
 

@@ -191,6 +191,22 @@ test('under `respool accept`, recording stays offline', async () => {
   expect(server.requests).toHaveLength(1)
 })
 
+test('a replay without --secret matches, and the program gets a stand-in', async () => {
+  const [{ respool }, word] = [project(), 'Wn4hT7qLx2Zc9RbV6sKd']
+  const server = await scripted(() => word)
+  const flags = ['--upstream', server.url, '--secret', 'WORD']
+  expect(await respool(['record', 'a.yaml', ...flags, '--', ...curl(word)], { WORD: word })).toMatchObject({ code: 0 })
+  const { code, stdout } = await respool(['replay', 'a.yaml', '--', ...curl(word)])
+  expect([code, stdout.includes('standin'), stdout.includes(word)]).toEqual([0, true, false])
+})
+
+test('a secret that cannot be taken out is refused with advice that fits the command', async () => {
+  const [{ respool }, server] = [project(), await scripted(() => 'Hi.')]
+  const command = curl(Buffer.from(KEY).toString('hex'))
+  const { stderr } = await respool(['record', 'a.yaml', '--upstream', server.url, '--', ...command])
+  expect(stderr).toMatch(/inside hex\. .* not through the proxy\./)
+})
+
 test('variables, masks, ignored paths and secrets are flags', async () => {
   const { respool, read } = project()
   const server = await scripted(['Closing TICKET-1111.'])

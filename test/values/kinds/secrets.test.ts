@@ -155,6 +155,20 @@ describe('a declared secret', () => {
     expect((await replay(conversation(KEY)))[0]).toBe(`Use ${KEY} now`)
   })
 
+  test('must stay the same in such a run, whose update hides it too', async () => {
+    const { record, replay, update, text } = stubbed()
+    const run =
+      (declared, ...texts) =>
+      async (parts) => {
+        if (declared) parts.cassette.secret(declared)
+        for (const it of texts) await say(it)(parts)
+      }
+    await record(ok, run(FIRST, `1 ${FIRST}`, `2 ${FIRST}`))
+    expect(await passes(replay(run(undefined, `1 ${SECOND}`, `2 ${FIRST}`)))).toBe(false)
+    await update(ok, run(undefined, `1 ${SECOND}`, `New ${SECOND}`))
+    expect(text()).toContain('New {{secret.declared1}}')
+  })
+
   test('comes back as the dummy that this run declares', async () => {
     const { record, replay } = stubbed()
     await record(echo, conversation(FIRST, { before: true }))
