@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -85,7 +85,7 @@ test("the example's own cassette replays", async () => {
 })
 
 test.skipIf(spawnSync('pytest', ['--version']).status !== 0)(
-  'the pytest recipe replays, and keeps no failed run',
+  'the pytest recipe replays, keeps no failed run, and advises running the tests',
   async () => {
     const { cwd, start, read } = project()
     cpSync(EXAMPLE, cwd, { recursive: true })
@@ -97,6 +97,9 @@ test.skipIf(spawnSync('pytest', ['--version']).status !== 0)(
     const failed = await pytest({ RESPOOL_MODE: 'record', OPENAI_BASE_URL: `${server.url}/v1`, OPENAI_API_KEY: 'test' })
     expect(failed).toMatchObject({ code: 1, stdout: expect.stringContaining('was not saved') })
     expect(read('cassettes/test_reads_the_list.yaml')).toBe(old)
+
+    rmSync(join(cwd, 'cassettes'), { recursive: true })
+    expect((await pytest()).stdout).toMatch(/Record it: +RESPOOL_MODE=update <your test command>/)
   },
 )
 

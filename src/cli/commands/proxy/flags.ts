@@ -23,6 +23,8 @@ export interface ProxyFlags {
   /** Names of environment variables. */
   secret?: string[]
   speed?: number
+  /** `serve --json` is started by a test's fixture, so its user runs the tests, and not the command. */
+  json?: boolean
 }
 
 /** Declares the variables, masks and secrets. The other flags are options, given when the cassette is opened. */
@@ -50,6 +52,7 @@ export function proxyAdvice(
   const line = (...words: string[]) => `npx respool ${words.map((word) => shellWord(hidden().scrub(word))).join(' ')}`
   const replay = () => (command ? line('replay', path, ...given, '--', ...command) : '<your test command>')
   const goingLive = (mode: 'record' | 'update') => {
+    if (flags.json) return `RESPOOL_MODE=${mode} <your test command>`
     const { upstream, hosts = [] } = routing()
     const more = hosts.filter((host) => !flags.host?.includes(host)).flatMap((host) => ['--host', host])
     const all = [...(upstream ? ['--upstream', hidden().scrubUrl(upstream)] : []), ...more, ...given]
@@ -60,7 +63,8 @@ export function proxyAdvice(
       return goingLive('update')
     },
     get record() {
-      return (process.env.RESPOOL_MODE === 'update' ? 'RESPOOL_MODE=record ' : '') + goingLive('record')
+      const staysUpdate = process.env.RESPOOL_MODE === 'update' && !flags.json
+      return (staysUpdate ? 'RESPOOL_MODE=record ' : '') + goingLive('record')
     },
     withoutDummyKeys: 'set that variable to nothing',
     leaveOut: 'have the program send that call directly, and not through the proxy',
