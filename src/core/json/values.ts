@@ -28,10 +28,10 @@ export function numberFrom(source: string): number | ExactNumber {
 }
 
 /**
- * Whether a text may hold a number that a double cannot: 16 digits in a row, or an exponent of three.
+ * Whether a text may hold a number that a double cannot: 16 digits in a row, or an exponent of three that ends a value.
  * V8 searches for two patterns more quickly than for one that joins them, and for `\d\d…` more quickly than for `\d{16}`.
  */
-const mayOverflow = (text: string) => /\d\d\d\d\d\d\d\d{9}/.test(text) || /\d[eE][+\d]\d\d+(?![\w-])/.test(text)
+const mayOverflow = (text: string) => /\d\d\d\d\d\d\d\d{9}/.test(text) || /\d[eE][+\d]\d\d+(?=[\s,\]}]|$)/.test(text)
 
 /** `JSON.parse` takes any depth, but whatever walks the value would overflow the stack not far past this. */
 const DEEPEST_WALK = 500
