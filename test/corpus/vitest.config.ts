@@ -1,5 +1,6 @@
 import { defineConfig } from 'vitest/config'
+import { SUITE } from '../support/suite.ts'
 
 export default defineConfig({
-  test: { include: ['test/corpus/**/*.test.ts'], setupFiles: ['test/support/setup.ts'], testTimeout: 120_000 },
+  test: { ...SUITE, include: ['test/corpus/**/*.test.ts'], testTimeout: 120_000 },
 })

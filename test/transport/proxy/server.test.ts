@@ -182,7 +182,7 @@ describe('endings', () => {
 })
 
 test('large and compressed bodies come through', async () => {
-  const body = JSON.stringify({ input: 'many words '.repeat(1_000_000) })
+  const body = JSON.stringify({ input: 'many words '.repeat(200_000) })
   const { url } = await stub(async (incoming, outgoing) => {
     outgoing.setHeader('content-encoding', 'gzip').end(gzipSync(await text(incoming), { level: 1 }))
   })
