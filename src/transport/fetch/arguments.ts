@@ -2,7 +2,7 @@
 
 import type { Call } from '../../engine/call.ts'
 import type { Sent } from '../../wire/model-traffic.ts'
-import { callOf, lazyHeaders, parseHttpUrl } from '../http/message.ts'
+import { callOf, copyOfHeaders, lazyHeaders, parseHttpUrl } from '../http/message.ts'
 
 export type FetchInput = Parameters<typeof fetch>[0]
 
@@ -23,7 +23,7 @@ export function headOfArguments(input: FetchInput, init?: RequestInit): Sent {
   const request = typeof input === 'object' && 'url' in input ? input : undefined
   const headers = () => {
     try {
-      return new Headers(init?.headers ?? request?.headers)
+      return copyOfHeaders(init?.headers ?? request?.headers)
     } catch {
       return new Headers()
     }

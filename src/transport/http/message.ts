@@ -30,11 +30,18 @@ export const shownUrl = ({ origin, pathname }: URL): string => origin + pathname
  */
 export function lazyHeaders(given: RequestInit['headers'], defaultContentType?: string): Call['headers'] {
   return () => {
-    const headers = new Headers(given)
+    const headers = copyOfHeaders(given)
     if (defaultContentType && !headers.has('content-type')) headers.set('content-type', defaultContentType)
     return headers
   }
 }
+
+/**
+ * Once MSW intercepts sockets, `new Headers(other)` copies a list that MSW keeps beside `other`. For a `Request` that
+ * added its own content type, that list holds nothing else. So a `Headers` is read through its iterator.
+ */
+export const copyOfHeaders = (given: RequestInit['headers']): Headers =>
+  new Headers(given instanceof Headers ? [...given] : given)
 
 /** A copy of `headers` without the names that `isDropped` picks. It gets them in lower case, also under happy-dom. */
 export function headersWithout(headers: Headers, isDropped: (name: string) => boolean): Headers {

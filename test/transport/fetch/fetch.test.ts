@@ -4,7 +4,9 @@ import * as undici from 'undici'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { nextMacrotask } from '../../../src/core/clock.ts'
 import { fetchThrough } from '../../../src/transport/fetch/fetch.ts'
-import { certificate, serve } from '../servers.ts'
+import { intercept } from '../../../src/transport/intercept.ts'
+import { nodeHttp, read } from '../clients.ts'
+import { certificate, MODEL, serve } from '../servers.ts'
 import { forwardingScope, stubScope } from '../stub-scope.ts'
 
 const through = () => fetchThrough(forwardingScope().handle)
@@ -32,6 +34,19 @@ test.each([
     [method, url, headers['content-type'], headers['x-a'], body.toString('latin1')].join().replace(/undici-\d+/g, ''),
   )
   expect([handled, urls[1]]).toEqual([direct, urls[0]])
+})
+
+test('the headers of a Request reach the server when sockets are intercepted too', async () => {
+  const server = await serve((response) => response.end())
+  await intercept(forwardingScope(), async () => {
+    await read(await nodeHttp(server.origin + MODEL, { body: 'a' }))
+    const request = () => new Request(server.origin + MODEL, { method: 'POST', body: 'a', headers: { 'x-a': '1' } })
+    for (const send of [fetch, through()]) {
+      await send(request())
+      await send(request().url, { method: 'POST', body: 'a', headers: request().headers })
+    }
+  })
+  expect(server.requests.slice(1).map(({ headers }) => headers['x-a'])).toEqual(['1', '1', '1', '1'])
 })
 
 test.each([
