@@ -2,28 +2,7 @@ import { existsSync, globSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { decodeCassette } from '../src/cassette/format/decode.ts'
-import { workspace } from './adapters/vitest/project.ts'
-import { blocksIn, examplesIn, ROOT, readmeExample, runNode } from './support/examples.ts'
-
-const project = workspace()
-const PAGES = globSync(['*.md', 'docs/**/*.md'], { cwd: ROOT, exclude: ['**/node_modules'] })
-
-test("the README's first screen records, replays and fails as it shows", () => {
-  const { dir, env } = project('readme')
-  return readmeExample(dir, env, '..')
-})
-
-test.for(
-  PAGES.flatMap((page) =>
-    examplesIn(page)
-      .filter(({ name }) => name.endsWith('.mjs'))
-      .map((it) => ({ page, ...it })),
-  ),
-)('$name of $page runs', async ({ name, code }) => {
-  const { dir, env } = project(name, { [name]: code })
-  const { code: status, output } = await runNode([name], { cwd: dir, env })
-  expect(status, output).toBe(0)
-})
+import { blocksIn, PAGES, ROOT } from './support/examples.ts'
 
 test('the sample in the format page is a cassette', () => {
   expect(decodeCassette(blocksIn('docs/cassettes.md')[0].code, 'sample').entries[2].request.json.messages).toHaveLength(

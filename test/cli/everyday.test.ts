@@ -1,13 +1,14 @@
-// Once through each command that runs a program, and each runner but Vitest, from the built package.
+// Once through each feature that starts other programs, and each runner but Vitest.
 // The `.e2e` files and test/runners go into their details.
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { type ScriptedServer, startScriptedServer } from '../../src/index.ts'
 import { ASK, echo, RECORD, workspace } from '../adapters/vitest/project.ts'
 import { jest, nodeTest, projectOf } from '../runners/runners.ts'
 import { MCP_SERVER } from '../support/mcp-client.js'
-import { BODY } from '../transport/child/programs.ts'
+import { ask, BODY, CURL, model, NODE, printing, recordAndReplay, run } from '../transport/child/programs.ts'
 
 const project = workspace()
+let projects = 0
 let server: ScriptedServer
 beforeAll(async () => {
   server = await startScriptedServer(echo)
@@ -27,11 +28,11 @@ async function offline(work) {
   expect(server.requests).toHaveLength(before)
 }
 
-async function recorded(runner, prompt) {
-  const app = projectOf(project, runner, 'everyday', {
+async function recorded(runner, args) {
+  const app = projectOf(project, runner, String(++projects), {
     'ask.js': ASK,
     'a.test.js': `import { test } from 'RUNNER'\nimport { ask } from './ask.js'
-      test('asks', async ({ cassette }) => void (await ask(${prompt})))`,
+      test('asks', async ({ cassette }) => void (await ask(${args})))`,
   })
   app.env.MODEL_URL = server.url
   expect(await passing(app.test([], RECORD))).toMatchObject({ replayed: 0, live: 1 })
@@ -58,6 +59,21 @@ test('under node:test, `learn` finds what varies, `relink` follows a new name, a
     await respool('prune', '--delete')
     expect(app.files()).toEqual({})
   })
+})
+
+test('`accept` takes an edit to a prompt, and the test then replays', async () => {
+  const app = await recorded(nodeTest, "'Hello.', { system: 'Be brief.' }")
+  app.edit('a.test.js', 'Be brief.', 'Be kind.')
+  await offline(async () => {
+    const { stdout } = await passing(app.respool(['accept', '--', ...app.command()]))
+    expect(stdout).toContain('- Be brief.\n  + Be kind.')
+    expect(await passing(app.test())).toMatchObject({ replayed: 1, live: 0 })
+  })
+})
+
+test("a child's calls go to the cassette that started it, from Node and from another program", async () => {
+  const children = async () => [await run(NODE, ['-e', printing(ask('"Node"'))]), await run('sh', ['-c', CURL])]
+  expect(await recordAndReplay(await model(), children)).toEqual(['echo Node', expect.stringContaining('echo hi')])
 })
 
 test('a program with an HTTPS host in its code is recorded, replayed and fuzzed', async () => {

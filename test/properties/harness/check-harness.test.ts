@@ -1,21 +1,16 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { request } from 'node:http'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as wait } from 'node:timers/promises'
 import { describe, expect, test, vi } from 'vitest'
 import { httpProvider, replayProvider, runAgent, withCassette } from '../../../src/index.ts'
 import { checkHarness } from '../../../src/properties/index.ts'
-import { WIRES } from '../../../src/wire/registry.ts'
 import { tempDir } from '../../support/temp-dir.ts'
 import { agent } from './agent.ts'
 import { testBugs } from './bugs.ts'
-import { failureOf, record, SCRIPT } from './harnesses.ts'
+import { failureOf, record, reference, SCRIPT, tools } from './harnesses.ts'
 
 const recordSound = () => record('openai-chat', (url) => agent(url))
-const tools = [{ name: 'write_file', execute: ({ path }) => `Wrote ${path}` }]
-const reference = (wire, options) => (baseUrl) =>
-  runAgent({ provider: httpProvider({ wire, baseUrl, model: 'scripted', ...options }), prompt: 'Go.', tools })
 
 /** Checks a harness that runs cut calls through a wrapped tool. */
 async function cutCallFailure() {
@@ -36,35 +31,6 @@ describe('sound harnesses', () => {
   test('the hand-written one passes', async () => {
     const { path, agent } = await recordSound()
     expect(await checkHarness(path, agent, { seed: 1 })).toEqual({ seed: 1, runs: 100, inconclusive: 0 })
-  })
-
-  describe.each(WIRES.map(({ name }) => name))('runAgent on %s', (wire) => {
-    test.each([true, false])('passes everything (stream: %s)', async (stream) => {
-      const { path, agent } = await record(wire, reference(wire, { stream }))
-      const { runs } = await checkHarness(path, agent, { seed: 1, variations: 'all' })
-      expect(runs).toBeGreaterThan(stream ? 99 : 20)
-    })
-
-    test('passes in a new temporary folder each time, with a variable that needs escaping', async () => {
-      let count = 0
-      const run = async (baseUrl, cassette) => {
-        const folder = mkdtempSync(join(tmpdir(), 'respool-run-'))
-        const label = cassette.variable('label', `étiquette "${count++}"`)
-        const provider = httpProvider({ wire, baseUrl, model: 'scripted' })
-        const report = await runAgent({ provider, prompt: `${folder}\n${label}`, tools })
-        rmSync(folder, { recursive: true })
-        return { report, printed: JSON.stringify(report), folder, startedAt: new Date(), elapsedMs: Math.random() }
-      }
-      const script = ({ messages }, index) => {
-        const [folder, label] = messages[0].content.split('\n')
-        return index === 0
-          ? { toolCalls: [{ name: 'write_file', arguments: { path: `${folder}/é` } }] }
-          : `See ${label}.`
-      }
-      const { path, agent } = await record(wire, run, script)
-      expect(readFileSync(path, 'utf8')).toMatch(/\{\{tmp1\}\}.*\{\{label\}\}/s)
-      expect(await checkHarness(path, agent, { seed: 2, runs: 70 })).toMatchObject({ runs: 70, inconclusive: 0 })
-    })
   })
 
   test.for([

@@ -1,6 +1,7 @@
 // What the tests of harness checks share: a script, a way to record it, and the bugs to find.
 import { join } from 'node:path'
 import { withCassette } from '../../../src/api/open-cassette.ts'
+import { httpProvider, runAgent } from '../../../src/index.ts'
 import { startScriptedServer } from '../../../src/wire/scripted/server.ts'
 import { tempDir } from '../../support/temp-dir.ts'
 
@@ -15,6 +16,12 @@ export const SCRIPT = [
   },
   'Voilà: the menu and the hours are written ☃.',
 ]
+
+export const tools = [{ name: 'write_file', execute: ({ path }) => `Wrote ${path}` }]
+
+/** respool's own run loop, as a harness. */
+export const reference = (wire, options) => (baseUrl) =>
+  runAgent({ provider: httpProvider({ wire, baseUrl, model: 'scripted', ...options }), prompt: 'Go.', tools })
 
 /** Records `run(baseUrl, cassette)` from a scripted server, which then stops. `agent` is the same run for a replay. */
 export async function record(wire, run, script = SCRIPT, serverOptions = {}) {
