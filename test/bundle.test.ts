@@ -23,6 +23,15 @@ test.for(['cli/main.js', 'adapters/vitest/setup.js', 'transport/child/parent.js'
   expect(chunks).not.toContain('engine')
 })
 
+test.for(['transport/child/blocked-thread.js', 'transport/channel/mcp/bridge-main.js'])(
+  '%s, which a test waits for, loads none of the interception',
+  (entry) => {
+    const { chunks } = loadedBy(entry)
+    expect(chunks).toContain('links')
+    expect(chunks).not.toContain('calls')
+  },
+)
+
 test('importing respool loads a few files, and no package', () => {
   const { chunks, packages } = loadedBy('index.js')
   expect(chunks).toContain('engine')
