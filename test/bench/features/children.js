@@ -79,10 +79,12 @@ async function throughHttpsProxy(calls, cwd) {
   }
 }
 
+const times = (n) => (n === 1 ? 'once' : `${n} times`)
+
 export const MEASURES = [
   { label: (n) => `A Node child that makes ${n} calls`, sizes: [0, 3, 30], prepare: nodeChild },
-  { label: (n) => `A test's first ${n} \`execFile\``, sizes: [1, 10], prepare: spawning('execFile') },
-  { label: (n) => `A test's first ${n} \`execFileSync\``, sizes: [1, 10], prepare: spawning('execFileSync') },
+  { label: (n) => `\`execFile\` in a new process, ${times(n)}`, sizes: [1, 10], prepare: spawning('execFile') },
+  { label: (n) => `\`execFileSync\` in a new process, ${times(n)}`, sizes: [1, 10], prepare: spawning('execFileSync') },
   {
     label: (n) => `${n} calls of curl through the HTTPS proxy, from its start to its end`,
     sizes: [5, 50],

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict'
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { mock } from 'node:test'
 import { withCassette } from '../../../dist/index.js'
 import { check, fetchClient } from '../clients.js'
 import { upstream } from '../measure.js'
@@ -26,7 +27,9 @@ const updating = (share) => async (turns, dir) => {
   async function respool() {
     copyFileSync(old, path)
     sent = 0
-    await withCassette(path, { mode: 'update' }, floor)
+    // An update says what it has changed, which would break the table up.
+    const printing = mock.method(console, 'error', () => {})
+    await withCassette(path, { mode: 'update' }, floor).finally(() => printing.mock.restore())
     assert.equal(sent, Math.max(0, turns - changed - 1))
   }
   return { respool, floor, close }
@@ -83,11 +86,10 @@ async function verifying(count, cwd) {
 }
 
 export const MEASURES = [
-  { label: (n) => `An update of ${n} turns, in which nothing changes`, sizes: [20, 200], prepare: updating(0.999) },
+  { label: (n) => `An update of ${n} turns, in which nothing changes`, sizes: [10, 100], prepare: updating(0.999) },
   {
     label: (n) => `An update of ${n} turns, of which half go live`,
-    sizes: [20, 200],
-    rounds: 3,
+    sizes: [10, 100],
     prepare: updating(0.5),
   },
   { label: (n) => `\`respool learn\` on ${n} turns`, sizes: [10, 100], rounds: 1, prepare: learning },

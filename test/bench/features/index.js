@@ -16,14 +16,14 @@ import * as sockets from './sockets.js'
  */
 const MEASURES = [children, sockets, mcp, runners, commands].flatMap((it) => it.MEASURES)
 
-/** `only` picks the rows whose label it matches. */
-export async function timeBesideFloors(scratch, only = /./) {
+export async function timeBesideFloors(scratch) {
   heading('Measure', 'respool, ms', 'Floor, ms', 'Added, ms')
-  for (const { label, sizes, rounds = 5, prepare } of MEASURES) {
-    for (const size of sizes.filter((size) => only.test(label(size)))) {
+  for (const { label, sizes, rounds = 3, prepare } of MEASURES) {
+    for (const size of sizes) {
       const { close, ...jobs } = await prepare(size, mkdtempSync(join(scratch, 'row')))
       const times = { respool: () => timeOf(jobs.respool), floor: () => timeOf(jobs.floor) }
-      const { respool, floor } = await interleaved(times, rounds, Math.floor(rounds / 4)).finally(close)
+      // Preparing has warmed most of the code up, and the median leaves out a slow first round.
+      const { respool, floor } = await interleaved(times, rounds, 0).finally(close)
       const added = respool - floor
       row(label(size), figure(respool), figure(floor), `${added < 0 ? '-' : ''}${figure(Math.abs(added))}`)
     }

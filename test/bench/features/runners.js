@@ -55,13 +55,11 @@ export const MEASURES = [JEST, NODE_TEST].flatMap((runner) => [
   {
     label: (n) => `${runner.name}, ${n} ${n === 1 ? 'file' : 'files'} of one test`,
     sizes: [1, 10],
-    rounds: 3,
     prepare: (files, dir) => suite(runner, files, 1, dir),
   },
   {
     label: (n) => `${runner.name}, one file of ${n} tests`,
     sizes: [10, 100],
-    rounds: 3,
     prepare: (tests, dir) => suite(runner, 1, tests, dir),
   },
 ])
