@@ -22,6 +22,7 @@ const piece = fc.constantFrom(
   [said('Yes')],
   [{ role: 'system', content: 'Remember' }],
   answered(asks('call_a'), 'A'),
+  answered(asks('call_a'), '[cleared]'),
   answered({ toolCalls: [...asks('call_b').toolCalls, ...asks('call_c', 'g').toolCalls] }, 'B', 'C'),
 )
 const edit = fc.record({ at: fc.nat(12), drop: fc.nat(1), pieces: fc.array(piece, { maxLength: 4 }) })
