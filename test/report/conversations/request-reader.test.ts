@@ -27,10 +27,10 @@ const piece = fc.constantFrom(
 )
 const edit = fc.record({ at: fc.nat(12), drop: fc.nat(1), pieces: fc.array(piece, { maxLength: 4 }) })
 
-test.each(WIRES.map(({ name }) => name))('%s: histories that grow and change read as they do whole', (name) => {
+test.each(WIRES.map(({ name }) => name))('%s: histories that grow and change read as they do whole', async (name) => {
   const wire = wireNamed(name)
   const tools = ['f', 'g', 'h'].map((tool) => ({ name: tool, description: '', parameters: { type: 'object' } }))
-  const property = fc.property(fc.array(edit, { minLength: 3, maxLength: 6 }), (edits) => {
+  const property = fc.asyncProperty(fc.array(edit, { minLength: 3, maxLength: 6 }), async (edits) => {
     const [reader, share] = [new RequestReader(wire), sharing()]
     let history = [[user('Go')]]
     for (const { at, drop, pieces } of edits) {
@@ -41,7 +41,7 @@ test.each(WIRES.map(({ name }) => name))('%s: histories that grow and change rea
       expect(reader.read(new URL(written.url), body)).toEqual(wire.readRequest(new URL(written.url), body))
     }
   })
-  fc.assert(property, { seed: 1, numRuns: 40 })
+  await fc.assert(property, { seed: 1, numRuns: 40 })
 })
 
 const call = (id) => ({ type: 'function_call', call_id: id, name: 'f', arguments: '{}' })
