@@ -3,8 +3,7 @@
 import { existsSync, mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { basename, join } from 'node:path'
-import { writeCassette } from '../../cassette/file.ts'
-import { decodeCassette } from '../../cassette/format/decode.ts'
+import { readCassetteIfSound, writeCassette } from '../../cassette/file.ts'
 import { fitToRewrite, leaksIn, lineWithSecret, placeOf, refuseLeaks, withoutLeaks } from '../../cassette/leaks.ts'
 import type { Recording } from '../../cassette/log.ts'
 import { messageOf, RespoolError } from '../../core/errors.ts'
@@ -24,19 +23,19 @@ export function save(
   mayKeep: boolean,
 ): Recording {
   checkTarget(path)
-  const old = readIfSound(path)
-  refuseLoss(path, fresh, old?.recording)
+  const old = readCassetteIfSound(path)
+  refuseLoss(path, fresh, old)
   const { secrets } = matcher.bindings
   refuseLeaks(path, fresh, secrets, advice.leaveOut)
   const keep =
     mayKeep &&
     old &&
-    isSameRun(old.recording, fresh, matcher) &&
-    leaksIn(old.recording, secrets).next().done &&
-    !lineWithSecret(old.text, old.recording, secrets)
+    isSameRun(old, fresh, matcher) &&
+    leaksIn(old, secrets).next().done &&
+    !lineWithSecret(readText(path, 'cassette'), old, secrets)
   if (!keep) writeCassette(path, fresh)
   removeAbandonedDrafts(path)
-  return keep ? old.recording : fresh
+  return keep ? old : fresh
 }
 
 /** The same for an update, which differs from the recording that it replayed. */
@@ -55,16 +54,6 @@ function refuseLoss(path: string, fresh: Recording, old: Recording | undefined):
   if (!problem) return
   const kept = existsSync(path) ? 'The file is unchanged' : 'Nothing was saved'
   throw new RespoolError('refused', `${shownPath(path)}: ${problem} ${kept}.`)
-}
-
-function readIfSound(path: string): { text: string; recording: Recording } | undefined {
-  try {
-    const text = readText(path, 'cassette')
-    return { text, recording: decodeCassette(text, path) }
-  } catch (error) {
-    if (error instanceof RespoolError) return undefined
-    throw error
-  }
 }
 
 /** A recording that is not saved was still paid for, so it is kept, away from the cassettes. */

@@ -24,9 +24,10 @@ export function rewriteBytes(bytes: Uint8Array, find: Finder): Uint8Array {
 /** Strings at least this long are worth remembering: a system prompt comes again with every request. */
 const REMEMBERED_LENGTH = 256
 
-/** Rewrites JSON values, keys included. History that requests share is rewritten once, and stays shared. */
+/** Rewrites JSON values, keys included. Each key is rewritten once, and so is history that requests share, which stays shared. */
 export function jsonRewriter(find: Finder): (value: Json) => Json {
   const done = new Map<Json, Json>()
+  const keys = new Map<string, string>()
 
   function rewrite(value: Json, key: string): Json {
     if (isNumber(value)) {
@@ -56,7 +57,8 @@ export function jsonRewriter(find: Finder): (value: Json) => Json {
     }
     let changed = false
     const members = Object.entries(value).map(([key, member]) => {
-      const entry = [rewriteText(key, find, AS_NAME), member === undefined ? member : rewrite(member, key)] as const
+      if (!keys.has(key)) keys.set(key, rewriteText(key, find, AS_NAME))
+      const entry = [keys.get(key) as string, member === undefined ? member : rewrite(member, key)] as const
       changed ||= entry[0] !== key || entry[1] !== member
       return entry
     })

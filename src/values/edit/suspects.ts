@@ -40,6 +40,7 @@ export function suspectsAmong(frames: string[], find: Finder): Set<number> {
 
 const QUOTE = 0x22
 
+/** A segment lasts until a frame has another in its place. */
 function segmentsOf(frames: string[]): Sample[] {
   const segments: Sample[] = []
   /** Those of the frame before, by how many quotes come before them. */
@@ -57,7 +58,7 @@ function segmentsOf(frames: string[]): Sample[] {
       }
       at += segment.text.length + 1
     }
-    latest.length = quotes
+    if (latest.length > quotes) latest.length = quotes
   }
   return segments
 }
@@ -65,6 +66,8 @@ function segmentsOf(frames: string[]): Sample[] {
 function standsAt(frame: string, at: number, segment: string): boolean {
   const end = at + segment.length
   if (end !== frame.length && frame.charCodeAt(end) !== QUOTE) return false
+  // A loop is quicker for a few characters, and comparing strings for more.
+  if (segment.length > 12) return frame.slice(at, end) === segment
   for (let i = 0; i < segment.length; i++) if (frame.charCodeAt(at + i) !== segment.charCodeAt(i)) return false
   return true
 }
