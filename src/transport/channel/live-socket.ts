@@ -6,10 +6,12 @@
 //   lane a   SEND create 1 ── created ── delta ─────────────────── completed ┤
 //                                 SEND create 2 (waits for its turn)           created ── …
 //   lane b          SEND create 3 ── created ── completed ── …
+
 import type { IncomingMessage } from 'node:http'
 import type { Duplex } from 'node:stream'
 import { WebSocket } from 'ws'
 import { nextMacrotask } from '../../core/clock.ts'
+import { LIMITS } from '../../core/limits.ts'
 import type { Call } from '../../engine/call.ts'
 import { acceptedSocket, ResponseBodyQueue } from '../../engine/response-body.ts'
 import { sse } from '../../wire/framing/text-framings.ts'
@@ -31,6 +33,7 @@ interface Reply {
   body: ResponseBodyQueue
   /** It is that of a call which has not had its last event. */
   isOwed: boolean
+  messages: number
 }
 
 interface Listener {
@@ -133,7 +136,7 @@ export class LiveSocket {
   }
 
   #reply(lane: string, isOwed: boolean): ReadableStream<Uint8Array> {
-    const reply = { body: new ResponseBodyQueue(null), isOwed }
+    const reply = { body: new ResponseBodyQueue(null), isOwed, messages: 0 }
     reply.body.push(this.#early.get(lane) ?? [])
     this.#early.delete(lane)
     this.#lanes.set(lane, [...(this.#lanes.get(lane) ?? []), reply])
@@ -151,6 +154,8 @@ export class LiveSocket {
     const [reply] = replies
     if (!reply) return void this.#early.set(lane, [...(this.#early.get(lane) ?? []), frameOf(message)])
     reply.body.push([frameOf(message)])
+    // The recorder has refused this reply by now. Reading on would starve the client, which has yet to hear of that.
+    if (++reply.messages > LIMITS.events + 1) this.#server?.pause()
     if (calls?.ends(json)) reply.isOwed = false
     this.#endFirst(replies, 1)
   }
