@@ -1,8 +1,10 @@
 // Two tests that record to one path would overwrite each other. Recording the same path again later is how a cassette is
 // renewed, so this process can tell only when two recordings overlap. A test runner knows more, and adds its own check.
+
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { RespoolError } from '../core/errors.ts'
 import { followLinks } from '../core/files.ts'
+import { processWide } from '../core/realm.ts'
 import { shownPath } from '../core/text/printable.ts'
 import type { Claim } from '../engine/settings.ts'
 
@@ -13,11 +15,7 @@ interface Claims {
   runnerCheck?: ((path: string) => void) | undefined
 }
 
-// A test runner may load this module more than once.
-const KEY = Symbol.for('respool.claims.1')
-const holder = globalThis as { [KEY]?: Claims }
-holder[KEY] ??= { saves: new Map() }
-export const claims: Claims = holder[KEY]
+export const claims = processWide<Claims>('claims.1', () => ({ saves: new Map() }))
 
 /** Call this when a run that may save opens. Its save is refused if another recording has saved the file since. */
 export function claimOn(path: string, by: string): Claim {

@@ -1,6 +1,6 @@
 import { type HttpHandler, http } from 'msw/http'
 import { passthrough } from 'msw/utils/passthrough'
-import { sessionOf } from '../engine/session.ts'
+import { sessionOf } from '../engine/session-of.ts'
 import { headOf, isUpstream, scopeFor } from '../transport/scope.ts'
 import { answerRequest } from '../transport/socket/answer.ts'
 import type { Cassette } from './cassette.ts'

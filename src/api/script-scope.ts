@@ -19,8 +19,7 @@ import { acceptedSocket } from '../engine/response-body.ts'
 import { Session } from '../engine/session.ts'
 import { sendUnrecorded } from '../engine/side-traffic.ts'
 import { shownUrl } from '../transport/http/message.ts'
-import { isVendorHost } from '../transport/proxy/https/hosts.ts'
-import { currentOwner, interception, type Scope, scopeBehind, sessionBehind } from '../transport/scope.ts'
+import { currentOwner, type Scope, scopeBehind, scopeOf, sessionBehind } from '../transport/scope.ts'
 import type { Wire } from '../wire/contract.ts'
 import { jsonText } from '../wire/model/messages.ts'
 import type { Message } from '../wire/model/request.ts'
@@ -31,6 +30,7 @@ import type { ScriptPlayer } from '../wire/scripted/script.ts'
 import { isTelemetry, telemetryReply } from '../wire/side-traffic.ts'
 import { OPEN } from '../wire/sockets/messages.ts'
 import { protocolOf } from '../wire/sockets/protocols.ts'
+import { isVendorHost } from '../wire/vendors.ts'
 import { type CassetteOptions, isCaptured } from './options.ts'
 
 /** How many calls or replies a failure lists. */
@@ -53,8 +53,7 @@ export class ScriptScope implements Scope {
 
   /** Make it in the async context of `withScript`'s caller. */
   constructor(player: ScriptPlayer, options: Pick<CassetteOptions, 'capture' | 'hosts'>) {
-    const owner = currentOwner()
-    const outer = owner === 'upstream' ? undefined : (owner ?? interception.fallback)
+    const outer = scopeOf(currentOwner())
     const outerSession = outer && sessionBehind(outer)
     const inherited = scopeBehind(outer)?.capture
     const capture = (url: URL) => {

@@ -1,6 +1,6 @@
 import { testEnvironment } from '../core/realm.ts'
 import { checkOptions, checkValue, is } from '../core/validate.ts'
-import { attachSession } from '../engine/session.ts'
+import { attachSession } from '../engine/session-of.ts'
 import { intercept } from '../transport/intercept.ts'
 import { watchMinting } from '../values/kinds/minted.ts'
 import { type Script, ScriptPlayer } from '../wire/scripted/script.ts'

@@ -12,3 +12,14 @@ export const testEnvironment = (): NodeJS.ProcessEnv => realm.process.env
 export function setTestRealm(global: typeof globalThis): void {
   realm = global
 }
+
+/**
+ * The one value with this name in the whole process. A test runner may evaluate a module again for every test file,
+ * while patches, servers and clients live on. Give a value a new name when its shape changes.
+ */
+export function processWide<T>(name: string, make: () => T): T {
+  const holder = globalThis as unknown as Record<symbol, T>
+  const key = Symbol.for(`respool.${name}`)
+  holder[key] ??= make()
+  return holder[key]
+}

@@ -8,6 +8,7 @@
 
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { messageOf, RespoolError } from '../core/errors.ts'
+import { processWide } from '../core/realm.ts'
 import type { Handle } from '../engine/call.ts'
 import { intercept, setFallbackScope } from '../transport/intercept.ts'
 import { interception, type Scope } from '../transport/scope.ts'
@@ -42,11 +43,10 @@ export interface RunCassette {
   scrub(text: string): string
 }
 
-// A set-up file and a test file may each have their own copy of this module, as after `vi.resetModules()`.
-const KEY = Symbol.for('respool.test-runs.1')
-const holder = globalThis as { [KEY]?: { current: AsyncLocalStorage<TestRun>; running: Set<TestRun> } }
-holder[KEY] ??= { current: new AsyncLocalStorage(), running: new Set() }
-const { current, running } = holder[KEY]
+const { current, running } = processWide('test-runs.1', () => ({
+  current: new AsyncLocalStorage<TestRun>(),
+  running: new Set<TestRun>(),
+}))
 
 /** The run in whose async context this code is. */
 export const currentTestRun = (): TestRun | undefined => current.getStore()

@@ -3,6 +3,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { readRequestBody } from '../cassette/request-body.ts'
 import { RespoolError } from '../core/errors.ts'
+import { processWide } from '../core/realm.ts'
 import type { Call, Handle } from '../engine/call.ts'
 import type { Session } from '../engine/session.ts'
 import type { Sent } from '../wire/model-traffic.ts'
@@ -63,13 +64,13 @@ interface Interception {
   installed?: boolean
 }
 
-// The patches last as long as the process, while a test runner may evaluate this module again for every file.
-const KEY = Symbol.for('respool.interception.3')
-const holder = globalThis as { [KEY]?: Interception }
-holder[KEY] ??= { owner: new AsyncLocalStorage(), running: new Set(), redirects: new WeakMap(), launched: new Map() }
-
 /** The state of interception, of which there is one for the whole process. */
-export const interception: Interception = holder[KEY]
+export const interception = processWide<Interception>('interception.3', () => ({
+  owner: new AsyncLocalStorage(),
+  running: new Set(),
+  redirects: new WeakMap(),
+  launched: new Map(),
+}))
 
 /** The owner of a request that is made now, in this async context. */
 export const currentOwner = (): RequestOwner => interception.owner.getStore()
@@ -80,9 +81,13 @@ export const runAsUpstream = <T>(fn: () => T): T => interception.owner.run('upst
 /** Whether this async context is inside `runAsUpstream`. */
 export const isUpstream = (): boolean => currentOwner() === 'upstream'
 
+/** The scope that is asked about an owner's requests. */
+export const scopeOf = (owner: RequestOwner): Scope | undefined =>
+  owner === 'upstream' ? undefined : (owner ?? interception.fallback)
+
 /** The scope that takes a request, or `undefined` when it passes through. */
 export function scopeFor(owner: RequestOwner, url: URL, head?: Sent): Scope | undefined {
-  const scope = owner === 'upstream' ? undefined : (owner ?? interception.fallback)
+  const scope = scopeOf(owner)
   if (!scope) return undefined
   return scope.captures(url, head) || interception.redirects.get(scope)?.includes(url.href) ? scope : undefined
 }

@@ -26,7 +26,7 @@ export function isModelCall(url: URL, sent?: Sent): boolean {
   if (isModelPath(pathname)) return true
   const isModelHost = () => MODEL_HOSTS.some(({ host, path }) => host.test(hostname) && (path?.test(pathname) ?? true))
   if (sent && isSocketMethod(sent.method)) {
-    return protocolOf({ method: sent.method, url }) !== undefined || isVendorHost(hostname) || isModelHost()
+    return protocolOf({ method: sent.method, url }) !== undefined || isVendorHost(url) || isModelHost()
   }
   if (sent && sent.method !== 'POST') return false
   if (isModelHost()) return true
@@ -55,8 +55,8 @@ const VENDOR_ISSUED_ID = /\/(?:batch_|msgbatch_|resp_|thread_|video_|file-)[a-zA
 /** The AI SDK's providers give their name. Its transport to an app's own server gives only a version. */
 const MODEL_SDK = /openai|anthropic|mistral|cohere|groq|together|google-genai|ai-sdk[/-](?!provider-utils)[a-z]/i
 
-function isForVendor({ hostname }: URL, sent: Sent): boolean {
-  if (isVendorHost(hostname)) return true
+function isForVendor(url: URL, sent: Sent): boolean {
+  if (isVendorHost(url)) return true
   const headers = sent.headers?.()
   if (!headers) return false
   return (

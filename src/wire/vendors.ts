@@ -75,8 +75,9 @@ export const VENDOR_HOSTS: readonly string[] = [
 
 let vendorHost: RegExp | undefined
 
-export function isVendorHost(hostname: string): boolean {
-  vendorHost ??= new RegExp(`^(?:${VENDOR_HOSTS.join('|').replaceAll('.', '\\.').replaceAll('*', '[^.]+')})$`)
+/** Whether this is the host of a known model vendor, as opposed to a gateway or a server of the user's. */
+export function isVendorHost({ hostname }: URL): boolean {
+  vendorHost ??= new RegExp(`^(?:${VENDOR_HOSTS.join('|').replaceAll('.', '\\.').replaceAll('*', '[^.]+')})\\.?$`)
   return vendorHost.test(hostname)
 }
 

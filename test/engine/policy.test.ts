@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { describe, expect, test, vi } from 'vitest'
-import { sessionOf } from '../../src/engine/session.ts'
+import { sessionOf } from '../../src/engine/session-of.ts'
 import { stubbed } from '../support/stubbed.ts'
 
 const ask =

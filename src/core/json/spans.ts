@@ -1,4 +1,5 @@
 // Positions inside JSON text. Editing the text in place, not a parsed copy, keeps every other byte as it was.
+import { countWhile } from '../search.ts'
 import { JsonTokenizer } from './tokenizer.ts'
 import type { JsonPath } from './values.ts'
 
@@ -23,15 +24,7 @@ export function rawOffsets(raw: string): (offset: number) => number {
     decodedAt.push(index - before)
     extra.push(before + sequence.length - 1)
   }
-  return (offset) => {
-    let [low, high] = [0, decodedAt.length]
-    while (low < high) {
-      const middle = (low + high) >> 1
-      if ((decodedAt[middle] as number) < offset) low = middle + 1
-      else high = middle
-    }
-    return offset + (extra[low] as number)
-  }
+  return (offset) => offset + (extra[countWhile(decodedAt.length, (i) => (decodedAt[i] as number) < offset)] as number)
 }
 
 export const pathKey = (path: JsonPath): string => path.join('\0')

@@ -3,6 +3,7 @@
 //
 //   {"messages":[A],"tools":[T]}      kept whole
 //   {"messages":[A,B],"tools":[T]}    kept as 14 characters of the first, then ",B", then its last 14
+import { sharedEnds } from './shared-ends.ts'
 
 /** A text that begins with `head` characters of its base, and ends with `tail` of them. */
 export interface StoredText {
@@ -22,9 +23,7 @@ export class TextStore {
   add(text: string): StoredText {
     let best = { base: undefined as StoredText | undefined, head: 0, tail: 0 }
     for (const [base, other] of this.#latest) {
-      const room = Math.min(text.length, other.length)
-      const head = longest(room, (from, to) => text.slice(from, to) === other.slice(from, to))
-      const tail = longest(room - head, (from, to) => fromEnd(text, from, to) === fromEnd(other, from, to))
+      const { head, tail } = sharedEnds(text, other)
       if (head + tail > best.head + best.tail) best = { base, head, tail }
     }
     const { base, head, tail } = best
@@ -41,7 +40,8 @@ export class TextStore {
     let known: StoredText | undefined = stored
     for (; known && !this.#latest.has(known); known = known.base) steps.push(known)
     const text = steps.reduceRight(
-      (base, { head, middle, tail }) => base.slice(0, head) + middle.toString('utf16le') + fromEnd(base, 0, tail),
+      (base, { head, middle, tail }) =>
+        base.slice(0, head) + middle.toString('utf16le') + base.slice(base.length - tail),
       (known && this.#latest.get(known)) ?? '',
     )
     this.#remember(stored, text)
@@ -52,17 +52,4 @@ export class TextStore {
     this.#latest.set(stored, text)
     if (this.#latest.size > REMEMBERED) this.#latest.delete(this.#latest.keys().next().value as StoredText)
   }
-}
-
-const fromEnd = (text: string, from: number, to: number) => text.slice(text.length - to, text.length - from)
-
-/** The greatest length up to `most` that agrees. Halving compares whole stretches, which is far quicker than a loop. */
-function longest(most: number, agrees: (from: number, to: number) => boolean): number {
-  let [low, high] = [0, most]
-  while (low < high) {
-    const middle = Math.ceil((low + high) / 2)
-    if (agrees(low, middle)) low = middle
-    else high = middle - 1
-  }
-  return low
 }

@@ -51,17 +51,17 @@ export async function play(reply: RecordedResponse, playback: Playback): Promise
   }
 
   const { status, statusText = usualStatusText(status) } = reply
-  const feed = withBody ? new ResponseBodyQueue(signal) : undefined
-  if (feed) {
-    playback.watch?.(feed)
+  const body = withBody ? new ResponseBodyQueue(signal) : undefined
+  if (body) {
+    playback.watch?.(body)
     if (speed === undefined && !turn && !playback.late && reply.end === 'complete') {
-      feed.push(reply.frames)
-      feed.finish()
-    } else void playOut(reply, feed, playback)
+      body.push(reply.frames)
+      body.finish()
+    } else void playOut(reply, body, playback)
   }
   const headers = speed === undefined ? withoutWaits(reply) : { ...reply.headers }
-  if (feed && 'content-length' in headers) headers['content-length'] = String(announcedLength(reply))
-  const response = responseOf(feed?.stream ?? null, { status, statusText, headers })
+  if (body && 'content-length' in headers) headers['content-length'] = String(announcedLength(reply))
+  const response = responseOf(body?.stream ?? null, { status, statusText, headers })
   recordings.set(response, reply)
   return response
 }
@@ -87,10 +87,10 @@ const recordings = new WeakMap<Response, RecordedResponse>()
 /** What a response is a replay of, if it is one. */
 export const recordingBehind = (response: Response): RecordedResponse | undefined => recordings.get(response)
 
-async function playOut(reply: RecordedResponse, feed: ResponseBodyQueue, playback: Playback): Promise<void> {
+async function playOut(reply: RecordedResponse, body: ResponseBodyQueue, playback: Playback): Promise<void> {
   const { speed = Infinity, closed, turn } = playback
   const gone = new AbortController()
-  feed.onGone(() => gone.abort())
+  body.onGone(() => gone.abort())
   const stop = AbortSignal.any([gone.signal, closed])
   const endsWithFrame = !isStream(reply)
   // Each frame is due at a time from the start, so that late timers do not add up.
@@ -103,14 +103,14 @@ async function playOut(reply: RecordedResponse, feed: ResponseBodyQueue, playbac
     if (wait > 0) await sleep(wait, stop).catch(() => {})
     const held = turn?.before(endsWithFrame ? END : i, stop)
     if (held) await held
-    feed.push([playback.late ? await playback.late(frame, stop) : frame])
+    body.push([playback.late ? await playback.late(frame, stop) : frame])
   }
   await turn?.before(END, stop)
-  turn?.handedOver(feed)
+  turn?.handedOver(body)
   if (reply.end === 'open') await aborted(stop)
   if (reply.end === 'aborted') await sleep(abortDeadline(reply), stop).catch(() => {})
-  if (reply.end === 'reset') feed.finish({ error: reset('terminated') })
-  else feed.finish(reply.end === 'aborted' && !stop.aborted ? { error: notAborted() } : {})
+  if (reply.end === 'reset') body.finish({ error: reset('terminated') })
+  else body.finish(reply.end === 'aborted' && !stop.aborted ? { error: notAborted() } : {})
 }
 
 function abortDeadline({ delays, endDelay = 0 }: RecordedResponse): number {

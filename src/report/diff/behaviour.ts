@@ -1,6 +1,8 @@
 // Reduces a Report to what counts as behaviour. Call ids differ on every recording, so wherever a text quotes one
 // ("see call_8fKq2"), it is replaced ("see <call id>"). Each call and turn also gets a key to be aligned by.
+
 import { canonicalJson, isObject, type Json, parseJson } from '../../core/json/values.ts'
+import { escapeRegExp } from '../../core/text/escape-regexp.ts'
 import { type ConversationReport, type Report, runsOf, type ToolCallRecord, type TurnRecord } from '../schema/report.ts'
 
 export interface CallBehaviour extends ToolCallRecord {
@@ -41,7 +43,7 @@ export function callIdPattern(reports: Report[]): RegExp | undefined {
   const isQuotable = ({ id, name }: ToolCallRecord) =>
     id.length >= SHORTEST_ID && id.length <= LONGEST_ID && id !== name
   const ids = new Set(calls.filter(isQuotable).map(({ id }) => id))
-  const escaped = [...ids].map((id) => id.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
+  const escaped = [...ids].map(escapeRegExp)
   return ids.size > 0 ? new RegExp(`(?:${escaped.join('|')})(?![A-Za-z0-9])`, 'g') : undefined
 }
 

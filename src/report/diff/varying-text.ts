@@ -3,8 +3,10 @@
 //
 //   stored   Never use {{tmp2}} as pid 4312       reconciled   Never use {{tmp}} as pid {{learnt.pid}}
 //            Always use {{tmp1}} as pid {{learnt.pid}}         Always use {{tmp}} as pid {{learnt.pid}}
+
 import type { Recording } from '../../cassette/log.ts'
 import { alignedBlocks } from '../../core/align.ts'
+import { escapeRegExp } from '../../core/text/escape-regexp.ts'
 import { MASK, placeholder, placeholdersIn, SECRET } from '../../values/placeholders.ts'
 import { parsePattern, partsOfLearnt } from '../../values/rules.ts'
 
@@ -31,7 +33,6 @@ const BUILT_IN: [name: RegExp, value: string][] = [
 const LONGEST_VALUE = 2000
 
 const unnumbered = (name: string) => name.replace(/(?<=^(?:tmp|today|uuid))\d+$|\.\d+$/, '')
-const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
 
 /** Gives the function that reconciles a text of the first cassette with one of the second. */
 export function reconciler(first: Known, second: Known): (before: string, after: string) => Texts {
@@ -75,10 +76,10 @@ export function reconciler(first: Known, second: Known): (before: string, after:
     if (found.length === 0 || template.length + text.length > LONGEST_VALUE) return false
     const pieces = found.map(({ start, end, name }, i) => {
       const values = valuesOf(name)
-      const here = values === undefined ? escaped(template.slice(start, end)) : `(?:${values}|${PLACEHOLDER})`
-      return escaped(template.slice(found[i - 1]?.end ?? 0, start)) + here
+      const here = values === undefined ? escapeRegExp(template.slice(start, end)) : `(?:${values}|${PLACEHOLDER})`
+      return escapeRegExp(template.slice(found[i - 1]?.end ?? 0, start)) + here
     })
-    return new RegExp(`^${pieces.join('')}${escaped(template.slice(found.at(-1)?.end))}$`).test(text)
+    return new RegExp(`^${pieces.join('')}${escapeRegExp(template.slice(found.at(-1)?.end))}$`).test(text)
   }
 
   const agreed = (a: string, b: string): Texts => (standsFor(a, b) ? [a, a] : standsFor(b, a) ? [b, b] : [a, b])

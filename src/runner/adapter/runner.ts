@@ -1,4 +1,5 @@
 // What an adapter says about its test runner. Everything else that a runner's tests get is written once, from this.
+import { escapeRegExp } from '../../core/text/escape-regexp.ts'
 import { unicodeEscape } from '../../core/text/printable.ts'
 import type { FirstToClaim } from '../claims.ts'
 import type { GoldenSettings } from '../golden.ts'
@@ -36,7 +37,5 @@ export interface FileSetup {
 
 /** A title as part of a runner's pattern for test names. */
 export function titlePattern(title: string): string {
-  return title
-    .replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
-    .replace(/[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, unicodeEscape)
+  return escapeRegExp(title).replace(/[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, unicodeEscape)
 }

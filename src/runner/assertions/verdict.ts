@@ -2,7 +2,8 @@
 import { learnFromOutcome, learnFromRequest } from '../../cassette/credentials.ts'
 import { RespoolError } from '../../core/errors.ts'
 import { excerpt } from '../../core/text/printable.ts'
-import { hasSession, type Session, sessionOf } from '../../engine/session.ts'
+import type { Session } from '../../engine/session.ts'
+import { hasSession, sessionOf } from '../../engine/session-of.ts'
 
 /** What `expect.extend` takes back from a matcher. The message says why it failed, or under `.not` why it passed. */
 export interface Verdict {
@@ -25,7 +26,6 @@ export function secretHider(session: Session): (text: string) => string {
   const { secrets } = session
   // A replay does not look for secrets in what has matched, and a recording has not yet looked at its latest replies.
   secrets.catchUp()
-  secrets.learnEnvironment()
   for (const exchange of session.actualExchanges) {
     learnFromRequest(secrets, exchange.request, [])
     learnFromOutcome(secrets, exchange)

@@ -1,8 +1,10 @@
 // Which cassettes have lost their test. A run lists the tests of only the files that it loads, so a cassette counts as
 // an orphan when its test file is gone, or was loaded and no longer has the test. In any doubt it does not.
+
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { readCassetteIfSound } from '../../cassette/file.ts'
+import { escapeRegExp } from '../../core/text/escape-regexp.ts'
 import { shownPath } from '../../core/text/printable.ts'
 import { cassetteFolder, type ListedFile, testFilesFor } from '../cassette-names.ts'
 
@@ -67,7 +69,7 @@ function judged(path: string, owners: ListedFile[], { root, cassettes }: Project
 const DECLARATION = String.raw`(?:^|[;{})]|&&|\belse|//)\s*[\w$][\w$.]*(?:\([^()]*\))?\(\s*`
 
 function declarations(source: string, title: string): number {
-  const escaped = title.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/['"`]/g, '\\\\?$&')
+  const escaped = escapeRegExp(title).replace(/['"`]/g, '\\\\?$&')
   return source.match(new RegExp(`${DECLARATION}(['"\`])${escaped}\\1`, 'gm'))?.length ?? 0
 }
 

@@ -17,7 +17,7 @@ import { dummyKeys, nodeVariables } from '../proxy/environment.ts'
 import { hostsOf } from '../proxy/https/hosts.ts'
 import { TrustFiles } from '../proxy/https/trust.ts'
 import type { RouteSettings } from '../proxy/routes.ts'
-import { currentOwner, interception, type Scope, scopeBehind, sessionBehind } from '../scope.ts'
+import { currentOwner, interception, type Scope, scopeBehind, scopeOf, sessionBehind } from '../scope.ts'
 import { refusingLink } from './blocked.ts'
 import { type Environment, LINK, type Link, ownFile, takeLink, withLink } from './link.ts'
 import { type ProxyLink, proxyLink, relayLink } from './ports.ts'
@@ -57,8 +57,7 @@ export function launcherVariables(scope: Scope): Record<string, string> {
 
 /** A child of a wrapped tool has no scope, and neither has one of a test without a cassette or a guard. */
 function scopeHere(): Scope | undefined {
-  const owner = currentOwner()
-  const scope = owner === 'upstream' ? undefined : (owner ?? interception.fallback)
+  const scope = scopeOf(currentOwner())
   return scope && scopeBehind(scope) && scope
 }
 

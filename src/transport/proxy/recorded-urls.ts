@@ -2,7 +2,7 @@ import type { Exchange } from '../../cassette/log.ts'
 import { decoded } from '../../values/secrets/credentials.ts'
 import { withoutV1 } from '../../wire/model/endpoints.ts'
 import { wireOf } from '../../wire/registry.ts'
-import { isVendorHost } from './https/hosts.ts'
+import { isVendorHost } from '../../wire/vendors.ts'
 
 /**
  * Finds the path under which a request was recorded. A program that was recorded behind the gateway

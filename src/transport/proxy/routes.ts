@@ -14,6 +14,7 @@ import {
   baseUrlIn,
   foreignKey,
   hasAzureSettings,
+  isVendorHost,
   joinPath,
   VENDOR_HOSTS,
   VENDORS,
@@ -21,7 +22,7 @@ import {
   vendorOf,
   whyUnforwardable,
 } from '../../wire/vendors.ts'
-import { Hosts, hostsOf, isVendorHost } from './https/hosts.ts'
+import { Hosts, hostsOf } from './https/hosts.ts'
 
 /** A request as it reached the proxy. `query` is empty or starts with `?`. */
 export interface ProxyRequest {

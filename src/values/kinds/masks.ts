@@ -1,6 +1,8 @@
 // Masks: text that a pattern of the user's matches is stored as {{mask:name}}, and any text that the pattern matches
 // will do in its place. Nothing is bound, and replies are left alone.
+
 import { types } from 'node:util'
+import { escapeRegExp } from '../../core/text/escape-regexp.ts'
 import { checkValue, rule } from '../../core/validate.ts'
 import type { Place } from '../edit/edits.ts'
 import { MASK, NAME, type Placeholder } from '../placeholders.ts'
@@ -20,7 +22,7 @@ export class Masks implements Kind {
   declare(name: string, pattern: RegExp | string): void {
     checkValue('cassette.mask', 'the name', name, MASK_NAME)
     checkValue('cassette.mask', 'the pattern', pattern, PATTERN)
-    this.patterns.add(name, typeof pattern === 'string' ? new RegExp(pattern.replace(/[^\w\s]/g, '\\$&')) : pattern)
+    this.patterns.add(name, typeof pattern === 'string' ? new RegExp(escapeRegExp(pattern)) : pattern)
   }
 
   get isEmpty(): boolean {

@@ -1,33 +1,29 @@
 // UUIDs that the run made: {{uuid1}}, {{uuid2}}. The evidence is that `crypto.randomUUID` returned the value in this
 // process. A UUID from a fixture or a server has none, and is compared exactly.
+
 import { syncBuiltinESMExports } from 'node:module'
+import { processWide } from '../../core/realm.ts'
 import { runFinder } from '../../core/text/runs.ts'
 import type { Place } from '../edit/edits.ts'
 import { type Facts, type Kind, type Occurrence, occurrence } from './kind.ts'
 
-/** The UUIDs that were minted, by their first eight digits. A test runner may load this module more than once. */
-const KEY = Symbol.for('respool.minted.1')
-const holder = globalThis as { [KEY]?: Map<string, string> }
+/** The UUIDs that were minted, by their first eight digits. */
+const minting = processWide('minted.2', () => ({ isWatched: false, minted: new Map<string, string>() }))
+const { minted } = minting
 
 /** A process that mints without end forgets the oldest. */
 const MOST_REMEMBERED = 200_000
 
 /** From now on, notes what `randomUUID` returns, in `node:crypto` and in the global `crypto`. Nothing else about it changes. */
 export function watchMinting(): void {
-  if (holder[KEY]) return
-  const minted = new Map<string, string>()
-  holder[KEY] = minted
+  if (minting.isWatched) return
+  minting.isWatched = true
   const nodeCrypto = process.getBuiltinModule('node:crypto')
   for (const owner of [nodeCrypto, Object.getPrototypeOf(nodeCrypto.webcrypto)]) {
     const { randomUUID: real } = owner
     owner.randomUUID = function randomUUID(this: unknown, ...args: unknown[]) {
       const uuid: string = Reflect.apply(real, this, args)
-      if (minted.size >= MOST_REMEMBERED)
-        for (const key of minted
-          .keys()
-          .take(MOST_REMEMBERED / 2)
-          .toArray())
-          minted.delete(key)
+      if (minted.size >= MOST_REMEMBERED) for (const key of minted.keys().take(MOST_REMEMBERED / 2)) minted.delete(key)
       minted.set(uuid.slice(0, 8), uuid)
       return uuid
     }
@@ -46,8 +42,7 @@ export class MintedUuids implements Kind {
   }
 
   find(text: string, place: Place): Occurrence[] {
-    const minted = holder[KEY]
-    if (place !== 'text' || !minted?.size || nextEightDigits(text) < 0) return []
+    if (place !== 'text' || minted.size === 0 || nextEightDigits(text) < 0) return []
     return [...text.matchAll(SPELLING)].flatMap(({ 0: spelling, index }) => {
       const value = minted.get(spelling.slice(0, 8))
       const form = spelling.length === 8 ? 'first8' : spelling.length === 32 ? 'digits' : undefined

@@ -1,9 +1,11 @@
 // Temporary folders: {{tmp1}}, {{tmp2}} and so on. The evidence is on disk. A folder counts if it is there, under the
 // system's place for them, and was made as a temporary one: private, as `mkdtemp` leaves it, or with a generated name.
 // `/tmp/backup2023` is therefore ordinary text. A folder is remembered once seen, since it may be gone by the save.
+
 import { hash } from 'node:crypto'
 import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
+import { countWhile } from '../../core/search.ts'
 import { offsetsOf, type Place } from '../edit/edits.ts'
 import { derivationOf } from '../forms.ts'
 import type { Placeholder } from '../placeholders.ts'
@@ -306,15 +308,8 @@ function bornOf(path: string): string {
   return [stats?.birthtimeNs, stats?.ino].map((part = 0n) => String(part).padStart(24, '0')).join()
 }
 
-function countAfter(text: string, sorted: string[]): number {
-  let [low, high] = [0, sorted.length]
-  while (low < high) {
-    const middle = (low + high) >> 1
-    if ((sorted[middle] as string) > text) high = middle
-    else low = middle + 1
-  }
-  return sorted.length - low
-}
+const countAfter = (text: string, sorted: string[]) =>
+  sorted.length - countWhile(sorted.length, (i) => (sorted[i] as string) <= text)
 
 const MOST_FILES = 20
 const SMALL_FILE_BYTES = 4096n

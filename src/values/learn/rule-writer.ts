@@ -3,15 +3,13 @@
 //
 //   8c3e868, e2c4ee6, 901d639   in   "[main 8c3e868] Fix sum"     /main ([0-9a-f]{7})\]/   an id
 //   2.7ms, 1.9ms, 12ms          in   "✔ adds (2.7ms)"             /\(([0-9]+…s)\)/         any value
+import { escapeRegExp } from '../../core/text/escape-regexp.ts'
 import type { LearntRule } from '../rules.ts'
 import { DECIMAL, type Surroundings, TIME_UNIT, UUID } from './tokens.ts'
 
 const whole = (source: string) => new RegExp(`^(?:${source})$`)
 const escaped = (text: string) =>
-  text
-    .replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')
-    .replaceAll('\n', '\\n')
-    .replaceAll('\x1b', '\\x1b')
+  escapeRegExp(text).replaceAll('/', '\\/').replaceAll('\n', '\\n').replaceAll('\x1b', '\\x1b')
 
 const WITH_UNIT = DECIMAL.source + TIME_UNIT.source
 const UNIT_AFTER = /^ ?(?:[mµun]?s|secs?|(?:milli)?seconds?|minutes?|[KMG]i?B|bytes|%)(?![A-Za-z])/

@@ -5,7 +5,7 @@
 
 import { createHash, generateKeyPairSync } from 'node:crypto'
 import { asObject, type Json, type JsonObject, parseJson } from '../../core/json/values.ts'
-import { testRealm } from '../../core/realm.ts'
+import { processWide, testRealm } from '../../core/realm.ts'
 import { publicPrefixOf } from './key-patterns.ts'
 
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i
@@ -49,13 +49,8 @@ function publicClaims(value: Json, key: string, wasSent: (text: string) => boole
 
 const LONGEST = 8192
 
-// A client may keep a stand-in for as long as the process lives, while a test runner loads this module for every file.
-const KEY = Symbol.for('respool.stand-ins.1')
-const holder = globalThis as { [KEY]?: Map<string, string> }
-holder[KEY] ??= new Map()
-
 /** Every stand-in that this process has made, with the name of its secret. */
-export const standInsGiven: Map<string, string> = holder[KEY]
+export const standInsGiven = processWide('stand-ins.1', () => new Map<string, string>())
 
 /** The same for one `name` in every run, apart from a token's times and a private key. */
 export function standInFor(name: string, shape = ''): string {

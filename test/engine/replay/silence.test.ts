@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process'
 import { promisify } from 'node:util'
 import { expect, test } from 'vitest'
-import { sessionOf } from '../../../src/engine/session.ts'
+import { sessionOf } from '../../../src/engine/session-of.ts'
 import { answering, connect, newPath, recordAndReplay, under } from '../../transport/channel/sockets.ts'
 
 const SLOW = { timeout: 120_000 }

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { sessionOf } from '../../../src/engine/session.ts'
+import { sessionOf } from '../../../src/engine/session-of.ts'
 import { talk, world } from './world.ts'
 
 const results = fc.array(fc.constantFrom('yes', 'no'), { maxLength: 3 })

@@ -123,9 +123,9 @@ describe('AWS checksums', () => {
   })
 })
 
-test('any SSE frame holds the events that eventsource-parser finds in it', () => {
+test('any SSE frame holds the events that eventsource-parser finds in it', async () => {
   const words = ['data', 'event', 'id', ':', ': ', ' ', '\n', '\n\n', '\r', '\r\n', 'x', '\u2028', 'data: ', 'event: ']
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.constantFrom(...words), { size: 'medium' }), (parts) => {
       const expected = []
       const parser = createParser({ onEvent: ({ event, data }) => expected.push({ name: event || null, data }) })

@@ -2,7 +2,7 @@
 import { PassThrough } from 'node:stream'
 import { openFor } from '../../../api/open-cassette.ts'
 import { shellWord } from '../../../core/text/printable.ts'
-import { sessionOf } from '../../../engine/session.ts'
+import { sessionOf } from '../../../engine/session-of.ts'
 import { Golden } from '../../../runner/golden.ts'
 import { runBridge } from '../../../transport/channel/mcp/bridge.ts'
 import { McpConnection } from '../../../transport/channel/mcp/connection.ts'

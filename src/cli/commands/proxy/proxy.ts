@@ -1,5 +1,5 @@
 import type { Cassette } from '../../../api/cassette.ts'
-import { sessionOf } from '../../../engine/session.ts'
+import { sessionOf } from '../../../engine/session-of.ts'
 import { type CassetteProxy, type ProxyOptions, proxyFor } from '../../../transport/proxy/proxy.ts'
 import { type CommandOptions, type CommandResult, runCommand } from '../../process/child.ts'
 import { noteProxy } from '../../process/proxy-notes.ts'

@@ -6,7 +6,9 @@
 //
 // "big repo" stays because it is a string in the source, and "answers with opus" because `models` could hold anything.
 // "small repo" is gone. The source is the test file and the modules of the project that it imports, at any depth.
+
 import { isObject } from '../../../core/json/values.ts'
+import { escapeRegExp } from '../../../core/text/escape-regexp.ts'
 import { shownPath } from '../../../core/text/printable.ts'
 import type { TestTree } from '../../../runner/cassette-names.ts'
 
@@ -212,7 +214,7 @@ function stringOf(node: SyntaxNode): string | undefined {
 }
 
 function fitsParts(title: string, parts: string[]): boolean {
-  const quoted = parts.map((part) => part.replace(/[^\w\s]/g, '\\$&'))
+  const quoted = parts.map(escapeRegExp)
   return new RegExp(`^${quoted.join('.*')}$`, 's').test(title)
 }
 

@@ -1,7 +1,6 @@
 // Which HTTPS hosts the proxy intercepts. A pattern is a host name, in which `*` stands for any part of one label,
 // and perhaps a port: `api.openai.com`, `bedrock-runtime.*.amazonaws.com` or `localhost:8443`.
 import { isLoopback } from '../../../engine/match/route.ts'
-import { VENDOR_HOSTS } from '../../../wire/vendors.ts'
 import { addressOf } from '../../http/message.ts'
 
 interface Pattern {
@@ -36,14 +35,6 @@ export class Hosts {
     const { labels } = parse(entry.replace(/^\*?\.?/, ''))
     return this.#patterns.some((pattern) => endsWith(pattern, labels))
   }
-}
-
-let vendorHosts: Hosts | undefined
-
-/** Whether this is the host of a known model vendor, as opposed to a gateway or a server of the user's. */
-export function isVendorHost(url: URL): boolean {
-  vendorHosts ??= new Hosts(VENDOR_HOSTS)
-  return vendorHosts.has(url)
 }
 
 /** The patterns for the hosts of those URLs that are HTTPS. On loopback, another port is another program. */
