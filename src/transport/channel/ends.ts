@@ -31,5 +31,5 @@ export function closeWith(socket: WebSocket, { code, reason }: SocketClose): voi
 export function tooLarge({ code }: NodeJS.ErrnoException, sender: string, url: URL): RespoolError | undefined {
   if (!/^WS_ERR_UNSUPPORTED_(?:MESSAGE|DATA_PAYLOAD)_LENGTH$/.test(code ?? '')) return undefined
   const problem = `The ${sender} of the WebSocket ${shownUrl(url)} sent a message over the limit of ${mebibytes(LIMITS.bodyBytes)}.`
-  return new RespoolError('refused', `${problem} Leave the socket out with the \`capture\` option.`)
+  return new RespoolError('refused', `${problem} Send smaller messages, or keep this socket out of the cassette.`)
 }
