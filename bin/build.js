@@ -29,7 +29,7 @@ const BUNDLED = ['yaml', 'diff', 'eventsource-parser', 'commander']
  */
 const CHUNKS = {
   // What `respool --help` needs.
-  core: ['core/clock', 'core/validate', 'report/diff/fail-kinds', 'report/render/format'],
+  core: ['core/clock', 'core/text/escape-regexp', 'core/validate', 'report/diff/fail-kinds', 'report/render/format'],
   // All that the bridge to an MCP server and the thread for synchronous children need. A test waits for each to start.
   links: ['transport/child/link', 'transport/child/lazy-port'],
   // What a child process needs to send its calls to its parent, and a test file to refuse calls that have no cassette.
