@@ -6,7 +6,7 @@ import { RespoolError } from '../../core/errors.ts'
 import { type Credentials, HttpsProxy } from '../proxy/https/https-proxy.ts'
 import { type RouteSettings, Routes } from '../proxy/routes.ts'
 import { refuse, runAsUpstream, type Scope, sessionBehind } from '../scope.ts'
-import { type Environment, type Link, ownFile } from './link.ts'
+import { blockedThreadPath, type Environment, type Link } from './link.ts'
 import { type ProxyLink, proxyLinkTo } from './ports.ts'
 
 const threads = process.getBuiltinModule('node:worker_threads')
@@ -73,7 +73,7 @@ function openPorts(env: Environment, settings: RouteSettings, refusesAll: boolea
 }
 
 function startThread() {
-  const worker = runAsUpstream(() => new threads.Worker(ownFile('#blocked-thread'), { execArgv: [], env: {} }))
+  const worker = runAsUpstream(() => new threads.Worker(blockedThreadPath(), { execArgv: [], env: {} }))
   worker.unref()
   return worker
 }

@@ -19,7 +19,7 @@ import { TrustFiles } from '../proxy/https/trust.ts'
 import type { RouteSettings } from '../proxy/routes.ts'
 import { currentOwner, interception, type Scope, scopeBehind, scopeOf, sessionBehind } from '../scope.ts'
 import { refusingLink } from './blocked.ts'
-import { type Environment, LINK, type Link, ownFile, takeLink, withLink } from './link.ts'
+import { bridgePath, type Environment, LINK, type Link, preloadPath, takeLink, withLink } from './link.ts'
 import { type ProxyLink, proxyLink, relayLink } from './ports.ts'
 
 const threads = process.getBuiltinModule('node:worker_threads')
@@ -62,8 +62,8 @@ function scopeHere(): Scope | undefined {
 }
 
 function childEnvironment(here: Scope, { args, env: givenEnv, way }: Launch): Environment | undefined {
-  // The program that stands in for an MCP server has a link of its own.
-  if (args[1] === ownFile('#mcp-bridge')) return undefined
+  // A bridge has a link of its own.
+  if (args[1] === bridgePath()) return undefined
   const env = givenEnv()
   takeLink(env)
   const launcher = interception.launched.get(env.RESPOOL_URL ?? '')?.deref()
@@ -83,7 +83,7 @@ function childEnvironment(here: Scope, { args, env: givenEnv, way }: Launch): En
     proxy: link.proxy,
     https_proxy: link.variables.HTTPS_PROXY,
     parent: result[LINK],
-    preload: ownFile('#preload'),
+    preload: preloadPath(),
   })
   return result
 }
@@ -170,7 +170,7 @@ function startWorker(RealWorker: typeof Worker, [file, options = {}]: [string, W
   const given = typeof options.env === 'object' ? { ...options.env } : { ...process.env }
   const keys = options.env === threads.SHARE_ENV ? {} : keysFor(scope, given)
   const env = Object.keys(keys).length > 0 ? { ...given, ...keys } : options.env
-  const startWith = (flags: string[]) => start({ env, execArgv: ['--require', ownFile('#preload'), ...flags] })
+  const startWith = (flags: string[]) => start({ env, execArgv: ['--require', preloadPath(), ...flags] })
   const proxy = interception.launched.has(given.RESPOOL_URL ?? '') ? given.RESPOOL_URL : undefined
   const link: Link = { ...relayLink(scope, given, routeSettingsOf(scope)), proxy, replays: replays(scope) }
   threads.setEnvironmentData(LINK, link)

@@ -46,16 +46,20 @@ export const DECLINED_HEADER = 'respool-declined'
 /** Where a child reports a request that it had to refuse. */
 export const REFUSED_PATH = '/refused'
 
-const paths = new Map<string, string>()
+const require = createRequire(import.meta.url)
 
-/** The file that package.json has under this name in `imports`. */
-export function ownFile(name: '#preload' | '#mcp-bridge' | '#blocked-thread'): string {
-  const path = paths.get(name) ?? createRequire(import.meta.url).resolve(name)
-  paths.set(name, path)
-  return path
+/** Resolving takes time, and most tests start no child. */
+function lazily(resolve: () => string): () => string {
+  let path: string | undefined
+  return () => (path ??= resolve())
 }
 
-const preloadFlag = () => `--require ${JSON.stringify(ownFile('#preload'))}`
+export const preloadPath = lazily(() => require.resolve('#preload'))
+/** The program that stands in for an MCP server. */
+export const bridgePath = lazily(() => require.resolve('#mcp-bridge'))
+export const blockedThreadPath = lazily(() => require.resolve('#blocked-thread'))
+
+const preloadFlag = () => `--require ${JSON.stringify(preloadPath())}`
 
 /** The environment for a child that would have had `env`. */
 export function withLink(env: Environment, link: Link): Environment {

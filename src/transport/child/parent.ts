@@ -15,7 +15,7 @@ import {
   LINK,
   type Link,
   MODEL_HEADER,
-  ownFile,
+  preloadPath,
   REFUSED_PATH,
   type ReceivedLink,
   takeLink,
@@ -69,7 +69,7 @@ class ParentScope implements Scope {
 function takeWorkerLink(): ReceivedLink | undefined {
   const link = getEnvironmentData(LINK) as Link | undefined
   setEnvironmentData(LINK, undefined as never)
-  if (process.execArgv[1] === ownFile('#preload')) process.execArgv.splice(0, 2)
+  if (process.execArgv[1] === preloadPath()) process.execArgv.splice(0, 2)
   return link && { ...link, replaced: {} }
 }
 

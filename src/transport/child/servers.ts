@@ -7,8 +7,8 @@ import { RespoolError } from '../../core/errors.ts'
 import { type Call, withHeaders } from '../../engine/call.ts'
 import { LINK_PATH } from '../channel/mcp/link.ts'
 import { serveUpgrades } from '../channel/upgrades.ts'
-import { headersWithout, lazyHeaders, parseHttpUrl, readBody, withoutEmptyBody } from '../http/message.ts'
-import { breakOff, forwardedHeaders, sendError, sendResponse, whyRejected } from '../proxy/messages.ts'
+import { headersWithout, parseHttpUrl } from '../http/message.ts'
+import { answering, forwardedHeaders, readCall, sendError, sendResponse, whyRejected } from '../proxy/messages.ts'
 import { type ProxySettings, patientServer, serveProxy, takeBridge } from '../proxy/server.ts'
 import { sendUpstream } from '../proxy/upstream.ts'
 import { refuse, type Scope, scopeBehind, sentOf, sessionBehind } from '../scope.ts'
@@ -46,18 +46,15 @@ export function relayServer(owner: Owner, env: Environment, port: number): Serve
       ? alive(owner).handle(call, (signal, headers) => sendUpstream(withHeaders(call, headers), env, signal))
       : new Response(null, { headers: { [DECLINED_HEADER]: '1' } })
 
+  const refused = (error: RespoolError) => owner.deref()?.refused?.(error)
+
   const server = patientServer()
   serveUpgrades(server, (incoming) => {
     const url = relayedUrl(incoming, port)
     if (!(url instanceof URL)) return url[0]
     const headers = relayedHeaders(incoming)
     if (incoming.headers.origin) headers.set('origin', incoming.headers.origin)
-    return {
-      url,
-      headers,
-      answer: (call) => answer(call, incoming),
-      refused: (error) => owner.deref()?.refused?.(error),
-    }
+    return { url, headers, answer: (call) => answer(call, incoming), refused }
   })
   return server.on('request', async (incoming: IncomingMessage, outgoing: ServerResponse) => {
     if (incoming.url === LINK_PATH && !whyRejected(incoming, port))
@@ -65,22 +62,15 @@ export function relayServer(owner: Owner, env: Environment, port: number): Serve
     const url = relayedUrl(incoming, port)
     if (!(url instanceof URL)) return sendError(outgoing, ...url)
 
-    const gone = new AbortController()
-    outgoing.once('close', () => outgoing.writableEnded || gone.abort())
-    try {
+    await answering(outgoing, refused, async (gone) => {
       const scope = alive(owner)
       if (incoming.url === REFUSED_PATH) {
         refuse([scope], await text(incoming))
         return void outgoing.end()
       }
-      const call = await relayedCall(incoming, url, gone.signal)
-      await sendResponse(await answer(call, incoming), outgoing, gone.signal)
-    } catch (error) {
-      if (error instanceof RespoolError) owner.deref()?.refused?.(error)
-      if (error instanceof RespoolError && !outgoing.headersSent) sendError(outgoing, 400, error.message)
-      else breakOff(outgoing)
-      gone.abort()
-    }
+      const call = await readCall(incoming, url, relayedHeaders(incoming), gone)
+      await sendResponse(await answer(call, incoming), outgoing, gone)
+    })
   })
 }
 
@@ -93,19 +83,6 @@ function relayedUrl({ url, headers }: IncomingMessage, port: number): URL | [sta
 
 const relayedHeaders = (incoming: IncomingMessage) =>
   headersWithout(forwardedHeaders(incoming), (name) => name === URL_HEADER || name === MODEL_HEADER)
-
-async function relayedCall(incoming: IncomingMessage, url: URL, signal: AbortSignal): Promise<Call> {
-  const headers = relayedHeaders(incoming)
-  const body = await readBody(incoming.iterator({ destroyOnReturn: false }), url).finally(() => incoming.resume())
-  return withoutEmptyBody({
-    method: incoming.method ?? 'GET',
-    url,
-    headers: lazyHeaders(headers),
-    body,
-    signal,
-    viaProxy: true,
-  })
-}
 
 /** A cassette takes a child's requests for a model, and `capture` overrides that. The guard has a narrower rule. */
 function takes(scope: Scope, call: Call, isForModel: boolean): boolean {

@@ -3,10 +3,12 @@ import { once } from 'node:events'
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Duplex } from 'node:stream'
 import { HOP_BY_HOP } from '../../cassette/headers.ts'
+import { RespoolError } from '../../core/errors.ts'
+import type { Call } from '../../engine/call.ts'
 import { batchReader } from '../../engine/response-body.ts'
 import { decoded } from '../../values/secrets/credentials.ts'
 import { chunked, LAST_CHUNK } from '../http/chunked.ts'
-import { headersOf } from '../http/message.ts'
+import { headersOf, lazyHeaders, readBody, withoutEmptyBody } from '../http/message.ts'
 
 type Rejection = [status: number, reason: string]
 
@@ -58,8 +60,42 @@ export async function sendResponse(response: Response, outgoing: ServerResponse,
   outgoing.end(isChunked ? LAST_CHUNK : undefined)
 }
 
+/** Reads a request's body, and gives the call that another process has made with it. */
+export async function readCall(
+  incoming: IncomingMessage,
+  url: URL,
+  headers: Headers,
+  signal: AbortSignal,
+): Promise<Call> {
+  // The socket has to outlive a body that is too large, or the client would not get the error.
+  const body = await readBody(incoming.iterator({ destroyOnReturn: false }), url).finally(() => incoming.resume())
+  const { method = 'GET' } = incoming
+  return withoutEmptyBody({ method, url, headers: lazyHeaders(headers), body, signal, viaProxy: true })
+}
+
+/**
+ * Runs `answer` with a signal for the client's leaving. An error of ours goes to `refused`, and to the client if
+ * nothing has been written yet. Any other breaks the connection.
+ */
+export async function answering(
+  outgoing: ServerResponse,
+  refused: (error: RespoolError) => void,
+  answer: (gone: AbortSignal) => Promise<void>,
+): Promise<void> {
+  const gone = new AbortController()
+  outgoing.once('close', () => outgoing.writableEnded || gone.abort())
+  try {
+    await answer(gone.signal)
+  } catch (error) {
+    if (error instanceof RespoolError) refused(error)
+    if (error instanceof RespoolError && !outgoing.headersSent) sendError(outgoing, 400, error.message)
+    else breakOff(outgoing)
+    gone.abort()
+  }
+}
+
 /** Ends the connection after what has been written, and without the last chunk, so that the client sees a break. */
-export function breakOff({ socket }: ServerResponse): void {
+function breakOff({ socket }: ServerResponse): void {
   // Node 26 holds a response's writes back from its socket until the next tick.
   process.nextTick(() => socket?.destroySoon())
 }

@@ -11,15 +11,16 @@ import { isSigned } from '../../wire/vendors.ts'
 import type { Upgrade } from '../channel/bridge.ts'
 import { LINK_PATH } from '../channel/mcp/link.ts'
 import { serveUpgrades } from '../channel/upgrades.ts'
-import { headersWithout, lazyHeaders, readBody, withoutEmptyBody } from '../http/message.ts'
+import { headersWithout, lazyHeaders } from '../http/message.ts'
 import { followRedirects, MAX_REDIRECTS, redirectTarget } from '../http/redirect.ts'
 import { refuse, type Scope } from '../scope.ts'
 import type { HttpsProxy } from './https/https-proxy.ts'
 import {
-  breakOff,
+  answering,
   errorResponse,
   forwardedHeaders,
   hangUp,
+  readCall,
   sendError,
   sendResponse,
   whyRejected,
@@ -118,32 +119,16 @@ async function answer(incoming: IncomingMessage, outgoing: ServerResponse, conte
   if (!intercepted && incoming.url === LINK_PATH)
     return takeBridge(context.session?.(), incoming, outgoing, context.env)
 
-  const gone = new AbortController()
-  outgoing.once('close', () => outgoing.writableEnded || gone.abort())
-  try {
+  const refused = (error: RespoolError) => context.scope.refused?.(error)
+  await answering(outgoing, refused, async (gone) => {
     const asked = new URL((intercepted ?? context.url) + incoming.url)
-    const { method = 'GET' } = incoming
     const headers = forwardedHeaders(incoming, { isIntercepted: intercepted !== undefined })
-    // The socket has to outlive a body that is too large, or the client would not get the error.
-    const body = await readBody(incoming.iterator({ destroyOnReturn: false }), asked).finally(() => incoming.resume())
-    const call = withoutEmptyBody({
-      method,
-      url: asked,
-      headers: lazyHeaders(headers),
-      body,
-      signal: gone.signal,
-      viaProxy: true,
-    })
-    const request = { method, path: asked.pathname, query: asked.search, headers }
+    const call = await readCall(incoming, asked, headers, gone)
+    const request = { method: call.method, path: asked.pathname, query: asked.search, headers }
     const response = await (intercepted ? handleIntercepted : handleAtBaseUrl)(call, request, context)
-    if (response instanceof Response) await sendResponse(response, outgoing, gone.signal)
+    if (response instanceof Response) await sendResponse(response, outgoing, gone)
     else sendError(outgoing, 502, response)
-  } catch (error) {
-    if (error instanceof RespoolError) context.scope.refused?.(error)
-    if (error instanceof RespoolError && !outgoing.headersSent) sendError(outgoing, 400, error.message)
-    else breakOff(outgoing)
-    gone.abort()
-  }
+  })
 }
 
 /** Each call of a socket is routed as a request of its own. */
