@@ -1,10 +1,10 @@
 // Lets a large module be imported plainly in the source, and yet be loaded only when one of its exports is first called.
 // It is built apart, with all that it imports, and in the main bundle a stub takes its place:
 //
-//   export function codecOf(...args) { return (loaded ??= require('#on-demand/codecs')).codecOf(...args) }
+//   export function issue(...args) { return (loaded ??= require('#on-demand/certificates')).issue(...args) }
 //
 // It is CommonJS because its callers cannot wait for an `import()`. Such a module must export only functions, and
-// must not rely on sharing state or classes with the rest: it has its own copy of `RespoolError`, for one.
+// must not rely on sharing state or classes with the rest, since it has its own copy of all that it imports.
 import { basename, resolve } from 'node:path'
 import { build } from 'rolldown'
 import { licences } from './licences.js'

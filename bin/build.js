@@ -82,12 +82,10 @@ const plainBuiltins = {
     ),
 }
 
-const ON_DEMAND = ['src/wire/codecs.ts', 'src/transport/proxy/https/certificates.ts']
-
 const { output } = await build({
   input: Object.fromEntries(ENTRIES.map((name) => [name, `src/${name}.ts`])),
   platform: 'node',
-  plugins: [plainBuiltins, ...(await Promise.all(ON_DEMAND.map(onDemand)))],
+  plugins: [plainBuiltins, await onDemand('src/transport/proxy/https/certificates.ts')],
   external: (id, importer) =>
     importer !== undefined && !id.startsWith('.') && !isAbsolute(id) && !BUNDLED.includes(id.split('/')[0]),
   // The same code as ES modules, of which only the used parts are kept.

@@ -1,7 +1,6 @@
 // What a wire must provide. Every folder in providers/ has the same files:
 //
-//   wire.ts        its `WireIdentity`: paths, bookkeeping members and vendor settings. It imports none of the files below.
-//   codec.ts       its `Codec`: stop reasons and other facts about replies, and the next four files put together
+//   wire.ts        its paths, bookkeeping members, vendor settings and stop reasons, and the next four files put together
 //   request.ts     a request body to a `ModelRequest`, and back
 //   reply.ts       a stream or a JSON document to a `CompletionResponse`
 //   assistant.ts   the assistant's turn, which both replies and later requests hold
@@ -14,10 +13,7 @@ import type { PromptCache } from './model/prompt-cache.ts'
 import type { ModelRequest } from './model/request.ts'
 
 /** Everything that respool knows about one vendor's protocol. Code outside `wire/` works through this alone. */
-export interface Wire<Name extends string = string> extends WireIdentity<Name>, Codec {}
-
-/** What every replay needs of a wire. */
-export interface WireIdentity<Name extends string> {
+export interface Wire<Name extends string = string> {
   name: Name
   /** Whether a URL's path (no query) is this wire's model call, under any prefix or gateway. */
   recognises(path: string): boolean
@@ -31,10 +27,6 @@ export interface WireIdentity<Name extends string> {
   client: ClientSettings
   /** How the proxy tells the vendor's requests and keys from others'. The wires of one vendor share this and `client`. */
   vendor: VendorSettings
-}
-
-/** How a wire's requests and replies are read and written. It is loaded on first use: see codecs.ts. */
-export interface Codec {
   /** Forgiving: never throws, whatever the body holds. Some wires name the model in `headers`, whose names are in lower case. */
   readRequest(url: URL, body: JsonObject, headers?: Record<string, string>): ModelRequest
   /** The inverse of `readRequest`: what to send to `target`. */

@@ -79,7 +79,8 @@ describe.for(WIRES.map(({ name }) => name))('on %s', (wire) => {
     const viaHttp = await withCassette(path, {}, () => run(live()))
     const viaProvider = await withCassette(path, {}, (cassette) => run(replayProvider(cassette)))
     expect(formatReport(viaProvider)).toBe(formatReport(viaHttp))
-    expect(viaProvider.turn_details).toEqual(recorded.turn_details)
+    // Only the traffic shows which model was asked for.
+    expect(viaProvider.turn_details).toEqual(recorded.turn_details.map(({ billed_as, ...turn }) => turn))
     expect(recorded.turn_details[0].ttft_ms).toBeGreaterThanOrEqual(1)
   })
 

@@ -40,6 +40,7 @@ export function respool(options: PluginOptions = {}): Plugin {
         options,
         // The set itself, which each worker gets as it is by then: with the servers that a global set-up has started.
         scriptedPorts,
+        cachesCode: !vitest.config.coverage.enabled,
         claimsFolder: reporterOf(vitest).claimsFolder,
         ...fromCommandLine(project.name),
       })

@@ -38,6 +38,8 @@ export interface WorkerSettings {
   runAll: string
   /** Whether the time-out was given on the command line. */
   fixedTimeout: boolean
+  /** Whether to use Node's compile cache, which makes V8's coverage less exact. */
+  cachesCode?: boolean
   /** Where the tests of one run note the files that they record, and the misses that they have explained. */
   claimsFolder?: string
   /** Those of the scripted servers in Vitest's own process. */

@@ -58,6 +58,7 @@ export function startMsw(http: typeof MswHttp, { SocketInterceptor }: typeof Msw
     throw changedInternal("the internals of MSW's socket interceptor")
   }
 
+  mendHeaders()
   requests.earlyOn('request', listeners.request)
   // The hook runs more than once for an event.
   const seen = new WeakSet<object>()
@@ -68,6 +69,20 @@ export function startMsw(http: typeof MswHttp, { SocketInterceptor }: typeof Msw
   // The registry holds one parser. Ours has just pushed out any that another copy of the package had put there.
   const otherCopyListens = before.listeners > 0 && before.parser !== httpParser()
   own = { parser: otherCopyListens ? undefined : httpParser(), listeners: listenerCount() - before.listeners }
+}
+
+/**
+ * MSW replaces the global `Headers` with one that copies from a list of its own. For a `Request` that has added its
+ * own content type, that list holds nothing else, so the app's `new Headers(request.headers)` would lose its key.
+ */
+function mendHeaders(): void {
+  globalThis.Headers = new Proxy(Headers, {
+    construct(target, [given], newTarget) {
+      const copy: Headers = Reflect.construct(target, [given], newTarget)
+      const isWhole = !(given instanceof target) || [...given.keys()].every((it) => copy.get(it) === given.get(it))
+      return isWhole ? copy : Reflect.construct(target, [[...given]], newTarget)
+    },
+  })
 }
 
 /** Whether somebody in this process has started one of MSW's socket interceptors. */

@@ -1,12 +1,14 @@
 // The vendors' protocols over WebSocket. turns/ reads each as a conversation.
 import { asObject, asString, isObject, type JsonObject } from '../../core/json/values.ts'
-import { afterWarmUp, liveTurns, realtimeTurns, steeredTurns } from '../codecs.ts'
 import { withMarks } from '../model/bookkeeping.ts'
 import { afterApiBase } from '../model/endpoints.ts'
 import { gemini } from '../providers/gemini/wire.ts'
 import { openaiResponses } from '../providers/openai-responses/wire.ts'
 import type { SocketProtocol } from './contract.ts'
 import { isSocketMethod } from './messages.ts'
+import { liveTurns } from './turns/gemini-live.ts'
+import { realtimeTurns } from './turns/openai-realtime.ts'
+import { afterWarmUp, steeredTurns } from './turns/openai-responses.ts'
 
 const LAST_EVENT = /^(?:error|response\.(?:completed|incomplete|failed|cancelled|done))$/
 

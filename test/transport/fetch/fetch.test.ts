@@ -41,6 +41,7 @@ test('the headers of a Request reach the server when sockets are intercepted too
   await intercept(forwardingScope(), async () => {
     await read(await nodeHttp(server.origin + MODEL, { body: 'a' }))
     const request = () => new Request(server.origin + MODEL, { method: 'POST', body: 'a', headers: { 'x-a': '1' } })
+    expect(new Headers(request().headers).get('x-a')).toBe('1')
     for (const send of [fetch, through()]) {
       await send(request())
       await send(request().url, { method: 'POST', body: 'a', headers: request().headers })

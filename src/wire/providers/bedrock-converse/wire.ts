@@ -1,12 +1,15 @@
 import type { Wire } from '../../contract.ts'
-import { defineWire } from '../../define-wire.ts'
 import { withMarks } from '../../model/bookkeeping.ts'
+import { stopReasonFrom } from '../../reply/completion-parts.ts'
+import { encoder } from './encoder.ts'
 import { CONVERSE_PATH } from './path.ts'
+import { ConverseAccumulator, fragments, readError, readReply } from './reply.ts'
+import { readRequest, writeRequest } from './request.ts'
 
 const baseUrlOf = (region = 'us-east-1') => `https://bedrock-runtime.${region}.amazonaws.com`
 
 /** Amazon Bedrock's Converse API. */
-export const bedrockConverse: Wire<'bedrock-converse'> = defineWire({
+export const bedrockConverse: Wire<'bedrock-converse'> = {
   name: 'bedrock-converse',
   recognises: (path) => CONVERSE_PATH.test(path),
   withoutBookkeeping: (body) => withMarks(body, ['requestMetadata.*']),
@@ -31,4 +34,17 @@ export const bedrockConverse: Wire<'bedrock-converse'> = defineWire({
     unversioned: true,
     claims: (path) => /^\/(?:model|guardrail)\//.test(path),
   },
-})
+  readRequest,
+  writeRequest,
+  accumulator: () => new ConverseAccumulator(),
+  readReply,
+  readError,
+  stopReason: stopReasonFrom({
+    model_context_window_exceeded: 'max_tokens',
+    guardrail_intervened: 'refusal',
+    content_filtered: 'refusal',
+  }),
+  fragments,
+  trimsCutCalls: true,
+  encoder,
+}

@@ -1,9 +1,12 @@
 import type { Wire } from '../../contract.ts'
-import { defineWire } from '../../define-wire.ts'
 import { withMarks } from '../../model/bookkeeping.ts'
+import { readErrorMember } from '../../reply/errors.ts'
+import { encoder } from './encoder.ts'
+import { CONTINUATION, fragments, GeminiAccumulator, readReply, stopReason } from './reply.ts'
+import { readRequest, writeRequest } from './request.ts'
 
 /** Google's generateContent API: the Gemini API, Vertex and Code Assist. */
-export const gemini: Wire<'gemini'> = defineWire({
+export const gemini: Wire<'gemini'> = {
   name: 'gemini',
   recognises: (path) => /(:|%3A)(streamG|g)enerateContent$/i.test(path),
   withoutBookkeeping: (body) => withMarks(body, ['labels.*']),
@@ -20,4 +23,14 @@ export const gemini: Wire<'gemini'> = defineWire({
     keyPrefix: /^(?:AIza|ya29\.)/,
     claims: (path, headers) => headers.has('x-goog-api-key') || /^(?:\/upload)?\/v1(?:alpha|beta)\//.test(path),
   },
-})
+  readRequest,
+  writeRequest,
+  accumulator: () => new GeminiAccumulator(),
+  readReply,
+  readError: readErrorMember,
+  stopReason,
+  fragments,
+  continuation: { reasons: [CONTINUATION], option: 'continuationToken' },
+  promptCache: { order: ['system', 'tools'] },
+  encoder,
+}

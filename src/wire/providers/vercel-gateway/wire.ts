@@ -1,7 +1,10 @@
 import { asObject, isObject, type JsonObject } from '../../../core/json/values.ts'
 import type { Wire } from '../../contract.ts'
-import { defineWire } from '../../define-wire.ts'
 import { withMarks } from '../../model/bookkeeping.ts'
+import { stopReasonFrom } from '../../reply/completion-parts.ts'
+import { encoder } from './encoder.ts'
+import { disagreement, fragments, GatewayAccumulator, indexRepair, readError, readReply } from './reply.ts'
+import { readRequest, writeRequest } from './request.ts'
 
 /** The members of each provider's options that no model sees. `byok` holds the user's own keys for providers. */
 const BOOKKEEPING = {
@@ -25,11 +28,28 @@ function withoutBookkeeping(body: JsonObject): JsonObject {
  * The Vercel AI Gateway's own protocol, which the AI SDK uses for a model that is given as a string. Requests and
  * replies are the SDK's `LanguageModel` types as JSON. Versions 2 to 4 of those are read, and version 4 is written.
  */
-export const vercelGateway: Wire<'vercel-gateway'> = defineWire({
+export const vercelGateway: Wire<'vercel-gateway'> = {
   name: 'vercel-gateway',
   // The SDK adds this one segment to whatever base URL it is given.
   recognises: (path) => /\/language-model\/?$/.test(path),
   withoutBookkeeping,
   client: { baseUrl: 'https://ai-gateway.vercel.sh/v4/ai', baseUrlVariables: [], keyVariables: ['AI_GATEWAY_API_KEY'] },
   vendor: { name: 'vercel', keyPrefix: /^vck_/, caughtAtHost: true, keysOnlyWhenCalled: true },
-})
+  readRequest,
+  writeRequest,
+  accumulator: () => new GatewayAccumulator(),
+  readReply,
+  readError,
+  stopReason: stopReasonFrom({
+    stop: 'end_turn',
+    'tool-calls': 'tool_use',
+    length: 'max_tokens',
+    'content-filter': 'refusal',
+  }),
+  fragments,
+  indexRepair,
+  disagreement,
+  endsWithDone: true,
+  promptCache: { order: ['tools', 'system'], stored: ['prompt'] },
+  encoder,
+}
