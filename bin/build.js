@@ -54,12 +54,7 @@ const CHUNKS = {
   ],
   install: ['transport/install'],
   engine: ['api/open-cassette'],
-  report: [
-    'report/diff/diff-reports',
-    'report/schema/parse-report',
-    'report/golden',
-    'report/conversations/model-calls',
-  ],
+  report: ['report/diff/diff-reports', 'report/schema/parse-report', 'report/golden', 'report/calls/model-calls'],
   library: [
     'agent/run-agent',
     'agent/providers/http-provider',

@@ -9,7 +9,9 @@ function loadedBy(entry) {
   const files = new Set([join(DIST, entry)])
   const packages = new Set()
   for (const file of files) {
-    for (const [, to] of readFileSync(file, 'utf8').matchAll(/^(?:import|export) (?:.* from )?"([^"]+)";$/gm)) {
+    for (const [, to] of readFileSync(file, 'utf8').matchAll(
+      /^(?:(?:import|export) (?:.* from )?|const .* await import\()"([^"]+)"\)?;$/gm,
+    )) {
       if (to.startsWith('.')) files.add(join(dirname(file), to))
       else if (!to.startsWith('node:')) packages.add(to)
     }

@@ -1,6 +1,6 @@
 import { type JsonObject, parseJson } from '../core/json/values.ts'
 import type { Session } from '../engine/session.ts'
-import { modelCallsOf } from '../report/conversations/model-calls.ts'
+import { modelCallsOf } from '../report/calls/model-calls.ts'
 import type { CompletionResponse } from '../wire/model/completion.ts'
 import type { ModelRequest } from '../wire/model/request.ts'
 import type { WireName } from '../wire/registry.ts'

@@ -9,6 +9,7 @@
 import type { RecordedRequest } from '../../cassette/log.ts'
 import { type Comparison, type Difference, differences, firstDifference } from '../../core/json/differences.ts'
 import { isNumber, isObject, type Json, type JsonObject, jsonEqual } from '../../core/json/values.ts'
+import { oncePerObject } from '../../core/remember.ts'
 import type { Bindings } from '../../values/bindings.ts'
 import { jsonRewriter, searchable } from '../../values/edit/rewrite.ts'
 import { changedTokens } from '../../values/learn/tokens.ts'
@@ -53,7 +54,8 @@ export class Matcher {
 
   /** A copy, whose later bindings are its own. */
   fork(isLenient = this.isLenient): Matcher {
-    return new Matcher(this.bindings.fork(), this.#normalise, isLenient)
+    const { bodyOf, modelRequestOf } = this
+    return Object.assign(new Matcher(this.bindings.fork(), this.#normalise, isLenient), { bodyOf, modelRequestOf })
   }
 
   /** Binds the request's variables if it matches, and nothing if not. */
@@ -109,19 +111,19 @@ export class Matcher {
   }
 
   /** What is compared of a body: its JSON, or else its text. */
-  bodyOf(request: RecordedRequest): Value {
+  bodyOf = oncePerObject((request: RecordedRequest): Value => {
     const { json, bytes } = request
     if (json === undefined) return bytes && searchable(bytes).text
     const stored = withoutBookkeeping(request, json)
     const body = this.bindings.run.ignored.removed(messagesSent(request).length > 0 ? withoutIds(stored) : stored)
     return this.#normalise?.(request, body) ?? body
-  }
+  })
 
   /** The same for a model call, in no vendor's terms. */
-  modelRequestOf(request: RecordedRequest): ModelRequest | undefined {
+  modelRequestOf = oncePerObject((request: RecordedRequest): ModelRequest | undefined => {
     const [wire, body] = [wireOf(request), this.bodyOf(request)]
     return wire && isObject(body) ? wire.readRequest(new URL(request.url), body, request.headers) : undefined
-  }
+  })
 
   same(recorded: Value, live: Value): boolean {
     return this.bindings.trial(() => this.firstDifference(recorded, live) === undefined)

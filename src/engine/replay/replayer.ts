@@ -15,16 +15,16 @@ import { diffOf } from '../explain/describe.ts'
 import { type Disagreement, Explainer } from '../explain/explain.ts'
 import { compareRequests, type Mismatch } from '../explain/mismatches.ts'
 import { type Nearest, nearestTo } from '../explain/nearest.ts'
-import type { Learner } from '../learner.ts'
 import { RequestContents } from '../match/landmarks.ts'
 import { asSent, type HttpRequest, type LiveRequest } from '../match/live-request.ts'
 import type { Matcher } from '../match/matcher.ts'
 import { Queue } from '../match/queue.ts'
 import type { DroppedReply } from '../reading.ts'
 import type { SideKind, SideTraffic } from '../side-traffic.ts'
-import type { AwaitedMessage } from '../sockets.ts'
 import { comparedArguments } from '../tool-values.ts'
 import { whyNotAcceptable } from './accept.ts'
+import type { Learner } from './learner.ts'
+import type { AwaitedMessage } from './sockets.ts'
 
 /** A request that matches nothing, beside the recording that it was most likely meant to be. */
 export interface Miss {

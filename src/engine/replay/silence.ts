@@ -6,7 +6,7 @@
 //   the test runner has given up                   the run misses, so that the timeout is explained
 import { now, sleep } from '../../core/clock.ts'
 import type { Disagreement } from '../explain/explain.ts'
-import type { AwaitedMessage, Sockets } from '../sockets.ts'
+import type { AwaitedMessage, Sockets } from './sockets.ts'
 
 /** A message is overdue when the run has been silent this many times as long as in the recording, and the grace on top. */
 const SLOWDOWN = 1.5

@@ -11,8 +11,8 @@ import { jsonText, omit } from '../../wire/model/messages.ts'
 import { USUAL_CACHE } from '../../wire/model/prompt-cache.ts'
 import type { Message, ModelRequest } from '../../wire/model/request.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
+import { compactedIn, type ModelCall } from '../calls/model-calls.ts'
 import { groupCalls } from './conversations.ts'
-import { compactedIn, type ModelCall } from './model-calls.ts'
 import { quotes, textsOf } from './quotes.ts'
 
 /** One piece of a prompt. */

@@ -1,8 +1,8 @@
 import type { ToolCall } from '../../wire/model/completion.ts'
 import { replyLimitsOf } from '../../wire/model/reply-limits.ts'
 import type { Message, ToolResult } from '../../wire/model/request.ts'
+import type { ModelCall } from '../calls/model-calls.ts'
 import type { Role } from '../schema/report.ts'
-import type { ModelCall } from './model-calls.ts'
 import { toolResults } from './quotes.ts'
 
 /** The model calls of one agent, each of which carries on from the one before. */

@@ -14,8 +14,8 @@ import { oncePerObject } from '../../core/remember.ts'
 import type { CompletionResponse, ToolCall } from '../../wire/model/completion.ts'
 import type { AssistantMessage, Message } from '../../wire/model/request.ts'
 import { ProviderError } from '../../wire/reply/provider-error.ts'
+import { compactedIn, type ModelCall } from '../calls/model-calls.ts'
 import { HistoryNode, type Prefix, prefixesOf } from './history.ts'
-import { compactedIn, type ModelCall } from './model-calls.ts'
 
 /** A model call, with the later ones that carry on from it or try it again. */
 export interface Link {

@@ -3,8 +3,8 @@
 //   [user "Fix it"]        replies task("Find the bug"), whose result is "Line 3."
 //   [user "Find the bug"]  replies grep(…), and then "Line 3."
 import { oncePerObject } from '../../core/remember.ts'
+import type { ModelCall } from '../calls/model-calls.ts'
 import { answerOf, type Conversation, firstCall, hasSameSetup, isAgent, lastCall, resultsOf } from './conversation.ts'
-import type { ModelCall } from './model-calls.ts'
 import { quotes, stringsIn, stringsInResult, userTexts } from './quotes.ts'
 
 /** A turn that calls tools. */

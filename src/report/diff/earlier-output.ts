@@ -4,8 +4,8 @@
 //   reply    "<notes>…</notes>\n<summary>\nBoth files are read.\n</summary>"
 //   prompt   "So far:\nBoth files are read.\nGo on."   →   "So far:\n[earlier output]\nGo on."
 import { oncePerText } from '../../core/remember.ts'
+import type { ModelCall } from '../calls/model-calls.ts'
 import type { Conversation } from '../conversations/conversation.ts'
-import type { ModelCall } from '../conversations/model-calls.ts'
 import { resultTexts, stringsIn } from '../conversations/quotes.ts'
 
 /** A shorter output could be in a prompt by chance. */

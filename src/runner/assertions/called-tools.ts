@@ -4,7 +4,7 @@ import { formatPath, isExactNumber, isObject, type Json, type JsonPath, own } fr
 import { plural } from '../../core/text/printable.ts'
 import { checkOptions, checkValue, is, required, rule } from '../../core/validate.ts'
 import type { Session } from '../../engine/session.ts'
-import { modelCallsOf } from '../../report/conversations/model-calls.ts'
+import { modelCallsOf } from '../../report/calls/model-calls.ts'
 import { lineQuoter, sessionIn, type Verdict } from './verdict.ts'
 
 /** A tool's name, or its name with some of its arguments. */

@@ -10,6 +10,7 @@ import { offsetsOf, type Place } from '../edit/edits.ts'
 import { derivationOf } from '../forms.ts'
 import type { Placeholder } from '../placeholders.ts'
 import { decoded } from '../secrets/credentials.ts'
+import type { RunSpan } from './clock/run-span.ts'
 import {
   derivedOccurrences,
   endsSegment,
@@ -20,7 +21,6 @@ import {
   standsForFolder,
 } from './folders.ts'
 import { type Facts, type Guess, type Kind, type Occurrence, occurrence, occurrencesOf } from './kind.ts'
-import type { RunSpan } from './run-span.ts'
 
 interface Folder {
   /** The path under the first spelling of its base, with forward slashes. */

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { modelRequest } from '../../../src/agent/providers/model-request.ts'
-import { RequestReader } from '../../../src/report/conversations/request-reader.ts'
+import { RequestReader } from '../../../src/report/calls/request-reader.ts'
 import { WIRES, wireNamed } from '../../../src/wire/registry.ts'
 import { answered, asks, said, user } from '../../agent/exchanges.ts'
 

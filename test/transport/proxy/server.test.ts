@@ -16,6 +16,7 @@ import { runAgent } from '../../../src/agent/run-agent.ts'
 import { openCassette } from '../../../src/api/open-cassette.ts'
 import { readCassette } from '../../../src/cassette/file.ts'
 import { sessionOf } from '../../../src/engine/session-of.ts'
+import { unintercepted } from '../../../src/transport/private-api/msw-sockets.ts'
 import { proxyFor } from '../../../src/transport/proxy/proxy.ts'
 import { WIRES } from '../../../src/wire/registry.ts'
 import { startScriptedServer } from '../../../src/wire/scripted/server.ts'
@@ -265,7 +266,8 @@ describe('safety', () => {
 
   test('a head past the limit fails the run with the reason', async () => {
     const { url, cassette } = await proxied(newPath(), 'record', { upstream: (await stub(() => {})).url })
-    const socket = connect(Number(new URL(url).port), '127.0.0.1').on('error', () => {})
+    // If another file has started MSW, that would wait for the end of the head.
+    const socket = unintercepted(() => connect(Number(new URL(url).port), '127.0.0.1')).on('error', () => {})
     await new Promise((closed) =>
       socket
         .on('close', closed)

@@ -2,7 +2,7 @@
 import { type Entry, isExchange } from '../../../cassette/log.ts'
 import { excerpt, plural } from '../../../core/text/printable.ts'
 import { ProviderError } from '../../../wire/reply/provider-error.ts'
-import type { ModelCall } from '../../conversations/model-calls.ts'
+import type { ModelCall } from '../../calls/model-calls.ts'
 import type { Report } from '../../schema/report.ts'
 import { reportUsage } from '../../schema/usage.ts'
 import { figureRows, figuresOf } from '../figures.ts'

@@ -5,10 +5,10 @@
 
 import { type Entry, type Exchange, exchangesOf } from '../../../cassette/log.ts'
 import { wireOf } from '../../../wire/registry.ts'
+import { modelCallsOf } from '../../calls/model-calls.ts'
+import { isToldByTurns } from '../../calls/socket-calls.ts'
 import type { Conversation } from '../../conversations/conversation.ts'
 import { groupCalls } from '../../conversations/conversations.ts'
-import { modelCallsOf } from '../../conversations/model-calls.ts'
-import { isToldByTurns } from '../../conversations/socket-calls.ts'
 import { ROLE_NAMES } from '../format.ts'
 
 import { type AsideGroup, asidesOf } from './asides.ts'

@@ -8,10 +8,10 @@
 //
 // Two times that were equal in one run may differ in the next, so they do not map one to one. They are numbered only so
 // that a reply which quotes one can be given this run's.
-import type { Place } from '../edit/edits.ts'
-import { NUMBER, type Placeholder } from '../placeholders.ts'
+import type { Place } from '../../edit/edits.ts'
+import { NUMBER, type Placeholder } from '../../placeholders.ts'
+import { type Facts, type Kind, type Occurrence, occurrence } from '../kind.ts'
 import { MONTHS } from './date-formats.ts'
-import { type Facts, type Kind, type Occurrence, occurrence } from './kind.ts'
 import type { RunSpan, Stretch } from './run-span.ts'
 
 const [SECOND, MINUTE, DAY] = [1000, 60_000, 24 * 60 * 60_000]

@@ -1,11 +1,11 @@
 // When a token expires. A client that is handed last month's expiry asks for a new token again and again, so it moves
 // with the clock: the cassette keeps how long after the start of the run it was, and a replay counts from its own start.
 // The evidence is a member such as `expires_at`, in a document that holds a secret, with a time still to come.
-import { PrefixTree } from '../../core/text/prefix-tree.ts'
-import { type Place, standsAlone } from '../edit/edits.ts'
-import { NUMBER } from '../placeholders.ts'
-import type { Secrets } from '../secrets/secrets.ts'
-import { type Binding, type Facts, fingerprint, type Kind, type Occurrence, occurrence } from './kind.ts'
+import { PrefixTree } from '../../../core/text/prefix-tree.ts'
+import { type Place, standsAlone } from '../../edit/edits.ts'
+import { NUMBER } from '../../placeholders.ts'
+import type { Secrets } from '../../secrets/secrets.ts'
+import { type Binding, type Facts, fingerprint, type Kind, type Occurrence, occurrence } from '../kind.ts'
 import type { RunSpan } from './run-span.ts'
 
 const MEMBER = /[a-z_]*(?:expir(?:es|y|ation|e)_?(?:at|on|time|date|timestamp)?|not_?after|valid_?until)/.source

@@ -7,17 +7,17 @@
 //              socket 2   OPEN, "hello", "sell"       It may now send "buy" or "sell".
 //
 // A protocol that carries whole calls, as Responses does, needs none of this. Its calls match as they do over HTTP.
-import type { Exchange, RecordedRequest } from '../cassette/log.ts'
-import { jsonEqual, parseJson } from '../core/json/values.ts'
-import { sse } from '../wire/framing/text-framings.ts'
-import { AudioMessage } from '../wire/sockets/audio.ts'
-import type { SocketProtocol } from '../wire/sockets/contract.ts'
-import { closeIn, OPEN } from '../wire/sockets/messages.ts'
-import { protocolOf } from '../wire/sockets/protocols.ts'
-import type { Call, Channel } from './call.ts'
-import type { SocketPlace } from './match/live-request.ts'
-import type { Queue } from './match/queue.ts'
-import { refusal } from './replay/miss-reply.ts'
+import type { Exchange, RecordedRequest } from '../../cassette/log.ts'
+import { jsonEqual, parseJson } from '../../core/json/values.ts'
+import { sse } from '../../wire/framing/text-framings.ts'
+import { AudioMessage } from '../../wire/sockets/audio.ts'
+import type { SocketProtocol } from '../../wire/sockets/contract.ts'
+import { closeIn, OPEN } from '../../wire/sockets/messages.ts'
+import { protocolOf } from '../../wire/sockets/protocols.ts'
+import type { Call, Channel } from '../call.ts'
+import type { SocketPlace } from '../match/live-request.ts'
+import type { Queue } from '../match/queue.ts'
+import { refusal } from './miss-reply.ts'
 
 interface Followed {
   number: number

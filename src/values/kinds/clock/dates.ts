@@ -1,9 +1,9 @@
 // Today's date: {{today}}, or with a format {{today:MMMM D, YYYY}}. The evidence is that the day lies within the run's
 // own span. A run has more than one today when it passes midnight or its test moves the clock: {{today2}}, {{today3}}.
-import { offsetsOf, type Place } from '../edit/edits.ts'
-import type { Placeholder } from '../placeholders.ts'
+import { offsetsOf, type Place } from '../../edit/edits.ts'
+import type { Placeholder } from '../../placeholders.ts'
+import { type Binding, type Guess, type Kind, type Known, type Occurrence, occurrence } from '../kind.ts'
 import { DATE_FORMATS, type Day, daysAt, formatDate, ISO_DATE } from './date-formats.ts'
-import { type Binding, type Guess, type Kind, type Known, type Occurrence, occurrence } from './kind.ts'
 import type { RunSpan } from './run-span.ts'
 
 /** `today`, `today2`, ... for the ranks 0, 1, ... */

@@ -1,5 +1,5 @@
-import { now, wallClock } from '../../core/clock.ts'
-import { testRealm } from '../../core/realm.ts'
+import { now, wallClock } from '../../../core/clock.ts'
+import { testRealm } from '../../../core/realm.ts'
 
 /** From one moment to another, in milliseconds since 1970. */
 export interface Stretch {

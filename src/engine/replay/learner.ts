@@ -3,17 +3,17 @@
 // commit's hash repeats the new one, and the agent can go on.
 
 import { hash } from 'node:crypto'
-import type { Entry, Exchange, Recording, ToolEntry } from '../cassette/log.ts'
-import { rewriteOutcome, rewriteResponse } from '../cassette/rewrite.ts'
-import { isNumber, isObject, type Json } from '../core/json/values.ts'
-import { type Edit, editAt, type Finder, offsetsOfValue } from '../values/edit/edits.ts'
-import type { Observation, RunEvidence } from '../values/learn/evidence.ts'
-import { couldBeId } from '../values/learn/rule-writer.ts'
-import { changedTokens, type Surroundings, type TokenChange } from '../values/learn/tokens.ts'
-import { type LiveRequest, mayMatch } from './match/live-request.ts'
-import type { Matcher } from './match/matcher.ts'
-import type { Queue } from './match/queue.ts'
-import { comparedArguments } from './tool-values.ts'
+import type { Entry, Exchange, Recording, ToolEntry } from '../../cassette/log.ts'
+import { rewriteOutcome, rewriteResponse } from '../../cassette/rewrite.ts'
+import { isNumber, isObject, type Json } from '../../core/json/values.ts'
+import { type Edit, editAt, type Finder, offsetsOfValue } from '../../values/edit/edits.ts'
+import type { Observation, RunEvidence } from '../../values/learn/evidence.ts'
+import { couldBeId } from '../../values/learn/rule-writer.ts'
+import { changedTokens, type Surroundings, type TokenChange } from '../../values/learn/tokens.ts'
+import { type LiveRequest, mayMatch } from '../match/live-request.ts'
+import type { Matcher } from '../match/matcher.ts'
+import type { Queue } from '../match/queue.ts'
+import { comparedArguments } from '../tool-values.ts'
 
 type Change = Omit<Observation, 'entry'>
 /** The recorded and the live side of what is compared. */
