@@ -32,8 +32,9 @@ export function fixSlugs(agent) {
   const { run, create } = TOOLS[agent]
   const steps = [
     () => run('pwd && date && ls -l'),
-    () => run('grep -n return slug.py && python3 -m unittest'),
-    () => run(`git switch -c dashes && sed -i 's/"_"/"-"/' slug.py && python3 -m unittest && python3 serve.py`),
+    // With -B, an edit in the same second cannot be hidden by cached bytecode.
+    () => run('grep -n return slug.py && python3 -B -m unittest'),
+    () => run(`git switch -c dashes && sed -i 's/"_"/"-"/' slug.py && python3 -B -m unittest && python3 serve.py`),
     (quote) => create(`${quote(/\/[\w/-]+\/slugs-\w{6}/)}/NOTES.md`, NOTES),
     (quote) => run(`curl -si ${quote(/(?<=Serving at )\S+/)}Night%20Train | tee reply.txt`),
     (quote) => run(`kill ${quote(/(?<=as process )\d+/)} && git add NOTES.md slug.py && git commit -m "Use dashes"`),

@@ -83,11 +83,15 @@ async function upgrade({ request, controller }: HttpRequestEvent, scope: Scope, 
   await new Promise(() => {})
 }
 
+/** Even an `import()` of a loaded module takes time. */
+let answering: Promise<typeof import('./answer.ts')> | undefined
+
 async function respond({ request, controller }: HttpRequestEvent, scope: Scope, connection: Connection | undefined) {
   // An earlier request may have passed through on this socket. If its server hangs up, this reply must not be cut short.
   const ignoresServer = connection?.ignoreServer()
   try {
-    const { answerRequest } = await import('./answer.ts')
+    answering ??= import('./answer.ts')
+    const { answerRequest } = await answering
     if (request.headers.get('expect') === '100-continue') connection?.socket.push('HTTP/1.1 100 Continue\r\n\r\n')
     const response = await answerRequest(request, scope, connection)
     // A socket that no longer hears its server is of no use for a further request.
