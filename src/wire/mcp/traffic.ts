@@ -1,5 +1,6 @@
 // Which requests are MCP's, and which of those depend on timing or on a cache more than on the agent.
 import { asObject, asString, type Json, type JsonObject, jsonEqual } from '../../core/json/values.ts'
+import { oncePerObject } from '../../core/remember.ts'
 import type { Sent } from '../model-traffic.ts'
 import {
   byServer,
@@ -9,6 +10,7 @@ import {
   keyOf,
   type McpExchange,
   type McpRequest,
+  messagesReceived,
   messagesSent,
   methodOf,
   paramsOf,
@@ -73,6 +75,12 @@ export function answeredId(request: McpRequest): string | undefined {
   return message && isResponse(message) ? keyOf(message.id) : undefined
 }
 
+/** The ids of the requests that the server made in an exchange's reply. */
+const askedIds = oncePerObject(
+  ({ response }: McpExchange) =>
+    new Set(messagesReceived(response).flatMap((it) => (isRequest(it) ? keyOf(it.id) : []))),
+)
+
 /**
  * The exchanges other than lookups that another run of the same agent may not make: a standing GET, the DELETE of a
  * session, a read that the client may have cached, and a response that races with the client's closing.
@@ -98,7 +106,12 @@ export function dispensableIn<T extends McpExchange>(
     }
     if (!message || !isResponse(message)) return false
     // The response to a ping, or one that no call was waiting for, is in a race with the client's closing.
-    const isAwaited = (it: T, j: number) => j < i && isCall(it) && hadBegunByEnd(exchange, it)
+    const asker = all.findLast(
+      (it, j) => j < i && it.request.url === request.url && askedIds(it).has(keyOf(message.id)),
+    )
+    // A call that began after the server's request had come may be made before it in another run.
+    const mayHaveAsked = (it: T) => !asker || isListening(asker.request) || hadBegunByEnd(it, asker)
+    const isAwaited = (it: T, j: number) => j < i && isCall(it) && mayHaveAsked(it) && hadBegunByEnd(exchange, it)
     return jsonEqual(message.result, {}) || !all.some(isAwaited)
   })
 }

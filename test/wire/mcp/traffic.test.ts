@@ -49,3 +49,22 @@ test('a second read of a resource may go unused only if the first could be cache
   const reads = [read('a', 500), read('b', 0), read('a', 500), read('b', 0)]
   expect(dispensableIn(reads, () => false).map((it) => reads.indexOf(it))).toEqual([2])
 })
+
+test.for([
+  ['the call in which the server asked', { asking: [0, 9], later: [10, 20], answer: [5, 5] }, false],
+  ['a call that was under way when the server asked', { asking: [0, 9], later: [1, 20], answer: [15, 15] }, false],
+  ['only a call that began after the server asked', { asking: [0, 9], later: [10, 20], answer: [15, 15] }, true],
+])("a client's response was sent during %s", ([, spans, mayGoUnused]) => {
+  const exchange = (span, sent, received) => ({
+    span,
+    request: { method: 'POST', url: 'stdio://a', json: { jsonrpc: '2.0', ...sent } },
+    response: { headers: {}, frames: received ? [Buffer.from(JSON.stringify({ jsonrpc: '2.0', ...received }))] : [] },
+  })
+  const exchanges = [
+    exchange(spans.asking, { id: 1, method: 'tools/call' }, { id: 0, method: 'roots/list' }),
+    exchange(spans.later, { id: 2, method: 'tools/call' }, { id: 2, result: {} }),
+    exchange(spans.answer, { id: 0, result: { roots: [] } }),
+  ]
+  const dispensable = dispensableIn(exchanges, (other, it) => other.span[0] < it.span[1])
+  expect(dispensable).toEqual(mayGoUnused ? [exchanges[2]] : [])
+})
