@@ -5,7 +5,7 @@ import { expect, onTestFinished, test, vi } from 'vitest'
 import { Landmarks } from '../../../src/engine/match/landmarks.ts'
 import { Matcher } from '../../../src/engine/match/matcher.ts'
 import { withCassette } from '../../../src/index.ts'
-import { tempDir } from '../../support/temp-dir.ts'
+import { aged, tempDir } from '../../support/temp-dir.ts'
 import { MODEL, serve } from '../../transport/servers.ts'
 
 const AGENTS = [...Array(60).keys()]
@@ -22,7 +22,7 @@ async function reversed(call, options = {}) {
   const run = (mode, order, more = {}) =>
     withCassette(path, { mode, ...more }, async (cassette) => {
       const parent = tempDir()
-      const folders = AGENTS.map(() => mkdtempSync(join(parent, 'job-1')))
+      const folders = AGENTS.map(() => aged(mkdtempSync(join(parent, 'job-1'))))
       const results = []
       for (const i of order) results[i] = await call({ ask, i, folder: folders[i], cassette, mode })
       return results

@@ -3,7 +3,7 @@ import { basename, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { afterEach, describe, expect, test, vi } from 'vitest'
 import { stubbed } from '../../support/stubbed.ts'
-import { tempDir } from '../../support/temp-dir.ts'
+import { aged, tempDir } from '../../support/temp-dir.ts'
 import { echo, passes, say, saying } from '../say.ts'
 
 afterEach(() => vi.unstubAllEnvs())
@@ -79,7 +79,7 @@ describe('two sub-agents that differ only by their folders may start in the othe
   test.for([
     ['told apart by name', (place, i) => folder(['lint-', 'test-'][i], place), true],
     ['by their files', (place, i) => withFile(folder('job-', place), `task ${i}`), true],
-    ['by the order in which they were made', (place) => folder('job-', place), false],
+    ['by the order in which they were made', (place) => aged(folder('job-', place)), false],
   ])('%s', async ([, make, madeAtStart]) => {
     const { record, replay } = stubbed()
     const run = (order) => async (parts) => {
