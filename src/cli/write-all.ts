@@ -7,7 +7,10 @@ export interface FileEdit {
   text: string
 }
 
-/** Rewrites all these files or none, each atomically. Gives the function that puts them back, but for any that has changed since. */
+/**
+ * Rewrites all these files or none, each atomically. Gives a function that puts the old contents back, and leaves alone
+ * any file that has changed since.
+ */
 export function writeAll(edits: FileEdit[]): () => void {
   const written: { path: string; before: Uint8Array; version: string | undefined }[] = []
   const undo = () => {

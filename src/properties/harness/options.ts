@@ -11,7 +11,7 @@ const REPLAY_OPTIONS = ['ignore', 'sideTraffic', 'capture', 'hosts', 'masks', 'v
 
 type ReplayOption = (typeof REPLAY_OPTIONS)[number]
 
-/** Of these options, or of the rules for them, the ones that go to each replay. */
+/** Picks the members that each replay gets, from a user's options or from the table that checks them. */
 export const replayOptionsIn = <T extends Partial<Record<ReplayOption, unknown>>>(all: T) =>
   Object.fromEntries(REPLAY_OPTIONS.map((name) => [name, all[name]])) as Pick<T, ReplayOption>
 

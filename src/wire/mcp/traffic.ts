@@ -109,7 +109,7 @@ export function dispensableIn<T extends McpExchange>(
     const asker = all.findLast(
       (it, j) => j < i && it.request.url === request.url && askedIds(it).has(keyOf(message.id)),
     )
-    // A call that began after the server's request had come may be made before it in another run.
+    // A call that began after the server asked is not waiting for the answer: another run may make that call first.
     const mayHaveAsked = (it: T) => !asker || isListening(asker.request) || hadBegunByEnd(it, asker)
     const isAwaited = (it: T, j: number) => j < i && isCall(it) && mayHaveAsked(it) && hadBegunByEnd(exchange, it)
     return jsonEqual(message.result, {}) || !all.some(isAwaited)
